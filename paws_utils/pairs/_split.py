@@ -1,0 +1,31 @@
+"""A split: its table of pairs, and what a report has to say about them."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from paws_utils._fingerprint import fingerprint
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Labelled sentence pairs.
+
+    `pairs` has the text columns id, sentence1, sentence2 and group, the integer column label
+    (1 is a paraphrase), and any other columns of the file. `dataset` is a dataset's name or a
+    file's path, and `split` is empty for a file. `name` is what reports call it, such as
+    "paws_wiki/test". `notes` account for every row that was read.
+    """
+
+    pairs: pd.DataFrame = field(repr=False)
+    dataset: str
+    split: str
+    name: str
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def fingerprint(self) -> str:
+        """Identify the content, whatever file format it came in."""
+        columns = ("id", "sentence1", "sentence2", "label")
+        return fingerprint(*(fingerprint(self.pairs[name].tolist()) for name in columns))[:12]

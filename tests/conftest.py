@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import SHARED, require
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    """Keep each test away from the user's cache and data."""
+    monkeypatch.setenv("PAWS_CACHE_DIR", os.fspath(tmp_path_factory.mktemp("cache")))
+    monkeypatch.delenv("PAWS_DATA_DIR", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    require((SHARED / "data").is_dir(), "needs the real data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def data_dir(shared):
+    return shared / "data"
