@@ -1,0 +1,168 @@
+"""Rubrics: the dimensions that people rate, each with its scale."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paws_utils._arrays import Bools, Floats, Ints
+from paws_utils._errors import InputError, unknown
+from paws_utils._parameters import as_list, as_mapping, locate, read_yaml
+from paws_utils._workspace import resolve, shipped, shown_path
+
+MOST_POINTS = 101
+# gold.csv has these columns beside the dimensions, and a ratings sheet has the others.
+_RESERVED = ("item", "group", "target", "response", "provenance", "rater", "dimension")
+_SETTINGS = ("min", "max", "step", "cut", "review_gap", "short", "aliases", "high_means")
+_EXAMPLE = "dimensions: {correctness: {min: 0, max: 5}}"
+
+
+def header_key(text: object) -> str:
+    """Return what all spellings of a header share: its letters and digits, case-folded."""
+    return re.sub(r"[\W_]+", "", str(text).casefold())
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """One thing that is rated, from `min` to `max` in steps of `step`.
+
+    Gold is high from `cut` up. Ratings that lie `review_gap` or more apart need a decision.
+    """
+
+    name: str
+    min: float
+    max: float
+    step: float
+    cut: float
+    review_gap: float
+    short: str
+    aliases: tuple[str, ...] = ()
+    high_means: str = ""
+
+    @property
+    def points(self) -> Floats:
+        """Every rating that the scale allows."""
+        return np.linspace(self.min, self.max, round((self.max - self.min) / self.step) + 1)
+
+    @property
+    def scale(self) -> str:
+        """Describe the scale, as in "1 to 6"."""
+        steps = "" if self.step == 1 else f" in steps of {self.step:g}"
+        return f"{self.min:g} to {self.max:g}{steps}"
+
+    def allows(self, values: ArrayLike) -> Bools:
+        """Tell which values are points of the scale."""
+        steps = (np.asarray(values, dtype=float) - self.min) / self.step
+        nearest = np.clip(np.round(steps), 0, len(self.points) - 1)
+        return np.asarray(np.abs(steps - nearest) < 1e-6)
+
+    def positions(self, values: ArrayLike) -> Ints:
+        """Number points of the scale from 0."""
+        return np.round((np.asarray(values, dtype=float) - self.min) / self.step).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """A named list of dimensions, in the order that tables show them."""
+
+    name: str
+    dimensions: tuple[Dimension, ...]
+
+    def find(self, header: object) -> Dimension | None:
+        """Return the dimension that a header names, by its name, short name or an alias."""
+        key = header_key(header)
+        return next((each for each in self.dimensions if key in _keys(each)), None)
+
+    def __getitem__(self, name: str) -> Dimension:
+        if dimension := self.find(name):
+            return dimension
+        raise unknown("dimension", name, (each.name for each in self.dimensions))
+
+
+def _keys(dimension: Dimension) -> set[str]:
+    return {header_key(name) for name in (dimension.name, dimension.short, *dimension.aliases)}
+
+
+def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rubric:
+    """Load `ulpc`, `mohler`, `sulem`, a YAML file, or a mapping shaped like such a file."""
+    if isinstance(rubric, Rubric):
+        return rubric
+    if isinstance(rubric, Mapping) or str(rubric).lstrip().startswith(("{", "dimensions:")):
+        return _parse(as_mapping(rubric, "rubric"), "rubric", "The parameter rubric")
+    built_in = {path.stem: path for path in sorted(shipped("parameters").glob("rubrics/*.yaml"))}
+    path = built_in.get(str(rubric).strip().lower() or "ulpc") or resolve(rubric)
+    if not path.is_file() and not path.suffix:
+        raise InputError(f"{unknown('rubric', str(rubric), built_in)} Or name a YAML file.")
+    return _parse(read_yaml(path), path.stem, shown_path(path))
+
+
+def _parse(content: Mapping[Any, Any], name: str, source: str) -> Rubric:
+    for key in content:
+        if key not in ("name", "dimensions"):
+            error = unknown("setting", key, ("name", "dimensions"))
+            raise InputError(f"{locate(source, content, key)}: {error} Example: {_EXAMPLE}")
+    entries = content.get("dimensions")
+    if not isinstance(entries, Mapping) or not entries:
+        where = locate(source, content, "dimensions")
+        raise InputError(f"{where}: expected each dimension with its scale, as in {_EXAMPLE}")
+    taken = dict.fromkeys(_RESERVED, "a column of the kit's tables")
+    dimensions = []
+    for key, settings in entries.items():
+        where = locate(source, entries, key)
+        dimensions.append(_dimension(str(key), settings, source, where))
+        for spelling in sorted(_keys(dimensions[-1])):
+            if not spelling or spelling in taken:
+                fault = f"already names {taken[spelling]}" if spelling else "has no letter or digit"
+                raise InputError(f"{where}: a name or alias of {key!r} {fault}. Choose another.")
+            taken[spelling] = f"the dimension {key!r}"
+    return Rubric(str(content.get("name") or name), tuple(dimensions))
+
+
+def _dimension(name: str, settings: object, source: str, where: str) -> Dimension:
+    if not isinstance(settings, Mapping):
+        raise InputError(f"{where}: expected the scale of {name!r}, as in {{min: 1, max: 6}}.")
+
+    def at(key: str) -> str:
+        line = locate(source, settings, key)
+        return where if line == source else line
+
+    def number(key: str, default: float | None = None) -> float:
+        value = settings.get(key, default)
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            found = "nothing" if value is None else repr(value)
+            raise InputError(f"{at(key)}: expected a number as {key} of {name!r}, found {found}.")
+        return float(value)
+
+    def expect(holds: bool, key: str, expected: str) -> None:
+        if not holds:
+            raise InputError(f"{at(key)}: expected {key} of {name!r} to {expected}.")
+
+    for key in settings:
+        if key not in _SETTINGS:
+            raise InputError(f"{at(key)}: {unknown('setting', key, _SETTINGS)}")
+    low, high, step = number("min"), number("max"), number("step", 1)
+    expect(low < high, "max", f"lie above its min, {low:g}")
+    expect(step > 0, "step", "be positive")
+    steps = round((high - low) / step, 6)
+    expect(steps < MOST_POINTS, "step", f"leave at most {MOST_POINTS} points on the scale")
+    expect(steps >= 1 and steps.is_integer(), "step", f"lead from {low:g} to exactly {high:g}")
+    cut = number("cut", (low + high) / 2)
+    expect(low < cut <= high, "cut", f"lie above {low:g} and not above {high:g}")
+    review_gap = number("review_gap", math.ceil(steps * 3 / 5) * step)
+    expect(review_gap > 0, "review_gap", "be positive")
+    return Dimension(
+        name,
+        low,
+        high,
+        step,
+        cut,
+        review_gap,
+        short=str(settings.get("short") or name),
+        aliases=tuple(map(str, as_list(settings.get("aliases"), "aliases"))),
+        high_means=str(settings.get("high_means") or ""),
+    )
