@@ -11,6 +11,8 @@ UNFINISHED = "UNFINISHED.txt"
 UNFINISHED_TEXT = (
     "The latest run in this folder has not finished. Any results here are from an earlier run.\n"
 )
+# Set by the runner, whose run ends only once it has saved the executed notebook as well.
+IN_STUDY = "PAWS_IN_STUDY"
 # In a step's folder: the runs that the study has now, as against those left from earlier.
 STEP_RUNS = "step.json"
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import platform
 import sys
 import warnings
@@ -19,7 +20,7 @@ from paws_utils._display import sentence_bundle, table_bundle
 from paws_utils._errors import InputError
 from paws_utils._files import csv_text, json_text, write_file, write_files
 from paws_utils._fingerprint import recorded_inputs
-from paws_utils._run_folder import MANIFEST, UNFINISHED, UNFINISHED_TEXT, read_record
+from paws_utils._run_folder import IN_STUDY, MANIFEST, UNFINISHED, UNFINISHED_TEXT, read_record
 from paws_utils._workspace import resolve, shown_path
 
 __all__ = ["Report"]
@@ -41,7 +42,7 @@ class Report:
         self.folder = resolve(output_dir)
         self.warnings: list[str] = []
         self._files: dict[str, bytes | str] = {}
-        self._headline: list[str] = []
+        self._headline: list[dict[str, str]] = []
         self._finished = False
         write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
 
@@ -120,7 +121,8 @@ class Report:
             "format_version": 1,
             "files": sorted(self._files),
             "inputs": {str(path): digest for path, digest in inputs.items()},
-            "headline": self._headline,
+            "headline": [bundle["text/plain"] for bundle in self._headline],
+            "headline_html": [bundle["text/html"] for bundle in self._headline],
             "warnings": self.warnings,
             "versions": versions,
         }
@@ -130,7 +132,8 @@ class Report:
         for path in self.folder.iterdir():
             if path.name in earlier and path.name not in files and path not in inputs:
                 path.unlink()
-        (self.folder / UNFINISHED).unlink(missing_ok=True)
+        if not os.environ.get(IN_STUDY):
+            (self.folder / UNFINISHED).unlink(missing_ok=True)
         self._finished = True
         listed = ", ".join(f"{name} {number}" for name, number in versions.items())
         self.say(f"The files are in {shown_path(self.folder)}. Made with {listed}.")
@@ -138,7 +141,7 @@ class Report:
     def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
         display(bundle, raw=True)
         if headline:
-            self._headline.append(bundle["text/plain"])
+            self._headline.append(bundle)
 
 
 def _each(sentences: str | Iterable[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""The `paws-eval` command. Nothing here is imported by a notebook."""

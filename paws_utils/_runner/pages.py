@@ -1,0 +1,125 @@
+"""Self-contained HTML: a run's report without its code, and a study's index."""
+
+import copy
+import functools
+import threading
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from paws_utils._run_folder import MANIFEST, read_record
+
+if TYPE_CHECKING:
+    from paws_utils._runner.study import Outcome, Run
+
+REPORT = "report.html"
+NOTEBOOK = "report.ipynb"
+FAILED_NOTEBOOK = "failed.ipynb"
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,"><title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 62rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }}
+h1, h2, h3 {{ line-height: 1.2 }}
+h2 {{ margin-top: 2.2rem; padding-top: .8rem; border-top: 1px solid #ddd }}
+a {{ color: #0072B2 }}
+img {{ max-width: 100%; height: auto; margin: .6rem 0 }}
+pre, .paws-table {{ overflow-x: auto }}
+pre, table {{ font-size: 14px }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; margin-top: .8rem;
+        border-top: 1.5px solid; border-bottom: 1.5px solid }}
+th, td {{ padding: .25rem .55rem; vertical-align: top; text-align: left }}
+thead {{ border-bottom: 1px solid }}
+tbody tr:nth-child(even) {{ background: #f5f5f5 }}
+small {{ color: #666 }}
+.paws-table, .paws-warning {{ margin: .6rem 0 }}
+.failed {{ color: #a33c00; white-space: pre-wrap }}
+</style></head><body>
+{body}
+</body></html>
+"""
+_exporting = threading.Lock()
+
+
+@functools.cache
+def _exporter() -> Any:
+    from nbconvert import HTMLExporter
+
+    # The default template loads scripts from the network; the basic one is a bare fragment.
+    return HTMLExporter(
+        template_name="basic",
+        exclude_input=True,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+        default_preprocessors=[],
+    )
+
+
+def report_page(notebook: Any, title: str) -> str:
+    """Render an executed notebook without its code, its lab-only cells and its progress bars."""
+    shown = copy.deepcopy(notebook)
+    shown.cells = [cell for cell in shown.cells if "lab-only" not in cell.metadata.get("tags", [])]
+    for cell in shown.cells:
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):
+                cell.metadata["alt"] = output.data.get("text/plain", "figure")
+    with _exporting:
+        body, _ = _exporter().from_notebook_node(shown)
+    return _PAGE.format(title=escape(title), body=body)
+
+
+def _is_progress(output: Any) -> bool:
+    return output.output_type == "stream" and all(
+        line.startswith("\r") or not line.strip() for line in output.text.split("\n")
+    )
+
+
+def index_page(folder: Path, outcomes: "dict[Run, Outcome]") -> str:
+    """List a study's runs by step, with links to what each one left."""
+    steps: dict[str, list[Run]] = {}
+    for run in outcomes:
+        steps.setdefault(run.step, []).append(run)
+    parts = [f"<h1>Paws Eval: {escape(folder.name)}</h1>"]
+    for run in headline_runs(outcomes):
+        manifest = read_record(run.folder / MANIFEST)
+        parts.append(f"<h2>{_link(folder, run.folder / REPORT, run.title)}</h2>")
+        parts += manifest["headline_html"]
+    for step, runs in steps.items():
+        rows = "\n".join(_row(folder, run, outcomes[run]) for run in runs)
+        parts.append(f"<h2>Runs: {escape(step)}</h2><table><tbody>{rows}</tbody></table>")
+    return _PAGE.format(title=escape(folder.name), body="\n".join(parts))
+
+
+def headline_runs(outcomes: "dict[Run, Outcome]") -> "list[Run]":
+    """Pick the runs whose results sum a study up: those that no later run gathers."""
+    finished = [run for run, outcome in outcomes.items() if outcome.has_results]
+    gathered = {step for run in finished for step in run.gathers}
+    return [
+        run
+        for run in finished
+        if run.step not in gathered and read_record(run.folder / MANIFEST).get("headline")
+    ]
+
+
+def _link(folder: Path, target: Path, text: str) -> str:
+    return f'<a href="{quote(target.relative_to(folder).as_posix())}">{escape(text)}</a>'
+
+
+def _row(folder: Path, run: "Run", outcome: "Outcome") -> str:
+    if not outcome.has_results:
+        failed = run.folder / FAILED_NOTEBOOK
+        link = _link(folder, failed, failed.name) if failed.exists() else ""
+        cause = f'<span class="failed">{escape(outcome.cause)}</span> {link}'
+        return f"<tr><td>{escape(run.name)}</td><td>{outcome.status}</td><td>{cause}</td></tr>"
+    names = sorted(path.name for path in run.folder.iterdir() if path.is_file())
+    links = [_link(folder, run.folder / name, name) for name in names if not name.startswith(".")]
+    files = f"<details><summary>{len(links)} files</summary>{', '.join(links)}</details>"
+    report = _link(folder, run.folder / REPORT, run.name)
+    return f"<tr><td>{report}</td><td>{outcome.status}</td><td>{files}</td></tr>"

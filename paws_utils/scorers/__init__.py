@@ -1,0 +1,6 @@
+"""Scorers turn pairs into one number a pair."""
+
+from paws_utils.scorers._load import load_scorer, score_pairs
+from paws_utils.scorers._scorer import Scorer
+
+__all__ = ["Scorer", "load_scorer", "score_pairs"]
