@@ -1,0 +1,82 @@
+"""A grid of text cells, which is what every file format is read into."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from paws_utils._errors import some
+from paws_utils._tables._limits import check_shape
+
+Row = tuple[int, list[str]]
+
+# Rows turn into compact Arrow strings this many at a time, which bounds the memory.
+_BATCH = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The cells of one file or worksheet, less its blank rows and columns.
+
+    The index of `cells` is each row's number as the user sees it, which messages call a `unit`,
+    and the columns are positions in the file, from 0. Where the format itself names the columns
+    (`named`), the names are row 0. `widths` holds the number of cells on each line of a text file.
+    """
+
+    cells: pd.DataFrame = field(repr=False)
+    source: str
+    name: str = ""
+    notes: list[str] = field(default_factory=list)
+    unit: str = "row"
+    named: bool = False
+    widths: "pd.Series[int] | None" = field(default=None, repr=False)
+
+
+def row_list(unit: str, rows: Iterable[object], limit: int = 5) -> str:
+    """Return "line 3" or "lines 3, 8"."""
+    numbers = list(rows)
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {some(numbers, limit)}"
+
+
+def grid(rows: Iterable[Row], source: str) -> tuple[pd.DataFrame, "pd.Series[int]"]:
+    """Gather numbered rows of any length into cells, and give each row's length beside them."""
+    frames, widths = [], []
+    remaining, height, widest = iter(rows), 0, 0
+    while batch := list(islice(remaining, _BATCH)):
+        lists = pa.array([cells for _, cells in batch], pa.list_(pa.large_string()))
+        starts, lengths = lists.offsets.to_numpy()[:-1], np.diff(lists.offsets.to_numpy())
+        height, widest = height + len(batch), max(widest, int(lengths.max()))
+        check_shape(source, height, widest)
+        columns = {
+            place: pd.array(
+                lists.values.take(pa.array(starts + place, mask=lengths <= place)), "str"
+            )
+            for place in range(lengths.max())
+        }
+        numbers = [number for number, _ in batch]
+        frames.append(pd.DataFrame(columns, index=numbers))
+        widths.append(pd.Series(lengths, index=numbers))
+    if not frames:
+        return pd.DataFrame(), pd.Series(dtype=int)
+    cells = pd.concat(frame.reindex(columns=range(widest)).astype("str") for frame in frames)
+    cells = without_blanks(cells)
+    return cells, pd.concat(widths).loc[cells.index]
+
+
+def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
+    """Empty the cells that hold only white space, and drop the rows and columns with nothing."""
+    if cells.empty:
+        return pd.DataFrame()
+    cells = cells.apply(_emptied)
+    filled = cells != ""
+    if not filled.any(axis=1).all():
+        cells = cells[filled.any(axis=1)]
+    return cells.loc[:, filled.any()]
+
+
+def _emptied(column: "pd.Series[str]") -> "pd.Series[str]":
+    blank = column.isna() | column.str.isspace()
+    return column.mask(blank, "") if blank.any() else column
