@@ -14,7 +14,8 @@ class Split:
     `pairs` has the text columns id, sentence1, sentence2 and group, the integer column label
     (1 is a paraphrase), and any other columns of the file. `dataset` is a dataset's name or a
     file's path, and `split` is empty for a file. `name` is what reports call it, such as
-    "paws_wiki/test". `notes` account for every row that was read.
+    "paws_wiki/test". `notes` account for every row that was read. Where rows were left out,
+    `ids_read` has the id of every row in the file's order, to line up predictions made for all.
     """
 
     pairs: pd.DataFrame = field(repr=False)
@@ -23,6 +24,7 @@ class Split:
     name: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    ids_read: "pd.Series[str] | None" = field(default=None, repr=False)
 
     @property
     def fingerprint(self) -> str:

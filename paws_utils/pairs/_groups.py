@@ -1,0 +1,103 @@
+"""Pairs that share a sentence: groups within a split, and overlap between two."""
+
+import string
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from paws_utils._arrays import Bools, Ints
+from paws_utils._errors import MissingDataError
+from paws_utils._text import PLACEHOLDER, sentence_key
+from paws_utils.pairs._datasets import PAWS_X, find_file, get_file
+from paws_utils.pairs._read import read_pairs
+from paws_utils.pairs._split import Split
+
+SENTENCES = ["sentence1", "sentence2"]
+_FOLD = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_BATCH = 20_000
+
+
+def _key(text: str) -> bytes:
+    """Return `sentence_key` as bytes, by a much quicker way for plain ASCII."""
+    if text.isascii() and PLACEHOLDER not in text:
+        return text.encode().translate(_FOLD, _NOT_ALPHANUMERIC)
+    return sentence_key(text).encode()
+
+
+def sentence_numbers(*tables: pd.DataFrame) -> Ints:
+    """Number the sentences of the stacked tables, two a row. One that links nothing is -1."""
+    chunks = [pa.array([b""], pa.large_binary())]  # so that the empty key gets the first number
+    for table in tables:
+        for start in range(0, len(table), _BATCH):
+            texts = table[SENTENCES].iloc[start : start + _BATCH].to_numpy().ravel()
+            chunks.append(pa.array(map(_key, texts), pa.large_binary()))
+    encoded = pa.chunked_array(chunks).dictionary_encode()
+    numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+    return numbers[1:].astype(np.int64).reshape(-1, 2) - 1
+
+
+def link_groups(pairs: pd.DataFrame, texts: pd.DataFrame) -> "pd.Series[str]":
+    """Name each pair's group by the id of its first pair.
+
+    Pairs are linked by a sentence that their `texts` share, and by a group that they already have.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = sentence_numbers(texts)
+    if "group" in pairs:
+        given = pd.factorize(pairs["group"].str.strip().replace("", None))[0]
+        links = np.column_stack([links, np.where(given < 0, -1, given + links.max() + 1)])
+    rows, columns = np.nonzero(links >= 0)
+    size = len(pairs) + links.max() + 1
+    edges = (rows, len(pairs) + links[rows, columns])
+    graph = coo_array((np.ones(len(rows), bool), edges), shape=(size, size))
+    component = connected_components(graph, directed=False)[1][: len(pairs)]
+    _, first, group = np.unique(component, return_index=True, return_inverse=True)
+    return pairs["id"].iloc[first[group]].set_axis(pairs.index)
+
+
+def is_translated(split: Split) -> bool:
+    """Say whether a split is one of PAWS-X's translations."""
+    return split.dataset in PAWS_X and split.dataset != "paws_x_en"
+
+
+def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None:
+    """Return the English sentences behind a translated split, row for row, where they can be had."""
+    if not is_translated(split):
+        return None
+    # PAWS-X's dev and test are both drawn from PAWS-Wiki's dev, and keep its ids.
+    path = find_file("paws_x_en", split.split, data_dir) or find_file(
+        "paws_wiki", "train" if split.split == "train" else "dev", data_dir
+    )
+    with suppress(MissingDataError):
+        english = read_pairs(path or get_file("paws_x_en", split.split, data_dir), {}).pairs
+        originals = english.set_index("id")[SENTENCES].reindex(split.pairs["id"])
+        if originals.notna().any(axis=None):
+            # A row that a user added has no original, and stands for itself.
+            return originals.set_axis(split.pairs.index).fillna(split.pairs[SENTENCES])
+    return None
+
+
+def shares_sentence(split: Split, other: Split, data_dir: str | Path = "") -> Bools:
+    """Mark the pairs of `split` that have a sentence of `other`, PAWS-X's by the English ones."""
+    ours, theirs = english_originals(split, data_dir), english_originals(other, data_dir)
+    if ours is not None and theirs is not None:
+        return _shared(ours, theirs)
+    # The other side may be in either language.
+    found = [
+        _shared(left, right)
+        for left in (split.pairs, ours)
+        for right in (other.pairs, theirs)
+        if left is not None and right is not None
+    ]
+    return np.asarray(np.any(found, axis=0))
+
+
+def _shared(ours: pd.DataFrame, theirs: pd.DataFrame) -> Bools:
+    left, right = np.split(sentence_numbers(ours, theirs), [len(ours)])
+    return np.asarray(np.isin(left, right[right >= 0]).any(axis=1))

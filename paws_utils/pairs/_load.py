@@ -1,0 +1,117 @@
+"""Load a split by name or by path."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from paws_utils._errors import InputError, count, some, unknown
+from paws_utils._parameters import as_flag, as_mapping
+from paws_utils._text import PLACEHOLDER
+from paws_utils._workspace import resolve
+from paws_utils.pairs._datasets import KNOWN, SPLITS, get_file, split_name
+from paws_utils.pairs._groups import english_originals, is_translated, link_groups
+from paws_utils.pairs._read import read_pairs
+from paws_utils.pairs._split import Split
+
+SAMPLE_WARNING = (
+    "The sample is model-written and model-labelled. It shows how the kit works and is no "
+    "benchmark: do not report figures from it."
+)
+
+
+def load_pairs(
+    dataset: str | Path,
+    split: str = "",
+    data_dir: str | Path = "",
+    *,
+    columns: object = None,
+    drop_placeholders: object = False,
+) -> Split:
+    """Load labelled pairs: `sample`, `paws_wiki`, `paws_qqp`, `paws_x_LANG` or a file.
+
+    An empty `split` is the benchmark's own; for a file, it may name a sheet or a value of its
+    split column. `columns` maps id, sentence1, sentence2, label or group to a file's own names.
+    `drop_placeholders` leaves out the pairs in which PAWS-X has "NS" for a sentence.
+    """
+    drop = as_flag(drop_placeholders, "drop_placeholders")
+    loaded = read_split(dataset, split, data_dir, columns)
+    loaded = _handle_placeholders(loaded, drop)
+    originals = english_originals(loaded, data_dir)
+    pairs = loaded.pairs
+    groups = link_groups(pairs, pairs if originals is None else originals)
+    if originals is not None:
+        loaded.notes.append("Groups and shared sentences follow the English originals.")
+    elif is_translated(loaded):
+        loaded.warnings.append(
+            f"The English originals of {loaded.name} are not at hand, so only equal translations "
+            "count as the same sentence: intervals may be too narrow, and overlap with training "
+            f"pairs may be missed. Add paws_x_en/{loaded.split} to data_dir."
+        )
+    pairs = pairs.drop(columns="group", errors="ignore")
+    pairs.insert(4, "group", groups)
+    return replace(loaded, pairs=pairs)
+
+
+def read_split(dataset: str | Path, split: str, data_dir: str | Path, columns: object) -> Split:
+    """Find, read and check a split, without the groups."""
+    given, split = str(dataset or "").strip(), str(split or "").strip()
+    roles = as_mapping(columns, "columns")
+    name, _, part = given.partition("/")
+    if name not in SPLITS or (part and (resolve(given).is_file() or Path(part).suffix)):
+        if not (part or Path(given).suffix or resolve(given).is_file()):
+            error = unknown("dataset", given, SPLITS)
+            raise InputError(f"{error} Or give the path of a file.")
+        return replace(read_pairs(resolve(given), roles, split), dataset=given)
+    if part and split and split_name(name, part) != split_name(name, split):
+        raise InputError(f"dataset is {given}, but split is {split}. Leave split empty.")
+    split = split_name(name, part or split)
+    # One study may pass `columns` to named datasets and to its own files alike.
+    loaded = read_pairs(get_file(name, split, data_dir), {})
+    loaded = replace(loaded, dataset=name, split=split, name=f"{name}/{split}")
+    if roles:
+        loaded.notes.append(f"columns is for files given by path, and was ignored for {name}.")
+    loaded.warnings.extend([SAMPLE_WARNING] if name == "sample" else _differences(loaded))
+    return loaded
+
+
+def _differences(split: Split) -> list[str]:
+    """Warn where a named split is not the one that published figures rest on."""
+    size, known = KNOWN.get(split.name, (len(split.pairs), ""))
+    if len(split.pairs) == size and (not known or known == split.fingerprint):
+        return []
+    found = f"it has {count(len(split.pairs), 'pair')}, not {size:,}"
+    if len(split.pairs) == size:
+        found = f"its fingerprint is {split.fingerprint}, not {known}"
+    if split.dataset == "paws_qqp":
+        from paws_utils.pairs._rebuild import differing_rows
+
+        if ids := differing_rows(split.pairs, split.split):
+            found += f"; {count(len(ids), 'row differs', 'rows differ')}, by id: {some(ids, 20)}"
+    return [
+        f"This copy of {split.name} differs from the known one: {found}. Figures from it may not "
+        "compare with published ones."
+    ]
+
+
+def has_placeholder(pairs: pd.DataFrame) -> "pd.Series[bool]":
+    """Mark the pairs in which a sentence was not translated."""
+    first, second = pairs["sentence1"].str.strip(), pairs["sentence2"].str.strip()
+    return (first == PLACEHOLDER) | (second == PLACEHOLDER)
+
+
+def _handle_placeholders(split: Split, drop: bool) -> Split:
+    marked = has_placeholder(split.pairs)
+    if not marked.any():
+        return split
+    found = f"{count(int(marked.sum()), 'pair')} with the placeholder {PLACEHOLDER} for a sentence"
+    if not drop:
+        split.notes.append(f"Kept {found}, as published figures do; drop_placeholders drops them.")
+        return split
+    if marked.all():
+        raise InputError(f"{split.name} has only {found}. Set drop_placeholders to false.")
+    split.warnings.append(
+        f"Left out {found} (ids {some(split.pairs['id'][marked])}), which leaves "
+        f"{int((~marked).sum()):,}. Published figures keep them."
+    )
+    return replace(split, pairs=split.pairs[~marked].reset_index(drop=True))
