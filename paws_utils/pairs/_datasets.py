@@ -16,7 +16,7 @@ SPLITS = {
     "paws_qqp": ("dev", "train"),
     **dict.fromkeys(PAWS_X, ("test", "dev", "train")),
 }
-_SPLIT_ALIASES = {"validation": "dev", "dev_and_test": "dev", "dev_2k": "dev", "test_2k": "test"}
+SPLIT_ALIASES = {"validation": "dev", "dev_and_test": "dev", "dev_2k": "dev", "test_2k": "test"}
 
 _PAWS = ("google-research-datasets/paws", "161ece9501cf0a11f3e48bd356eaa82de46d6a09")
 _PAWS_X = ("google-research-datasets/paws-x", "4cd8187c404bda33cb1f62b49b001115862acf37")
@@ -66,7 +66,7 @@ class _Source:
 def split_name(dataset: str, split: str) -> str:
     """Return the usual name of a dataset's split. An empty one means the benchmark's own."""
     name = split.strip().lower() or SPLITS[dataset][0]
-    name = _SPLIT_ALIASES.get(name, name)
+    name = SPLIT_ALIASES.get(name, name)
     if (dataset, name) == ("paws_qqp", "test"):
         raise InputError(
             "PAWS-QQP has no test split: results are reported on dev (dev_and_test.tsv). "

@@ -53,7 +53,7 @@ def cached_copy(file: HubFile) -> Path | None:
 
 
 def download(file: HubFile) -> Path:
-    """Fetch a Parquet file into the cache. Any failure is a ConnectionError that gives the cause."""
+    """Fetch a Parquet file into the cache. Any failure is a ConnectionError with the cause."""
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "true", "yes", "on"}:
         raise ConnectionError("HF_HUB_OFFLINE is set")
     content, announced = _fetch(file)

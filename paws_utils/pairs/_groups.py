@@ -67,7 +67,7 @@ def is_translated(split: Split) -> bool:
 
 
 def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None:
-    """Return the English sentences behind a translated split, row for row, where they can be had."""
+    """Return the English sentences behind a translated split, row for row, if they can be had."""
     if not is_translated(split):
         return None
     # PAWS-X's dev and test are both drawn from PAWS-Wiki's dev, and keep its ids.

@@ -1,6 +1,7 @@
 """A split: its table of pairs, and what a report has to say about them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
@@ -31,3 +32,11 @@ class Split:
         """Identify the content, whatever file format it came in."""
         columns = ("id", "sentence1", "sentence2", "label")
         return fingerprint(*(fingerprint(self.pairs[name].tolist()) for name in columns))[:12]
+
+    @property
+    def id_prefix(self) -> str:
+        """Return what makes an id unique across splits, such as "paws_wiki/test/"."""
+        if self.split:
+            return f"{self.name}/"
+        file = Path(self.dataset).name  # without its folders, so that the file may move
+        return f"{file}{self.name.rpartition(file)[2]}/"

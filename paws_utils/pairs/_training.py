@@ -16,7 +16,7 @@ from paws_utils.pairs._split import Split
 def load_training(
     train: object, evaluated: Split | None, data_dir: str | Path, *, drop_overlap: bool = True
 ) -> Split:
-    """Load `dataset/split`, a path, or a list of them, less what shares a sentence with `evaluated`.
+    """Load `dataset/split`, a path or a list, less what shares a sentence with `evaluated`.
 
     An empty `train` is the evaluated dataset's own train split, as is a dataset's bare name. An
     entry may also be a mapping of `dataset`, and `split` or `columns`.
