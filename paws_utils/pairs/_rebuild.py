@@ -11,16 +11,13 @@ from paws_utils._errors import InputError, count, some
 from paws_utils._files import write_files
 from paws_utils._fingerprint import record_input
 from paws_utils._parameters import as_list
-from paws_utils._tables import read_table
+from paws_utils._tables import id_keys, parse_labels, read_table
 from paws_utils._workspace import data_folder, shown_path
-from paws_utils.pairs._rebuild_checksums import (
-    COLUMNS,
-    FILE_NAMES,
-    differing_rows,
-    known_checksums,
-)
+from paws_utils.pairs._datasets import KNOWN, find_file
+from paws_utils.pairs._rebuild_checksums import COLUMNS, FILE_NAMES, differing_rows
 from paws_utils.pairs._rebuild_inputs import read_index, read_questions
 from paws_utils.pairs._rebuild_tokens import tokenize
+from paws_utils.pairs._split import Split
 
 __all__ = ["differing_rows", "rebuild_paws_qqp"]
 
@@ -47,7 +44,8 @@ def rebuild_paws_qqp(
         causes = " or ".join({cause: None for _, failed in built.values() for cause in failed})
         raise InputError(
             f"No row of PAWS-QQP can be built from these {count(len(texts), 'question')}: in "
-            f"each, {causes}. Give the whole question file, with Quora's own qid1 and qid2."
+            f"each, {causes}. Give the whole question file, with Quora's own qid1 and qid2. "
+            + " ".join(notes)
         )
 
     files = {}
@@ -58,11 +56,14 @@ def rebuild_paws_qqp(
         pairs, failed = built[split]
         notes += _account(split, pairs, failed)
         target = data_folder(data_dir) / "paws_qqp" / name
-        if _improves_on(target, pairs, split):
+        existing = find_file("paws_qqp", split, data_dir)  # the target would hide a Parquet copy
+        if existing and not _improves_on(existing, pairs, split):
+            notes.append(
+                f"Kept the existing {shown_path(existing)}, which may be as good or better."
+            )
+        elif not pairs.empty:
             files[target] = _tsv(pairs)
-            notes.append(f"Wrote {shown_path(target)}.")
-        elif target.exists():
-            notes.append(f"Kept the existing {shown_path(target)}: this rebuild is no better.")
+            notes.append(f"{'Replaced' if target.exists() else 'Wrote'} {shown_path(target)}.")
     write_files(files)
     for target in files:
         record_input(target)  # a study must remember the new content, not what it replaced
@@ -97,10 +98,12 @@ def _sentence(items: str, own_qid: str, tokens_of: Callable[[str], list[str]]) -
 
 def _account(split: str, pairs: pd.DataFrame, failed: dict[str, list[str]]) -> list[str]:
     """Say what became of every row of the index, and how the result compares with the known one."""
-    whole = count(len(known_checksums(split)), "row")
+    name = f"paws_qqp/{split}"
+    size, known = KNOWN[name]
+    whole = count(size, "row")
+    if not failed and Split(pairs.astype({"label": int}), "", "", name).fingerprint == known:
+        return [f"Rebuilt all {whole} of PAWS-QQP {split}, with the known fingerprint {known}."]
     differing = differing_rows(pairs, split)
-    if not differing and not failed:
-        return [f"Rebuilt all {whole} of PAWS-QQP {split}, and each matches the known copy."]
     built = set(pairs["id"])
     unbuilt = {id_ for ids in failed.values() for id_ in ids}
     changed = [id_ for id_ in differing if id_ in built]
@@ -122,24 +125,24 @@ def _account(split: str, pairs: pd.DataFrame, failed: dict[str, list[str]]) -> l
     ]
 
 
-def _improves_on(target: Path, pairs: pd.DataFrame, split: str) -> bool:
-    """Decide whether `pairs` should take the place of whatever is at `target`."""
-    if pairs.empty or not target.exists():
-        return not pairs.empty
+def _improves_on(existing: Path, pairs: pd.DataFrame, split: str) -> bool:
+    """Decide whether `pairs` should take the place of the copy that is already there."""
     faults = len(differing_rows(pairs, split))
     try:
-        table = read_table(target, expected=COLUMNS)
+        table = read_table(existing, expected=COLUMNS)
     except InputError:
         return not faults  # one bad line may hide a copy that is otherwise sound
     if table.column("qid1"):
         raise InputError(
-            f"{target} is an index or question file, and the rebuilt text would overwrite it. "
+            f"{existing} is an index or question file, and the rebuilt text would overwrite it. "
             "Move its folder elsewhere, or choose another data_dir."
         )
     names = [name for column in COLUMNS if (name := table.column(column))]
     if len(names) < len(COLUMNS):
         return not faults
-    present = table.frame[names].set_axis(COLUMNS, axis=1)
+    # A spreadsheet may have saved a sound copy with ids and labels such as 1.0 or TRUE.
+    present = table.frame[names].set_axis(COLUMNS, axis=1).apply(id_keys)
+    present["label"] = parse_labels(present["label"]).map("{:g}".format)
     if not faults:  # the order of the rows counts too, since the fingerprint depends on it
         return bool(present.to_numpy().tolist() != pairs.to_numpy().tolist())
     return faults < len(differing_rows(present, split))

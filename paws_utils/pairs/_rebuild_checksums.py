@@ -22,7 +22,7 @@ def row_checksums(pairs: pd.DataFrame) -> list[bytes]:
 
 
 @cache
-def known_checksums(split: str) -> dict[str, bytes]:
+def _known_checksums(split: str) -> dict[str, bytes]:
     """Return the checksum of each row of a sound copy, by id."""
     packed = (_FOLDER / f"{split}.checksums").read_bytes()
     starts = range(0, len(packed), _BYTES)
@@ -31,7 +31,7 @@ def known_checksums(split: str) -> dict[str, bytes]:
 
 def differing_rows(pairs: pd.DataFrame, split: str) -> list[str]:
     """List the ids of rows that are changed, missing, repeated or no part of "train" or "dev"."""
-    known = known_checksums(split)
+    known = _known_checksums(split)
     ids = [str(id_) for id_ in pairs["id"]]
     found, uses = dict(zip(ids, row_checksums(pairs), strict=True)), Counter(ids)
     return [id_ for id_ in known | found if found.get(id_) != known.get(id_) or uses[id_] > 1]

@@ -69,7 +69,7 @@ def _archive_tables(path: Path) -> dict[str, Table]:
         with tarfile.open(record_input(path)) as archive:
             for member in archive:
                 check_limit(source, member.offset_data + member.size, "bytes when unpacked")
-                split = splits.get(PurePosixPath(member.name).name)
+                split = splits.get(PurePosixPath(member.name).name, "")
                 if split in tables:
                     raise InputError(f"{source} holds {FILE_NAMES[split]} twice. {_GET_INDEX}")
                 if split and member.isfile() and (stream := archive.extractfile(member)):
