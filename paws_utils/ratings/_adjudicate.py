@@ -1,0 +1,142 @@
+"""The paper's rules for a gold value: what the mean settles, and what goes to people."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._errors import count
+from paws_utils._fingerprint import fingerprint
+from paws_utils._parameters import as_flag, as_list
+from paws_utils._workspace import resolve
+from paws_utils.ratings._decisions import collect_decisions
+from paws_utils.ratings._ratings import Ratings
+
+QUEUE = "queue.xlsx"
+SINGLE, MEAN = "single rating", "mean"
+ONE_RATER, TWO_RATERS, RE_EXAMINE = "one rater decides", "two raters decide", "re-examine"
+_DISPUTES = (ONE_RATER, TWO_RATERS, RE_EXAMINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Adjudication:
+    """How each gold value comes about.
+
+    `record` has one row a cell, that is an item on a dimension: its ratings, their gap and mean,
+    the rule that applies, the `lowest` and `highest` decision allowed, the status (settled,
+    decided or undecided), the gold value, and where a decision was read, with its note.
+    """
+
+    record: pd.DataFrame = field(repr=False)
+    ratings: Ratings
+    notes: list[str]
+    warnings: list[str]
+    # The queue whose decisions were read, its fingerprint then, and whether it holds them all.
+    _queue: Path | None = field(repr=False)
+    _queue_as_read: str = field(repr=False)
+    _queue_is_current: bool = field(repr=False)
+    _copied: "pd.Series[str]" = field(repr=False)
+
+    @property
+    def disputed(self) -> pd.DataFrame:
+        """The cells that people have to decide, whether or not they have."""
+        return self.record[self.record["status"] != "settled"]
+
+
+def apply_rules(ratings: Ratings) -> pd.DataFrame:
+    """Return one row a cell, in the order of the items and then of the rubric."""
+    table, scales = ratings.table, ratings.rubric.dimensions
+    table = table.assign(
+        row=ratings.coded["item"],
+        column=table["dimension"].map({scale.name: at for at, scale in enumerate(scales)}),
+        text=table["rater"]
+        + table["value"].map({v: f": {v:zg}; " for v in table["value"].unique()}),
+    ).sort_values(["row", "column", "rater"])
+    grouped = table.groupby(["item", "dimension"], sort=False)
+    cells = grouped["value"].agg(["size", "min", "max", "mean"])
+    scale = (
+        pd.DataFrame(
+            [(each.min, each.max, each.review_gap, len(each.points)) for each in scales],
+            columns=["min", "max", "review_gap", "points"],
+        )
+        .iloc[grouped["column"].first()]
+        .set_axis(cells.index)
+    )
+    gap = (cells["max"] - cells["min"]).round(9)
+    beyond = (gap - scale["review_gap"]).round(9)
+    rule = np.select(
+        [cells["size"] == 1, beyond < 0, scale["points"] == 2, beyond == 0],
+        [SINGLE, MEAN, RE_EXAMINE, ONE_RATER],
+        TWO_RATERS,
+    )
+    disputed = np.isin(rule, _DISPUTES)
+    return pd.DataFrame(
+        {
+            "ratings": grouped["text"].sum().str.removesuffix("; "),
+            "gap": gap,
+            "mean": cells["mean"],
+            "rule": rule,
+            "lowest": cells["min"].where(rule == ONE_RATER, scale["min"]).where(disputed),
+            "highest": cells["max"].where(rule == ONE_RATER, scale["max"]).where(disputed),
+        }
+    ).reset_index()
+
+
+def adjudicate(
+    ratings: Ratings, *, decisions: object = "", output_dir: str | Path = ""
+) -> Adjudication:
+    """Settle what the rules settle, and take people's decisions for the rest.
+
+    Decisions come from the file or files `decisions`, and from the queue in `output_dir` if it has
+    any. One that cannot be used is an InputError. This writes nothing; `save_queue` does.
+    """
+    cells = apply_rules(ratings)
+    queue = resolve(output_dir) / QUEUE if output_dir else None
+    as_read = fingerprint(queue)
+    files = [resolve(path) for path in as_list(decisions, "decisions")]
+    found = collect_decisions(cells, ratings.rubric, files, queue)
+    taken = found.table.reindex(cells.index)
+    disputed, decided = cells["rule"].isin(_DISPUTES), taken["decision"].notna()
+    record = cells.assign(
+        status=np.select([decided, disputed], ["decided", "undecided"], "settled"),
+        value=taken["decision"].where(disputed, cells["mean"]),
+        decided_in=taken["place"].fillna(""),
+        note=taken["note"].fillna(""),
+    )
+    waiting = int((disputed & ~decided).sum())
+    summary = (
+        f"Of {count(len(cells), 'cell')}, the rules settle {(~disputed).sum():,} and leave "
+        f"{disputed.sum():,} to people: {decided.sum():,} decided, {waiting:,} undecided."
+    )
+    copied = taken["copied"].fillna("")
+    notes = [summary, *found.notes]
+    return Adjudication(
+        record, ratings, notes, found.warnings, queue, as_read, found.is_current, copied
+    )
+
+
+def rule_counts(adjudication: Adjudication) -> pd.DataFrame:
+    """Count each dimension's cells by the rule that applies, and those still undecided."""
+    record = adjudication.record
+    rules = [rule for rule in (SINGLE, MEAN, *_DISPUTES) if (record["rule"] == rule).any()]
+    counts = pd.crosstab(record["dimension"], record["rule"])[rules].rename_axis(columns=None)
+    counts["undecided"] = (record["status"] == "undecided").groupby(record["dimension"]).sum()
+    return counts.loc[[each.name for each in adjudication.ratings.rubric.dimensions]]
+
+
+def gold_table(adjudication: Adjudication, *, fill_with_mean: object = False) -> pd.DataFrame:
+    """Return gold.csv: one row an item, and one column a dimension, empty while undecided.
+
+    DIMENSION_provisional has the raters' mean in the undecided cells only. With `fill_with_mean`
+    the dimension's own column has it too, and the provisional column marks those cells.
+    """
+    record, ratings = adjudication.record, adjudication.ratings
+    record = record.assign(provisional=record["mean"].where(record["status"] == "undecided"))
+    if as_flag(fill_with_mean, "fill_with_mean"):
+        record["value"] = record["value"].fillna(record["provisional"])
+    names = [each.name for each in ratings.rubric.dimensions]
+    wide = record.set_index(["item", "dimension"])[["value", "provisional"]].unstack()
+    values = pd.DataFrame(wide["value"])[names]
+    provisional = pd.DataFrame(wide["provisional"])[names].add_suffix("_provisional")
+    return ratings.items.join(values.join(provisional), on="item").rename_axis(columns=None)

@@ -1,0 +1,187 @@
+"""Every agreement coefficient for every dimension, with intervals from shared resamples."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._arrays import Floats
+from paws_utils._bootstrap import RESAMPLES, Units, bootstrap, interval, resampling_units
+from paws_utils._errors import count
+from paws_utils._parameters import as_integer
+from paws_utils.ratings import _coefficients as formulas
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Dimension
+from paws_utils.ratings._tallies import tally
+from paws_utils.ratings._weights import extra_gaps
+
+# A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
+MOST_PAIR_INTERVALS = 200
+FEW_SHARED_ITEMS = 10
+_BLOCK_CELLS = 2_000_000
+_TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+
+# A dimension, a coefficient, and the one or two raters that it is about, if any.
+Key = tuple[str, str, str, str]
+_KEY = ["dimension", "coefficient", "rater_a", "rater_b"]
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """How well raters agree.
+
+    `table` has dimension, coefficient, value, low, high, n (the items behind the value) and note
+    (why it is undefined, or what it leaves out). `pairs` has the same for each pair of raters,
+    and `leniency` how far each rater lies above the others on the same items.
+    """
+
+    table: pd.DataFrame = field(repr=False)
+    pairs: pd.DataFrame = field(repr=False)
+    leniency: pd.DataFrame = field(repr=False)
+    ratings: Ratings
+    notes: list[str]
+    warnings: list[str]
+    _draws: dict[Key, Floats] = field(repr=False)
+
+
+def measure_agreement(
+    ratings: Ratings, *, weights: object = "", resamples: int = RESAMPLES, seed: int = 0
+) -> Agreement:
+    """Measure agreement on each dimension, with 95% bootstrap intervals over groups or items.
+
+    `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
+    paper, a list by gap, a matrix, or a mapping from dimensions to any of these.
+    """
+    extra = extra_gaps(weights, ratings.rubric)
+    units = resampling_units(len(ratings.items), ratings.items.get("group"))
+    coded = ratings.coded
+    names = np.array(ratings.raters, dtype=object)
+    parts: list[pd.DataFrame] = []
+    draws: dict[Key, Floats] = {}
+    for dimension in ratings.rubric.dimensions:
+        rows = coded[coded["dimension"] == dimension.name]
+        gaps = formulas.standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
+        part, drawn = _measure(rows, names, dimension, gaps, units, resamples, seed)
+        parts.append(part)
+        draws |= drawn
+    found = pd.concat(parts, ignore_index=True)
+    overall, single = found["rater_a"] == "", found["coefficient"] == "leniency"
+    pairs = found[~overall & ~single].reset_index(drop=True)
+    leniency = found[single].rename(columns={"rater_a": "rater", "value": "leniency"})
+    means = ratings.table.groupby(["dimension", "rater"])["value"].mean().rename("mean")
+    leniency = leniency.join(means, on=["dimension", "rater"]).reset_index(drop=True)
+    drawn_from = count(units.size, "group" if units.by_group else "item")
+    resampled = count(as_integer(resamples, "resamples"), "resample")
+    return Agreement(
+        found[overall].drop(columns=["rater_a", "rater_b"]).reset_index(drop=True),
+        pairs,
+        leniency[["dimension", "rater", "mean", "leniency", "low", "high", "n"]],
+        ratings,
+        [f"Intervals are 95%, from {resampled} of {drawn_from}."],
+        [text for text in (units.caveat, _thin_pairs(pairs)) if text],
+        draws,
+    )
+
+
+def _thin_pairs(pairs: pd.DataFrame) -> str:
+    shared = pairs.loc[pairs["coefficient"] == "kappa", "n"]
+    if shared[shared < FEW_SHARED_ITEMS].sum() <= shared.sum() / 4:
+        return ""
+    return (
+        f"Many pairs of raters share fewer than {FEW_SHARED_ITEMS} items. Cohen's kappa and "
+        "Pearson's r are unstable on so few, and kappa is drawn towards 0: rely on alpha."
+    )
+
+
+def _measure(
+    rows: pd.DataFrame,
+    names: np.ndarray,
+    dimension: Dimension,
+    gaps: dict[str, Floats],
+    units: Units,
+    resamples: int,
+    seed: int,
+) -> tuple[pd.DataFrame, dict[Key, Floats]]:
+    """Return one dimension's rows, overall, by pair and by rater, and the resamples behind them."""
+    present, raters = np.unique(rows["rater"], return_inverse=True)
+    names = names[present]
+    positions = dimension.positions(rows["value"])
+    size = len(dimension.points)
+    tallies = tally(rows["item"].to_numpy(), raters, positions, size=size, gaps=gaps, units=units)
+
+    def compute(weights: Floats, pairs: np.ndarray) -> dict[tuple[str, str], Floats]:
+        totals = tallies.totals(weights)
+        by_pair = formulas.pair_coefficients(totals, gaps)
+        overall = {name: formulas.mean_over_pairs(totals, each) for name, each in by_pair.items()}
+        overall |= formulas.fleiss_and_gwet(totals) | formulas.alphas(totals, dimension.points)
+        overall |= formulas.one_way_iccs(totals) | formulas.two_way_iccs(totals)
+        return {
+            **{("overall", name): values[:, None] for name, values in overall.items()},
+            **{("pair", name): values[:, pairs] for name, values in by_pair.items()},
+            ("rater", "leniency"): formulas.leniencies(totals) * dimension.step,
+        }
+
+    everything = np.ones((1, units.size))
+    totals = {name: values[0] for name, values in tallies.totals(everything).items()}
+    shared = totals["left"].sum(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = compute(everything, np.arange(len(shared)))
+    chosen = np.sort(np.argsort(-shared, kind="stable")[:MOST_PAIR_INTERVALS])
+    draws = bootstrap(
+        lambda weights: np.hstack(list(compute(weights, chosen).values())),
+        units,
+        resamples=resamples,
+        seed=seed,
+        block=max(1, _BLOCK_CELLS // max(tallies.by_unit.shape)),
+    )
+
+    records, resampled = [], []
+    for (level, name), (numbers,) in values.items():
+        if level == "pair":
+            about = list(zip(*names[tallies.pairs].T, shared, strict=True))
+            resampled += np.isin(np.arange(len(shared)), chosen).tolist()
+        else:
+            items = totals["all_items" if name in _TWO_WAY else "any_items"]
+            about = [("", "", items[0])]
+            if level == "rater":
+                about = [(a, "", n) for a, n in zip(names, totals["any_counts"], strict=True)]
+            resampled += [True] * len(about)
+        for (first, second, items), number in zip(about, numbers, strict=True):
+            records.append(
+                (dimension.name, name, first, second, number, np.nan, np.nan, int(items))
+            )
+    table = pd.DataFrame(records, columns=[*_KEY, "value", "low", "high", "n"])
+    table.loc[resampled, ["low", "high"]] = np.column_stack(interval(draws))
+    table.loc[table["value"].isna(), ["low", "high"]] = np.nan
+    table["note"] = _notes(table, dimension)
+    keys = table.loc[resampled, _KEY].itertuples(index=False, name=None)
+    return table, dict(zip(keys, draws.T, strict=True))
+
+
+def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
+    """Say why each undefined value is so, and what a defined one leaves out."""
+    most = table["n"].max()
+    undefined = table.loc[table["value"].isna() & (table["rater_b"] != ""), "coefficient"]
+    left_out = undefined.value_counts()
+
+    def note(name: str, rater: str, value: float, items: int) -> str:
+        if not np.isnan(value):
+            if name in _TWO_WAY and items < most:
+                return f"rests on the {items:,} items that every rater rated"
+            if not rater and name in left_out:
+                pairs = count(left_out[name], "pair")
+                return f"leaves out {pairs} of raters for which it is undefined"
+            return ""
+        if not most:
+            return "undefined: no item was rated twice"
+        if name in _TWO_WAY and items < 2:
+            return "undefined: it needs two or more items that every rater rated"
+        if name == "alpha_ratio" and dimension.min < 0:
+            return "undefined: a scale with negative points has no ratios"
+        if name == "pearson_r":
+            return "undefined: a rater gave the same rating throughout"
+        if name.startswith("icc"):
+            return "undefined: the items' mean ratings vary too little"
+        return "undefined: the ratings do not vary, so chance alone would give full agreement"
+
+    return list(map(note, table["coefficient"], table["rater_a"], table["value"], table["n"]))
