@@ -1,0 +1,44 @@
+"""Computational indices, and how well they track a gold standard."""
+
+from paws_utils.indices._additions import add_columns, add_scorers
+from paws_utils.indices._compute import Indices, compute_indices
+from paws_utils.indices._gold_table import GoldTable
+from paws_utils.indices._plots import plot_index_correlations, plot_predictions
+from paws_utils.indices._prediction import compare_with_raters, measure_predictions, predict_gold
+from paws_utils.indices._read_gold import load_gold
+from paws_utils.indices._single import classify_by_indices, classify_held_out, correlate_indices
+from paws_utils.indices._views import (
+    classification_view,
+    correlation_view,
+    describe_classes,
+    describe_model,
+    model_view,
+    published_tables,
+    ties_with_best,
+    top_five,
+)
+
+__all__ = [
+    "GoldTable",
+    "Indices",
+    "add_columns",
+    "add_scorers",
+    "classification_view",
+    "classify_by_indices",
+    "classify_held_out",
+    "compare_with_raters",
+    "compute_indices",
+    "correlate_indices",
+    "correlation_view",
+    "describe_classes",
+    "describe_model",
+    "load_gold",
+    "measure_predictions",
+    "model_view",
+    "plot_index_correlations",
+    "plot_predictions",
+    "predict_gold",
+    "published_tables",
+    "ties_with_best",
+    "top_five",
+]

@@ -1,0 +1,98 @@
+"""The Entailer (Rus and others): how far one text's graph is contained in another's."""
+
+import importlib.util
+import sysconfig
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paws_utils._fingerprint import record_input
+from paws_utils.indices._graph import Graph, to_graph
+from paws_utils.indices._wordnet import WordNet
+
+ENTAILER = ("ent_f", "ent_r", "ent_a")
+PARSER = "en_core_web_sm"
+NO_PARSER = (
+    f"The Entailer's indices ent_f, ent_r and ent_a are missing: they need spaCy and its parser "
+    f"{PARSER}. To add them, run `make parser` in the Paws Eval checkout, or in any environment "
+    f'`pip install "spacy<3.9"` and then `python -m spacy download {PARSER}`.'
+)
+VERTEX_WEIGHT = 0.5
+BATCH = 128
+
+
+def parser_present() -> bool:
+    """Say whether the parser is installed, without the seconds that importing it takes."""
+    # So that a study runs again once the parser has been added.
+    record_input(Path(sysconfig.get_path("purelib"), PARSER, "meta.json"))
+    return all(importlib.util.find_spec(package) for package in ("spacy", PARSER))
+
+
+@cache
+def load_parser() -> Any:
+    """Load the parser once, without the entity recogniser, which no index uses."""
+    return importlib.import_module(PARSER).load(exclude=["ner"])
+
+
+def parser_name() -> str:
+    """Name the parser with its version."""
+    return f"{PARSER} {load_parser().meta['version']}"
+
+
+def entailer_indices(
+    targets: Sequence[str], responses: Sequence[str], wordnet: WordNet | None = None
+) -> pd.DataFrame:
+    """Return the indices named in ENTAILER, one row a pair. Each distinct text is parsed once."""
+    texts = sorted({*targets, *responses})
+    # The parser would take a line break or a second space for a word.
+    spaced = (" ".join(text.split()) for text in texts)
+    parses = load_parser().pipe(spaced, batch_size=BATCH)
+    graphs = dict(zip(texts, map(to_graph, parses), strict=True))
+    rows = []
+    for target, response in zip(targets, responses, strict=True):
+        forward = entailment(graphs[target], graphs[response], wordnet)
+        reverse = entailment(graphs[response], graphs[target], wordnet)
+        rows.append((forward, reverse, (forward + reverse) / 2))
+    # Rounding noise would split true ties, and could move a score across 0.5.
+    return pd.DataFrame(rows, columns=list(ENTAILER), dtype=float).round(12)
+
+
+def entailment(text: Graph, hypothesis: Graph, wordnet: WordNet | None = None) -> float:
+    """Return the weighted share of the hypothesis's vertices and edges that the text holds.
+
+    It is 0 where the hypothesis has no content word, and where a negation is unmatched. A
+    hypothesis with no edge is scored by its vertices alone.
+    """
+    matches = _matches(text, hypothesis, wordnet)
+    denies_more = any(matches[word].isdisjoint(text.negated) for word in hypothesis.negated)
+    affirms_denied = any(
+        matches[word] and matches[word].isdisjoint(text.affirmed) for word in hypothesis.affirmed
+    )
+    if denies_more or affirms_denied or not matches:
+        return 0.0
+    vertices = sum(map(bool, matches.values())) / len(matches)
+    if not hypothesis.edges:
+        return vertices
+    edges = sum(
+        any((a, relation, b) in text.edges for a in matches[head] for b in matches[dependent])
+        for head, relation, dependent in hypothesis.edges
+    )
+    return VERTEX_WEIGHT * vertices + (1 - VERTEX_WEIGHT) * edges / len(hypothesis.edges)
+
+
+def _matches(text: Graph, hypothesis: Graph, wordnet: WordNet | None) -> dict[str, set[str]]:
+    """Give each word of the hypothesis the words of the text that it matches."""
+    matches = {word: {word} if word in text.vertices else set() for word in hypothesis.vertices}
+    if wordnet:
+        members = defaultdict(set)
+        for word, part_of_speech in text.vertices.items():
+            for synset in wordnet.synsets(word, part_of_speech):
+                members[synset].add(word)
+        for word, part_of_speech in hypothesis.vertices.items():
+            for synset in wordnet.synsets(word, part_of_speech):
+                matches[word].update(members.get(synset, ()))
+    return matches

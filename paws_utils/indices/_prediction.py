@@ -1,0 +1,136 @@
+"""The combined model's predictions, measured against the gold and against the raters."""
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._arrays import Floats
+from paws_utils._bootstrap import Units, bootstrap, interval, resampling_units
+from paws_utils._parameters import as_flag, as_integer
+from paws_utils.indices._combined import held_out_predictions, with_relative
+from paws_utils.indices._compute import Indices
+from paws_utils.indices._gold_table import GoldTable
+from paws_utils.indices._single import gold_folds, index_matrix
+from paws_utils.indices._statistics import pearson, pearson_draws, weighted_pearson
+from paws_utils.ratings import Dimension
+from paws_utils.ratings._coefficients import pair_coefficients, standard_gaps
+from paws_utils.ratings._tallies import tally
+
+_FIGURES = ("r", "rmse", "kappa_quadratic")
+_RATER_COLUMNS = (
+    *("dimension", "rater", "n", "model_r", "raters_r"),
+    *("difference", "difference_low", "difference_high"),
+)
+
+
+def predict_gold(
+    gold: GoldTable, indices: Indices, *, folds: int = 5, relative: object = True, seed: int = 0
+) -> pd.DataFrame:
+    """Predict every item from all indices, with a model that never saw its group's gold.
+
+    There is one row for each dimension and item: fold, gold, predicted, and `guess`, the mean of
+    the other folds. With `relative`, the model also sees each index less its mean in the group.
+    """
+    features, fold_of = index_matrix(gold, indices), gold_folds(gold, folds, seed)
+    if as_flag(relative, "relative"):
+        features = with_relative(features, gold.groups)
+    tables = []
+    for dimension, truth, _ in gold.dimensions():
+        predicted, guess = held_out_predictions(
+            truth, features, gold.groups, fold_of, as_integer(seed, "seed")
+        )
+        about = {"dimension": dimension.name, "item": gold.items.index, "fold": fold_of + 1}
+        tables.append(
+            pd.DataFrame({**about, "gold": truth, "predicted": predicted, "guess": guess})
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def measure_predictions(
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int = 0
+) -> pd.DataFrame:
+    """Return r, RMSE and quadratic kappa with intervals, and the RMSE of guessing the mean.
+
+    For kappa, gold and prediction are rounded to the nearest point of the scale, halves up.
+    """
+    rows = []
+    for dimension, truth, known in gold.dimensions():
+        predicted, guess = _columns(gold, predictions, dimension, "predicted", "guess")
+        used = known & ~np.isnan(predicted)
+        row: dict[str, object] = {"dimension": dimension.name, "n": int(used.sum())}
+        if used.any():
+            units = resampling_units(int(used.sum()), gold.groups[used])
+            row |= _figures(dimension, truth[used], predicted[used], units, seed)
+            row["guess_rmse"] = np.sqrt(np.mean((guess - truth)[used] ** 2))
+        rows.append(row)
+    figures = [f"{name}{end}" for name in _FIGURES for end in ("", "_low", "_high")]
+    return pd.DataFrame(rows, columns=["dimension", "n", *figures, "guess_rmse"])
+
+
+def _columns(
+    gold: GoldTable, predictions: pd.DataFrame, dimension: Dimension, *names: str
+) -> Floats:
+    rows = predictions[predictions["dimension"] == dimension.name].set_index("item")
+    return rows.reindex(gold.items.index)[list(names)].to_numpy(dtype=float).T
+
+
+def _figures(
+    dimension: Dimension, truth: Floats, predicted: Floats, units: Units, seed: int
+) -> dict[str, float]:
+    correlation = weighted_pearson(truth, predicted[:, None], units)
+    squares, sizes = units.sums((predicted - truth) ** 2), np.bincount(units.of_row)
+    # Gold and model enter the kappa as two raters. The nudge sends halves up.
+    points = dimension.positions(np.concatenate([truth, predicted]) + 1e-9 * dimension.step)
+    raters, items = np.divmod(np.arange(len(points)), len(truth))
+    size = len(dimension.points)
+    gaps = {"kappa": standard_gaps(size)["kappa_quadratic"]}
+    tallies = tally(items, raters, points, size=size, gaps=gaps, units=units)
+
+    def figures(weights: Floats) -> Floats:
+        kappa = pair_coefficients(tallies.totals(weights), gaps)["kappa"]
+        rmse = np.sqrt(weights @ squares / (weights @ sizes))
+        return np.column_stack([correlation(weights), rmse, kappa])
+
+    values = figures(np.ones((1, units.size)))[0]
+    low, high = interval(bootstrap(figures, units, seed=seed))
+    return {
+        f"{name}{end}": float(numbers[at])
+        for at, name in enumerate(_FIGURES)
+        for end, numbers in (("", values), ("_low", low), ("_high", high))
+    }
+
+
+def compare_with_raters(
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int = 0
+) -> pd.DataFrame:
+    """Set the model's r with each rater beside the other raters' r with that rater.
+
+    The latter is a mean weighted by shared items. Both rest on all items that the rater shares
+    with another, undecided ones too: without those the raters would seem to agree better than they
+    do. The table is empty where the gold has no ratings.
+    """
+    rows = []
+    for dimension, _, _ in gold.dimensions():
+        if gold.ratings is None or not gold.ratings.rubric.find(dimension.name):
+            continue
+        (predicted,) = _columns(gold, predictions, dimension, "predicted")
+        ratings = gold.ratings.wide(dimension.name).reindex(gold.items.index)
+        shared = (ratings.count(axis="columns") > 1).to_numpy() & ~np.isnan(predicted)
+        for rater in ratings.columns:
+            used = shared & ratings[rater].notna().to_numpy()
+            if used.any():
+                others = ratings[used].drop(columns=rater).dropna(axis="columns", how="all")
+                columns = np.column_stack([predicted[used], others])
+                units = resampling_units(int(used.sum()), gold.groups[used])
+                figures = _beside_raters(ratings[rater].to_numpy()[used], columns, units, seed)
+                rows.append((dimension.name, rater, int(used.sum()), *figures))
+    return pd.DataFrame(rows, columns=list(_RATER_COLUMNS))
+
+
+def _beside_raters(rater: Floats, columns: Floats, units: Units, seed: int) -> list[float]:
+    """Compare the first column, the model, with the rest, the other raters."""
+    r = np.vstack([pearson(rater, columns), pearson_draws(rater, columns, units, seed)])
+    weights = (~np.isnan(columns[:, 1:])).sum(axis=0) * ~np.isnan(r[:, 1:])
+    total = weights.sum(axis=1)
+    people = np.nansum(r[:, 1:] * weights, axis=1) / np.where(total, total, np.nan)
+    difference = r[:, 0] - people
+    return [r[0, 0], people[0], difference[0], *map(float, interval(difference[1:]))]

@@ -1,0 +1,120 @@
+"""Each index on its own against the gold: the paper's Tables 7 and 8, and held-out cut points."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._arrays import Bools, Floats, Ints
+from paws_utils._bootstrap import resampling_units
+from paws_utils._parameters import as_integer
+from paws_utils.indices import _statistics as statistics
+from paws_utils.indices._compute import Indices
+from paws_utils.indices._entailer import ENTAILER
+from paws_utils.indices._gold_table import GoldTable
+
+_ENTAILER_CUT = 0.5
+
+
+def index_matrix(gold: GoldTable, indices: Indices) -> Floats:
+    """Return the indices as an array, in the order of the gold's items."""
+    return indices.values.loc[gold.items.index].to_numpy(dtype=float)
+
+
+def gold_folds(gold: GoldTable, folds: int, seed: int) -> Ints:
+    """Give each item its fold, the same for every dimension and both ways."""
+    folds = as_integer(folds, "folds", least=2)
+    return statistics.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
+
+
+def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int = 0) -> pd.DataFrame:
+    """Return Table 7 for every index, ranked by |r| within each dimension.
+
+    `gap` is how far |r| falls short of the best index's, with a paired interval; where that
+    reaches 0, `as_good_as_best` is true. r is NaN where the index or the gold is constant.
+    """
+    matrix, tables = index_matrix(gold, indices), []
+    for dimension, truth, known in gold.dimensions():
+        units = resampling_units(int(known.sum()), gold.groups[known])
+        table = statistics.correlation_table(truth[known], matrix[known], units, seed)
+        table.insert(0, "index", indices.values.columns)
+        table.insert(0, "dimension", dimension.name)
+        tables.append(table)
+    correlations = pd.concat(tables, ignore_index=True)
+    return _ranked(correlations, correlations["r"].abs())
+
+
+def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
+    """Return Table 8 for every index by the paper's rules, ranked by mean F1 in each dimension.
+
+    The `guess_` columns are what always answering the larger class gets on the same items.
+    """
+    rows = []
+    for names, truth, high, values, _ in _each_index(gold, indices):
+        cut = _ENTAILER_CUT if names["index"] in ENTAILER else statistics.mean_cut(values)
+        rising = not statistics.pearson(truth, values[:, None])[0] < -1e-12
+        figures = _beside_guess(high, statistics.predict_high(values, cut, rising))
+        rows.append({**names, **figures, "cut": cut, "high_side": _side(rising)})
+    table = pd.DataFrame(rows)
+    return _ranked(table, table["mean_f1"])
+
+
+def classify_held_out(
+    gold: GoldTable, indices: Indices, *, folds: int = 5, seed: int = 0
+) -> pd.DataFrame:
+    """Return Table 8 with each fold's cut and direction chosen on the other folds.
+
+    `cut` and `high_side` are what the same rule chooses on all items, for use on new ones.
+    """
+    fold_of, rows = gold_folds(gold, folds, seed), []
+    for names, _, high, values, used in _each_index(gold, indices):
+        cut, rising = statistics.best_cut(high, values)
+        rule = {"cut": cut, "high_side": _side(rising)} if np.isfinite(cut) else {}
+        # With one fold there is nothing to choose a cut on.
+        scored = slice(None if len(np.unique(fold_of[used])) > 1 else 0)
+        high, values, held = high[scored], values[scored], fold_of[used][scored]
+        figures = _beside_guess(high, statistics.held_out_classes(high, values, held))
+        rows.append({**names, **figures, "cut": np.nan, "high_side": "", **rule})
+    table = pd.DataFrame(rows)
+    return _ranked(table, table["mean_f1"])
+
+
+def _each_index(
+    gold: GoldTable, indices: Indices
+) -> Iterator[tuple[dict[str, str], Floats, Bools, Floats, Bools]]:
+    """Yield names, gold, its classes and the index, on the items that have both, and their mask."""
+    matrix = index_matrix(gold, indices)
+    for dimension, truth, known in gold.dimensions():
+        for name, values in zip(indices.values.columns, matrix.T, strict=True):
+            used = known & ~np.isnan(values)
+            # A mean of ratings can miss the cut by rounding alone.
+            high = truth[used] >= dimension.cut - 1e-9
+            yield (
+                {"dimension": dimension.name, "index": name},
+                truth[used],
+                high,
+                values[used],
+                used,
+            )
+
+
+def _beside_guess(high: Bools, predicted: Bools) -> dict[str, float]:
+    guessed = statistics.class_figures(high, np.full(len(high), 2 * high.sum() >= len(high)))
+    return {
+        **statistics.class_figures(high, predicted),
+        **{f"guess_{name}": figure for name, figure in guessed.items()},
+        "n_low": int((~high).sum()),
+        "n_high": int(high.sum()),
+    }
+
+
+def _side(rising: bool) -> str:
+    return "from the cut up" if rising else "below the cut"
+
+
+def _ranked(table: pd.DataFrame, merit: pd.Series) -> pd.DataFrame:
+    """Sort each dimension's rows, best first. Ties keep their order, and undefined rows go last."""
+    by_dimension = merit.round(12).groupby(table["dimension"])
+    rank = by_dimension.rank(method="first", ascending=False, na_option="bottom").astype(int)
+    order = np.lexsort((rank, pd.factorize(table["dimension"])[0]))
+    return table.assign(rank=rank).iloc[order].reset_index(drop=True)

@@ -1,0 +1,97 @@
+"""`index:NAME`: one computational index, turned into a probability by a logistic fit."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from paws_utils._arrays import Floats
+from paws_utils._errors import InputError, MissingDataError, unknown
+from paws_utils._fingerprint import fingerprint
+from paws_utils._workspace import resolve
+from paws_utils.indices import _compute, _entailer
+from paws_utils.indices._lexical import lexical_indices
+from paws_utils.indices._lsa import cosines
+from paws_utils.indices._wordnet import load_wordnet
+from paws_utils.scorers._scorer import Request, Scorer
+
+
+def build_index(request: Request, *, corpus: str = "", wordnet: object = False) -> Scorer:
+    """Fit a one-feature logistic regression on `train`; sentence1 is the target.
+
+    `corpus` is a file to fit LSA on, in place of the training sentences. `wordnet` lets the
+    Entailer match synonyms.
+    """
+    name = request.argument.lower()
+    if name not in _compute.DEFINITIONS:
+        raise unknown("index", request.argument, _compute.DEFINITIONS)
+    if name == "lsa":
+        index = _lsa(request, corpus)
+    elif name in _entailer.ENTAILER:
+        index = _entailment(name, wordnet)
+    else:
+        index = Scorer(lambda pairs: _floats(lexical_indices(*_texts(pairs))[name]), "similarity")
+    training = request.training()
+    if training.pairs["label"].nunique() < 2:
+        raise InputError(f"index:{name} needs both labels in {training.name}. Name another train.")
+    intercept, slope = _logistic_fit(index.predict(training.pairs), training.pairs["label"])
+    fitted = (
+        f"With sentence1 as the target, the log-odds of a paraphrase are {intercept:z.3f} "
+        f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({_compute.DEFINITIONS[name]})."
+    )
+    scored = request.split or training
+    return replace(
+        index,
+        predict=lambda pairs: expit(intercept + slope * index.predict(pairs)),
+        kind="probability",
+        notes=[*index.notes, fitted],
+        warnings=index.warnings + _compute.language_warnings(_sentences(scored.pairs)),
+    )
+
+
+def _lsa(request: Request, corpus: str) -> Scorer:
+    training = _sentences(request.training().pairs)
+    space, notes = _compute.latent_space(corpus, training, "the training sentences")
+    evaluated = _sentences(request.split.pairs) if request.split else []
+    return Scorer(
+        lambda pairs: cosines(space, *_texts(pairs)),
+        "similarity",
+        settings={"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {},
+        notes=notes,
+        warnings=_compute.corpus_warnings(space, evaluated),
+    )
+
+
+def _entailment(name: str, wordnet: object) -> Scorer:
+    if not _entailer.parser_present():
+        raise MissingDataError(_entailer.NO_PARSER)
+    synonyms = load_wordnet(wordnet)
+    return Scorer(
+        lambda pairs: _floats(_entailer.entailer_indices(*_texts(pairs), synonyms)[name]),
+        "similarity",
+        revision=_entailer.parser_name(),
+        settings={"wordnet": synonyms.revision} if synonyms else {},
+        notes=[_compute.entailer_note(synonyms)],
+    )
+
+
+def _texts(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
+    return pairs["sentence1"].tolist(), pairs["sentence2"].tolist()
+
+
+def _sentences(pairs: pd.DataFrame) -> list[str]:
+    return [*pairs["sentence1"], *pairs["sentence2"]]
+
+
+def _floats(column: pd.Series) -> Floats:
+    return np.asarray(column, dtype=float)
+
+
+def _logistic_fit(values: Floats, labels: pd.Series) -> tuple[float, float]:
+    """Return intercept and slope. On standard scores the penalty treats every index alike."""
+    mean, spread = values.mean(), values.std() if np.ptp(values) else 1.0
+    model = LogisticRegression(tol=1e-8).fit(((values - mean) / spread)[:, None], labels)
+    slope = float(model.coef_[0, 0] / spread)
+    return float(model.intercept_[0] - slope * mean), slope
