@@ -171,7 +171,7 @@ def _fit_lines(
     """Check that the lines of a text file have as many cells as its header, which is returned."""
     lengths = widths.loc[body.index]
     width = int(lengths.mode().iloc[0] if header.name is None else widths.loc[header.name])  # type: ignore[call-overload]
-    beyond = (body.loc[:, body.columns >= width] != "").any(axis=1)
+    beyond = (body.drop(columns=list(range(width)), errors="ignore") != "").any(axis=1)
     if beyond.any() and (lengths == width + 1).all() and body.iloc[:, 0].is_unique:
         numbered = body.iloc[:, 0].str.fullmatch(r"\d+").all()
         if numbered and len(body) > 1 and not body.iloc[:, 1].str.startswith(" ").any():
@@ -182,8 +182,8 @@ def _fit_lines(
             "of the first lines, so values would land in the wrong columns. Put quotation marks "
             "around a cell that holds the delimiter, or remove the extra cell."
         )
-    named = header.index[header != ""]
-    if short := list(body.index[lengths < (named.max() + 1 if len(named) else width)]):
+    named = header[header != ""].index
+    if short := list(lengths[lengths < (named.max() + 1 if len(named) else width)].index):
         notes.append(
             f"{count(len(short), 'line')} ended early, and the missing cells count as blank: "
             f"{row_list('line', short)}."

@@ -12,6 +12,7 @@ from paws_utils._workspace import resolve
 from paws_utils.pairs._datasets import KNOWN, SPLITS, get_file, split_name
 from paws_utils.pairs._groups import english_originals, is_translated, link_groups
 from paws_utils.pairs._read import read_pairs
+from paws_utils.pairs._rebuild import differing_rows
 from paws_utils.pairs._split import Split
 
 SAMPLE_WARNING = (
@@ -83,11 +84,8 @@ def _differences(split: Split) -> list[str]:
     found = f"it has {count(len(split.pairs), 'pair')}, not {size:,}"
     if len(split.pairs) == size:
         found = f"its fingerprint is {split.fingerprint}, not {known}"
-    if split.dataset == "paws_qqp":
-        from paws_utils.pairs._rebuild import differing_rows
-
-        if ids := differing_rows(split.pairs, split.split):
-            found += f"; {count(len(ids), 'row differs', 'rows differ')}, by id: {some(ids, 20)}"
+    if split.dataset == "paws_qqp" and (ids := differing_rows(split.pairs, split.split)):
+        found += f"; {count(len(ids), 'row is', 'rows are')} changed or missing: id {some(ids, 20)}"
     return [
         f"This copy of {split.name} differs from the known one: {found}. Figures from it may not "
         "compare with published ones."

@@ -54,7 +54,7 @@ def _load_entry(entry: object, data_dir: str | Path) -> Split:
             "dataset with split or columns."
         )
     dataset = str(settings["dataset"]).strip()
-    split = settings.get("split", "train" if dataset in SPLITS else "")
+    split = str(settings.get("split") or ("train" if dataset in SPLITS else ""))
     return load_pairs(dataset, split, data_dir, columns=settings.get("columns"))
 
 

@@ -49,12 +49,12 @@ def build_file(
             f"The predictions in {table.source} equal the true labels in every row. Check that "
             f"{columns[-1]!r} holds a model's answers."
         )
-    scores = pd.Series(values, index=split.pairs["id"].array)
+    ids = pd.Index(split.pairs["id"])
 
     def predict(pairs: pd.DataFrame) -> Floats:
-        if "id" not in pairs or not pairs["id"].isin(scores.index).all():
+        if "id" not in pairs or (rows := ids.get_indexer(pd.Index(pairs["id"]))).min(initial=0) < 0:
             raise InputError(f"{table.source} has predictions for {split.name} only.")
-        return scores.loc[pairs["id"].array].to_numpy()
+        return values[rows]
 
     options = {"column": " ".join(wanted), "kind": kind, "id_column": _given(id_column)}
     return Scorer(
