@@ -28,7 +28,8 @@ def add_columns(
     if not names and not file:
         return indices
     table, items, notes = _joined(gold, file, names) if file else (gold.other, gold.items.index, [])
-    values, definitions = {}, {}
+    values: dict[str, pd.Series[float]] = {}
+    definitions = {}
     for name in names or table.frame.columns:
         if (column := table.column(name)) is None:
             raise unknown(f"column for an index in {table.source}", name, table.frame.columns)
@@ -91,7 +92,7 @@ def add_scorers(
         scorer = load_scorer(entry["model"], data_dir=data_dir, seed=seed, **settings)
         first, second = ("response", "target") if entry["reverse"] else ("target", "response")
         pairs = gold.items.rename(columns={first: "sentence1", second: "sentence2"})
-        pairs = pairs.rename_axis("id").reset_index().assign(label=pd.NA)
+        pairs = pairs.rename_axis("id").reset_index().assign(label=None)
         values[name] = score_pairs(scorer, pairs)["score"].set_axis(gold.items.index)
         revision = f" at {scorer.revision}" if scorer.revision else ""
         definitions[name] = f"the score of {scorer.model}{revision}, with the {first} first"

@@ -14,7 +14,7 @@ from paws_utils._tables import Table, id_keys, name_key, parse_labels, parse_num
 from paws_utils._tables._limits import check_limit
 from paws_utils.indices._gold_table import GoldTable, build_gold
 from paws_utils.ratings import Ratings, Rubric, adjudicate, gold_table, load_ratings, load_rubric
-from paws_utils.ratings._headers import ROLES, Column, dimension_and_rater, is_derived
+from paws_utils.ratings._headers import ROLES, Column, dimension_and_rater, is_derived, is_rater
 from paws_utils.ratings._ratings import ITEM_FACTS
 
 ALIASES = {role: ROLES[role].split() for role in ("item", *ITEM_FACTS)}
@@ -106,7 +106,8 @@ def _holds_ratings(table: Table, rubric: Rubric, found: dict[str, str]) -> bool:
     if any(dimension.name in found for dimension in rubric.dimensions):
         return False
     slots = (dimension_and_rater(Column(name, "", ""), rubric) for name in table.frame.columns)
-    return sum(slot is not None and not is_derived(slot[1]) for slot in slots) > 1
+    by_header = sum(slot is not None and not is_derived(slot[1]) for slot in slots)
+    return max(by_header, sum(map(is_rater, table.frame.columns))) > 1
 
 
 def _from_table(
@@ -163,8 +164,9 @@ def _no_dimension(table: Table, rubric: Rubric, found: dict[str, str]) -> InputE
     example = ", ".join(scales[:10]) or "correctness: {min: 0, max: 5}"
     return InputError(
         f"{table.source} has no column for a dimension of the rubric {rubric.name}; its columns "
-        f"are {some(table.frame.columns, 20)}. Set rubric to one that names the gold columns with "
-        f"the ends of their scales, such as: dimensions: {{{example}}}"
+        f"are {some(table.frame.columns, 20)}. If it holds several raters' ratings, pass it "
+        "through 07_gold. Else set rubric to one that names the gold columns with the ends of "
+        f"their scales, such as: dimensions: {{{example}}}"
     )
 
 

@@ -59,7 +59,7 @@ def classification_view(classes: pd.DataFrame, *, best: int = BEST) -> pd.DataFr
         guess = table.loc[[(table["n_low"] + table["n_high"]).idxmax()]]
         guess = guess.filter(regex="^(dimension|guess_)")
         guess.columns = guess.columns.str.removeprefix("guess_")
-        parts += [_best(table, "mean_f1", best), guess.assign(index="(larger class)")]
+        parts += [_best(table, "mean_f1", best), guess.assign(index="(guess)")]
     view = pd.concat(parts, ignore_index=True)[["dimension", "index", *CLASS_FIGURES]]
     return view.rename(columns=lambda name: name.replace("_", " ").replace("f1", "F1"))
 

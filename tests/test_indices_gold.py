@@ -1,0 +1,174 @@
+"""Reading a gold standard, and adding indices from elsewhere."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from paws_utils import InputError, MissingDataError
+from paws_utils._files import csv_text
+from paws_utils._text import count_cosine, words
+from paws_utils.indices import add_columns, add_scorers, compute_indices, load_gold
+from paws_utils.ratings import adjudicate, gold_table, load_ratings
+
+RUBRIC = "dimensions: {score: {min: 0, max: 5}}"
+TABLE = """item,target,response,score,bleu,lsa
+007,Ice melts.,Ice thaws.,4.5,0.5,1
+8,Ice melts.,NA,0,NA,2
+9,Plants grow.,,,0.1,3
+10,Plants grow.,Plants grow tall.,3.25,0.9,4
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(text, name="gold.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return written
+
+
+@pytest.fixture
+def small(write):
+    gold = load_gold(write(TABLE), RUBRIC)
+    return compute_indices(gold.items, entailer=False), gold
+
+
+@pytest.mark.parametrize("fill_with_mean", [False, True])
+def test_gold_csv_reads_back_both_ways(write, fill_with_mean):
+    ratings = load_ratings("sample")
+    table = gold_table(adjudicate(ratings), fill_with_mean=fill_with_mean)
+    gold, sample = load_gold(write(csv_text(table)), ratings=ratings), load_gold()
+    assert gold.items.equals(sample.items)
+    for way, expected in zip(gold.ways, sample.ways, strict=True):
+        assert way.values.equals(expected.values)
+    assert [way.values.isna().sum().sum() for way in gold.ways] == [20, 0]
+    assert [way.suffix for way in gold.ways] == ["", "_provisional"]
+    assert gold.provenance == "model-written and model-labelled"
+    assert gold.provenance in gold.warnings[0]
+    assert "20 undecided cells" in gold.warnings[1]
+    assert load_gold("", ratings=ratings).values.equals(gold.values)
+
+
+def test_the_ulpc_spreadsheets_headers_are_known(tmp_path):
+    sheet = {
+        "Index": [1, 2],
+        "Target_Sentence": ["raw", "raw"],
+        "clean_target_sentence": ["Ice melts.", "Plants grow."],
+        "Clean_Utterance": ["Ice thaws.", "asdf"],
+        "Garbage_Content": [1, 6],
+        "Garbage_Content_bin": [0, 1],
+        "Frozen_Expressions": [1, 0],
+        "SEMANTIC_COMPLETENESS": [5.5, 1],
+        "Semantic_Completeness_bin": [1, 0],
+        "trn_test_val": [1, 3],
+    }
+    pd.DataFrame(sheet).to_excel(tmp_path / "ulpc.xlsx", index=False)
+    gold = load_gold(tmp_path / "ulpc.xlsx")
+    assert gold.items.loc["1", ["target", "response"]].tolist() == ["Ice melts.", "Ice thaws."]
+    expected = {"garbage": [1, 6], "frozen_expressions": [1, 0], "semantic_similarity": [5.5, 1]}
+    assert gold.values.to_dict("list") == expected
+    assert len(gold.ways) == 1
+
+
+def test_every_row_is_accounted_for(small):
+    _, gold = small
+    assert gold.items["response"].to_dict() == {
+        **{"007": "Ice thaws.", "8": "NA", "9": "", "10": "Plants grow tall."}
+    }
+    assert gold.groups.tolist() == [0, 0, 1, 1]
+    notes = " ".join(gold.notes)
+    for part in ("4 rows", "By target", "empty response: 1 item (9)", "no gold value: 1 item (9)"):
+        assert part in notes
+
+
+def test_headers_can_be_named_and_items_can_be_unnamed(write):
+    file = write("Prompt;Essay;Mark\nIce melts.;Ice thaws.;4,5\nIce melts.;Fire burns.;1\n")
+    gold = load_gold(file, RUBRIC, columns="{target: prompt, response: Essay, score: Mark}")
+    assert gold.values["score"].to_dict() == {"line 2": 4.5, "line 3": 1}
+    assert gold.groups.tolist() == [0, 1]
+    assert "nothing about new targets" in gold.warnings[0]
+
+
+def test_copies_of_a_pair_in_two_groups_get_a_warning(write):
+    file = write("group,target,response,score\na,Ice.,Cold.,1\nb,ice,cold,1\nb,Fire.,Hot.,2\n")
+    assert "2 items share both texts" in load_gold(file, RUBRIC).warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("4.5", "45", r"off the scale of score, 0 to 5: '45' \(line 2\)"),
+        ("3.25", "good", r"expected numbers, but found 'good' \(line 5\)"),
+        ("\n10,", "\n8.0,", r"blank or repeated: '8' \(line 3\), '8' \(line 5\)"),
+        ("score", "mark", r'dimensions: \{"mark": \{min: 0, max: 5\}'),
+        ("bleu", "Score", "both named"),
+        ("response", "essay", "has no response.*gold_columns"),
+    ],
+)
+def test_a_faulty_gold_is_refused_by_name(write, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load_gold(write(TABLE.replace(old, new)), RUBRIC)
+
+
+def test_a_gold_without_texts_is_missing_data(write):
+    with pytest.raises(MissingDataError, match="need two texts"):
+        load_gold(write("item,score_R1,score_R2\n1,2,3\n2,4,4\n"), RUBRIC)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("1,a,2,3\n2,b,4,4", "share no item"), ("8,a,2,3\n10,b,4,4", "another in")],
+)
+def test_ratings_of_other_items_are_refused(write, rows, message):
+    ratings = load_ratings(write(f"item,response,score_R1,score_R2\n{rows}\n", "r.csv"), RUBRIC)
+    with pytest.raises(InputError, match=message):
+        load_gold(write(TABLE), RUBRIC, ratings=ratings)
+    with pytest.raises(InputError, match="gold is the sample"):
+        load_gold("sample", RUBRIC, ratings=ratings)
+
+
+def test_own_columns_join_and_never_take_a_built_in_name(small):
+    indices = add_columns(*small, "[BLEU, lsa]")
+    assert indices.values["bleu"].tolist() == pytest.approx([0.5, np.nan, 0.1, 0.9], nan_ok=True)
+    assert indices.values["own_lsa"].tolist() == [1, 2, 3, 4]
+    assert indices.values["lsa"].equals(small[0].values["lsa"])
+    assert "bleu has no value for 1 item (8)" in indices.warnings[-1]
+    assert indices.summary.loc["bleu", "n"] == 3
+    with pytest.raises(InputError, match="Did you mean 'bleu'"):
+        add_columns(*small, "blue")
+
+
+def test_a_file_of_indices_joins_on_item(small, write):
+    file = write("ID,rouge\n10.0,0.4\n7,0.7\n007,0.1\n8,0.2\n9,0.3\n", "own.csv")
+    indices = add_columns(*small, file=file)
+    assert indices.values["rouge"].tolist() == [0.1, 0.2, 0.3, 0.4]
+    assert "4 of the 5 rows" in indices.notes[-1]
+    assert "line 3" in indices.notes[-1]
+    with pytest.raises(InputError, match="shares no item"):
+        add_columns(*small, file=write("item,rouge\na,1\nb,2\n", "own.csv"))
+
+
+def test_any_scorer_is_an_index(small):
+    indices, gold = small
+    length = {"model": "index:len_t", "train": "sample/dev"}
+    entries = ["bow", length, {**length, "reverse": True}, {"model": "majority", "name": "no"}]
+    values = add_scorers(indices, gold, entries).values
+    pairs = gold.items[["target", "response"]].to_numpy()
+    assert values["bow"].tolist() == [count_cosine(*map(words, p), bigrams=True) for p in pairs]
+    assert abs(values["index:len_t reversed"].corr(values["len_r"], "spearman")) == pytest.approx(1)
+    assert values["index:len_t"].nunique() == values["no"].nunique() == 1
+
+
+@pytest.mark.parametrize(
+    ("scorers", "message"),
+    [
+        ("[bow, bow]", "belongs to another index"),
+        ("{model: bow, name: ent_f}", "belongs to another index"),
+        ("{modle: bow}", "Did you mean 'model'"),
+        ("file:scores.csv", "own_indices_file"),
+    ],
+)
+def test_a_faulty_scorer_is_refused(small, scorers, message):
+    with pytest.raises(InputError, match=message):
+        add_scorers(*small, scorers)
