@@ -83,6 +83,12 @@ def apply_rules(ratings: Ratings) -> pd.DataFrame:
     ).reset_index()
 
 
+def with_texts(cells: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    """Add each cell's target and response, which are empty where the ratings have none."""
+    texts = ratings.items.set_index("item").reindex(columns=["target", "response"], fill_value="")
+    return cells.join(texts.astype("str"), on="item")
+
+
 def adjudicate(
     ratings: Ratings, *, decisions: object = "", output_dir: str | Path = ""
 ) -> Adjudication:
@@ -95,7 +101,7 @@ def adjudicate(
     queue = resolve(output_dir) / QUEUE if output_dir else None
     as_read = fingerprint(queue)
     files = [resolve(path) for path in as_list(decisions, "decisions")]
-    found = collect_decisions(cells, ratings.rubric, files, queue)
+    found = collect_decisions(with_texts(cells, ratings), ratings.rubric, files, queue)
     taken = found.table.reindex(cells.index)
     disputed, decided = cells["rule"].isin(_DISPUTES), taken["decision"].notna()
     record = cells.assign(

@@ -1,6 +1,7 @@
 """From layouts to one row a filled cell, and the check that lists every faulty cell at once."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 import pandas as pd
 
@@ -33,11 +34,9 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
         parts = pd.concat([id_keys(table.frame[column.label]) for column in roles["item"]], axis=1)
         # A blank part of a longer name was merged with the cell above before it became CSV.
         named = (parts != "").any(axis=1)
-        parts = parts.where(parts != "").ffill().fillna("")
-        item = (
-            parts.iloc[:, 0].str.cat(parts.iloc[:, 1:], sep=" / ")
-            if parts.shape[1] > 1
-            else parts.iloc[:, 0]
+        filled = parts.where(parts != "").ffill().fillna("")
+        item = reduce(
+            lambda left, right: left + " / " + right, (part for _, part in filled.items())
         )
         rows["item"] = item.where(named, "")
     elif numbered:
@@ -91,7 +90,7 @@ def find_faults(cells: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
         if name:
             scale = rubric[str(name)]
             faults[values.index[~scale.allows(values)]] = (
-                f"is off the scale of {name}, {scale.scale}"
+                f"is off the scale of {scale.name}, {scale.scale}"
             )
     faults[cells["value"].isna()] = "is not a number"
     for role in _CELL:
@@ -99,7 +98,7 @@ def find_faults(cells: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
     sound = cells[faults == ""]
     again = sound[sound.duplicated(_CELL, keep=False)]
     clash = again[again.groupby(_CELL)["value"].transform("nunique") > 1]
-    faults[clash.index] = [
+    faults.loc[clash.index] = [
         f"differs from another rating of item {item!r} on {dimension} by {rater}"
         for item, rater, dimension in clash[_CELL].to_numpy()
     ]

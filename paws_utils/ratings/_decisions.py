@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count
+from paws_utils._errors import InputError, count, some
 from paws_utils._fingerprint import record_input
 from paws_utils._tables import Sheet, id_keys, name_key, parse_numbers, read_sheets, to_table
 from paws_utils._workspace import shown_path
 from paws_utils.ratings._rubric import Rubric
 
 _NEEDED = ("item", "dimension", "decision")
-_OPTIONAL = ("ratings", "lowest", "highest", "note", "copied")
+_OPTIONAL = ("target", "response", "ratings", "lowest", "highest", "note", "copied")
 # XML cannot hold these, so a workbook shows them as spaces.
 UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 
@@ -39,8 +39,8 @@ def collect_decisions(
     if queue and has_queue:
         parts.append(_read_own(queue, notes, warnings).assign(own=True))
     if not parts:
-        columns = {"decision": float, "place": "str", "note": "str", "copied": "str"}
-        return Decisions(pd.DataFrame(columns=list(columns)).astype(columns), [], [], False)
+        nothing = pd.DataFrame(columns=["decision", "place", "note", "copied"], dtype="str")
+        return Decisions(nothing.astype({"decision": float}), [], [], False)
     rows = _matched(pd.concat(parts, ignore_index=True), cells, rubric)
     own = rows[rows["own"]]
     rows = _without_outdated_copies(rows, warnings)
@@ -52,16 +52,26 @@ def collect_decisions(
     remarks = known[known["note"] != ""].drop_duplicates(["cell", "note"])
     table = table.join(remarks.groupby("cell")["note"].agg(_join_notes), how="outer")
     table["note"] = table["note"].astype("str")
-    # The queue is left alone, with whatever people have added to it, unless it lacks something.
-    is_current = (
-        has_queue
-        and sorted(own["cell"]) == list(cells.index[cells["lowest"].notna()])
-        and not own["changed"].any()
-        and all(parse_numbers(own[end]).equals(own[f"{end}_now"]) for end in ("lowest", "highest"))
-        and own["decision"].dropna().set_axis(own["cell"][own["decision"].notna()]).to_dict()
-        == table["decision"].dropna().to_dict()
+    return Decisions(
+        table, notes, warnings, has_queue and _is_current(own, cells, table["decision"])
     )
-    return Decisions(table, notes, warnings, is_current)
+
+
+def _is_current(queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]") -> bool:
+    """Tell whether a queue has each disputed cell as it is now, and every decision."""
+    # Only the starts are compared, since a workbook cuts a very long text short.
+    texts = (
+        _plain(queue[name]).str[:1000] == _plain(queue[f"{name}_now"]).str[:1000]
+        for name in ("target", "response", "ratings")
+    )
+    return (
+        sorted(queue["cell"]) == list(cells.index[cells["lowest"].notna()])
+        and all(same.all() for same in texts)
+        and all(
+            parse_numbers(queue[end]).equals(queue[f"{end}_now"]) for end in ("lowest", "highest")
+        )
+        and queue.set_index("cell")["decision"].dropna().to_dict() == decisions.dropna().to_dict()
+    )
 
 
 def _same_file(path: Path, queue: Path | None) -> bool:
@@ -94,9 +104,7 @@ def _read(path: Path, notes: list[str], warnings: list[str]) -> pd.DataFrame:
     """Read every sheet that is laid out as a queue: people split one among themselves."""
     headers = [(sheet, _header_row(sheet)) for sheet in read_sheets(path, hidden=True)]
     if all(at is None for _, at in headers):
-        raise InputError(
-            f"{shown_path(path)} is no queue: it needs the columns item, dimension and decision."
-        )
+        raise InputError(f"{shown_path(path)} is no queue: it needs the columns {some(_NEEDED)}.")
     parts = [pd.DataFrame(columns=[*_NEEDED, *_OPTIONAL, "place", "file"], dtype="str")]
     for sheet, at in headers:
         if at is None or at + 1 == len(sheet.cells):
@@ -112,8 +120,8 @@ def _read(path: Path, notes: list[str], warnings: list[str]) -> pd.DataFrame:
             notes += [f"{table.source} has decisions in {filled.sum():,} of {rows}.", *table.notes]
         if unchecked := int((filled & (part["ratings"] == "")).sum()):
             warnings.append(
-                f"{table.source} gives no ratings beside {count(unchecked, 'decision')}, so nothing "
-                "shows whether the ratings have changed since."
+                f"{table.source} gives no ratings beside {count(unchecked, 'decision')}, so "
+                "nothing shows whether the ratings have changed since."
             )
     return pd.concat(parts).rename(columns={"decision": "text"})
 
@@ -143,7 +151,9 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
         decision=parse_numbers(rows["text"]),
         cell=pd.Series(found_at, rows.index, int),
     )
-    rows = rows.join(cells[["ratings", "lowest", "highest"]].add_suffix("_now"), on="cell")
+    rows = rows.join(
+        cells[["target", "response", "ratings", "lowest", "highest"]].add_suffix("_now"), on="cell"
+    )
     rows["changed"] = (rows["ratings"] != "") & (
         _plain(rows["ratings"]) != _plain(rows["ratings_now"])
     )

@@ -1,5 +1,6 @@
 """What is built on a gold standard: Table 6, the undecided cells' effect, and repeated texts."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -54,18 +55,12 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     ways = {each.name: _both_ways(gold, each.name) for each in rubric.dimensions}
     undecided = any(known.count() < every.count() for known, every in ways.values())
     suffixes = ["", "_provisional"][: 1 + undecided]
-    rows = [
-        [
-            a,
-            b,
-            *(
-                x
-                for at in range(len(suffixes))
-                for x in _pearson(ways[a][at].to_numpy(), ways[b][at].to_numpy())
-            ),
-        ]
-        for a, b in combinations(ways, 2)
-    ]
+    rows = []
+    for first, second in combinations(ways, 2):
+        row: list[object] = [first, second]
+        for way in range(len(suffixes)):
+            row += _pearson(ways[first][way].to_numpy(float), ways[second][way].to_numpy(float))
+        rows.append(row)
     pair = ["dimension_a", "dimension_b"]
     table = pd.DataFrame(rows, columns=[*pair, *(f + end for end in suffixes for f in _FIGURES)])
     if rubric.name != "ulpc" or table.empty:
@@ -76,9 +71,11 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     return table.join(paper.set_index(pair).add_suffix("_published"), on=pair)
 
 
-def square(correlations: pd.DataFrame, values: object, rubric: Rubric) -> pd.DataFrame:
+def square(correlations: pd.DataFrame, values: Iterable[object], rubric: Rubric) -> pd.DataFrame:
     """Lay one value for each pair of dimensions out as a lower triangle."""
-    cells = correlations.assign(cell=values).set_index(["dimension_b", "dimension_a"])["cell"]
+    cells = correlations.assign(cell=pd.Series(list(values), correlations.index)).set_index(
+        ["dimension_b", "dimension_a"]
+    )["cell"]
     names = [each.name for each in rubric.dimensions]
     table = cells.unstack().reindex(index=names[1:], columns=names[:-1])
     table = table.rename(columns={each.name: each.short for each in rubric.dimensions})

@@ -25,17 +25,15 @@ ROLES = {
 }
 # A column or sheet with one of these words is worked out from the ratings, or remarks on them.
 _NO_RATER = re.compile(
-    r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|min|max|sum|total|diff|"
+    r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|sum|total|diff|"
     r"difference|gap|gold|final|consensus|adjudicated|resolved|provisional|agree|agreement|summary|"
-    r"z|zscore|notes?|comments?|reason|explanation|confidence|time)(?![^\W\d_])",
+    r"zscore|notes?|comments?|reason|explanation|confidence|time)(?![^\W\d_])",
     re.IGNORECASE,
 )
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
-_FILLER = re.compile(
-    r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]|(?<![^\W_])(score|rating)(?![^\W\d_])",
-    re.IGNORECASE,
-)
+_SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
+_FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)
 _EDGES = " _-.:/()[],\n"
 _BREAK = re.compile(r"[\W_]+|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
 _SEARCHED_ROWS = 50
@@ -43,15 +41,22 @@ _SEARCHED_ROWS = 50
 
 @dataclass(frozen=True)
 class Column:
-    """A column's header, the header above that where there are two, and its name in messages."""
+    """A column's letter in a spreadsheet, its header, and the header above where there are two."""
 
+    letter: str
     name: str
-    above: str
-    label: str
+    above: str = ""
+
+    @property
+    def label(self) -> str:
+        """Name the column in a message, as in "C (Ann meaning)"."""
+        header = f"{self.above} {self.name}".strip()
+        return f"{self.letter} ({header})" if header else self.letter
 
     def is_called(self, text: object) -> bool:
-        """Tell whether a user's text names this column, by one header row or by both."""
-        spellings = (self.name, self.above + self.name, self.name + self.above, self.label)
+        """Tell whether a user's text names this column: by its headers, or as in "column C"."""
+        both = (self.above + self.name, self.name + self.above)
+        spellings = (self.name, *both, self.label, f"column {self.letter}")
         return header_key(text) in set(map(header_key, spellings)) - {""}
 
 
@@ -95,81 +100,84 @@ def is_derived(text: str) -> bool:
     return bool(_NO_RATER.search(text))
 
 
+def _bare(header: str) -> str:
+    return _FILLER.sub("", header).strip(_EDGES)
+
+
 def is_rater(header: str) -> bool:
     """Tell whether a header is no more than a rater's name, such as "Rater 2" or "R2"."""
-    return bool(_RATER.fullmatch(_FILLER.sub("", header).strip(_EDGES)))
+    return bool(_RATER.fullmatch(_bare(header)))
 
 
 def splits(header: str) -> list[tuple[str, str]]:
     """List each way to read a header as a name and the rest, the longest name first."""
-    header = _FILLER.sub("", header[:200]).strip(_EDGES)
-    found = [(header, "")]
-    for gap in _BREAK.finditer(header):
-        before, after = header[: gap.start()].strip(_EDGES), header[gap.end() :].strip(_EDGES)
-        found += [(before, after), (after, before)]
+    found = []
+    for text in dict.fromkeys((header, _SCALE.sub("", header), _bare(header))):
+        found.append((text, ""))
+        for gap in [] if _SCALE.search(text) or len(text) > 200 else _BREAK.finditer(text):
+            before, after = text[: gap.start()], text[gap.end() :]
+            found += [(before.strip(_EDGES), _bare(after)), (after.strip(_EDGES), _bare(before))]
     return sorted(found, key=lambda split: -len(split[0]))
 
 
 def dimension_and_rater(column: Column, rubric: Rubric) -> tuple[str, str] | None:
     """Read a column as a dimension's ratings. The rater is empty where the header names none."""
     for text, other in ((column.name, column.above), (column.above, column.name)):
-        for name, rest in [(text, ""), *splits(text)]:
+        for name, rest in splits(text):
             if dimension := rubric.find(name):
-                return dimension.name, id_key(f"{other} {rest}")
+                return dimension.name, id_key(f"{_bare(other)} {rest}")
     return None
 
 
 def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> tuple[Table, list[Column]]:
     """Find one or two rows of headers, and give the rows beneath under each column's label."""
     top = sheet.cells.head(_SEARCHED_ROWS)
-    known = set(" ".join(ROLES.values()).split()) | set(map(header_key, choices.headers))
-
-    def is_known(text: str) -> bool:
-        dimension = len(text) < 80 and dimension_and_rater(Column(text, "", ""), rubric)
-        return bool(dimension) or header_key(text) in known or is_rater(text)
-
-    numbers = top.apply(parse_numbers).notna()
-    rows = top.to_numpy().tolist()
-    # Headers lie above the first row that holds a rating; raters may be numbered in the last one.
-    last = next((at for at, n in enumerate(numbers.sum(axis=1)) if n and at), len(rows) - 1)
-    scores = [(sum(map(is_known, set(row))), len(set(row) - {""})) for row in rows[: max(last, 1)]]
-    scores += [(sum(map(is_known, set(row))), 0) for row in rows[len(scores) :]]
-    first = 0 if sheet.named else _best(scores)
-    upper = lower = first
-    if not sheet.named:
-        if first + 2 < len(rows) and _subdivides(rows[first], rows[first + 1]):
-            lower += 1
-        elif first and _subdivides(rows[first - 1], rows[first], repeats=True):
-            upper -= 1
-    above = _spread(rows[upper]) if upper < lower else [""] * top.shape[1]
+    roles = set(" ".join(ROLES.values()).split())
+    roles |= {header_key(header) for headers in choices.roles.values() for header in headers}
+    upper, lower = (0, 0) if sheet.named else _header_rows(top, rubric, roles)
+    high, low = (top.iloc[at].str.strip().tolist() for at in (upper, lower))
     columns = []
-    for place, over, own, name in zip(top.columns, above, rows[upper], rows[lower], strict=True):
-        over, name = over.strip(), name.strip()
-        if not name or name == over or header_key(name) in ROLES:
-            over, name = "", name or own.strip()
-        shown = f" ({f'{over} {name}'.strip()})" if name else ""
-        columns.append(Column(name, over, _letters(int(place)) + shown))
+    for place, over, own, name in zip(top.columns, _spread(high), high, low, strict=True):
+        letter = _letters(int(place))
+        if not name or name == over or header_key(name) in roles - set(ROLES["value"].split()):
+            columns.append(Column(letter, name or own))
+        else:
+            columns.append(Column(letter, name, over))
 
     body = sheet.cells.iloc[lower + 1 :]
-    repeats = body.index[(body == top.iloc[lower]).all(axis=1)]
+    again = body.index[(body == top.iloc[lower]).all(axis=1)]
     header = pd.DataFrame([[c.label for c in columns]], top.index[[lower]], top.columns, "str")
     notes = list(sheet.notes)
-    for what, skipped in (("above the table", top.index[:upper]), ("as headers again", repeats)):
+    for what, skipped in (("above the table", top.index[:upper]), ("as headers again", again)):
         if len(skipped):
             notes.append(f"Skipped {what} in {sheet.source}: {row_list(sheet.unit, skipped)}.")
-    cells = pd.concat([header, body.drop(repeats)])
+    cells = pd.concat([header, body.drop(again)])
     if len(cells) == 1:
         return Table(body.iloc[:0, :0], sheet.source, notes, sheet.unit), []
     table = to_table(replace(sheet, cells=cells, notes=notes, named=True))
     return table, [column for column in columns if column.label in table.frame]
 
 
-def _best(scores: list[tuple[int, int]]) -> int:
-    """Choose the first row with nearly the most known headers, else the fullest row of words."""
-    most = max(known for known, _ in scores)
-    if most > 1:
-        return next(at for at, (known, _) in enumerate(scores) if known > max(1, most / 2))
-    return max(range(len(scores)), key=lambda at: scores[at][1])
+def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[int, int]:
+    """Return the positions of the upper and the lower header row, which may be the same."""
+
+    def is_known(text: str) -> bool:
+        dimension = len(text) < 80 and dimension_and_rater(Column("", text), rubric)
+        return bool(dimension) or header_key(text) in roles or is_rater(text)
+
+    rows = top.to_numpy().tolist()
+    numbers = top.apply(parse_numbers).notna()
+    # A row of data may name a rater and a dimension too, so its numbers count against it.
+    scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1).to_numpy()
+    if scores.max() > 1:
+        found = int((scores > max(1, scores.max() / 2)).argmax())
+    else:
+        found = int(top.mask(numbers | (top == "")).nunique(axis=1).argmax())
+    if found + 2 < len(rows) and _divides(rows[found], rows[found + 1]):
+        return found, found + 1
+    if found and _completes(rows[found - 1], rows[found], roles):
+        return found - 1, found
+    return found, found
 
 
 def _spread(row: list[str]) -> list[str]:
@@ -177,24 +185,29 @@ def _spread(row: list[str]) -> list[str]:
     return pd.Series(row).replace("", None).ffill().fillna("").tolist()
 
 
-def _subdivides(upper: list[str], lower: list[str], *, repeats: bool = False) -> bool:
-    """Tell whether the lower row holds headers that divide the upper row's into columns."""
-    pairs = [
-        (over, name.strip())
-        for over, name in zip(_spread(upper), lower, strict=True)
-        if name.strip() and name != over
-    ]
-    blocks = Counter(over for over, _ in pairs)
-    shared = [pair for pair in pairs if pair[0] and blocks[pair[0]] > 1]
-    names = Counter(name for _, name in shared)
-    if repeats:
-        # Above a whole header, a row is a title unless it tells equal headers apart.
-        names = Counter(name for _, name in pairs)
-        return len(set(pairs)) > len(names)
-    # Under a header, a row is data unless it has words, or leaves the item's own columns blank.
+def _stacked(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
+    pairs = zip(_spread(upper), lower, strict=True)
+    return [(over, name.strip()) for over, name in pairs if name and name != over]
+
+
+def _divides(header: list[str], below: list[str]) -> bool:
+    """Tell a second header row, which divides wide headers into columns, from a row of data."""
+    pairs = _stacked(header, below)
+    widths = Counter(over for over, _ in pairs)
+    parts = [pair for pair in pairs if pair[0] and widths[pair[0]] > 1]
     worded = parse_numbers(pd.Series([name for _, name in pairs], dtype="str")).isna().all()
-    numbered = lower[0] in ("", upper[0]) and len(set(shared)) == len(shared)
-    return len(names) > 1 and (bool(worded) or numbered)
+    # Raters may be numbered, but then the row has no item of its own.
+    numbered = below[0] in ("", header[0]) and len(set(parts)) == len(parts)
+    return len({name for _, name in parts}) > 1 and (bool(worded) or numbered)
+
+
+def _completes(above: list[str], header: list[str], roles: set[str]) -> bool:
+    """Tell an upper header row from a title: it tells equal headers apart, or fills in a blank."""
+    pairs = _stacked(above, header)
+    fills = any(
+        not name and header_key(over) in roles for over, name in zip(above, header, strict=True)
+    )
+    return fills or len(set(pairs)) > len({name for _, name in pairs})
 
 
 def _letters(place: int) -> str:

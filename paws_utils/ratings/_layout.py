@@ -1,5 +1,6 @@
 """Which columns of one sheet name the item, the rater and the dimension, and which hold ratings."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -57,9 +58,12 @@ class Layout:
             if role != "ignore"
         )
         unused = [column.label for column in self.unused + self.roles.get("ignore", [])]
+        parts = [column.label for column in self.roles.get("item", [])]
+        carried = len(parts) > 1 and (self.table.frame[parts] == "").any(axis=None)
         return (
             f"{self.table.source} has {count(len(self.table.frame), 'row')}, one for each {shape}"
             f"{headers}: {roles}ratings from {some((c.label for c in self.slots), 3)}."
+            + (" A blank part of an item's name was taken from the row above." if carried else "")
             + (f" Columns not read: {some(unused, 20)}." if unused else "")
         )
 
@@ -75,7 +79,7 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout:
         layout.slots.update({c: (dimension, rater) for c in columns if c.is_called(text)})
     named = {dimension for dimension, _ in layout.slots.values()}
     for role, aliases in ROLES.items():
-        # A rubric may call a dimension "score"; a dimension may start with a role's name.
+        # A rubric may call a dimension "score" or "answer".
         free = [c for c in layout.unused if not c.above and not rubric.find(c.name)]
         for alias in [] if role in choices.roles else aliases.split():
             if found := [column for column in free if header_key(column.name) == alias]:
@@ -87,8 +91,9 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout:
     )
     values = layout.roles.pop("value", [])
     if not layout.slots:
-        raters = [c for c in layout.unused if is_rater(c.name) and layout.numeric(c)]
-        layout.slots.update({c: ("", c.name) for c in raters} or dict.fromkeys(values, ("", "")))
+        named_for = {c: name for c in layout.unused for name in (c.name, c.above) if is_rater(name)}
+        raters = {c: ("", name) for c, name in named_for.items() if layout.numeric(c)}
+        layout.slots.update(raters or dict.fromkeys(values, ("", "")))
     _settle_dimensions(layout, rubric)
     if layout.slots:
         _check(layout)
@@ -98,21 +103,26 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout:
 
 def _ratings_only(slots: dict[Column, Slot], layout: Layout) -> dict[Column, Slot]:
     """Leave out the columns that share a dimension's name but are no rater's ratings."""
-    slots = {column: slot for column, slot in slots.items() if not is_derived(slot[1])}
+    # Either alone is more likely somebody's name.
+    ends = {"min", "max"}
+    if not ends <= {rater.casefold() for _, rater in slots.values()}:
+        ends = set()
+    slots = {c: s for c, s in slots.items() if not is_derived(s[1]) and s[1].casefold() not in ends}
+    if "rater" in layout.roles and len({rater for _, rater in slots.values()}) == 1:
+        return {column: (dimension, "") for column, (dimension, _) in slots.items()}
     plain = {column: slot for column, slot in slots.items() if not slot[1]}
     if "rater" in layout.roles and plain:
         return plain
-    raters = Counter(dimension for dimension, rater in slots.values() if rater)
-    if max(raters.values(), default=0) < 2 and plain and not raters.keys() & _dimensions(plain):
-        return plain
-    # Beside meaning_R1 and meaning_R2, plain "meaning" is their mean. Not so beside pandas'
-    # "meaning.1", or beside one other column alone: _check then asks.
-    numbered = {s[0] for c, s in slots.items() if s[1].isdigit() and c.name.endswith(f".{s[1]}")}
-    return {
-        c: s
-        for c, s in slots.items()
-        if s[1] or raters[s[0]] == 1 or s[0] in numbered or not raters
+    # Beside "meaning", a column of words called "meaning why" is a remark.
+    own = {
+        column: slot
+        for column, slot in slots.items()
+        if slot[1] and (slot[0] not in _dimensions(plain) or layout.numeric(column))
     }
+    # Beside meaning_R1 and meaning_R2, "meaning" is their mean; beside pandas' "meaning.1" it is
+    # a rater's. Such doubtful ones stay, for _check to ask about.
+    raters = Counter(s[0] for c, s in own.items() if not re.search(r"\.\d+$", c.name))
+    return {c: s for c, s in slots.items() if c in own or (c in plain and raters[s[0]] < 2)}
 
 
 def _dimensions(slots: dict[Column, Slot]) -> set[str]:
@@ -125,11 +135,10 @@ def _settle_dimensions(layout: Layout, rubric: Rubric) -> None:
         layout.roles.pop("dimension", None)
     elif "dimension" not in layout.roles:
         only = rubric.dimensions[0] if len(rubric.dimensions) == 1 else rubric.find(layout.sheet)
-        for column, (dimension, rater) in list(layout.slots.items()):
-            if dimension or only:
-                layout.slots[column] = (dimension or only.name if only else dimension, rater)
-            else:
-                del layout.slots[column]
+        for column in [column for column, slot in layout.slots.items() if not slot[0]]:
+            _, rater = layout.slots.pop(column)
+            if only:
+                layout.slots[column] = (only.name, rater)
 
 
 def _check(layout: Layout) -> None:
@@ -140,14 +149,14 @@ def _check(layout: Layout) -> None:
                 f"{source}: the columns {some(c.label for c in columns)} could each be the {role}. "
                 "Rename or remove all but one."
             )
-    by_header = [column for column, (_, rater) in slots.items() if rater]
-    repeated = [column for column, slot in slots.items() if list(slots.values()).count(slot) > 1]
-    if repeated or (by_header and ("rater" in layout.roles or len(by_header) < len(slots))):
-        first = (repeated or by_header)[0]
-        unclear = repeated or [column for column in slots if slots[column][0] == slots[first][0]]
+    unclear = [column for column, slot in slots.items() if list(slots.values()).count(slot) > 1]
+    if not unclear and any(rater for _, rater in slots.values()):
+        # A rater is named in each row or in each header, never in both or in only some.
+        unclear = [c for c, (_, rater) in slots.items() if bool(rater) == ("rater" in layout.roles)]
+    if unclear:
         raise InputError(
             f"{source}: cannot tell whose ratings are in {some(c.label for c in unclear)}. Name "
-            f"each dimension's columns, as in columns: {{{slots[first][0] or 'raters'}: "
+            f"each dimension's columns, as in columns: {{{slots[unclear[0]][0] or 'raters'}: "
             "{Ann: HEADER, Bo: HEADER}}, or just HEADER beside a rater column. List columns that "
             "hold no ratings under ignore."
         )

@@ -39,13 +39,12 @@ def load_ratings(
     choices = parse_choices(columns, rubric)
     files = _sources.find_files(ratings)
     notes: list[str] = []
-    read = _sources.read_layouts(
-        files, rubric, choices, [str(name) for name in as_list(sheets, "sheets")], notes
-    )
+    warnings: list[str] = []
+    wanted = [str(name) for name in as_list(sheets, "sheets")]
+    read = _sources.read_layouts(files, rubric, choices, wanted, notes, warnings)
     layouts = [layout for layout, _ in read]
     text_sheet = [_sources.read_texts(texts, rubric, choices)] if texts else []
     _sources.check_choices(choices, layouts + text_sheet)
-    warnings = [text for layout in layouts for text in _sources.unread_numbers(layout)]
 
     alone = len(read) == 1 and "rater" not in layouts[0].roles
     rows = [_cells.item_rows(x, numbered=alone and "dimension" not in x.roles) for x in layouts]
@@ -75,6 +74,8 @@ def load_ratings(
         warnings.append(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
     used = Rubric(rubric.name, tuple(each for each in rubric.dimensions if each.name in present))
     name = some("the sample" if p == _sources.SAMPLE else shown_path(p) for p in files)
+    if _sources.SAMPLE in files:
+        notes.append("The sample only shows the method: it says nothing of how well people agree.")
     found = Ratings(table, items, used, name, notes, warnings)
     _sum_up(found, layouts)
     return found
@@ -99,10 +100,10 @@ def _checked(
         text = f"The rubric {rubric.name} has no dimension {some(map(repr, strange), 10)}"
         if foreign.all():
             raise InputError(f"{layouts[0].table.source}: {text}. {starter_rubric(layouts)}")
-        where = cells[foreign].iloc[0]
+        first = cells[foreign].iloc[0]
         warnings.append(
             f"{text}. Left out for this: {count(foreign.sum(), 'rating')}, the first in "
-            f"{where['source']}, {where['unit']} {where['row']}."
+            f"{first['source']}, {first['unit']} {first['row']}."
         )
         cells = cells[~foreign]
     if cells.empty:

@@ -52,10 +52,9 @@ def _panels(number: int, side: int) -> tuple[Figure, list[Axes]]:
 
     They are placed by hand: a layout engine would take longer than all the statistics.
     """
-    size = max(
-        1.35 if number > 4 else 2.0, 0.3 * min(side, _MOST_LABELLED) * (0.75 if number > 4 else 1.2)
-    )
-    left, top, gap = 1.15, 0.65, 0.8
+    smallest, cell = (1.35, 0.22) if number > 4 else (1.8, 0.34)
+    size = max(smallest, cell * min(side, _MOST_LABELLED))
+    left, top, gap = 1.2, 0.65, 0.9
     columns = max(1, min(number, int(9.8 // (size + gap))))
     rows = math.ceil(number / columns)
     width, height = left + columns * (size + gap) - gap + 0.4, top + rows * (size + gap) + 0.15
@@ -70,9 +69,20 @@ def _panels(number: int, side: int) -> tuple[Figure, list[Axes]]:
 def _draw(
     axes: Axes, matrix: pd.DataFrame, title: str, limits: tuple[float, float], form: str
 ) -> None:
-    labels = [literal(label, 8).replace(r"\$", "$") for label in matrix.index]
+    labels = list(matrix.index)
     if len(matrix) <= _MOST_LABELLED:
         heat_map(axes, matrix, labels, labels, limits=limits, number_format=form)
+        # A digit is about 0.65 of the font's size wide.
+        cell = 72 * axes.bbox.width / axes.figure.dpi / len(matrix)
+        longest = max((len(text.get_text()) for text in axes.texts), default=1)
+        for text in axes.texts:
+            text.set_fontsize(min(9, cell / (0.68 * longest)))
+        if max(map(len, labels)) * 5.5 > cell:
+            short = [literal(label, 11) for label in labels]
+            axes.set_xticks(
+                range(len(short)), short, rotation=35, ha="right", rotation_mode="anchor"
+            )
+            axes.set_yticks(range(len(short)), short)
     else:
         ends = (matrix.index[0], matrix.index[-1])
         extent = tuple(map(float, (*ends, *ends[::-1])))
@@ -94,11 +104,11 @@ def plot_cross_ratings(crossed: pd.DataFrame, ratings: Ratings) -> Figure:
         matrix = pd.DataFrame(np.where(counts > 0, counts, np.nan), labels, labels)
         _draw(axes, matrix, dimension.name, (0, max(counts.max(), 1)), ".0f")
     pairs = crossed[["rater_a", "rater_b"]].drop_duplicates().to_numpy()
-    first, second = ("the first rater of a pair", "the second rater of a pair")
+    first, second = ("the first of two raters", "the second")
     if len(pairs) == 1:
         first, second = (literal(name, 20) for name in pairs[0])
-    figure.supylabel(f"Rating by {first}", size=10, x=0.35 / figure.get_figwidth())
-    figure.supxlabel(f"Rating by {second}", size=10, y=0.25 / figure.get_figheight())
+    figure.supylabel(f"Rating by {first}", size=10, x=0.5 / figure.get_figwidth())
+    figure.supxlabel(f"Rating by {second}", size=10, y=0.4 / figure.get_figheight())
     return _mark(figure, ratings)
 
 
@@ -131,7 +141,12 @@ def plot_dimension_correlations(correlations: pd.DataFrame, ratings: Ratings) ->
         matrix = square(correlations, correlations[column], ratings.rubric)
         bar = "Pearson's r" if axes is panels[-1] else ""
         heat_map(
-            axes, matrix, list(matrix.index), list(matrix), number_format="z.2f", colour_bar=bar
+            axes,
+            matrix,
+            list(matrix.index),
+            list(matrix.columns),
+            number_format="z.2f",
+            colour_bar=bar,
         )
         axes.set_title(title, size=10)
     return _mark(figure, ratings)

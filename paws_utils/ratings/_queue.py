@@ -2,6 +2,7 @@
 
 import io
 import re
+import string
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from paws_utils._errors import InputError, count
 from paws_utils._files import write_file
 from paws_utils._fingerprint import fingerprint, record_input
 from paws_utils._workspace import shown_path
-from paws_utils.ratings._adjudicate import Adjudication
+from paws_utils.ratings._adjudicate import Adjudication, with_texts
 from paws_utils.ratings._decisions import UNWRITABLE
 
 FORMAT_VERSION = 1
@@ -39,8 +40,7 @@ _GUIDE = (
 
 def queue_table(adjudication: Adjudication) -> pd.DataFrame:
     """Return the rows of queue.xlsx: one for each disputed cell, with any decision made so far."""
-    texts = adjudication.ratings.items.set_index("item").reindex(columns=["target", "response"])
-    rows = adjudication.disputed.join(texts.fillna(""), on="item")
+    rows = with_texts(adjudication.disputed, adjudication.ratings)
     rows = rows.rename(columns={"rule": "who_decides", "value": "decision"})
     return rows.assign(copied=adjudication._copied[rows.index])[list(_WIDTHS)]
 
@@ -104,31 +104,28 @@ def _workbook(adjudication: Adjudication) -> bytes:
                     # Text, and still text after someone edits the cell, even if it starts with =.
                     cell.data_type, cell.quotePrefix = "s", True
 
-    decision = list(_WIDTHS).index("decision") + 1
-    low, high = (sheet.cell(1, decision - back).column_letter for back in (2, 1))
+    letter = dict(zip(_WIDTHS, string.ascii_uppercase, strict=False))
     yellow = PatternFill("solid", fgColor="FFF2CC")
     for row in range(2, len(rows) + 2):
-        sheet.cell(row, decision).fill = yellow
+        sheet[f"{letter['decision']}{row}"].fill = yellow
     if len(rows):
         whole = all((each.points % 1 == 0).all() for each in ratings.rubric.dimensions)
         # The bounds refer to the row's own cells, so they stay right however people sort the rows.
         check = DataValidation(
             type="whole" if whole else "decimal",
             operator="between",
-            formula1=f"${low}2",
-            formula2=f"${high}2",
+            formula1=f"${letter['lowest']}2",
+            formula2=f"${letter['highest']}2",
             allow_blank=True,
             showErrorMessage=True,
             errorTitle="Outside the allowed range",
             error="Give a rating from this row's lowest to its highest.",
         )
-        letter = sheet.cell(1, decision).column_letter
-        check.add(f"{letter}2:{letter}{len(rows) + 1}")
+        check.add(f"{letter['decision']}2:{letter['decision']}{len(rows) + 1}")
         sheet.add_data_validation(check)
-    for column, width in enumerate(_WIDTHS.values(), 1):
-        header = sheet.cell(1, column)
-        header.font = Font(bold=True)
-        sheet.column_dimensions[header.column_letter].width = width
+    for name, width in _WIDTHS.items():
+        sheet[f"{letter[name]}1"].font = Font(bold=True)
+        sheet.column_dimensions[letter[name]].width = width
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = sheet.dimensions
     guide.column_dimensions["A"].width = 110

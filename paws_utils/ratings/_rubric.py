@@ -47,7 +47,8 @@ class Dimension:
     @property
     def points(self) -> Floats:
         """Every rating that the scale allows."""
-        return np.linspace(self.min, self.max, round((self.max - self.min) / self.step) + 1)
+        size = round((self.max - self.min) / self.step) + 1
+        return np.linspace(self.min, self.max, size).round(9)
 
     @property
     def scale(self) -> str:
@@ -63,7 +64,8 @@ class Dimension:
 
     def positions(self, values: ArrayLike) -> Ints:
         """Number points of the scale from 0."""
-        return np.round((np.asarray(values, dtype=float) - self.min) / self.step).astype(np.int64)
+        steps = (np.asarray(values, dtype=float) - self.min) / self.step
+        return np.asarray(np.round(steps), dtype=np.int64)
 
 
 @dataclass(frozen=True)

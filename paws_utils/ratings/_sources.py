@@ -36,27 +36,39 @@ def find_files(ratings: object) -> dict[Path, str]:
 
 
 def read_layouts(
-    files: dict[Path, str], rubric: Rubric, choices: Choices, wanted: list[str], notes: list[str]
+    files: dict[Path, str],
+    rubric: Rubric,
+    choices: Choices,
+    wanted: list[str],
+    notes: list[str],
+    warnings: list[str],
 ) -> list[tuple[Layout, str]]:
     """Return each sheet of ratings with its rater, which is empty where the sheet names its own."""
     found, others, names = [], [], []
     for path in files:
-        for sheet in read_sheets(path, hidden=bool(wanted)):
+        sheets = read_sheets(path, hidden=bool(wanted))
+        for sheet in sheets:
             names.append(sheet.name)
             if wanted and sheet.name and header_key(sheet.name) not in map(header_key, wanted):
                 notes.append(f"{sheet.source} was not read, as it is not among `sheets`.")
                 continue
             layout = find_layout(sheet, rubric, choices)
-            summary = not wanted and sheet.source != shown_path(path) and is_derived(sheet.name)
-            if layout.slots and not (summary and not layout.names_raters):
+            may_be_summary = len(sheets) > 1 and not wanted and not layout.names_raters
+            if not layout.slots:
+                others.append(layout)
+                doubtful = any(map(layout.numeric, layout.unused))
+                text = f"{sheet.source} was not read, as no header names a dimension of the rubric."
+                (warnings if doubtful else notes).append(text)
+            elif may_be_summary and is_derived(sheet.name):
+                others.append(layout)
+                warnings.append(
+                    f"{sheet.source} was not read, as its name suggests a summary. If it holds a "
+                    "rater's own ratings, list it with the others in `sheets`."
+                )
+            else:
                 found.append((layout, path))
                 notes += [layout.describe(), *layout.table.notes]
-            else:
-                others.append(layout)
-                why = (
-                    "its name suggests a summary" if layout.slots else "it has no column of ratings"
-                )
-                notes.append(f"{sheet.source} was not read, as {why}.")
+                warnings += _unread_numbers(layout)
     for name in wanted:
         if header_key(name) not in map(header_key, names):
             raise unknown("sheet", name, filter(None, names))
@@ -68,6 +80,13 @@ def read_layouts(
             "Choose another `rubric`, or name the columns, as in columns: {DIMENSION: HEADER}. "
             + starter_rubric(others)
         )
+    return _with_raters(found, files, rubric)
+
+
+def _with_raters(
+    found: list[tuple[Layout, Path]], files: dict[Path, str], rubric: Rubric
+) -> list[tuple[Layout, str]]:
+    """Where a sheet names no rater, take the name of the sheet or of the file."""
     nameless = [(layout, path) for layout, path in found if not layout.names_raters]
     paths = [path for _, path in nameless]
     stems = [path.stem for path in dict.fromkeys(paths)]
@@ -96,7 +115,7 @@ def check_choices(choices: Choices, layouts: list[Layout]) -> None:
             raise unknown(what, header, dict.fromkeys(c.name for c in columns if c.name))
 
 
-def unread_numbers(layout: Layout) -> list[str]:
+def _unread_numbers(layout: Layout) -> list[str]:
     """Warn of what may be ratings under a misspelt header."""
     start = min(map(layout.columns.index, layout.slots))
     doubtful = [

@@ -66,7 +66,9 @@ def _dimension_name(column: Column, stems: Counter[str]) -> str:
         return column.above if is_rater(column.name) or column.name.isdigit() else column.name
     if is_rater(column.name):
         return "rating"
-    found = [(name, rest) for name, rest in splits(column.name) if rest and not is_rater(name)]
+    found = [
+        (name, rest) for name, rest in splits(column.name) if rest and name and not is_rater(name)
+    ]
     marked = (name for test in (is_rater, str.isdigit) for name, rest in found if test(rest))
     # In meaning_ann, meaning_bo, grammar_ann and grammar_bo, both halves come back.
     crossed = (

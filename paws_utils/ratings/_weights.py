@@ -23,7 +23,7 @@ def extra_gaps(weights: object, rubric: Rubric) -> dict[str, dict[str, Floats]]:
     if weights is None:
         return {}
     if isinstance(weights, Mapping):
-        chosen = {}
+        chosen: dict[str, dict[str, Floats]] = {}
         for name, value in weights.items():
             chosen |= extra_gaps(value, Rubric(rubric.name, (rubric[name],)))
         return chosen
