@@ -61,21 +61,31 @@ def _misfits(widths: list[int]) -> int:
     return len(widths) - _usual(widths)[1]
 
 
+def _line_widths(sample: list[str], delimiter: str) -> list[int]:
+    """Give each line the number of cells in its row, which may span several lines."""
+    reader = csv.reader(sample, delimiter=delimiter)
+    widths: list[int] = []
+    for row in reader:
+        widths += [len(row)] * (reader.line_num - len(widths))
+    plain = [line.count(delimiter) + 1 for line in sample]
+    return min(widths, plain, key=_misfits) if delimiter == "\t" else widths
+
+
 def _find_delimiter(sample: list[str]) -> str:
-    fits = {}
+    fits, starts = {}, {}
     for delimiter in _DELIMITERS:
-        widths = [len(row) for row in csv.reader(sample, delimiter=delimiter)]
-        if delimiter == "\t" and not any(line.startswith('"') for line in sample[:1]):
-            plain = [line.count(delimiter) + 1 for line in sample]
-            widths = max(widths, plain, key=lambda found: _usual(found)[1])
+        widths = _line_widths(sample, delimiter)
         # Title lines may lack the delimiter. From there on, most lines must have it.
         start = next((at for at, width in enumerate(widths) if width > 1), len(widths))
         divided = sum(width > 1 for width in widths)
-        if divided >= min(2, len(widths)) and divided > 0.6 * (len(widths) - start):
-            fits[delimiter] = _usual(widths)[1]
-        elif delimiter == "\t" and divided and start == 0:
-            fits[delimiter] = 1
-    best = next((d for d, fit in fits.items() if fit >= 0.8 * max(fits.values())), _NONE)
+        throughout = divided >= min(2, len(widths)) and divided > 0.6 * (len(widths) - start)
+        if throughout or (divided and start == 0 and delimiter == "\t"):
+            fits[delimiter], starts[delimiter] = _usual(widths)[1], start
+    if not fits:
+        return _NONE
+    best = max(fits, key=fits.__getitem__)
+    # A few ragged lines do not rule out a preferred delimiter, as missing the header does.
+    best = next(d for d in fits if fits[d] >= 0.8 * fits[best] and starts[d] <= starts[best])
     return _NONE if best == "," and _are_decimals(sample) else best
 
 
@@ -86,13 +96,15 @@ def _are_decimals(sample: list[str]) -> bool:
     if not all(re.fullmatch(NUMBER, line) for line in body):
         return False
     wholes, _, fractions = zip(*(line.partition(",") for line in body), strict=True)
-    return max(map(len, fractions)) > 1 or (titled and len(set(wholes)) < len(wholes))
+    if max(map(len, fractions)) > 1 or (titled and len(set(wholes)) < len(wholes)):
+        return True
+    return set(wholes) <= {"0", "1"} and not set(fractions) <= {"0", "1"}
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
-    return not any(re.search(rf"{delimiter}[^\s0-9]", line) for line in sample) and all(
-        f"{delimiter} " in line for line in sample if delimiter in line
-    )
+    divided = [line for line in sample if delimiter in line]
+    tight = re.search(rf"{delimiter}[^\s0-9]", divided[0])
+    return not tight and all(f"{delimiter} " in line for line in divided)
 
 
 def _plain_rows(content: bytes, delimiter: str, spaced: bool) -> Iterator[Row]:

@@ -25,10 +25,11 @@ def to_utf8(content: bytes, source: str) -> tuple[bytes, list[str]]:
             content = content.decode(wide).encode()
         except UnicodeDecodeError:
             raise InputError(f"{source} is damaged or cut short {wide.upper()}. {_FIX}") from None
-    if b"\0" in content:
+    if (zero := content.find(0)) >= 0:
+        line = content.count(b"\n", 0, zero) + 1
         raise InputError(
-            f"{source} is not a table in a format that can be read, or is damaged: it holds zero "
-            "bytes. Save it as CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls or ods."
+            f"{source}, line {line} holds zero bytes, so the file is damaged or in another format. "
+            "Save it as CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls or ods."
         )
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

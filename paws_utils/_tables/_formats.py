@@ -3,6 +3,7 @@
 import difflib
 import gzip
 import io
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -43,6 +44,7 @@ def read_sheets(path: str | Path, *, hidden: bool = False) -> list[Sheet]:
     else:
         _refuse_other_kinds(content, source)
         content, notes = to_utf8(content, source)
+        content = _unwrap(content, notes)
         sheet = (read_json if is_json(content) else read_delimited)(content, source)
         sheets = [replace(sheet, notes=notes + sheet.notes)]
     if filled := [sheet for sheet in sheets if not sheet.cells.empty]:
@@ -80,6 +82,18 @@ def _unpack(content: bytes, source: str) -> bytes:
         raise InputError(
             f"{source} is a damaged or incomplete gzip file. Copy or download it again."
         ) from None
+
+
+def _unwrap(content: bytes, notes: list[str]) -> bytes:
+    """Blank out a Markdown code fence, and comments above JSON. Lines keep their numbers."""
+    if fenced := re.fullmatch(rb"(?s)```\w*(\n.*\n)```\s*", content):
+        content = fenced[1]
+        notes.append("Skipped the code fence around the table.")
+    comments = re.match(rb"(?:\s*+(?:#|//).*\n)++", content)
+    if comments and is_json(content[comments.end() : comments.end() + 1000]):
+        content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
+        notes.append("Skipped the comments above the first record.")
+    return content
 
 
 def _refuse_other_kinds(content: bytes, source: str) -> None:

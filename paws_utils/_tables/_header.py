@@ -63,7 +63,8 @@ def read_table(path: str | Path, *, sheet: str = "", expected: Iterable[str] = (
     if len(chosen) > 1:
         raise InputError(
             f"{shown_path(path)} has several sheets that could hold the table: "
-            f"{some(found.name for found in chosen)}. Name one, or save it as a file of its own."
+            f"{some(found.name for found in chosen)}. Save one as a file of its own or, for "
+            "pairs, name it with the parameter split."
         )
     table = to_table(chosen[0], names)
     if others := [found.name for found in sheets if found is not chosen[0]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from paws_utils._errors import InputError, MissingDataError, count, unknown
-from paws_utils._tables import Table, id_keys, parse_labels, read_table
+from paws_utils._tables import Table, id_keys, name_key, parse_labels, read_sheets, read_table
 from paws_utils._tables._limits import LIMITS, check_limit
 from paws_utils.pairs._columns import USUAL_NAMES, expected_names, find_columns
 from paws_utils.pairs._datasets import REBUILD_QQP
@@ -21,10 +21,13 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 def read_pairs(path: Path, columns: Mapping[str, object], part: str = "") -> Split:
     """Read labelled pairs, with no groups yet. `part` is a sheet, or a value in a split column."""
-    sheet = part if path.suffix.lower() in _WORKBOOKS else ""
+    sheets = read_sheets(path, hidden=True) if part and path.suffix.lower() in _WORKBOOKS else []
+    sheet = part if name_key(part) in {name_key(found.name) for found in sheets} else ""
     table = read_table(path, sheet=sheet, expected=expected_names(columns))
     roles = find_columns(table, columns)
-    name = f"{table.source}/{part}" if part and table.column("split") else table.source
+    name = (
+        f"{table.source}/{part}" if part and not sheet and table.column("split") else table.source
+    )
     if part and not sheet:
         table = _select(table, part)
     frame, notes, warnings = table.frame, list(table.notes), []
@@ -63,7 +66,7 @@ def read_pairs(path: Path, columns: Mapping[str, object], part: str = "") -> Spl
 def _select(table: Table, part: str) -> Table:
     column = table.column("split")
     if column is None:
-        note = f"{table.source} has no split column, so split {part!r} was ignored."
+        note = f"{table.source} has no such sheet and no split column: split {part!r} is unused."
         return replace(table, notes=[*table.notes, note])
     parts = table.frame[column].str.strip()
     if not (chosen := parts == part).any():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from paws_utils._arrays import Floats
-from paws_utils._errors import InputError, count, some, unknown
+from paws_utils._errors import InputError, some, unknown
 from paws_utils._fingerprint import fingerprint
 from paws_utils._parameters import as_list
 from paws_utils._workspace import resolve, shown_path
@@ -44,6 +44,9 @@ def build_file(
     table, verified = match_rows(layout, split, notes)
     warnings += check_split(layout, table, split, verified)
     values, found_kind = read_scores(table, columns, kind, layout.predicted, notes)
+    read = {*columns, layout.id, layout.label, *layout.sentences}
+    if unused := [name for name in table.frame.columns if name not in read]:
+        notes.append(f"Columns that give no score here: {some(unused)}.")
     if not layout.label and (values == split.pairs["label"].to_numpy()).all():
         warnings.append(
             f"The predictions in {table.source} equal the true labels in every row. Check that "
@@ -88,9 +91,9 @@ def _choose(layout: Layout, wanted: list[str]) -> tuple[str, ...]:
         return tuple(named_column(table, name) for name in wanted)
     if len(models) == 1:
         return next(iter(models.values()))
-    found = count(len(models), "column") if models else "no column"
+    found = f"{len(models)} columns that could hold" if models else "no column that clearly holds"
     raise InputError(
-        f"{table.source} has {found} that could hold the predictions, among "
+        f"{table.source} has {found} the predictions, among "
         f'{some(map(repr, table.frame.columns), 12)}. Choose with options "{{column: NAME}}", or '
         '"{column: [NO, YES]}" for two columns of one model. A study makes a run of each model.'
     )

@@ -7,7 +7,6 @@ import pandas as pd
 
 from paws_utils._errors import InputError, count, some
 from paws_utils._tables import Table, id_keys, parse_labels, parse_numbers
-from paws_utils.pairs._columns import USUAL_NAMES
 from paws_utils.pairs._datasets import SPLIT_ALIASES, SPLITS
 from paws_utils.pairs._groups import SENTENCES, sentence_numbers
 from paws_utils.pairs._split import Split
@@ -153,10 +152,8 @@ def check_split(layout: Layout, table: Table, split: Split, named: bool) -> list
                 f"{table.examples(wrong)}. {_WRONG_SPLIT} If the column holds no true labels, set "
                 'options to "{label_column: none}".'
             )
-    texts = [table.column(*USUAL_NAMES[role]) for role in SENTENCES]
-    has_text = all(name and name not in layout.models for name in texts)
-    if has_text:
-        theirs = table.frame[texts].set_axis(SENTENCES, axis=1)
+    if layout.sentences:
+        theirs = table.frame[layout.sentences].set_axis(SENTENCES, axis=1)
         left, right = np.split(sentence_numbers(theirs, split.pairs), 2)
         if len(differ := table.frame.index[(np.sort(left) != np.sort(right)).any(axis=1)]):
             found = (
@@ -166,7 +163,7 @@ def check_split(layout: Layout, table: Table, split: Split, named: bool) -> list
             if not layout.id or len(differ) > _GARBLED_SHARE * len(left):
                 raise InputError(f"{found} Check the order of the rows. {_WRONG_SPLIT}")
             warnings.append(f"{found} The model may have been given damaged text.")
-    if not (named or layout.label or has_text):
+    if not (named or layout.label or layout.sentences):
         warnings.append(
             f"Nothing in {table.source} shows that it was made for {split.name} and not for "
             "another split or language. To have that checked, add the true labels as a column "

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paws_utils._errors import InputError
 from paws_utils._tables import Table, id_keys, name_key, parse_labels, read_table
 from paws_utils.pairs._columns import USUAL_NAMES, named_column
 from paws_utils.scorers._answers import parse_answer
@@ -31,6 +30,7 @@ _CLASS_ENDINGS = (
     *(("notparaphrase", "paraphrase"), ("nonparaphrase", "paraphrase")),
 )
 _CLASS_STEM = re.compile(r"|p|.*(logits?|prob(s|a|ability)?|scores?|label|class)")
+_CLASS_NAME = re.compile(r"(|column|logits?|prob\w*|label|class)\d")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Layout:
     id: str | None
     may_count: bool
     label: str | None
+    sentences: list[str]
     predicted: str | None
     models: dict[str, tuple[str, ...]]
 
@@ -68,12 +69,21 @@ def read_layout(
             label = None
         elif table.frame[label].str.fullmatch(r"LABEL_\d").all():
             label, predicted = None, label  # the output of a transformers pipeline
-    # Short names such as s1 may be models too: only real text is a sentence.
+    # The sentences' names stay in the running, since s1 and s2 may be two seeds of a model.
     taken = {table.column(name) for name in known if name not in sentences} | {ids, label}
-    models = _find_models(table, [name for name in table.frame.columns if name not in taken])
-    if not models and not wanted and not label_column and (only := label or predicted):
-        models, label = {only: (only,)}, None
-    return Layout(table, ids, may_count, label, predicted, models)
+    rest = [name for name in table.frame.columns if name not in taken]
+    models = _find_models(table, rest)
+    # With nothing beside it, a column named label holds the model's answers.
+    only = table.column("label", "labels", "is_duplicate")
+    if (
+        only
+        and not (models or wanted or label_column)
+        and not any(_holds_scores(table, name) for name in rest)
+    ):
+        models, label = {only: (only,)}, None if label == only else label
+    texts = [table.column(*USUAL_NAMES[role]) for role in ("sentence1", "sentence2")]
+    found = [name for name in texts if name and name not in models]
+    return Layout(table, ids, may_count, label, found if len(found) == 2 else [], predicted, models)
 
 
 def _role(table: Table, given: str, usual: Sequence[str]) -> str | None:
@@ -88,7 +98,8 @@ def _leading_ids(table: Table) -> str | None:
     if first != "column 1" or table.frame.shape[1] == 1:
         return None
     cells = id_keys(table.frame[first])
-    return first if cells.str.fullmatch(r"\d+").all() or not _holds_scores(table, first) else None
+    is_numbering = cells.str.fullmatch(r"\d+").all() and 2 * cells.nunique() > len(cells)
+    return first if is_numbering or not _holds_scores(table, first) else None
 
 
 def _holds_scores(table: Table, name: str) -> bool:
@@ -112,11 +123,8 @@ def _find_models(table: Table, names: list[str]) -> dict[str, tuple[str, ...]]:
         if parse_labels(table.frame[single[0]]).isin([0, 1]).all():
             return {name: (name,) for name in single}  # the first may be the true label
         return {single[1]: tuple(single)}
-    if not table.has_header and len(single) > 2:
-        raise InputError(
-            f"{table.source} has {len(single)} columns of numbers and no header. Give one score "
-            "for each pair, or two (no paraphrase, paraphrase), or name the columns."
-        )
+    if len(single) > 2 and all(_CLASS_NAME.fullmatch(name_key(name)) for name in single):
+        return {}  # three classes, more likely than three models
     if not single and not models and len(names) == 1 and not table.column(*_LABELS):
         single = names
     return models | {name: (name,) for name in single}
@@ -131,11 +139,6 @@ def _class_pairs(table: Table, names: list[str]) -> dict[str, tuple[str, ...]]:
             stem = key.removesuffix(positive)
             if stem == key or stem + negative not in by_key or not _CLASS_STEM.fullmatch(stem):
                 continue
-            if positive == "1" and f"{stem}2" in by_key:
-                raise InputError(
-                    f"{table.source} has scores for three classes or more, such as "
-                    f"{by_key[f'{stem}2']!r}. Reduce them to one score for a paraphrase. If they "
-                    "are different models, give the columns the models' names."
-                )
-            pairs[name] = (by_key[stem + negative], name)
+            if f"{stem}2" not in by_key:
+                pairs[name] = (by_key[stem + negative], name)
     return pairs
