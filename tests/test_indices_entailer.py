@@ -54,6 +54,7 @@ def test_the_two_directions_differ(entail):
         ("The dog's tail is long.", "The tail of the dog is long."),
         ("The dog did not chase the cat.", "No dog chased the cat."),
         ("The bird can't fly.", "The bird cannot fly."),
+        ("The caf\u00e9 closed.", "The cafe\u0301 closed."),
         (CHASE, "  The dog\n chased   the cat"),
     ],
 )

@@ -82,6 +82,13 @@ def test_every_row_is_accounted_for(small):
         assert part in notes
 
 
+def test_a_row_of_means_is_no_item(write, small):
+    gold = load_gold(write(TABLE + "Mean,,,2.58,0.5,2.5\n"), RUBRIC)
+    assert gold.values.equals(small[1].values)
+    assert "neither target nor response: 1 item (Mean)" in gold.warnings[0]
+    assert add_columns(small[0], gold, "lsa").values["own_lsa"].tolist() == [1, 2, 3, 4]
+
+
 def test_headers_can_be_named_and_items_can_be_unnamed(write):
     file = write("Prompt;Essay;Mark\nIce melts.;Ice thaws.;4,5\nIce melts.;Fire burns.;1\n")
     gold = load_gold(file, RUBRIC, columns="{target: prompt, response: Essay, score: Mark}")
@@ -141,7 +148,10 @@ def test_own_columns_join_and_never_take_a_built_in_name(small):
 
 def test_a_file_of_indices_joins_on_item(small, write):
     file = write("ID,rouge\n10.0,0.4\n7,0.7\n007,0.1\n8,0.2\n9,0.3\n", "own.csv")
+    pd.read_csv(file, dtype=str).assign(remark="checked", Score=5).to_csv(file, index=False)
     indices = add_columns(*small, file=file)
+    assert "Not taken, as text or as gold: remark, Score." in indices.notes[-1]
+    assert indices.values.columns[-1] == "rouge"
     assert indices.values["rouge"].tolist() == [0.1, 0.2, 0.3, 0.4]
     assert "4 of the 5 rows" in indices.notes[-1]
     assert "line 3" in indices.notes[-1]

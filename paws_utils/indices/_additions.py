@@ -8,7 +8,7 @@ import pandas as pd
 
 from paws_utils._errors import InputError, count, some, unknown
 from paws_utils._parameters import as_flag, as_list, as_mapping
-from paws_utils._tables import Table, name_key, read_table
+from paws_utils._tables import Table, name_key, parse_labels, read_table
 from paws_utils.indices._compute import DEFINITIONS, Indices
 from paws_utils.indices._gold_table import GoldTable
 from paws_utils.indices._read_gold import ALIASES, item_ids, read_numbers
@@ -21,8 +21,8 @@ def add_columns(
 ) -> Indices:
     """Add the user's own columns of numbers, from the gold's file or from `file`.
 
-    `file` is joined on item; with no `columns`, all its others are taken. A blank leaves that
-    item out of the index's figures.
+    `file` is joined on item; with no `columns`, all its numbers are taken, but for gold columns.
+    A blank leaves that item out of the index's figures.
     """
     names = [str(name) for name in as_list(columns, "own_indices")]
     if not names and not file:
@@ -58,8 +58,19 @@ def _joined(
     note = f"Joined {known.sum():,} of the {count(len(items), 'row')} of {table.source} on item."
     if not known.all():
         note += f" Left out, as no item of the gold: {table.rows(items.index[~known])}."
-    rest = Table(table.frame.drop(columns=column), table.source, unit=table.unit)
-    return rest, pd.Index(items), [*table.notes, note]
+    rest = table.frame.drop(columns=column)
+    if not names and (unused := [name for name in rest if not _is_index(rest[name], gold)]):
+        note += f" Not taken, as text or as gold: {some(unused, 20)}."
+        rest = rest.drop(columns=unused)
+    if rest.columns.empty:
+        raise InputError(f"{table.source} has no column of numbers to serve as an index. {note}")
+    return Table(rest, table.source, unit=table.unit), pd.Index(items), [*table.notes, note]
+
+
+def _is_index(cells: "pd.Series[str]", gold: GoldTable) -> bool:
+    name = str(cells.name)
+    is_gold = gold.rubric.find(name.removesuffix("_provisional")) or name_key(name) == "group"
+    return not is_gold and bool(2 * parse_labels(cells).count() > (cells != "").sum())
 
 
 def add_scorers(

@@ -2,6 +2,7 @@
 
 import importlib.util
 import sysconfig
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -48,8 +49,8 @@ def entailer_indices(
 ) -> pd.DataFrame:
     """Return the indices named in ENTAILER, one row a pair. Each distinct text is parsed once."""
     texts = sorted({*targets, *responses})
-    # The parser would take a line break or a second space for a word.
-    spaced = (" ".join(text.split()) for text in texts)
+    # The parser would take a line break for a word, and tell two encodings of an accent apart.
+    spaced = (" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
     parses = load_parser().pipe(spaced, batch_size=BATCH)
     graphs = dict(zip(texts, map(to_graph, parses), strict=True))
     rows = []

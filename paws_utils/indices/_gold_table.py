@@ -76,6 +76,11 @@ def build_gold(
 ) -> GoldTable:
     """Take apart a table shaped like gold.csv and indexed by item, and account for its cells."""
     notes, warnings = list(notes), list(warnings)
+    # Such as a row of means beneath the data, or an item that a file of texts lacks.
+    if (bare := ((frame["target"] == "") & (frame["response"] == "")).to_numpy()).any():
+        left_out = f"{count(bare.sum(), 'item')} ({some(frame.index[bare])})"
+        warnings.append(f"Left out, with neither target nor response: {left_out}.")
+        frame, other = frame[~bare], replace(other, frame=other.frame[~bare])
     names = [dimension.name for dimension in rubric.dimensions]
     provisional = frame.reindex(columns=[f"{name}_provisional" for name in names])
     provisional = provisional.set_axis(names, axis="columns")

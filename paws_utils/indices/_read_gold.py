@@ -136,7 +136,7 @@ def _from_table(
     other = Table(table.frame.drop(columns=list(found.values())), table.source, unit=table.unit)
     renamed = [f"{key} from {at}" for key, at in found.items() if name_key(key) != name_key(at)]
     notes = [
-        f"Read and used {count(len(frame), 'row')} of {table.source}, with gold on "
+        f"Read {count(len(frame), 'row')} of {table.source}, with gold on "
         f"{count(len(present), 'dimension')}." + f" Taken: {', '.join(renamed)}." * bool(renamed),
         *table.notes,
     ]
