@@ -1,0 +1,233 @@
+"""`api:` asks a chat model behind any OpenAI-compatible server."""
+
+import math
+import os
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._arrays import Floats
+from paws_utils._errors import InputError, count, import_extra
+from paws_utils._fingerprint import fingerprint
+from paws_utils._parameters import as_flag, as_integer, as_mapping
+from paws_utils.scorers._answers import parse_answer
+from paws_utils.scorers._cache import Chunks, Pair, cached_scores
+from paws_utils.scorers._options import as_number
+from paws_utils.scorers._prompt import PROMPT, read_prompt
+from paws_utils.scorers._scorer import Request, Scorer
+
+_OPENAI = "https://api.openai.com/v1"
+_TOP_LOGPROBS = 20
+# A pair's flags.
+_FROM_TEXT, _REFUSED, _CUT_OFF = 1, 2, 4
+_REFUSALS = {"content_filter", "content_policy_violation", "context_length_exceeded"}
+
+Answer = tuple[float, int]
+
+
+def build_api(
+    request: Request,
+    *,
+    base_url: str = "",
+    key_variable: str = "OPENAI_API_KEY",
+    prompt: object = PROMPT,
+    system: object = "",
+    examples: object = 0,
+    logprobs: object = True,
+    max_tokens: object = 16,
+    body: object = None,
+    revision: object = "",
+    concurrency: object = 4,
+    timeout: object = 60,
+    retries: object = 5,
+) -> Scorer:
+    """Take P(yes) against P(no) from log-probabilities, or else the answer's leading word.
+
+    `body` adds to each request, or with null takes a field out. A server does not say when its
+    model changes, so `revision` is a label of the user's that keeps old scores apart.
+    """
+    openai = import_extra("openai", "api")
+    asked = read_prompt(request, prompt, system, examples)
+    address = _address(base_url)
+    key = _key(key_variable, address)
+    workers = as_integer(concurrency, "concurrency", least=1)
+    client = openai.OpenAI(
+        base_url=address,
+        api_key=key or "none",
+        timeout=as_number(timeout, "timeout", above=0),
+        max_retries=as_integer(retries, "retries"),
+    )
+    fields = {"temperature": 0, "max_tokens": as_integer(max_tokens, "max_tokens", least=1)}
+    fields |= as_mapping(body, "body")
+    fields = {name: value for name, value in fields.items() if value is not None}
+    wants_logprobs = as_flag(logprobs, "logprobs")
+    declined = threading.Event()
+
+    def send(pair: Pair, with_logprobs: bool) -> Answer:
+        extra = {"logprobs": True, "top_logprobs": _TOP_LOGPROBS} if with_logprobs else {}
+        try:
+            reply = client.chat.completions.create(
+                model=request.argument, messages=asked.messages(pair), extra_body=extra | fields
+            )
+        except openai.APIStatusError as error:
+            if error.code in _REFUSALS:
+                return math.nan, _REFUSED
+            if not with_logprobs or "logprob" not in str(error).lower().replace("_", ""):
+                raise
+            answer = send(pair, False)
+            declined.set()
+            return answer
+        return _read_reply(reply)
+
+    def ask(pair: Pair) -> Answer:
+        try:
+            return send(pair, wants_logprobs and not declined.is_set())
+        except (openai.OpenAIError, ValueError, LookupError, AttributeError, TypeError) as error:
+            # Not chained: a server's error may repeat the key.
+            raise _failure(error, key, key_variable) from None
+
+    def predict(pairs: pd.DataFrame) -> Floats:
+        identity = ["api", address, request.argument, scorer.revision, scorer.settings]
+        scores, flags = cached_scores(
+            lambda todo: _in_parallel(ask, todo, workers), identity, pairs
+        )
+        answered = ~np.isnan(scores)
+        from_text = answered & (flags & _FROM_TEXT > 0)
+        scorer.kind = "label" if (from_text == answered).all() else "probability"
+        remarks = {
+            "{} had no log-probabilities, and count as 0 or 1 among the probabilities.": from_text
+            & (scorer.kind == "probability"),
+            "The server refused {}.": flags & _REFUSED > 0,
+            "For {}, the model ran out of tokens before it answered. Raise max_tokens.": ~answered
+            & (flags & _CUT_OFF > 0),
+        }
+        for remark, rows in remarks.items():
+            warning = remark.format(count(int(rows.sum()), "pair"))
+            if rows.any() and warning not in scorer.warnings:
+                scorer.warnings.append(warning)
+        return scores
+
+    settings = {"logprobs": wants_logprobs, "request": fingerprint(fields)[:12]}
+    scorer = Scorer(predict, "probability", revision=str(revision), settings=settings)
+    asked.describe(scorer)
+    return scorer
+
+
+def _address(base_url: str) -> str:
+    address = str(base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).strip().rstrip("/")
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or parts.query or "@" in parts.netloc:
+        raise InputError(
+            "base_url must look like http://localhost:8000/v1, with no key or password in it: "
+            "parameters are saved with the run. Put the key in the environment."
+        )
+    return address
+
+
+def _key(variable: str, address: str) -> str:
+    key = os.environ.get(str(variable), "").strip()
+    # The variable's name is not repeated, in case the key itself was given in its place.
+    if not key and (address == _OPENAI or variable != "OPENAI_API_KEY"):
+        raise InputError(
+            "There is no key in the environment. Export it as OPENAI_API_KEY, or under the name "
+            "in the option key_variable. For a server of your own, set the option base_url."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("The key in the environment has a character that no key has. Set it anew.")
+    return key
+
+
+def _read_reply(reply: Any) -> Answer:
+    choice = reply.choices[0]
+    if getattr(choice.message, "refusal", None) or choice.finish_reason == "content_filter":
+        return math.nan, _REFUSED
+    answer = parse_answer(choice.message.content or "")
+    if math.isnan(answer):
+        return answer, _CUT_OFF * (choice.finish_reason == "length")
+    for token in getattr(choice.logprobs, "content", None) or []:
+        if not any(map(str.isalnum, token.token)):
+            continue
+        options = {other.token: other.logprob for other in [*(token.top_logprobs or []), token]}
+        if parse_answer(token.token) == answer and len(options) > 1:
+            return _share_of_yes(options), 0
+        break
+    return answer, _FROM_TEXT
+
+
+def _share_of_yes(options: dict[str, float]) -> float:
+    """A word that is not among the likeliest tokens gets the most that it can have."""
+    listed = {token: math.exp(logprob) for token, logprob in options.items()}
+    unlisted = min(*listed.values(), max(0.0, 1 - sum(listed.values())))
+    yes, no = (
+        sum(chance for token, chance in listed.items() if parse_answer(token) == word) or unlisted
+        for word in (1, 0)
+    )
+    return yes / (yes + no)
+
+
+def _failure(error: Exception, key: str, variable: str) -> InputError:
+    status = getattr(error, "status_code", 0)
+    said = str(error).replace(key, "[key]")[:300] if key else str(error)[:300]
+    if status in {401, 403}:
+        # Servers repeat parts of a wrong key, so their words are left out.
+        problem = f"refused the key (status {status}). Check {variable} in the environment"
+    elif status == 429 or status >= 500:
+        problem = f"kept failing ({said}). Wait, lower concurrency or raise retries"
+    elif status:
+        problem = f"rejected the request ({said}). Check the model's name, base_url and body"
+    elif type(error).__name__ in {"APITimeoutError", "APIConnectionError"}:
+        problem = f"did not answer ({said}) Check base_url, or raise timeout"
+    else:
+        problem = (
+            "sent something that is no chat completion. Check base_url, which often ends in /v1"
+        )
+    return InputError(f"The server {problem}. The same command carries on from the saved answers.")
+
+
+def _in_parallel(ask: Callable[[Pair], Answer], pairs: Sequence[Pair], workers: int) -> Chunks:
+    """Yield answers as they come. A failure stops new requests, and is raised after the rest.
+
+    The threads are daemons, so that Ctrl-C does not wait for a server that hangs.
+    """
+    todo = iter(range(len(pairs)))
+    results: queue.SimpleQueue[tuple[int, Answer] | None] = queue.SimpleQueue()
+    failures: list[Exception] = []
+    stop = threading.Event()
+
+    def work() -> None:
+        try:
+            while not stop.is_set() and (position := next(todo, None)) is not None:
+                results.put((position, ask(pairs[position])))
+        except Exception as error:
+            failures.append(error)
+            stop.set()
+        finally:
+            results.put(None)
+
+    running = min(workers, len(pairs))
+    try:
+        for _ in range(running):
+            threading.Thread(target=work, daemon=True).start()
+        while running:
+            try:
+                result = results.get(timeout=1)
+            except queue.Empty:
+                yield [], [], []  # Lets the cache save while the server is silent.
+                continue
+            if result is None:
+                running -= 1
+            else:
+                yield [result[0]], *([value] for value in result[1])
+    finally:
+        stop.set()
+    if failures:
+        raise failures[0]

@@ -1,0 +1,158 @@
+"""`llm:` weighs "yes" against "no" as the first token of a local language model's answer."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from paws_utils._arrays import Floats
+from paws_utils._errors import InputError, import_extra
+from paws_utils._parameters import as_flag
+from paws_utils.scorers import _transformer as models
+from paws_utils.scorers import _transformer_speed as speed
+from paws_utils.scorers._cache import Chunks, Pair, cached_scorer
+from paws_utils.scorers._prompt import PROMPT, Prompt, read_prompt
+from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._transformer_pairs import CHARACTERS_PER_TOKEN
+
+_PAIRS_PER_CHUNK = 64
+# Below this probability of yes and no together, the model was about to say something else.
+_LEAST_MASS = 0.1
+
+
+def build_llm(
+    request: Request,
+    *,
+    prompt: object = PROMPT,
+    system: object = "",
+    examples: object = 0,
+    chat: object = True,
+    revision: str = "",
+    trust_remote_code: object = False,
+    max_length: object = 0,
+    precision: str = "auto",
+    device: str = "auto",
+    batch_tokens: object = 0,
+) -> Scorer:
+    """Take P(yes) / (P(yes) + P(no)), through the model's chat template if it has one."""
+    asked = read_prompt(request, prompt, system, examples)
+    source = models.find_model(request.argument, revision, trust_remote_code)
+    device = models.choose_device(device)
+    # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
+    exact = precision == "auto" and device == "cpu"
+    precision = "float32" if exact else models.choose_precision(precision, device)
+    model, tokenizer = _load(source, precision).to(device), models.load_tokenizer(source)
+    use_chat = as_flag(chat, "chat") and bool(tokenizer.chat_template)
+    limit = models.token_limit(max_length, tokenizer, model.config)
+    tokens = speed.batch_size(batch_tokens, device)
+    yes, no = (_answer_tokens(tokenizer, word, source.name) for word in ("yes", "no"))
+    to_ids = _tokenising(tokenizer, asked, use_chat)
+    if (bare := len(to_ids(("", "")))) >= limit:
+        raise InputError(
+            f"The prompt and its examples take {bare} tokens, which leaves none of {limit} for a "
+            "pair. Use fewer examples, or a larger max_length."
+        )
+
+    def compute(pairs: Sequence[Pair]) -> Chunks:
+        for positions, chunk in speed.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
+            ids, truncated = zip(*(_fitted(to_ids, pair, limit) for pair in chunk), strict=True)
+            for rows in speed.batches([len(row) for row in ids], tokens):
+                inputs = speed.padded(tokenizer, _with_mask(ids), rows, device)
+                logits = _next_token_logits(model, inputs)
+                for_yes, for_no = (logsumexp(logits[:, word], axis=1) for word in (yes, no))
+                mass = np.exp(np.logaddexp(for_yes, for_no) - logsumexp(logits, axis=1))
+                flags = np.array(truncated)[rows] + 2 * (mass < _LEAST_MASS)
+                yield positions[rows], expit(for_yes - for_no), flags
+
+    remarks = [
+        f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated.",
+        f"For {{}}, yes and no together had a probability under {_LEAST_MASS:.0%}: the model was "
+        "about to say something else. Try another prompt, or examples.",
+    ]
+    scorer = cached_scorer(compute, "probability", ["llm", source.revision], remarks)
+    scorer.model, scorer.revision = f"llm:{source.name}", source.revision
+    scorer.settings = {"chat": use_chat, "max_length": limit, "precision": precision}
+    asked.describe(scorer)
+    return scorer
+
+
+def _load(source: models.Source, precision: str) -> Any:
+    config = models.load_part(source, "AutoConfig")
+    fix = "llm: needs a model that writes text; try classifier:, nli: or embedding:."
+    if any(str(name).endswith("MaskedLM") for name in config.architectures or ()):
+        raise InputError(f"{source.name} fills in masked words. {fix}")
+    auto_class = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+    model = models.load_trained(source, auto_class, fix, precision)
+    if precision != "float32":
+        # Logits in bfloat16 tie. The head may share its weights with the embeddings, hence a copy.
+        model.set_output_embeddings(copy.deepcopy(model.get_output_embeddings()).float())
+    return model
+
+
+def _answer_tokens(tokenizer: Any, word: str, model: str) -> list[int]:
+    """Find the tokens that are the whole word, in any case, with or without a space before it."""
+    spellings = [gap + text for gap in ("", " ") for text in (word, word.title(), word.upper())]
+    pieces = {i for ids in tokenizer(spellings, add_special_tokens=False)["input_ids"] for i in ids}
+    whole = sorted(i for i in pieces if tokenizer.decode([i]).strip().casefold() == word)
+    if not whole:
+        raise InputError(f"{model} has no single token for {word!r}. Serve it, and use api:.")
+    return whole
+
+
+def _tokenising(tokenizer: Any, prompt: Prompt, chat: bool) -> Callable[[Pair], list[int]]:
+    from jinja2 import TemplateError
+
+    def to_ids(pair: Pair) -> list[int]:
+        text = prompt.plain_text(pair)
+        if chat:
+            try:
+                text = tokenizer.apply_chat_template(
+                    prompt.messages(pair),
+                    tokenize=False,
+                    add_generation_prompt=True,
+                    enable_thinking=False,
+                )
+            except TemplateError as error:
+                raise InputError(
+                    f"The model's chat template refused the prompt: {error}. Leave out the option "
+                    "system, or set chat to false."
+                ) from error
+        return list(tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"])
+
+    return to_ids
+
+
+def _fitted(to_ids: Callable[[Pair], list[int]], pair: Pair, limit: int) -> tuple[list[int], bool]:
+    """Shorten the sentences until the prompt fits. Cutting its end would lose the question."""
+    whole = max(map(len, pair))
+    kept = min(whole, limit * CHARACTERS_PER_TOKEN)
+    while len(ids := to_ids((pair[0][:kept], pair[1][:kept]))) > limit:
+        kept = min(kept - 1, kept * limit // len(ids))
+    return ids, kept < whole
+
+
+def _with_mask(ids: Sequence[list[int]]) -> dict[str, Sequence[list[int]]]:
+    return {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
+
+
+def _next_token_logits(model: Any, inputs: dict[str, Any]) -> Floats:
+    torch = import_extra("torch", "models")
+    rows = torch.arange(len(inputs["input_ids"]), device=model.device)
+    if model.config.is_encoder_decoder:
+        rules = model.generation_config
+        start = [
+            i for i in (rules.decoder_start_token_id, rules.forced_bos_token_id) if i is not None
+        ]
+        inputs["decoder_input_ids"] = torch.tensor([start] * len(rows), device=model.device)
+        last = torch.full_like(rows, len(start) - 1)
+    else:
+        last = inputs["attention_mask"].sum(dim=1) - 1
+    # Only the last position of each row goes through the head, which is the largest layer.
+    head = model.get_output_embeddings()
+    with (
+        head.register_forward_pre_hook(lambda _, states: states[0][rows, last, None].float()),
+        torch.inference_mode(),
+    ):
+        return np.asarray(model(**inputs, use_cache=False).logits[:, 0].cpu().numpy(), np.float64)

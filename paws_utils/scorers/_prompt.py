@@ -1,0 +1,93 @@
+"""The question that `llm:` and `api:` put to a language model."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paws_utils._errors import InputError, count, some
+from paws_utils._fingerprint import fingerprint
+from paws_utils._parameters import as_flag, as_integer
+from paws_utils.scorers._cache import Pair
+from paws_utils.scorers._scorer import Request, Scorer
+
+PROMPT = (
+    "Sentence 1: {sentence1}\nSentence 2: {sentence2}\n"
+    "Do these two sentences have the same meaning? Answer yes or no."
+)
+_PLACEHOLDER = re.compile(r"\{sentence([12])\}")
+_EXAMPLE_FIELDS = {"sentence1", "sentence2", "label"}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A template, a system message, and worked examples with their answers."""
+
+    template: str
+    system: str
+    examples: list[tuple[Pair, str]]
+    examples_from: str
+
+    def question(self, pair: Pair) -> str:
+        """Fill in the template. Other braces, in it or in the sentences, stay as they are."""
+        return _PLACEHOLDER.sub(lambda found: pair[int(found[1]) - 1], self.template)
+
+    def messages(self, pair: Pair) -> list[dict[str, str]]:
+        """Return the conversation for a chat model, with each example as an earlier turn."""
+        turns = [("system", self.system)] if self.system else []
+        for example, answer in self.examples:
+            turns += [("user", self.question(example)), ("assistant", answer)]
+        turns.append(("user", self.question(pair)))
+        return [{"role": role, "content": content} for role, content in turns]
+
+    def plain_text(self, pair: Pair) -> str:
+        """Return the same as one text, for a model with no chat template."""
+        shots = [f"{self.question(example)}\nAnswer: {answer}" for example, answer in self.examples]
+        return "\n\n".join(filter(None, [self.system, *shots, f"{self.question(pair)}\nAnswer:"]))
+
+    def describe(self, scorer: Scorer) -> None:
+        """Put the prompt in a scorer's notes, and its fingerprint in the settings."""
+        scorer.settings["prompt"] = fingerprint(self.template, self.system, self.examples)[:12]
+        if self.system:
+            scorer.notes.append(f"The system message is {self.system!r}.")
+        scorer.notes.append(f"The prompt is {self.template!r}.")
+        if self.examples:
+            scorer.settings["examples"] = len(self.examples)
+            shots = f"{count(len(self.examples), 'example')} from {self.examples_from}"
+            scorer.trained_on = f"unknown, with {shots} in the prompt"
+
+
+def read_prompt(request: Request, prompt: object, system: object, examples: object) -> Prompt:
+    """Check the options. `examples` is a number to draw from `train`, or a list of pairs."""
+    if not isinstance(prompt, str) or set(_PLACEHOLDER.findall(prompt)) != {"1", "2"}:
+        raise InputError(
+            "The option prompt must be text that holds {sentence1} and {sentence2}. In YAML, put "
+            "quotes around it."
+        )
+    if isinstance(examples, list):
+        rows, origin = examples, "the options"
+    elif number := as_integer(examples, "examples"):
+        rows, origin = _draw(request, number), request.training().name
+    else:
+        rows, origin = [], ""
+    return Prompt(prompt, str(system or ""), [_example(row) for row in rows], origin)
+
+
+def _draw(request: Request, number: int) -> list[Any]:
+    """Draw as many of one label as of the other, in a random order."""
+    pairs = request.training().pairs
+    if number > len(pairs):
+        raise InputError(f"examples is {number}, but train has {count(len(pairs), 'pair')}.")
+    generator = np.random.default_rng(request.seed)
+    shuffled = pairs.iloc[generator.permutation(len(pairs))]
+    turn = shuffled.groupby("label").cumcount().to_numpy()
+    chosen = generator.permutation(np.argsort(turn, kind="stable")[:number])
+    return shuffled.iloc[chosen][sorted(_EXAMPLE_FIELDS)].to_dict("records")
+
+
+def _example(row: Any) -> tuple[Pair, str]:
+    if not isinstance(row, dict) or row.keys() != _EXAMPLE_FIELDS:
+        raise InputError(f"An example must have sentence1, sentence2 and label: {some([row])}.")
+    answer = "yes" if as_flag(row["label"], "An example's label") else "no"
+    return (str(row["sentence1"]), str(row["sentence2"])), answer
