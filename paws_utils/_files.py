@@ -25,6 +25,12 @@ def _partial(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex}.partial")
 
 
+def remove_partials(folder: Path) -> None:
+    """Clear away what a killed process left half-written. No other writer may be at work there."""
+    for path in folder.glob(".*.partial"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
 def write_files(files: Mapping[Path, bytes | str]) -> None:
     """Write files so that a full disk replaces none of them."""
     partials = {path: _partial(path) for path in files}
@@ -78,7 +84,7 @@ def csv_text(table: "pd.DataFrame") -> str:
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
             cells = [_guard(cell) for cell in table.iloc[:, position].tolist()]
-            guarded.isetitem(position, cells)  # type: ignore[arg-type]
+            guarded.isetitem(position, cells)
     return guarded.to_csv(index=False, lineterminator="\n")
 
 

@@ -123,3 +123,13 @@ def as_integer(value: object, name: str, *, least: int = 0) -> int:
     if not re.fullmatch(r"-?\d+", str(value).strip()) or int(str(value)) < least:
         raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
     return int(str(value))
+
+
+def parse_argument(text: str, name: str) -> Any:
+    """Read a command-line value: a list, a boolean, a number that loses nothing, or text."""
+    if text.lstrip().startswith("["):
+        return parse_yaml(text, f"The parameter {name}")
+    if any(re.fullmatch(_SCALARS[kind], text) for kind in ("bool", "int", "float")):
+        value = parse_yaml(text, name)
+        return value if str(value).lower() == text.lower() else text
+    return text

@@ -22,6 +22,12 @@ def resolve(path: str | Path) -> Path:
     return Path(os.path.normpath(workspace_root() / Path(str(path)).expanduser()))
 
 
+def from_root(path: Path) -> str:
+    """Undo `resolve` for a path inside the workspace, so that the workspace can be moved."""
+    root = workspace_root()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
 def shown_path(path: str | Path) -> str:
     """Name a file in a report. Reports get shared, so this leaves out the folders above it."""
     full = resolve(path)

@@ -21,7 +21,7 @@ from paws_utils._errors import InputError
 from paws_utils._files import csv_text, json_text, write_file, write_files
 from paws_utils._fingerprint import recorded_inputs
 from paws_utils._run_folder import IN_STUDY, MANIFEST, UNFINISHED, UNFINISHED_TEXT, read_record
-from paws_utils._workspace import resolve, shown_path
+from paws_utils._workspace import from_root, resolve, shown_path
 
 __all__ = ["Report"]
 
@@ -51,14 +51,14 @@ class Report:
         if text := " ".join(_each(sentences)):
             self._show(sentence_bundle(text), headline)
 
-    def heading(self, text: str) -> None:
+    def heading(self, text: str, *, headline: bool = False) -> None:
         """Show a computed heading, such as the name of one split among several."""
-        self._show(sentence_bundle(text, "heading"))
+        self._show(sentence_bundle(text, "heading"), headline)
 
-    def warn(self, sentences: str | Iterable[str]) -> None:
+    def warn(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
         """Show each warning, and keep it in `warnings`."""
         for sentence in _each(sentences):
-            self._show(sentence_bundle(sentence, "warning"))
+            self._show(sentence_bundle(sentence, "warning"), headline)
             if sentence not in self.warnings:
                 self.warnings.append(sentence)
 
@@ -120,7 +120,7 @@ class Report:
         manifest = {
             "format_version": 1,
             "files": sorted(self._files),
-            "inputs": {str(path): digest for path, digest in inputs.items()},
+            "inputs": {from_root(path): digest for path, digest in inputs.items()},
             "headline": [bundle["text/plain"] for bundle in self._headline],
             "headline_html": [bundle["text/html"] for bundle in self._headline],
             "warnings": self.warnings,

@@ -5,17 +5,11 @@ import functools
 import threading
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from paws_utils._run_folder import MANIFEST, read_record
-
-if TYPE_CHECKING:
-    from paws_utils._runner.study import Outcome, Run
-
-REPORT = "report.html"
-NOTEBOOK = "report.ipynb"
-FAILED_NOTEBOOK = "failed.ipynb"
+from paws_utils._runner.runs import FAILED_NOTEBOOK, REPORT, Outcome, Run
 
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -81,7 +75,7 @@ def _is_progress(output: Any) -> bool:
     )
 
 
-def index_page(folder: Path, outcomes: "dict[Run, Outcome]") -> str:
+def index_page(folder: Path, outcomes: dict[Run, Outcome]) -> str:
     """List a study's runs by step, with links to what each one left."""
     steps: dict[str, list[Run]] = {}
     for run in outcomes:
@@ -97,7 +91,7 @@ def index_page(folder: Path, outcomes: "dict[Run, Outcome]") -> str:
     return _PAGE.format(title=escape(folder.name), body="\n".join(parts))
 
 
-def headline_runs(outcomes: "dict[Run, Outcome]") -> "list[Run]":
+def headline_runs(outcomes: dict[Run, Outcome]) -> list[Run]:
     """Pick the runs whose results sum a study up: those that no later run gathers."""
     finished = [run for run, outcome in outcomes.items() if outcome.has_results]
     gathered = {step for run in finished for step in run.gathers}
@@ -112,7 +106,7 @@ def _link(folder: Path, target: Path, text: str) -> str:
     return f'<a href="{quote(target.relative_to(folder).as_posix())}">{escape(text)}</a>'
 
 
-def _row(folder: Path, run: "Run", outcome: "Outcome") -> str:
+def _row(folder: Path, run: Run, outcome: Outcome) -> str:
     if not outcome.has_results:
         failed = run.folder / FAILED_NOTEBOOK
         link = _link(folder, failed, failed.name) if failed.exists() else ""

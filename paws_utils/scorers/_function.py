@@ -45,7 +45,9 @@ def build_python(request: Request, **options: Any) -> Scorer:
     # The user's other modules can change the scores too.
     for name in set(sys.modules) - before:
         file = Path(getattr(sys.modules[name], "__file__", None) or sys.prefix)
-        if not any(map(file.is_relative_to, (sys.prefix, sys.base_prefix, PACKAGE))):
+        if not any(
+            file.is_relative_to(base) for base in (sys.prefix, sys.base_prefix, str(PACKAGE))
+        ):
             record_input(file)
     if module.__file__:
         scorer.revision = fingerprint(scorer.revision, record_input(Path(module.__file__)))[:12]

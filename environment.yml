@@ -1,0 +1,31 @@
+# conda env create -f environment.yml && conda activate paws-eval
+name: paws-eval
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - charset-normalizer>=3.4
+  - filelock>=3.16
+  - huggingface_hub>=1.0
+  - ipykernel>=6.29
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.10
+  - nbconvert>=7.16
+  - nbval>=0.11
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=3.0
+  - papermill>=2.7
+  - platformdirs>=4.0
+  - pyarrow>=18
+  - pystemmer>=2.2
+  - python-calamine>=0.4
+  - pyyaml>=6.0
+  - rapidfuzz>=3.10
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - spacy>=3.8,<3.9
+  - spacy-model-en_core_web_sm
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - --editable .[test]

@@ -1,0 +1,100 @@
+"""The command line. It imports nothing heavy before it has work to do."""
+
+import argparse
+import signal
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from paws_utils import InputError, __version__
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `paws-eval`. The status is 1 if a run failed, 2 for bad input and 130 if interrupted."""
+    options = _parser().parse_args(arguments)
+    # A cluster's time limit should end a study as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _init(Path(options.folder)) if options.command == "init" else _run(options)
+    except InputError as error:
+        print(f"paws-eval: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\npaws-eval: interrupted. The same command finishes the job.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="paws-eval", description="Evaluate paraphrase identification with notebooks."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser("run", help="run a study file, and write its reports")
+    run.add_argument("study", metavar="STUDY.yaml")
+    run.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set output_dir, or a parameter in every step whose notebook has it",
+    )
+    run.add_argument("--jobs", metavar="N", help="runs at a time (default: one a core)")
+    run.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
+    run.add_argument("--force", action="store_true", help="also redo the unchanged runs")
+    init = commands.add_parser("init", help="copy the notebooks and parameter files to a folder")
+    init.add_argument("folder", metavar="DIR")
+    return parser
+
+
+def _init(folder: Path) -> int:
+    from paws_utils._files import write_files
+    from paws_utils._workspace import shipped
+
+    copies = {
+        folder / file.relative_to(source.parent): file
+        for source in map(shipped, ("notebooks", "parameters"))
+        for file in sorted(source.rglob("*"))
+        if file.suffix in (".ipynb", ".yaml") and not file.parent.name.startswith(".")
+    }
+    new = {
+        copy: file.read_bytes()
+        for copy, file in copies.items()
+        if not copy.is_symlink() and not copy.exists()
+    }
+    write_files(new)
+    print(f"Copied {len(new)} files to {folder}, and left {len(copies) - len(new)} as they were.")
+    print("Next, in that folder: paws-eval run parameters/quickstart.yaml")
+    return 0
+
+
+def _run(options: argparse.Namespace) -> int:
+    from paws_utils._parameters import as_integer, parse_argument
+    from paws_utils._run_folder import MANIFEST, read_record
+    from paws_utils._runner.pages import headline_runs
+    from paws_utils._runner.schedule import INDEX, run_study
+    from paws_utils._runner.study import load_study
+    from paws_utils._workspace import from_root
+
+    jobs = 0 if options.jobs is None else as_integer(options.jobs, "--jobs", least=1)
+    overrides = {name: parse_argument(value, name) for name, value in options.parameters}
+    typed = Path(options.study)
+    study = load_study(typed.absolute() if typed.is_file() else typed, overrides)
+    outcomes = run_study(study, jobs=jobs, scheduler=options.scheduler, force=options.force)
+
+    for run in headline_runs(outcomes):
+        print(f"\n== {run.title}", *read_record(run.folder / MANIFEST)["headline"], sep="\n")
+    troubles: dict[tuple[str, str], list[str]] = {}
+    for run, outcome in outcomes.items():
+        if not outcome.has_results:
+            troubles.setdefault((outcome.status, outcome.cause), []).append(run.title)
+    for (status, cause), titles in troubles.items():
+        stream = sys.stdout if status == "skipped" else sys.stderr
+        print(f"\n{status.capitalize()}: {'; '.join(titles)}\n  {cause}", file=stream)
+    tally = Counter(outcome.status for outcome in outcomes.values())
+    print("\nRuns:", ", ".join(f"{number} {status}" for status, number in tally.items()))
+    print(f"Report: {from_root(study.folder / INDEX)}")
+    return 1 if tally["failed"] else 0

@@ -1,0 +1,111 @@
+"""Execute one run with papermill, in a kernel of this environment."""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from filelock import FileLock
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient.exceptions import DeadKernelError
+
+from paws_utils._errors import InputError, MissingDataError
+from paws_utils._files import remove_partials, write_file, write_files
+from paws_utils._run_folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT
+from paws_utils._runner.pages import report_page
+from paws_utils._runner.runs import (
+    FAILED_NOTEBOOK,
+    NOTEBOOK,
+    PROGRESS_FILE,
+    REPORT,
+    Outcome,
+    Run,
+    kernels,
+    stamp,
+    stopping,
+)
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
+
+
+def execute(run: Run, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
+    """Run the notebook and save it with its report. A failure is an outcome, not an exception."""
+    limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    markers = {IN_STUDY: "1", "PAWS_PROGRESS_FILE": str(run.folder / PROGRESS_FILE)}
+    try:
+        # A cluster's worker may still be busy here, for a study that was interrupted.
+        with FileLock(run.folder / ".lock"):
+            remove_partials(run.folder)
+            (run.folder / FAILED_NOTEBOOK).unlink(missing_ok=True)
+            parameters = run.parameters | {"output_dir": output_dir}
+            notebook = _papermill(run.notebook, parameters, root, limits | os.environ | markers)
+            outcome = _save(run, key, notebook)
+    except DeadKernelError:
+        outcome = Outcome("failed", "The kernel died. If memory ran out, try again with --jobs 1.")
+    except Exception as error:
+        outcome = Outcome("failed", str(error) or type(error).__name__)
+    (run.folder / PROGRESS_FILE).unlink(missing_ok=True)
+    if not outcome.has_results and not stopping.is_set():
+        # On a full disk the marker is there already, only without the cause.
+        with contextlib.suppress(InputError):
+            write_file(run.folder / UNFINISHED, f"{UNFINISHED_TEXT}\n{outcome.cause}\n")
+    return outcome
+
+
+def _save(run: Run, key: str, notebook: Any) -> Outcome:
+    if error := _first_error(notebook):
+        if run.optional and error.ename == MissingDataError.__name__:
+            return Outcome("skipped", error.evalue)
+        write_file(run.folder / FAILED_NOTEBOOK, nbformat.writes(notebook))
+        is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
+        return Outcome("failed", error.evalue if is_plain else f"{error.ename}: {error.evalue}")
+    page = report_page(notebook, run.title)
+    write_files({run.folder / NOTEBOOK: nbformat.writes(notebook), run.folder / REPORT: page})
+    stamp(run, key)
+    (run.folder / UNFINISHED).unlink(missing_ok=True)
+    return Outcome("done")
+
+
+def _papermill(
+    notebook: Path, parameters: dict[str, Any], root: Path, environment: dict[str, str]
+) -> Any:
+    """Return the executed notebook, also when one of its cells failed."""
+
+    class Kernel(AsyncKernelManager):  # type: ignore[misc]
+        async def start_kernel(self, **options: Any) -> None:
+            # With no folders to search, "python3" is this interpreter, not a registered kernel.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options | quiet | {"cwd": root, "env": environment})
+            kernels.append(self.provisioner.process)
+            if stopping.is_set():
+                kernels[-1].kill()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        executed = Path(scratch) / NOTEBOOK
+        with contextlib.suppress(papermill.PapermillExecutionError):
+            papermill.execute_notebook(
+                # papermill fills in braces in a path.
+                str(notebook).replace("{", "{{").replace("}", "}}"),
+                executed,
+                parameters,
+                kernel_name="python3",
+                kernel_manager_class=Kernel,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+            )
+        result = nbformat.read(executed, as_version=4)
+    result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
+    return result
+
+
+def _first_error(notebook: Any) -> Any:
+    """Find an error output. papermill takes sys.exit(0) for success, though it skips the rest."""
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return next((output for output in outputs if output.output_type == "error"), None)

@@ -1,0 +1,113 @@
+"""Probes: ask the model again, about pairs whose right answer is known by construction."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._bootstrap import RESAMPLES
+from paws_utils._errors import InputError
+from paws_utils._parameters import as_integer
+from paws_utils._text import WORD, sentence_key, words
+from paws_utils.diagnosis._slices import slice_table
+from paws_utils.metrics import Run
+from paws_utils.metrics._measures import predictions
+from paws_utils.pairs import Split
+from paws_utils.scorers import Scorer, load_scorer
+
+_COLUMNS = ["probe", "expected", "n", "as_expected", "low", "high", "mean_score", "mean_change"]
+# Batch size and number format move a neural model's scores a little; another model moves them more.
+_LARGEST_MEAN_DRIFT = 0.02
+
+
+def run_probes(
+    run: Run,
+    data: Split,
+    *,
+    size: int = 500,
+    model: str | Callable[..., Any] = "",
+    data_dir: str | Path = "",
+    seed: int = 0,
+    resamples: int = RESAMPLES,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Probe the run's model with `size` random pairs. Where it cannot be called, say why.
+
+    The model is loaded as the run recorded it. Give `model` for a function from JupyterLab.
+    """
+    size, generator = (
+        as_integer(size, "probe_pairs"),
+        np.random.default_rng(as_integer(seed, "seed")),
+    )
+    pairs = data.pairs.reset_index(drop=True).assign(score=run.scores["score"])
+    linked = pairs[["sentence1", "sentence2"]].map(sentence_key).ne("").all(axis=1)
+    pairs = pairs[linked & pairs["score"].notna()]
+    pairs = pairs.sample(min(size, len(pairs)), random_state=generator).reset_index(drop=True)
+    before = pairs.pop("score").to_numpy()
+    try:
+        if not len(pairs):
+            raise InputError("There are no pairs to probe with.")
+        scorer = _reload(run, data, model, data_dir)
+        if np.abs(np.nan_to_num(scorer.predict(pairs) - before)).mean() > _LARGEST_MEAN_DRIFT:
+            raise InputError("The model no longer gives this run's scores. Run 02_score again.")
+    except InputError as error:
+        return pd.DataFrame(columns=_COLUMNS), [f"No probes were run. {error}"]
+
+    first, second = pairs["sentence1"], pairs["sentence2"]
+    probes: dict[str, tuple[str, Any, pd.Series, pd.Series]] = {
+        "exchanged": ("the same answer", predictions(before), second, first),
+        "itself": ("yes", 1, first, first),
+        "shuffled": ("no", 0, first, first.map(lambda text: shuffle_words(text, generator))),
+        "unrelated": ("no", 0, first, _unrelated(pairs, generator)),
+    }
+    rows = []
+    for name, (expected, label, left, right) in probes.items():
+        made = pairs.assign(sentence1=left, sentence2=right, label=label).dropna(subset="sentence2")
+        if len(made):
+            scores = made.assign(score=scorer.predict(made))
+            overall = slice_table(scores, scores[[]], seed=seed, resamples=resamples).iloc[0]
+            change = (scores["score"] - before[made.index]).abs().mean()
+            estimate = overall[["n", "accuracy", "low", "high"]]
+            rows.append([name, expected, *estimate, scores["score"].mean(), change])
+    return pd.DataFrame(rows, columns=_COLUMNS), []
+
+
+def _reload(run: Run, data: Split, model: str | Callable[..., Any], data_dir: str | Path) -> Scorer:
+    given = run.metrics["parameters"]
+    if not model and not run.metrics["scores_new_pairs"]:
+        raise InputError("Predictions from a file cannot answer new pairs.")
+    if not model and not given.get("model"):
+        raise InputError("The model was a function in JupyterLab. Give it to run_probes as model.")
+    return load_scorer(
+        model or given["model"],
+        data,
+        train=given.get("train", ""),
+        options=given.get("options") if run.metrics["scores_new_pairs"] else None,
+        data_dir=data_dir or given.get("data_dir", ""),
+        seed=run.metrics["resampling"]["seed"],
+    )
+
+
+def shuffle_words(text: str, generator: np.random.Generator) -> str | None:
+    """Put the words in another order, leaving the punctuation; None where there is no other."""
+    tokens = WORD.findall(text)
+    if len({token.casefold() for token in tokens}) < 2:
+        return None
+    while True:
+        order = iter(generator.permutation(len(tokens)))
+        # Spaces keep a Latin word from fusing with its new neighbour in unspaced text.
+        parts, shuffled = WORD.split(text), ""
+        for gap in parts[:-1]:
+            token = tokens[next(order)]
+            fuses = not gap and len(WORD.findall(shuffled[-1:] + token)) == 1 and bool(shuffled)
+            shuffled += (" " if fuses else gap) + token
+        if words(shuffled) != words(text):
+            return shuffled + parts[-1]
+
+
+def _unrelated(pairs: pd.DataFrame, generator: np.random.Generator) -> pd.Series:
+    """Draw for each pair a sentence from another group."""
+    groups, sentences = pd.factorize(pairs["group"])[0], pairs["sentence2"].to_numpy()
+    candidates = (sentences[groups != group] for group in groups)
+    return pd.Series([generator.choice(others) if len(others) else None for others in candidates])

@@ -1,0 +1,162 @@
+"""Accuracy within kinds of pair, and how far the scores follow word overlap and word order."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from paws_utils._bootstrap import RESAMPLES, bootstrap, interval, resampling_units
+from paws_utils._errors import InputError, some
+from paws_utils._tables import parse_numbers
+from paws_utils.metrics import Run
+from paws_utils.metrics._measures import is_right, predictions
+from paws_utils.metrics._summary import CLASSES
+from paws_utils.pairs import Split
+from paws_utils.pairs._groups import shares_sentence
+from paws_utils.pairs._training import load_training
+
+FEWEST_UNITS = 10
+_MOST_VALUES = 12
+_CORE_COLUMNS = ["id", "sentence1", "sentence2", "label", "group"]
+
+
+def _quartiles(values: pd.Series) -> pd.Series:
+    """Cut at the quartiles, and name each part by the values that it holds."""
+    cuts = values.quantile([0.25, 0.5, 0.75]).unique()
+    parts = pd.cut(values, [-np.inf, *cuts, np.inf], labels=False)
+    spans = values.groupby(parts).agg(["min", "max"])
+    names = {
+        part: f"{low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"
+        for part, low, high in spans.itertuples()
+    }
+    return parts.map(names).astype(pd.CategoricalDtype(list(names.values())))
+
+
+def _own_column(cells: pd.Series) -> pd.Series | None:
+    """Slice numbers by quartile and text by its commonest values; None for ids and free text."""
+    text = cells.astype(str).str.strip().fillna("")
+    numbers = parse_numbers(text)
+    if text.nunique() > _MOST_VALUES and (numbers.notna() | (text == "")).all():
+        return _quartiles(numbers).cat.add_categories("(blank)").fillna("(blank)")
+    if text.nunique() > max(_MOST_VALUES, len(text) / 2):
+        return None
+    text = text.replace("", "(blank)")
+    common = text.value_counts().index[:_MOST_VALUES]
+    return text.where(text.isin(common), "(other)").astype("category")
+
+
+def slice_columns(
+    run: Run, data: Split, measures: pd.DataFrame, data_dir: str | Path = ""
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return one column for each way to slice the pairs, and notes on those that cannot be had.
+
+    `measures` comes from `word_measures`.
+    """
+    pairs, notes = data.pairs, []
+    overlap_names = ["under 0.8", "0.8 to 0.9", "0.9 to 1", "1"]
+    order_names = ["0", "up to 0.05", "0.05 to 0.15", "over 0.15"]
+    reordered = np.where(
+        measures["inversion"] > 0, "same words reordered", "same words, same order"
+    )
+    columns = {
+        "label": pd.Categorical.from_codes(pairs["label"], pd.Index(CLASSES)),
+        "word overlap": pd.cut(
+            measures["overlap"], [0, 0.8, 0.9, 1, 2], right=False, labels=overlap_names
+        ),
+        "inversion rate": pd.cut(measures["inversion"], [-1, 0, 0.05, 0.15, 1], labels=order_names),
+        "length in words": _quartiles(measures["length"]),
+        "kind of edit": np.where(measures["same_words"], reordered, "words changed"),
+    }
+    table = pd.DataFrame(columns, index=pairs.index)
+    given = run.metrics["parameters"]
+    folder = data_dir or given.get("data_dir", "")
+    try:
+        train = load_training(given.get("train", ""), data, folder, drop_overlap=False)
+        table["sentence in train"] = np.where(shares_sentence(data, train, folder), "yes", "no")
+        notes.append(f"The train split here is {train.name}, before any overlap is dropped.")
+    except InputError:
+        notes.append("No train split is at hand, so there is no slice by shared sentences.")
+    unsliced = []
+    for name in pairs.columns.difference(_CORE_COLUMNS, sort=False):
+        if (values := _own_column(pairs[name])) is None:
+            unsliced.append(name)
+        else:
+            table[f"{name} (own column)" if name in table else name] = values
+    if unsliced:
+        notes.append(f"Not sliced, as most values occur once: {some(unsliced)}.")
+    return table, notes
+
+
+def slice_table(
+    scores: pd.DataFrame, slices: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES
+) -> pd.DataFrame:
+    """Return counts, accuracy and its 95% interval for each value of each column of `slices`.
+
+    A slice with fewer than ten groups gets no interval.
+    """
+    names, members = [("all", "all pairs")], [np.ones(len(scores), dtype=bool)]
+    for name, column in slices.items():
+        for value in column.astype("category").cat.remove_unused_categories().cat.categories:
+            names.append((str(name), str(value)))
+            members.append((column == value).to_numpy())
+    inside = np.array(members).T
+    right = is_right(scores["label"], scores["score"])
+    units = resampling_units(len(scores), scores["group"])
+    hits, sizes = units.sums(inside & right[:, None]), units.sums(inside)
+    low, high = interval(
+        bootstrap(lambda w: w @ hits / (w @ sizes), units, resamples=resamples, seed=seed)
+    )
+    n, groups = inside.sum(axis=0), np.count_nonzero(sizes, axis=0)
+    accuracy = hits.sum(axis=0) / n
+    # Resampling a slice that is all right or all wrong shows no doubt; the exact binomial does.
+    bound = 0.025 ** (1 / groups)
+    low, high = np.where(accuracy == 1, bound, low), np.where(accuracy == 0, 1 - bound, high)
+    return pd.DataFrame(names, columns=["slice", "value"]).assign(
+        n=n,
+        paraphrases=scores["label"].to_numpy() @ inside / n,
+        answered_yes=(predictions(scores["score"]) == 1).astype(int) @ inside / n,
+        accuracy=accuracy,
+        low=np.where(groups < FEWEST_UNITS, np.nan, low),
+        high=np.where(groups < FEWEST_UNITS, np.nan, high),
+    )
+
+
+def _correlation(first: pd.Series, second: pd.Series) -> float:
+    return float(first.corr(second)) if first.nunique() > 1 and second.nunique() > 1 else np.nan
+
+
+def overlap_reliance(scores: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """Say how far the scores, and for reference the labels, follow overlap and word order.
+
+    A measure is NaN where either side is constant. Unanswered pairs are left out.
+    """
+    pairs = pd.concat(
+        [scores[["label", "score"]], measures.set_axis(scores.index)], axis=1
+    ).dropna()
+    # Between sentences with the same words, only their order can tell the classes apart.
+    same = pairs[pairs["same_words"] & (pairs["inversion"] > 0)]
+    separation = (
+        roc_auc_score(same["label"], same["score"]) if same["label"].nunique() == 2 else np.nan
+    )
+    sides = ("score", "label")
+    rows = {
+        "overlap_r2": (
+            "Share of variance that word overlap explains",
+            *(_correlation(pairs[side], pairs["overlap"]) ** 2 for side in sides),
+            len(pairs),
+        ),
+        "inversion_r": (
+            "Correlation with the inversion rate, on reordered pairs",
+            *(_correlation(same[side], same["inversion"]) for side in sides),
+            len(same),
+        ),
+        "reordered_roc_auc": (
+            "ROC area on reordered pairs (0.5 is chance)",
+            separation,
+            np.nan,
+            len(same),
+        ),
+    }
+    table = pd.DataFrame(rows.values(), columns=["meaning", "scores", "labels", "n"])
+    return table.set_axis(pd.Index(rows, name="measure"))

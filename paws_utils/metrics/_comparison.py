@@ -1,0 +1,159 @@
+"""Models side by side: a leaderboard and paired tests for each split."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._arrays import Floats
+from paws_utils._bootstrap import RESAMPLES, Units, interval, resampling_units
+from paws_utils._errors import InputError
+from paws_utils.metrics._entries import entries
+from paws_utils.metrics._measures import is_right
+from paws_utils.metrics._resampling import MEASURES, holm, mcnemar_p, paired_p, resample_measures
+from paws_utils.metrics._stored import Run
+from paws_utils.metrics._summary import point_measures
+
+ALPHA = 0.05
+_TESTED = ("accuracy", "pr_auc")
+_PAIRWISE_COLUMNS = [
+    "data",
+    "model_a",
+    "model_b",
+    *(
+        f"{name}_{part}"
+        for name in _TESTED
+        for part in ("difference", "low", "high", "p", "p_holm")
+    ),
+    "right_to_wrong",
+    "wrong_to_right",
+    "mcnemar_p",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """All models on one split, best first.
+
+    `title` names the data, and `key` does so in file names. `runs` maps each model to its runs,
+    one a seed. `warnings` hold for all models; the leaderboard has each model's own as well.
+    """
+
+    title: str
+    key: str
+    runs: dict[str, list[Run]] = field(repr=False)
+    leaderboard: pd.DataFrame = field(repr=False)
+    pairwise: pd.DataFrame = field(repr=False)
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    runs: list[Run]
+    values: Floats  # by seed and measure
+    draws: Floats  # of the mean over seeds, by resample and measure
+    right: Floats  # by pair: the share of seeds that are right
+    scores: Floats  # by pair: the mean over seeds
+
+
+def compare(runs: Sequence[Run], *, seed: int = 0, resamples: int = RESAMPLES) -> list[Comparison]:
+    """Compare the runs on each split. Runs whose data differ in any way are never paired."""
+    by_data: dict[str, list[Run]] = {}
+    for run in runs:
+        by_data.setdefault(run.metrics["fingerprint"], []).append(run)
+    names = {digest: same[0].metrics["data"] for digest, same in by_data.items()}
+    keys = {
+        digest: re.sub(r"\W+", "_", name).strip("_").lower()[-40:] for digest, name in names.items()
+    }
+    uses = Counter(keys.values())
+    comparisons = []
+    for digest, same in by_data.items():
+        title, key = names[digest], keys[digest]
+        if uses[key] > 1:
+            title, key = f"{title}@{digest}", f"{key}_{digest}"
+        comparisons.append(_compare_split(same, title, key, seed, resamples))
+    return comparisons
+
+
+def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: int) -> Comparison:
+    pairs = runs[0].scores[["id", "label"]]
+    for run in runs:
+        if not run.scores[["id", "label"]].equals(pairs):
+            raise InputError(
+                f"The rows of {run.folder} and {runs[0].folder} differ, though both scored "
+                f"{title}. One scores.csv was sorted or edited: run 02_score again."
+            )
+    # Copies of one split can differ in how much is known of its groups; the coarsest are safest.
+    groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
+    units = resampling_units(len(pairs), groups)
+    models = [run.scores["score"] for run in runs]
+    draws = resample_measures(pairs["label"], models, units, resamples=resamples, seed=seed)
+    ranked = [
+        _Entry(
+            name,
+            seeds,
+            values=np.array([point_measures(run.scores) for run in seeds]),
+            draws=draws[:, [runs.index(run) for run in seeds]].mean(axis=1),
+            right=np.mean([is_right(pairs["label"], run.scores["score"]) for run in seeds], axis=0),
+            scores=np.mean([run.scores["score"] for run in seeds], axis=0),
+        )
+        for name, seeds in entries(runs).items()
+    ]
+    ranked.sort(key=lambda entry: tuple(-np.nan_to_num(entry.values.mean(axis=0))))
+
+    tests = [_paired_tests(a, b, units) for a, b in itertools.combinations(ranked, 2)]
+    pairwise = pd.DataFrame(tests, columns=_PAIRWISE_COLUMNS).assign(data=title)
+    for name in _TESTED:
+        pairwise[f"{name}_p_holm"] = holm(pairwise[f"{name}_p"])
+    against_best = pairwise[pairwise["model_a"] == ranked[0].name]
+    behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
+    leaderboard = pd.DataFrame([{"data": title} | _leaderboard_row(entry) for entry in ranked])
+    leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind))
+
+    shared = [
+        w for w in runs[0].metrics["warnings"] if all(w in r.metrics["warnings"] for r in runs)
+    ]
+    by_name = {entry.name: entry.runs for entry in ranked}
+    return Comparison(title, key, by_name, leaderboard, pairwise, shared)
+
+
+def _leaderboard_row(entry: _Entry) -> dict[str, Any]:
+    first = entry.runs[0].metrics
+    row = {"model": entry.name, "trained_on": first["trained_on"]}
+    ends = interval(entry.draws)
+    for name, values, low, high in zip(MEASURES, entry.values.T, *ends, strict=True):
+        row |= {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
+        row[f"{name}_sd"] = values.std(ddof=1) if len(values) > 1 else np.nan
+    warnings = dict.fromkeys(text for run in entry.runs for text in run.metrics["warnings"])
+    return row | {
+        "seeds": len(entry.runs),
+        "n": first["n"],
+        "unanswered": max(run.metrics["unanswered"] for run in entry.runs),
+        "score_kind": first["score_kind"],
+        "warnings": " | ".join(warnings),
+        "signature": " || ".join(run.metrics["signature"] for run in entry.runs),
+    }
+
+
+def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
+    row: dict[str, Any] = {"model_a": a.name, "model_b": b.name}
+    differences, draws = a.values.mean(axis=0) - b.values.mean(axis=0), a.draws - b.draws
+    differing = (
+        np.count_nonzero(np.bincount(units.of_row, a.right - b.right)),
+        np.count_nonzero(np.bincount(units.of_row, a.scores != b.scores)),
+    )
+    low, high = interval(draws)
+    for place, name in enumerate(_TESTED):
+        p = paired_p(differences[place], draws[:, place], int(differing[place]), units.size)
+        row |= {f"{name}_difference": differences[place], f"{name}_p": p}
+        row |= {f"{name}_low": low[place], f"{name}_high": high[place]}
+    if len(a.runs) == len(b.runs) == 1:
+        lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
+        row |= {"right_to_wrong": lost, "wrong_to_right": won, "mcnemar_p": mcnemar_p(lost, won)}
+    return row

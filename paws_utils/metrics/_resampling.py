@@ -1,0 +1,97 @@
+"""The headline measures under resampling, and the paired test built on them."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from paws_utils._arrays import Floats, Ints
+from paws_utils._bootstrap import Units, bootstrap
+from paws_utils.metrics._measures import checked, is_right
+
+MEASURES = ("accuracy", "pr_auc", "average_precision")
+
+
+def resample_measures(
+    labels: ArrayLike, models: Sequence[ArrayLike], units: Units, *, resamples: int, seed: int
+) -> Floats:
+    """Return MEASURES by resample, model and measure. All models see the same resamples."""
+    statistics = [_weighted_measures(*checked(labels, scores), units) for scores in models]
+
+    def statistic(weights: Floats) -> Floats:
+        # Running sums of integers are exact, and much quicker than those of floats.
+        counts = weights.astype(np.int64)
+        return np.stack([measures(counts) for measures in statistics], axis=1)
+
+    return bootstrap(statistic, units, resamples=resamples, seed=seed)
+
+
+def _weighted_measures(labels: Ints, scores: Floats, units: Units) -> Callable[[Ints], Floats]:
+    """Sort once, so that a resample costs only running sums of its weights."""
+    totals = units.sums(np.c_[is_right(labels, scores), np.ones(len(labels))]).astype(np.int64).T
+    order = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
+    positives, negatives = order[labels[order] == 1], order[labels[order] == 0]
+    # Recall moves, and area is added, only at the scores that some paraphrase has.
+    levels, tied = np.unique(-scores[positives], return_counts=True)
+    positives_through = np.r_[0, np.cumsum(tied)]
+    negatives_above = np.searchsorted(-scores[negatives], levels, side="left")
+    negatives_through = np.searchsorted(-scores[negatives], levels, side="right")
+    positive_units, negative_units = units.of_row[positives], units.of_row[negatives]
+    shared_levels = (negatives_above != negatives_through).any()
+
+    def measures(weights: Ints) -> Floats:
+        hits = _running_sums(weights, positive_units).take(positives_through, axis=1).astype(float)
+        misses = _running_sums(weights, negative_units)
+        before, after = hits[:, :-1], hits[:, 1:]
+        gained = after - before
+        missed = misses.take(negatives_above, axis=1).astype(float)
+        # The curve starts at a precision of 1, where nothing is predicted yet: fmin turns 0/0 to 1.
+        left = np.vecdot(gained, np.fmin(before / (before + missed), 1))
+        missed = misses.take(negatives_through, axis=1) if shared_levels else missed
+        right = np.vecdot(gained, np.fmin(after / (after + missed), 1))
+        paraphrases = np.where(misses[:, -1] > 0, hits[:, -1], np.nan)
+        right_answers, pairs = np.vecdot(weights, totals[:, None])
+        return np.column_stack(
+            [right_answers / pairs, (left + right) / 2 / paraphrases, right / paraphrases]
+        )
+
+    return measures
+
+
+def _running_sums(weights: Ints, units: Ints) -> Ints:
+    sums = np.zeros((len(weights), len(units) + 1), dtype=np.int64)
+    np.cumsum(weights.take(units, axis=1), axis=1, out=sums[:, 1:])
+    return sums
+
+
+def paired_p(difference: float, draws: Floats, differing_units: int, units: int) -> float:
+    """Return the two-sided p-value of a difference, from its paired bootstrap standard error.
+
+    Counting the resamples beyond zero would stop at p = 0.001, too coarse for Holm's correction
+    over many models. The floor is the least p that exchanging the two models within each unit
+    could give, so a handful of differing units is never significant.
+    """
+    draws = draws[~np.isnan(draws)]
+    if np.isnan(difference) or len(draws) < 2:
+        return np.nan
+    if abs(difference) < 1e-12 or units < 2:
+        return 1.0
+    spread = draws.std(ddof=1)
+    p = 2 * stats.t.sf(abs(difference) / spread, units - 1) if spread else 0.0
+    return float(min(1.0, max(p, 0.5 ** (differing_units - 1))))
+
+
+def mcnemar_p(right_to_wrong: int, wrong_to_right: int) -> float:
+    """Return the exact two-sided McNemar p-value, which treats rows as independent."""
+    fewer, flips = min(right_to_wrong, wrong_to_right), right_to_wrong + wrong_to_right
+    return float(min(1.0, 2 * stats.binom.cdf(fewer, flips, 0.5)))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Adjust p-values by Holm's step-down method. NaN stays NaN and counts as no test."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted

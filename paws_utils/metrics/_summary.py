@@ -1,0 +1,146 @@
+"""One run's scores (id, group, label, score) as metrics and tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_curve, precision_recall_fscore_support
+
+from paws_utils._bootstrap import RESAMPLES, interval, resampling_units
+from paws_utils._errors import count
+from paws_utils._parameters import as_integer
+from paws_utils.metrics._measures import (
+    THRESHOLD,
+    UNANSWERED,
+    accuracy,
+    answered,
+    average_precision,
+    pr_auc,
+    predictions,
+)
+from paws_utils.metrics._resampling import MEASURES, resample_measures
+
+CLASSES = ("not a paraphrase", "paraphrase")
+TITLES = {"accuracy": "Accuracy", "pr_auc": "PR-AUC", "average_precision": "Average precision"}
+_LARGEST_AREA_GAP = 0.01
+_CALIBRATION_BINS = 10
+
+
+def point_measures(scores: pd.DataFrame) -> list[float]:
+    """Return the values of MEASURES."""
+    return [
+        rule(scores["label"], scores["score"]) for rule in (accuracy, pr_auc, average_precision)
+    ]
+
+
+def measure(scores: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES) -> dict[str, Any]:
+    """Return accuracy at 0.5, PR-AUC and average precision with 95% intervals, and warnings.
+
+    An undefined value is NaN, and its interval is None.
+    """
+    values = point_measures(scores)
+    labels = scores["label"].to_numpy()
+    units = resampling_units(len(scores), scores.get("group"))
+    draws = resample_measures(labels, [scores["score"]], units, resamples=resamples, seed=seed)
+    metrics: dict[str, Any] = {
+        "n": len(scores),
+        "positives": int(labels.sum()),
+        "unanswered": int(scores["score"].isna().sum()),
+    }
+    for name, value, low, high in zip(MEASURES, values, *interval(draws[:, 0]), strict=True):
+        metrics[name] = value
+        metrics[f"{name}_ci"] = None if np.isnan(low) else [float(low), float(high)]
+    metrics["majority_accuracy"] = float(max(labels.mean(), 1 - labels.mean()))
+    metrics["resampling"] = {
+        "unit": "group" if units.by_group else "row",
+        "units": units.size,
+        "resamples": len(draws),
+        "seed": as_integer(seed, "seed"),
+    }
+    metrics["warnings"] = [text for text in (units.caveat, *_warnings(metrics)) if text]
+    return metrics
+
+
+def _warnings(metrics: dict[str, Any]) -> list[str]:
+    found = []
+    if metrics["unanswered"]:
+        found.append(
+            f"Unanswered: {metrics['unanswered']:,} of {count(metrics['n'], 'pair')}. These count "
+            "as wrong in accuracy, and are left out of PR-AUC and calibration."
+        )
+    gap = metrics["pr_auc"] - metrics["average_precision"]
+    if np.isnan(gap):
+        found.append(
+            "PR-AUC and average precision are undefined: they need answers in both classes."
+        )
+    elif abs(gap) > _LARGEST_AREA_GAP:
+        found.append(
+            f"PR-AUC ({metrics['pr_auc']:.3f}) is {abs(gap):.3f} {'above' if gap > 0 else 'below'} "
+            f"average precision ({metrics['average_precision']:.3f}): tied scores or few pairs "
+            "distort the trapezoid, so quote both."
+        )
+    return found
+
+
+def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
+    """Lay out the result of `measure`, beside what guessing would get."""
+    chance = metrics["positives"] / metrics["n"]
+    rows = [
+        (TITLES[name], metrics[name], *(metrics[f"{name}_ci"] or (np.nan, np.nan)))
+        for name in MEASURES
+    ]
+    rows[0] = (f"Accuracy at {THRESHOLD}", *rows[0][1:])
+    if tuned := metrics.get("tuned"):
+        title = f"Accuracy at {tuned['threshold']:.6g}, chosen on {tuned['chosen_on']}"
+        rows.append((title, tuned["accuracy"], *tuned["accuracy_ci"]))
+    rows.append(("Majority baseline: accuracy", metrics["majority_accuracy"], np.nan, np.nan))
+    rows.append(("Chance: precision", chance, np.nan, np.nan))
+    return pd.DataFrame(rows, columns=["metric", "value", "low", "high"])
+
+
+def class_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return precision, recall and F1 at 0.5 for each class. Unanswered pairs lower recall."""
+    precision, recall, f1, pairs = precision_recall_fscore_support(
+        scores["label"], predictions(scores["score"]), labels=[0, 1], zero_division=np.nan
+    )
+    columns = {"precision": precision, "recall": recall, "f1": f1, "pairs": pairs.astype(int)}
+    return pd.DataFrame({"class": CLASSES, **columns})
+
+
+def confusion_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Count the pairs by label (rows) and by answer at 0.5 (columns)."""
+    answers = {"no": 0, "yes": 1} | ({"none": UNANSWERED} if scores["score"].hasnans else {})
+    predicted, labels = predictions(scores["score"]), scores["label"].to_numpy()
+    counts = {
+        name: np.bincount(labels[predicted == code], minlength=2) for name, code in answers.items()
+    }
+    return pd.DataFrame(counts, index=pd.Index(CLASSES, name="label"))
+
+
+def pr_curve(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return threshold, precision and recall, by rising threshold; no rows with one class only.
+
+    The first precision is the chance level. The last row is the point where recall is 0.
+    """
+    labels, values = answered(scores["label"], scores["score"])
+    if len(np.unique(labels)) < 2:
+        return pd.DataFrame(columns=["threshold", "precision", "recall"], dtype=float)
+    precision, recall, thresholds = precision_recall_curve(labels, values)
+    columns = {"threshold": np.r_[thresholds, np.nan], "precision": precision, "recall": recall}
+    return pd.DataFrame(columns)
+
+
+def calibration(scores: pd.DataFrame) -> tuple[dict[str, float], pd.DataFrame]:
+    """Return the Brier score and the expected calibration error, and the ten bins behind it.
+
+    Both are NaN where no pair is answered. They mean something for probabilities only.
+    """
+    labels, values = answered(scores["label"], scores["score"])
+    bins = (values * _CALIBRATION_BINS).astype(int).clip(0, _CALIBRATION_BINS - 1)
+    pairs = pd.DataFrame({"bin_from": bins / _CALIBRATION_BINS, "score": values, "label": labels})
+    table = pairs.groupby("bin_from", as_index=False).agg(
+        pairs=("label", "size"), mean_score=("score", "mean"), paraphrase_share=("label", "mean")
+    )
+    gaps = (table["mean_score"] - table["paraphrase_share"]).abs() * table["pairs"]
+    brier = ((pairs["score"] - pairs["label"]) ** 2).mean()
+    return {"brier": float(brier), "ece": gaps.sum() / len(pairs) if len(pairs) else np.nan}, table

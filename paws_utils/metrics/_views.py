@@ -1,0 +1,139 @@
+"""A comparison laid out for reading, beside the published figures and across languages."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._display import cell_text
+from paws_utils._errors import InputError, count, some
+from paws_utils._workspace import PACKAGE
+from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._measures import is_right
+from paws_utils.metrics._summary import TITLES
+
+
+def _estimates(table: pd.DataFrame, value: str, stem: str) -> list[str]:
+    """Format values with their intervals and, where there are several seeds, their spread."""
+    spreads = table.get(f"{stem}_sd", pd.Series(np.nan, index=table.index))
+    rows = zip(table[value], spreads, table[f"{stem}_low"], table[f"{stem}_high"], strict=True)
+    return [
+        cell_text(middle)
+        + ("" if pd.isna(spread) else f" ± {cell_text(spread)}")
+        + ("" if pd.isna(low) else f" {cell_text([low, high])}")
+        for middle, spread, low, high in rows
+    ]
+
+
+def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the leaderboard as text cells, and the numbered warnings that its rows refer to."""
+    board = comparison.leaderboard
+    numbers: dict[str, int] = {}
+    references = []
+    for runs in comparison.runs.values():
+        own = [w for run in runs for w in run.metrics["warnings"] if w not in comparison.warnings]
+        cited = {numbers.setdefault(text, len(numbers) + 1) for text in own}
+        references.append(", ".join(map(str, sorted(cited))))
+    view = pd.DataFrame(
+        {
+            "Model": board["model"],
+            "Trained on": board["trained_on"],
+            "Seeds": board["seeds"],
+            TITLES["accuracy"]: _estimates(board, "accuracy", "accuracy"),
+            "Best": np.where(board["among_best"], "*", ""),
+            TITLES["pr_auc"]: _estimates(board, "pr_auc", "pr_auc"),
+            "Avg. precision": board["average_precision"],
+            "Warnings": references,
+        }
+    )
+    unused = {"Seeds": board["seeds"].max() == 1, "Warnings": not numbers}
+    view = view.drop(columns=[name for name, drop in unused.items() if drop])
+    return view, pd.DataFrame({"number": numbers.values(), "warning": numbers.keys()})
+
+
+def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
+    """Return the paired tests as text cells; beyond `most` of them, only the best model's."""
+    tests = comparison.pairwise
+    if len(tests) > most:
+        tests = tests[tests["model_a"] == tests["model_a"].iloc[0]]
+
+    def p_values(column: str) -> list[str]:
+        return ["<0.001" if p < 0.001 else cell_text(p) for p in tests[column]]
+
+    return pd.DataFrame(
+        {
+            "A": tests["model_a"],
+            "B": tests["model_b"],
+            "Accuracy, A − B": _estimates(tests, "accuracy_difference", "accuracy"),
+            "p": p_values("accuracy_p_holm"),
+            "PR-AUC, A − B": _estimates(tests, "pr_auc_difference", "pr_auc"),
+            "p (area)": p_values("pr_auc_p_holm"),
+            "Only A right": tests["right_to_wrong"].astype("Int64"),
+            "Only B right": tests["wrong_to_right"].astype("Int64"),
+            "McNemar p": p_values("mcnemar_p"),
+        }
+    )
+
+
+def published_results(comparison: Comparison) -> pd.DataFrame:
+    """Return the PAWS paper's figures for this split, as rates; no rows if it has none."""
+    table = pd.read_csv(PACKAGE / "published" / "paws_published.csv")
+    table = table[table["evaluated_on"] == comparison.title.partition("@")[0]]
+    rates = (table[["accuracy", "pr_auc"]] / 100).round(3)
+    table = table.assign(**{name: rates[name] for name in rates.columns})
+    return table.drop(columns="evaluated_on").rename(columns={"model": "published_model"})
+
+
+def language_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
+    """Return accuracy on PAWS-X by model and language; no rows with fewer than two languages.
+
+    The mean is undefined for a model that lacks one of the languages.
+    """
+    boards = pd.concat([comparison.leaderboard for comparison in comparisons], ignore_index=True)
+    parts = boards["data"].str.extract(r"^paws_x_(?P<language>\w+)/(?P<split>\w+)(?P<copy>@\w+)?$")
+    boards = boards.join(parts).dropna(subset="language")
+    if boards["language"].nunique() < 2:
+        return pd.DataFrame(columns=["split", "model", "mean"])
+    boards["language"] += boards["copy"].fillna("")
+    table = boards.pivot_table("accuracy", ["split", "model"], "language", sort=False)
+    table["mean"] = table.mean(axis=1, skipna=False)
+    table = table.reset_index().rename_axis(columns=None)
+    return table.sort_values(["split", "mean"], ascending=[True, False], ignore_index=True)
+
+
+def hard_pairs(
+    comparison: Comparison, data_dir: str | Path = "", *, ignore: Iterable[str] = ()
+) -> tuple[pd.DataFrame, str]:
+    """Return the pairs that every run gets wrong, the surest first, and a sentence about them.
+
+    Scorers in `ignore` do not count. The sentences are left out where the data is not at hand.
+    """
+    skipped = set(ignore)
+    runs = [
+        r for seeds in comparison.runs.values() for r in seeds if r.metrics["model"] not in skipped
+    ]
+    if len(runs) < 2:
+        return pd.DataFrame(
+            columns=["id", "label", "mean_score"]
+        ), "It takes two runs to find shared errors."
+    pairs = runs[0].scores[["id", "label"]]
+    wrong = ~np.any([is_right(pairs["label"], run.scores["score"]) for run in runs], axis=0)
+    pairs = pairs.assign(
+        mean_score=pd.concat([r.scores["score"] for r in runs], axis=1).mean(axis=1)
+    )
+    left_out = sorted(skipped & {seeds[0].metrics["model"] for seeds in comparison.runs.values()})
+    who = f"All {len(runs)} runs" + (f" other than {some(left_out)}" if left_out else "")
+    sentence = f"{who} are wrong on {wrong.sum():,} of {count(len(pairs), 'pair')}."
+    if wrong.any():
+        try:
+            pairs = pairs.join(
+                runs[0]
+                .load_pairs(data_dir)
+                .pairs[["sentence1", "sentence2"]]
+                .reset_index(drop=True)
+            )
+        except InputError as error:
+            sentence += f" Their sentences cannot be shown. {error}"
+    distance = (pairs["mean_score"] - pairs["label"]).abs()[wrong]
+    return pairs.loc[distance.sort_values(ascending=False, kind="stable").index], sentence
