@@ -262,6 +262,19 @@ def test_every_faulty_cell_is_listed_at_once(tmp_path):
         assert line in str(caught.value)
 
 
+def test_what_spreadsheets_and_keyboards_add(tmp_path):
+    rows = [["item", "rater", "meaning"], ["a", "Zoe\u0308", "３"], ["b", "Zoë", 1], ["a", "Bo", 2]]
+    ratings = load(tmp_path, [*rows, ["Mean", "", 2], ["SD", "", 1]], ONE)
+    assert triples(ratings) == [
+        ["a", "Bo", "meaning", 2],
+        ["a", "Zoë", "meaning", 3],
+        ["b", "Zoë", "meaning", 1],
+    ]
+    assert "totals or means below the table" in ratings.notes[2]
+    assert "lines 5, 6" in ratings.notes[2]
+    assert "a header but no rows" in refusal(tmp_path, rows[:1], ONE)
+
+
 def test_codes_for_missing_ratings(tmp_path):
     rows = [["item", "meaning_1", "meaning_2"], ["a", 1, "NA"], ["b", "99.0", 2], ["c", 3, 3]]
     assert "missing: [NA]" in refusal(tmp_path, rows, ONE)

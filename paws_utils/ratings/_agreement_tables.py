@@ -128,7 +128,7 @@ def explain_agreement(agreement: Agreement) -> list[str]:
 def cross_ratings(ratings: Ratings) -> pd.DataFrame:
     """Count, for each dimension and pair of raters, how often each two ratings met on an item."""
     table = ratings.table
-    cells = table.groupby(["dimension", "item"], sort=False).ngroup().to_numpy(np.int64)
+    cells = np.asarray(table.groupby(["dimension", "item"], sort=False).ngroup(), np.int64)
     first, second = paired_ratings(cells, ratings.coded["rater"].to_numpy())
     left, right = (table.iloc[rows].reset_index(drop=True) for rows in (first, second))
     met = pd.DataFrame(

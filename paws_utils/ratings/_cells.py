@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from os.path import commonprefix
 
 import pandas as pd
 
@@ -18,6 +19,11 @@ _CELL = ["item", "rater", "dimension"]
 _MOST_ROWS, _MOST_LINES = 200, 500
 
 
+def _names(cells: "pd.Series[str]") -> "pd.Series[str]":
+    # macOS may store an accent as a character of its own.
+    return id_keys(cells).str.normalize("NFC")
+
+
 def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
     """Return each row's item, what it says of that item, and its place in the file.
 
@@ -29,9 +35,9 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
         index=table.frame.index,
     )
     if "group" in rows:
-        rows["group"] = id_keys(rows["group"])
+        rows["group"] = _names(rows["group"])
     if "item" in roles:
-        parts = pd.concat([id_keys(table.frame[column.label]) for column in roles["item"]], axis=1)
+        parts = pd.concat([_names(table.frame[column.label]) for column in roles["item"]], axis=1)
         # A blank part of a longer name was merged with the cell above before it became CSV.
         named = (parts != "").any(axis=1)
         filled = parts.where(parts != "").ffill().fillna("")
@@ -57,7 +63,7 @@ def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.Data
     frame = layout.table.frame
 
     def role(name: str, default: str) -> "pd.Series[str] | str":
-        return id_keys(frame[layout.roles[name][0].label]) if name in layout.roles else default
+        return _names(frame[layout.roles[name][0].label]) if name in layout.roles else default
 
     raters, dimensions = role("rater", rater), role("dimension", "")
     cells = pd.concat(
@@ -98,10 +104,11 @@ def find_faults(cells: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
     sound = cells[faults == ""]
     again = sound[sound.duplicated(_CELL, keep=False)]
     clash = again[again.groupby(_CELL)["value"].transform("nunique") > 1]
-    faults.loc[clash.index] = [
+    differences = [
         f"differs from another rating of item {item!r} on {dimension} by {rater}"
         for item, rater, dimension in clash[_CELL].to_numpy()
     ]
+    faults.update(pd.Series(differences, clash.index, "str"))
     return faults[faults != ""]
 
 
@@ -135,7 +142,7 @@ def with_values(cells: pd.DataFrame) -> pd.DataFrame:
     raters = cells["rater"].unique()
     spellings = {name.casefold(): name for name in raters[::-1]}
     return cells.assign(
-        value=parse_numbers(cells["text"]),
+        value=parse_numbers(cells["text"].str.normalize("NFKC")),
         rater=cells["rater"].map({name: spellings[name.casefold()] for name in raters}),
     )
 
@@ -146,12 +153,17 @@ def item_facts(rows: pd.DataFrame) -> pd.DataFrame:
     lines = []
     for fact in (name for name in ITEM_FACTS if name in rows):
         given = rows[rows[fact].fillna("") != ""].drop_duplicates(["item", fact])
-        given = given.assign(key=given[fact].str.replace(r"\s+", "", regex=True))
+        given = given.assign(
+            key=given[fact].str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
+        )
         given = given.drop_duplicates(["item", "key"])
         for item, each in given[given.duplicated("item", keep=False)].groupby("item", sort=False):
+            # Long texts are shown from shortly before the place where they part.
+            start = max(0, len(commonprefix(each[fact].tolist())) - 30)  # noqa: RUF071
             places = each[[fact, "source", "unit", "row"]].to_numpy()
             shown = (
-                f"{text[:60]!r} in {source}, {unit} {row}" for text, source, unit, row in places
+                f"{text[start : start + 60]!r} in {source}, {unit} {row}"
+                for text, source, unit, row in places
             )
             lines.append(f"- the {fact} of item {item!r} is {' but '.join(shown)}")
         known = given.drop_duplicates("item").set_index("item")[fact]

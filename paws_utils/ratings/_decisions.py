@@ -107,6 +107,8 @@ def _read(path: Path, notes: list[str], warnings: list[str]) -> pd.DataFrame:
         raise InputError(f"{shown_path(path)} is no queue: it needs the columns {some(_NEEDED)}.")
     parts = [pd.DataFrame(columns=[*_NEEDED, *_OPTIONAL, "place", "file"], dtype="str")]
     for sheet, at in headers:
+        if at is None and sheet.name != "guide":
+            notes.append(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
         if at is None or at + 1 == len(sheet.cells):
             continue
         table = to_table(sheet, (*_NEEDED, *_OPTIONAL))
@@ -148,7 +150,7 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     ]
     rows = rows.assign(
         dimension=dimensions,
-        decision=parse_numbers(rows["text"]),
+        decision=parse_numbers(rows["text"].str.normalize("NFKC")),
         cell=pd.Series(found_at, rows.index, int),
     )
     rows = rows.join(

@@ -59,7 +59,7 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     for first, second in combinations(ways, 2):
         row: list[object] = [first, second]
         for way in range(len(suffixes)):
-            row += _pearson(ways[first][way].to_numpy(float), ways[second][way].to_numpy(float))
+            row += _pearson(*(np.asarray(ways[name][way], np.float64) for name in (first, second)))
         rows.append(row)
     pair = ["dimension_a", "dimension_b"]
     table = pd.DataFrame(rows, columns=[*pair, *(f + end for end in suffixes for f in _FIGURES)])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import pandas as pd
 
@@ -36,6 +37,7 @@ _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
 _FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)
 _EDGES = " _-.:/()[],\n"
 _BREAK = re.compile(r"[\W_]+|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
+_TOTALS = ("total", "totals", "sum", "mean", "means", "average", "avg", "median", "sd", "stdev")
 _SEARCHED_ROWS = 50
 
 
@@ -148,14 +150,25 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> tuple[Table, l
     again = body.index[(body == top.iloc[lower]).all(axis=1)]
     header = pd.DataFrame([[c.label for c in columns]], top.index[[lower]], top.columns, "str")
     notes = list(sheet.notes)
-    for what, skipped in (("above the table", top.index[:upper]), ("as headers again", again)):
-        if len(skipped):
+    totals = list(takewhile(lambda row: _is_total(body.loc[row]), reversed(body.index)))[::-1]
+    for what, skipped in (
+        ("above the table", list(top.index[:upper])),
+        ("as headers again", list(again)),
+        ("as totals or means below the table", totals),
+    ):
+        if skipped:
             notes.append(f"Skipped {what} in {sheet.source}: {row_list(sheet.unit, skipped)}.")
-    cells = pd.concat([header, body.drop(again)])
+    cells = pd.concat([header, body.drop([*again, *totals])])
     if len(cells) == 1:
         return Table(body.iloc[:0, :0], sheet.source, notes, sheet.unit), []
     table = to_table(replace(sheet, cells=cells, notes=notes, named=True))
     return table, [column for column in columns if column.label in table.frame]
+
+
+def _is_total(row: "pd.Series[str]") -> bool:
+    """Tell a row such as "Mean, 3.5, 4" from an item's: its one word says so."""
+    words = row[(row != "") & parse_numbers(row).isna()]
+    return len(words) == 1 and header_key(words.iloc[0]) in _TOTALS
 
 
 def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[int, int]:

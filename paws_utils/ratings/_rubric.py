@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,7 @@ _EXAMPLE = "dimensions: {correctness: {min: 0, max: 5}}"
 
 def header_key(text: object) -> str:
     """Return what all spellings of a header share: its letters and digits, case-folded."""
-    return re.sub(r"[\W_]+", "", str(text).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(text)).casefold())
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def _dimension(name: str, settings: object, source: str, where: str) -> Dimensio
 
     def number(key: str, default: float | None = None) -> float:
         value = settings.get(key, default)
-        if isinstance(value, bool) or not isinstance(value, int | float):
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", str(value).strip()):
             found = "nothing" if value is None else repr(value)
             raise InputError(f"{at(key)}: expected a number as {key} of {name!r}, found {found}.")
         return float(value)

@@ -54,7 +54,11 @@ def read_layouts(
                 continue
             layout = find_layout(sheet, rubric, choices)
             may_be_summary = len(sheets) > 1 and not wanted and not layout.names_raters
-            if not layout.slots:
+            if not layout.columns:
+                if len(sheets) == 1:
+                    raise InputError(f"{sheet.source} has a header but no rows of ratings.")
+                notes.append(f"{sheet.source} was not read, as it has no rows under a header.")
+            elif not layout.slots:
                 others.append(layout)
                 doubtful = any(map(layout.numeric, layout.unused))
                 text = f"{sheet.source} was not read, as no header names a dimension of the rubric."
@@ -74,7 +78,7 @@ def read_layouts(
             raise unknown("sheet", name, filter(None, names))
     if not found:
         raise InputError(
-            f"{some(x.table.source for x in others)}: no column holds a dimension of the rubric "
+            f"{some(map(shown_path, files))}: no column holds a dimension of the rubric "
             f"{rubric.name} ({some((each.name for each in rubric.dimensions), 10)}). The headers "
             f"are {some((c.label for x in others for c in x.columns), 20) or 'over no rows'}. "
             "Choose another `rubric`, or name the columns, as in columns: {DIMENSION: HEADER}. "
