@@ -110,7 +110,7 @@ def test_tenths_with_a_decimal_comma_are_not_two_columns(load):
 
 
 def test_declared_logits_are_taken_in_float64(load):
-    logits = np.array([[0, 9], [0, 10], [0, 11]], np.float16)
+    logits = np.array([[-1, 9], [-1, 10], [-1, 11]], np.float16)
     assert load(logits, kind="logit")[1] == pytest.approx(softmax(logits.astype(float), 1)[:, 1])
     assert len(set(load(logits[:, 1], kind="logits")[1])) == 3
 
@@ -142,6 +142,7 @@ def test_an_answer_that_is_neither_yes_nor_no_is_unanswered(load, text):
         (np.array([np.nan, 0.1, 0.2]), r"1 score is blank, NaN.*row 1"),
         ("id,score\n10,-2\n12,3\n20,.3\n", r"2 scores outside 0..1: '-2' \(line 2\).*kind: logit"),
         (np.full((3, 2), 0.3), "do not add up to 1 in 3 rows"),
+        ("0 9\n0 10\n1 11\n", "2 columns that could hold"),
         (np.full((3, 3), 0.3), "no column that clearly holds"),
         ("prob_0,prob_1,prob_2\n" + ".2,.3,.5\n" * 3, "no column that clearly holds"),
         ("id,label,score\n10,0,.1\n12,0,.2\n20,1,.3\n", r"disagrees.*1 of 3 rows.*line 2"),
@@ -150,7 +151,7 @@ def test_an_answer_that_is_neither_yes_nor_no_is_unanswered(load, text):
         ("id,response\n10,ja\n12,nein\n20,ja\n", "not yes or no"),
         ("id,bert,gpt\n10,.1,1\n12,.2,0\n20,.3,1\n", "2 columns that could hold"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_faults_are_errors_with_counts_and_examples(load, content, message):
     with pytest.raises(InputError, match=message):

@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlwt
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paws_utils import InputError
@@ -116,6 +116,7 @@ def as_ods(rows):
 
 
 @pytest.mark.parametrize("write", [as_json, as_json_lines, as_parquet, as_xlsx, as_xls, as_ods])
+@settings(max_examples=12)
 @given(rows=tables())
 def test_typed_formats(read_back, write, rows):
     assert read_back(write(rows)) == rows

@@ -108,7 +108,8 @@ def _holds_scores(table: Table, name: str) -> bool:
     numbers = parse_labels(cells)
     if numbers.notna().mean() > 0.5:
         # Counts and the ids of questions are whole numbers; scores are 0, 1 or fractions.
-        return bool((numbers.dropna() % 1 != 0).any() or numbers.isin([0, 1]).mean() > 0.9)
+        is_count = (numbers.dropna() % 1 == 0).all() and numbers.isin([0, 1]).mean() <= 0.9
+        return not (is_count and table.has_header)
     return bool((cells.map(parse_answer).notna() | cells.str.match(r"\[")).mean() > 0.5)
 
 
