@@ -13,7 +13,7 @@ from paws_utils import InputError, MissingDataError
 from paws_utils.indices import _entailer, compute_indices
 from paws_utils.indices._compute import DEFINITIONS
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer, score_pairs
+from paws_utils.scorers import _index, load_scorer, score_pairs
 from support import ROOT, require
 
 
@@ -32,6 +32,17 @@ def test_the_score_is_a_logistic_fit_on_the_training_pairs(name):
     expected = model.predict_proba(index_of(test, name))[:, 1]
     assert score_pairs(scorer, test.pairs)["score"].tolist() == pytest.approx(expected, abs=1e-6)
     assert (scorer.kind, scorer.trained_on) == ("probability", train.name)
+
+
+def test_the_entailers_three_scorers_share_one_parse(monkeypatch):
+    require(_entailer.parser_present(), "needs the parser; run `make parser`")
+    parsed, to_graph = [], _entailer.to_graph
+    monkeypatch.setattr(_entailer, "to_graph", lambda parse: parsed.append(1) or to_graph(parse))
+    monkeypatch.setattr(_index, "_PAIRS_PER_CHUNK", 50)
+    for name in _entailer.ENTAILER:
+        load_scorer(f"index:{name}", train="sample/dev")
+    pairs = load_pairs("sample", "dev").pairs
+    assert len(parsed) == len({*pairs["sentence1"], *pairs["sentence2"]})
 
 
 def test_a_pairs_lsa_score_does_not_depend_on_the_other_pairs(tmp_path):

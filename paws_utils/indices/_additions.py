@@ -105,8 +105,10 @@ def add_scorers(
         pairs = gold.items.rename(columns={first: "sentence1", second: "sentence2"})
         pairs = pairs.rename_axis("id").reset_index().assign(label=None)
         values[name] = score_pairs(scorer, pairs)["score"].set_axis(gold.items.index)
-        revision = f" at {scorer.revision}" if scorer.revision else ""
-        definitions[name] = f"the score of {scorer.model}{revision}, with the {first} first"
+        definitions[name] = f"the score of {scorer.model}, with the {first} first"
+        used = {"revision": scorer.revision, **scorer.settings}
+        if told := ", ".join(f"{key} {value}" for key, value in used.items() if value != ""):
+            notes.append(f"{name}: {told}.")
         notes += [f"{name}: {note}" for note in scorer.notes]
         warnings += [f"{name}: {warning}" for warning in scorer.warnings]
     return _extended(indices, values, definitions, notes, warnings)

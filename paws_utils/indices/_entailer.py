@@ -4,12 +4,14 @@ import importlib.util
 import sysconfig
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from paws_utils._fingerprint import record_input
 from paws_utils.indices._graph import Graph, to_graph
@@ -44,22 +46,32 @@ def parser_name() -> str:
     return f"{PARSER} {load_parser().meta['version']}"
 
 
+def parse_graphs(texts: Iterable[str]) -> dict[str, Graph]:
+    """Parse each distinct text once."""
+    distinct = sorted(set(texts))
+    # The parser would take a line break for a word, and tell two encodings of an accent apart.
+    spaced = (" ".join(unicodedata.normalize("NFC", text).split()) for text in distinct)
+    parses = load_parser().pipe(spaced, batch_size=BATCH)
+    return dict(zip(distinct, map(to_graph, parses), strict=True))
+
+
 def entailer_indices(
     targets: Sequence[str], responses: Sequence[str], wordnet: WordNet | None = None
 ) -> pd.DataFrame:
-    """Return the indices named in ENTAILER, one row a pair. Each distinct text is parsed once."""
-    texts = sorted({*targets, *responses})
-    # The parser would take a line break for a word, and tell two encodings of an accent apart.
-    spaced = (" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
-    parses = load_parser().pipe(spaced, batch_size=BATCH)
-    graphs = dict(zip(texts, map(to_graph, parses), strict=True))
-    rows = []
-    for target, response in zip(targets, responses, strict=True):
-        forward = entailment(graphs[target], graphs[response], wordnet)
-        reverse = entailment(graphs[response], graphs[target], wordnet)
-        rows.append((forward, reverse, (forward + reverse) / 2))
+    """Return the indices named in ENTAILER, one row a pair."""
+    graphs = parse_graphs([*targets, *responses])
+    pairs = [(graphs[a], graphs[b]) for a, b in zip(targets, responses, strict=True)]
+    return from_directions(
+        [entailment(target, response, wordnet) for target, response in pairs],
+        [entailment(response, target, wordnet) for target, response in pairs],
+    )
+
+
+def from_directions(forward: ArrayLike, reverse: ArrayLike) -> pd.DataFrame:
+    """Make the three indices from the scores in each direction."""
+    both = np.column_stack([forward, reverse])
     # Rounding noise would split true ties, and could move a score across 0.5.
-    return pd.DataFrame(rows, columns=list(ENTAILER), dtype=float).round(12)
+    return pd.DataFrame(np.c_[both, both.mean(axis=1)].round(12), columns=list(ENTAILER))
 
 
 def entailment(text: Graph, hypothesis: Graph, wordnet: WordNet | None = None) -> float:

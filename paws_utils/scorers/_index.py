@@ -1,5 +1,6 @@
 """`index:NAME`: one computational index, turned into a probability by a logistic fit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,14 @@ from paws_utils._errors import InputError, MissingDataError, unknown
 from paws_utils._fingerprint import fingerprint
 from paws_utils._workspace import resolve
 from paws_utils.indices import _compute, _entailer
+from paws_utils.indices._graph import Graph
 from paws_utils.indices._lexical import lexical_indices
 from paws_utils.indices._lsa import cosines
 from paws_utils.indices._wordnet import load_wordnet
+from paws_utils.scorers._cache import Chunks, Pair, cached_scores
 from paws_utils.scorers._scorer import Request, Scorer
+
+_PAIRS_PER_CHUNK = 1000
 
 
 def build_index(request: Request, *, corpus: str = "", wordnet: object = False) -> Scorer:
@@ -67,14 +72,26 @@ def _lsa(request: Request, corpus: str) -> Scorer:
 def _entailment(name: str, wordnet: object) -> Scorer:
     if not _entailer.parser_present():
         raise MissingDataError(_entailer.NO_PARSER)
-    synonyms = load_wordnet(wordnet)
-    return Scorer(
-        lambda pairs: _floats(_entailer.entailer_indices(*_texts(pairs), synonyms)[name]),
-        "similarity",
-        revision=_entailer.parser_name(),
-        settings={"wordnet": synonyms.revision} if synonyms else {},
-        notes=[_compute.entailer_note(synonyms)],
-    )
+    synonyms, parser = load_wordnet(wordnet), _entailer.parser_name()
+    settings = {"wordnet": synonyms.revision} if synonyms else {}
+    graphs: dict[str, Graph] = {}
+
+    def compute(pairs: Sequence[Pair]) -> Chunks:
+        for start in range(0, len(pairs), _PAIRS_PER_CHUNK):
+            chunk = pairs[start : start + _PAIRS_PER_CHUNK]
+            graphs.update(_entailer.parse_graphs(t for p in chunk for t in p if t not in graphs))
+            scores = [_entailer.entailment(graphs[a], graphs[b], synonyms) for a, b in chunk]
+            yield np.arange(start, start + len(chunk)), scores, 0
+
+    def predict(pairs: pd.DataFrame) -> Floats:
+        # Caching each direction as a pair of its own lets the three indices share one parse.
+        swapped = pairs.rename(columns={"sentence1": "sentence2", "sentence2": "sentence1"})
+        key = ["entailer", parser, settings]
+        scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
+        return _floats(_entailer.from_directions(*np.split(scores, 2))[name])
+
+    notes = [_compute.entailer_note(synonyms)]
+    return Scorer(predict, "similarity", revision=parser, settings=dict(settings), notes=notes)
 
 
 def _texts(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
