@@ -142,7 +142,7 @@ def test_an_answer_that_is_neither_yes_nor_no_is_unanswered(load, text):
         (np.array([np.nan, 0.1, 0.2]), r"1 score is blank, NaN.*row 1"),
         ("id,score\n10,-2\n12,3\n20,.3\n", r"2 scores outside 0..1: '-2' \(line 2\).*kind: logit"),
         (np.full((3, 2), 0.3), "do not add up to 1 in 3 rows"),
-        ("0 9\n0 10\n1 11\n", "2 columns that could hold"),
+        ("0 9\n0 10\n0 11\n", "2 columns that could hold"),
         (np.full((3, 3), 0.3), "no column that clearly holds"),
         ("prob_0,prob_1,prob_2\n" + ".2,.3,.5\n" * 3, "no column that clearly holds"),
         ("id,label,score\n10,0,.1\n12,0,.2\n20,1,.3\n", r"disagrees.*1 of 3 rows.*line 2"),

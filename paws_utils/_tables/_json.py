@@ -8,7 +8,7 @@ from typing import Any
 
 from paws_utils._errors import InputError
 from paws_utils._tables._cells import as_text
-from paws_utils._tables._limits import check_limit
+from paws_utils._tables._limits import check_limit, check_shape
 from paws_utils._tables._sheet import Row, Sheet, grid
 
 # Numbers keep their spelling, so that the id 1.10 is not 1.1.
@@ -110,6 +110,7 @@ def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str) -> Sheet:
                 )
             if named:
                 cells = {places.setdefault(k, len(places)): text for k, text in _flatten(record)}
+                check_shape(source, number, len(places))
                 yield number, [cells.get(place, "") for place in range(len(places))]
             else:
                 yield number, list(map(as_text, record if isinstance(record, list) else [record]))

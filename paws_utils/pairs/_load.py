@@ -68,10 +68,11 @@ def read_split(dataset: str | Path, split: str, data_dir: str | Path, columns: o
         raise InputError(f"dataset is {given}, but split is {split}. Leave split empty.")
     split = split_name(name, part or split)
     # One study may pass `columns` to named datasets and to its own files alike.
-    loaded = read_pairs(get_file(name, split, data_dir), {})
+    unnamed = {role: column for role, column in roles.items() if not column}
+    loaded = read_pairs(get_file(name, split, data_dir), unnamed)
     loaded = replace(loaded, dataset=name, split=split, name=f"{name}/{split}")
-    if roles:
-        loaded.notes.append(f"columns is for files given by path, and was ignored for {name}.")
+    if roles != unnamed:
+        loaded.notes.append(f"The names in columns are for files, and are unused for {name}.")
     loaded.warnings.extend([SAMPLE_WARNING] if name == "sample" else _differences(loaded))
     return loaded
 
