@@ -35,10 +35,15 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > _NOISE, below, np.nan)
 
 
+def _shared_items(totals: Totals) -> Floats:
+    # Along so short an axis, a product is several times quicker than a sum.
+    return totals["left"] @ np.ones(totals["left"].shape[-1])
+
+
 def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return Cohen's kappas, the shares of agreement and Pearson's r for each pair of raters."""
     left, right = totals["left"], totals["right"]
-    shared = left.sum(axis=-1)
+    shared = _shared_items(totals)
     results = {}
     for name, matrix in gaps.items():
         expected = shared
@@ -58,7 +63,7 @@ def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, F
 
 def mean_over_pairs(totals: Totals, values: Floats) -> Floats:
     """Average the pairs for which a coefficient is defined, by the items that each shares."""
-    shared = totals["left"].sum(axis=-1) * ~np.isnan(values)
+    shared = _shared_items(totals) * ~np.isnan(values)
     return _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
 
 
