@@ -14,7 +14,7 @@ from paws_utils._errors import InputError, count, import_extra
 from paws_utils._files import writing_folder
 from paws_utils._parameters import as_flag, as_integer
 from paws_utils._progress import progress
-from paws_utils._workspace import resolve, shown_path
+from paws_utils._workspace import from_root, resolve, shown_path
 from paws_utils.finetune._model import freeze, starting_model
 from paws_utils.pairs._split import Split
 from paws_utils.scorers import _transformer as models
@@ -89,9 +89,7 @@ def fine_tune(
     settings["precision"] = models.choose_precision(precision, device)
     import_extra("torch", "models").manual_seed(settings["seed"])
     model, head_note = starting_model(source)
-    tokenizer = models.load_tokenizer(source)
-    if model.config.pad_token_id is None:
-        model.config.pad_token_id = tokenizer.pad_token_id
+    tokenizer = models.load_tokenizer(source, model.config)
     settings["max_length"] = models.token_limit(max_length, tokenizer, model.config)
     earlier = records.training_record(source, model.config)
     freeze(model, settings["frozen_layers"])
@@ -226,4 +224,4 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
         raise InputError(
             f"Cannot write {shown_path(target)}: {error}. Free some space or choose another folder."
         ) from error
-    return f"classifier:{shown_path(target)}"
+    return f"classifier:{from_root(target)}"

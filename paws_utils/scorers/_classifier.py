@@ -156,9 +156,7 @@ def _scorer(
     batch_tokens: object,
     family: str = "classifier",
 ) -> Scorer:
-    tokenizer = models.load_tokenizer(source)
-    if model.config.pad_token_id is None:
-        model.config.pad_token_id = tokenizer.pad_token_id
+    tokenizer = models.load_tokenizer(source, model.config)
     limit = models.token_limit(max_length, tokenizer, model.config)
     device = models.choose_device(device)
     precision = models.choose_precision(precision, device)

@@ -89,7 +89,9 @@ def fit(
     described: Sequence[Description], labels: Ints, groups: Any, strength: float
 ) -> tuple[Model, pd.DataFrame]:
     """Return the trained model, and each named edit's weight and number of training pairs."""
-    names = CountVectorizer(analyzer=lambda one: one.features, min_df=2, dtype=np.float64)
+    # An edit that was seen once only adds noise, unless the pairs are so few that all were.
+    rarest = 2 if len(labels) >= 100 else 1
+    names = CountVectorizer(analyzer=lambda one: one.features, min_df=rarest, dtype=np.float64)
     named = names.fit_transform(described)
 
     def regression(rows: Any) -> Any:
@@ -143,7 +145,8 @@ def _folds(labels: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
 
 
 def _strongest(weights: pd.DataFrame) -> pd.DataFrame:
-    # Features that always occur together differ by rounding noise alone.
-    order = np.argsort(-weights["weight"].round(6).to_numpy(), kind="stable")
-    ends = dict.fromkeys([*order[:_FEATURES_SHOWN], *order[-_FEATURES_SHOWN:]])
-    return weights.iloc[list(ends)].reset_index(drop=True)
+    # Features that always occur together share a weight, and one of them speaks for all.
+    ranked = weights.round(9).drop_duplicates(["weight", "training_pairs"])
+    ranked = ranked.sort_values("weight", ascending=False, kind="stable")
+    ends = pd.concat([ranked.head(_FEATURES_SHOWN), ranked.tail(_FEATURES_SHOWN)])
+    return ends.drop_duplicates().reset_index(drop=True)

@@ -45,9 +45,9 @@ def describe(first: str, second: str) -> Description:
         features += _neighbours(here, there, linked, counts)
         features += _crossings(here, linked, counts)
         sides.append(counts)
-    counts = Counter({f"{name}, more": n for name, n in (sides[0] | sides[1]).items()})
-    counts.update({f"{name}, fewer": n for name, n in (sides[0] & sides[1]).items()})
-    features += [f"{name}: {min(number, 4)}" for name, number in counts.items()]
+    counts = Counter({f"{name} (either sentence)": n for name, n in (sides[0] | sides[1]).items()})
+    counts.update({f"{name} (both sentences)": n for name, n in (sides[0] & sides[1]).items()})
+    features += [f"{name}: {number if number < 4 else '4+'}" for name, number in counts.items()]
     texts = [" ".join(token.text for token in side) for side in (left, right)]
     counts["similarity"] = round(fuzz.ratio(*texts))
     counts["similarity in any order"] = round(fuzz.token_sort_ratio(*texts))
@@ -63,7 +63,7 @@ def _outline(tokens: Sequence[Token], *, shapes: bool = False) -> str:
     """Keep the function words, and put a mark for each run of others."""
     marks = [token.shape if shapes or not token.content else "_" for token in tokens]
     short = [mark for mark, _ in groupby(marks)]
-    return " ".join(short if len(short) <= 4 else [*short[:2], "…", *short[-2:]])
+    return " ".join(short if len(short) <= 4 else [*short[:2], "…", *short[-2:]]) or "(nothing)"
 
 
 def _changes(

@@ -12,6 +12,7 @@ from paws_utils._arrays import Floats, Ints
 from paws_utils._errors import InputError, import_extra
 from paws_utils._fingerprint import fingerprint
 from paws_utils._parameters import as_integer
+from paws_utils.pairs._groups import SENTENCES, link_groups
 from paws_utils.scorers import _transformer as models
 from paws_utils.scorers import _transformer_speed as speed
 from paws_utils.scorers._cache import Chunks, Pair, cached_scorer
@@ -49,6 +50,7 @@ def build_embedding(
         # A table of word vectors has no layers to speed up, and no limit on length.
         precision, limit = "float32", 0
     else:
+        models.check_tokenizer(source, model.tokenizer)
         if as_integer(max_length, "max_length"):
             config = model.transformers_model.config
             model.max_seq_length = models.token_limit(max_length, model.tokenizer, config)
@@ -140,7 +142,5 @@ def _dot(pairs: Sequence[Pair], vectors: Vectors) -> Floats:
 
 def _linked_order(pairs: Sequence[Pair]) -> Ints:
     """Order pairs so that those which share a sentence are close."""
-    from paws_utils.pairs._groups import SENTENCES, link_groups
-
     table = pd.DataFrame(pairs, columns=SENTENCES).assign(id=range(len(pairs)))
     return np.argsort(link_groups(table, table).to_numpy(), kind="stable")

@@ -43,7 +43,8 @@ def build_llm(
     # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
     exact = precision == "auto" and device == "cpu"
     precision = "float32" if exact else models.choose_precision(precision, device)
-    model, tokenizer = _load(source, precision).to(device), models.load_tokenizer(source)
+    model = _load(source, precision).to(device)
+    tokenizer = models.load_tokenizer(source, model.config)
     use_chat = as_flag(chat, "chat") and bool(tokenizer.chat_template)
     limit = models.token_limit(max_length, tokenizer, model.config)
     tokens = speed.batch_size(batch_tokens, device)

@@ -122,16 +122,23 @@ def load_trained(source: Source, auto_class: str, fix: str, dtype: str = "float3
     return model.eval()
 
 
-def load_tokenizer(source: Source) -> Any:
-    """Load the tokenizer. From a folder without its files, transformers makes an empty one."""
+def load_tokenizer(source: Source, config: Any) -> Any:
+    """Load the tokenizer, and make it and the model's config agree on a token to pad with."""
     tokenizer = load_part(source, "AutoTokenizer")
+    check_tokenizer(source, tokenizer)
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    if getattr(config, "pad_token_id", None) is None:
+        config.pad_token_id = tokenizer.pad_token_id
+    return tokenizer
+
+
+def check_tokenizer(source: Source, tokenizer: Any) -> None:
+    """Refuse the empty tokenizer that transformers makes for a folder without its files."""
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(
             f"{source.name} has no tokenizer. Save one there with tokenizer.save_pretrained."
         )
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token = tokenizer.eos_token
-    return tokenizer
 
 
 def token_limit(max_length: object, tokenizer: Any, config: Any) -> int:

@@ -1,0 +1,367 @@
+"""Real small models against plain loops, and tiny random ones for the odd cases."""
+
+import json
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from paws_utils import InputError
+from paws_utils._fingerprint import recorded_inputs
+from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
+from paws_utils.metrics import accuracy
+from paws_utils.pairs import Split, load_pairs
+from paws_utils.pairs._groups import shares_sentence
+from paws_utils.scorers import _embedding, load_scorer
+from paws_utils.scorers._prompt import PROMPT
+from paws_utils.scorers._transformer_labels import paraphrase_class
+from support import require, run_notebook
+
+NLI = "cross-encoder/nli-deberta-v3-xsmall"
+STS = "cross-encoder/stsb-distilroberta-base"
+EMBEDDING = "sentence-transformers/all-MiniLM-L6-v2"
+CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SEQ2SEQ = "google/flan-t5-small"
+EXACT = {"precision": "float32", "device": "cpu"}
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def hf():
+    require(find_spec("torch") and find_spec("sentence_transformers"), "needs the models extra")
+    import transformers
+
+    return transformers
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    return load_pairs("sample").pairs.head(8)
+
+
+def texts(pairs):
+    return list(zip(pairs["sentence1"], pairs["sentence2"], strict=True))
+
+
+def real(model, **options):
+    try:
+        return load_scorer(model, options=EXACT | options)
+    except InputError as error:
+        require("Cannot find the model" not in str(error), f"needs to download {model}")
+        raise
+
+
+def plain_logits(hf, name, pairs):
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    model = hf.AutoModelForSequenceClassification.from_pretrained(name, dtype="float32")
+    inputs = (tokenizer([a], [b], return_tensors="pt", truncation=True) for a, b in pairs)
+    return [model(**one).logits[0].detach().double() for one in inputs]
+
+
+@pytest.fixture
+def tiny(hf, tmp_path):
+    """Save a small random model, and return its folder."""
+
+    def save(kind="bert", labels=("different", "paraphrase"), seed=0, head=True):
+        words = " ".join(load_pairs("sample").pairs["sentence1"]).lower().split()
+        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
+        tokenizer = hf.BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)})
+        if kind != "bert":
+            tokenizer.model_input_names = ["input_ids", "attention_mask"]
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+        config = hf.AutoConfig.for_model(
+            kind, vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes
+        )
+        config.update({"pad_token_id": 0, "eos_token_id": 3, "initializer_range": 0.15})
+        if kind == "bart":
+            config.update({"decoder_layers": 1, "decoder_attention_heads": 2})
+            tokenizer.eos_token = "[SEP]"
+        hf.set_seed(seed)
+        builder = hf.AutoModelForSequenceClassification if head else hf.AutoModel
+        builder.from_config(config).save_pretrained(tmp_path / kind)
+        tokenizer.save_pretrained(tmp_path / kind)
+        return tmp_path / kind
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["not_equivalent", "equivalent"], 1),
+        (["Duplicate", "not duplicate"], 0),
+        (["other", "non-paraphrase"], 0),
+        (["LABEL_0", "LABEL_1"], None),
+        (["NEGATIVE", "POSITIVE"], None),
+        (["0", "1", "2"], None),
+        (["contradiction", "neutral", "ENTAILMENT"], 2),
+    ],
+)
+def test_the_paraphrase_class_comes_from_the_names(names, expected):
+    assert paraphrase_class(names) == expected
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    for kind in ("classifier", "nli", "embedding", "llm"):
+        with pytest.raises(InputError, match=r'pip install -e "\.\[models\]"'):
+            load_scorer(f"{kind}:any/model")
+
+
+@slow
+def test_a_classifier_with_one_logit_matches_a_plain_loop(hf, pairs):
+    scorer = real(f"classifier:{STS}")
+    expected = [float(row.sigmoid()) for row in plain_logits(hf, STS, texts(pairs))]
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5, rtol=0)
+    assert "one output" in scorer.warnings[0]
+    (ref,) = [path for path in recorded_inputs() if "stsb-distilroberta" in str(path)]
+    assert ref.read_text() == scorer.revision
+
+
+@slow
+def test_nli_matches_a_plain_loop_also_past_debertas_exact_positions(hf, pairs):
+    pairs = pairs.copy()
+    pairs.loc[:1, "sentence1"] = [" ".join(pairs["sentence2"]), " ".join(pairs["sentence2"]) * 3]
+    scores = real(f"nli:{NLI}").predict(pairs)
+    logits = plain_logits(hf, NLI, [*texts(pairs), *(pair[::-1] for pair in texts(pairs))])
+    expected = np.reshape([float(row.softmax(0)[1]) for row in logits], (2, -1)).min(axis=0)
+    np.testing.assert_allclose(scores, expected, atol=1e-5, rtol=0)
+
+
+@slow
+def test_embedding_matches_a_plain_loop_and_encodes_a_sentence_once(hf, pairs, monkeypatch):
+    encoded, encode = [], _embedding._encode
+    monkeypatch.setattr(_embedding, "_PAIRS_PER_CHUNK", 3)
+    monkeypatch.setattr(
+        _embedding, "_encode", lambda m, new, *rest: encoded.extend(new) or encode(m, new, *rest)
+    )
+    pairs = pd.concat([pairs, pairs.assign(sentence2=pairs["sentence1"].iloc[0])])
+    scores = real(f"embedding:{EMBEDDING}").predict(pairs)
+    tokenizer, model = (a.from_pretrained(EMBEDDING) for a in (hf.AutoTokenizer, hf.AutoModel))
+
+    def vector(text):
+        mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
+        return mean / mean.norm()
+
+    expected = [float(vector(a) @ vector(b)) for a, b in texts(pairs)]
+    np.testing.assert_allclose(scores, expected, atol=1e-5, rtol=0)
+    assert sorted(encoded) == sorted({*pairs["sentence1"], *pairs["sentence2"]})
+    assert scores[8] == 1
+
+
+@slow
+def test_embedding_honours_the_models_pooling(hf, tiny, pairs, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    folder = tmp_path / "by_first_token"
+    model = SentenceTransformer(str(tiny(head=False)), device="cpu")
+    model[1].pooling_mode = "cls"
+    model.prompts, model.default_prompt_name = {"query": "the "}, "query"
+    model.save(str(folder), create_model_card=False)
+    sides = [model.encode(pairs[side].tolist()) for side in ("sentence1", "sentence2")]
+    scorer = real(f"embedding:{folder}")
+    np.testing.assert_allclose(scorer.predict(pairs), model.similarity_pairwise(*sides), atol=1e-5)
+    assert scorer.notes == ["Token vectors are pooled by cls."]
+
+
+@slow
+@pytest.mark.parametrize("name", [CAUSAL, SEQ2SEQ])
+def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
+    pairs = pairs.head(3)
+    scorer = real(f"llm:{name}")
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    auto_class = hf.AutoModelForCausalLM if name == CAUSAL else hf.AutoModelForSeq2SeqLM
+    model = auto_class.from_pretrained(name, dtype="float32")
+    vocabulary = tokenizer.get_vocab()
+    yes, no = (
+        [n for token, n in vocabulary.items() if token.lstrip("Ġ▁") in spellings]
+        for spellings in (("yes", "Yes", "YES"), ("no", "No", "NO"))
+    )
+    expected = []
+    for first, second in texts(pairs):
+        question = PROMPT.format(sentence1=first, sentence2=second)
+        if name == CAUSAL:
+            turns = [{"role": "user", "content": question}]
+            inputs = tokenizer.apply_chat_template(
+                turns, add_generation_prompt=True, return_tensors="pt"
+            )
+        else:
+            inputs = tokenizer(f"{question}\nAnswer:", return_tensors="pt")
+        step = model.generate(
+            **inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
+        )
+        chances = step.logits[0][0].double().softmax(0)
+        expected.append(float(chances[yes].sum() / chances[yes + no].sum()))
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5, rtol=0)
+    rough = real(f"llm:{name}", precision="bfloat16").predict(pairs.head(1))
+    np.testing.assert_allclose(rough, expected[:1], atol=0.1)
+
+
+@slow
+def test_llm_truncates_the_sentences_and_never_the_question(hf, pairs):
+    scorer = real(f"llm:{SEQ2SEQ}", max_length=80)
+    scorer.predict(pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog."))
+    assert [warning[:12] for warning in scorer.warnings] == ["1 of 2 pairs"]
+    with pytest.raises(InputError, match="leaves none of 16"):
+        real(f"llm:{SEQ2SEQ}", max_length=16)
+
+
+@slow
+@pytest.mark.parametrize(
+    "kind",
+    ["bert", "roberta", "xlm-roberta", "camembert", "electra", "distilbert", "bart", "gpt2"],
+)
+def test_each_architecture_matches_a_plain_loop_in_both_precisions(hf, tiny, pairs, kind):
+    folder = tiny(kind)
+    pairs = pairs.assign(sentence2=["", "a [SEP] b", *pairs["sentence2"][2:]])
+    expected = np.array(
+        [float(row.softmax(0)[1]) for row in plain_logits(hf, folder, texts(pairs))]
+    )
+    np.testing.assert_allclose(real(f"classifier:{folder}").predict(pairs), expected, atol=1e-5)
+    rough = real(f"classifier:{folder}", precision="bfloat16").predict(pairs)
+    assert ((rough >= 0.5) == (expected >= 0.5)).all()
+
+
+@slow
+@pytest.mark.parametrize("model", [f"classifier:{NLI}", f"embedding:{EMBEDDING}"])
+def test_bfloat16_keeps_the_predictions_on_real_pairs(hf, data_dir, model):
+    pairs = load_pairs("paws_qqp", "", data_dir).pairs.head(32)
+    pairs.loc[24:, "sentence2"] = pairs["sentence2"][:8].to_numpy()
+    exact = real(model).predict(pairs)
+    scorer = real(model, precision="bfloat16")
+    rough = scorer.predict(pairs)
+    assert ((rough >= 0.5) == (exact >= 0.5)).all()
+    assert 1e-6 < np.abs(rough - exact).max() < 0.1
+    assert scorer.settings["precision"] == "bfloat16"
+
+
+@slow
+def test_a_changed_folder_gets_new_scores(tiny, pairs):
+    before = real(f"classifier:{tiny(seed=0)}")
+    scores = before.predict(pairs)
+    after = real(f"classifier:{tiny(seed=1)}")
+    assert after.revision != before.revision
+    assert not np.allclose(after.predict(pairs), scores)
+
+
+@slow
+@pytest.mark.parametrize("kind", ["classifier", "embedding"])
+def test_truncated_pairs_are_counted_also_from_the_cache(tiny, kind):
+    pairs = pd.DataFrame({"sentence1": ["the " * 9999, "the", "the " * 20], "sentence2": "a"})
+    folder = tiny()
+    for _ in range(2):
+        scorer = real(f"{kind}:{folder}", max_length=16)
+        assert np.isfinite(scorer.predict(pairs)).all()
+        assert [warning[:12] for warning in scorer.warnings] == ["2 of 3 pairs"]
+
+
+@slow
+def test_unclear_labels_are_warned_of_or_refused(tiny, pairs):
+    model = f"classifier:{tiny(labels=['LABEL_0', 'LABEL_1'])}"
+    assumed, chosen = real(model), real(model, label=0)
+    assert "LABEL_1 is assumed" in assumed.warnings[0]
+    assert not chosen.warnings
+    np.testing.assert_allclose(assumed.predict(pairs) + chosen.predict(pairs), 1)
+    folder = tiny(labels="abc")
+    for kind in ("classifier", "nli"):
+        with pytest.raises(InputError, match="do not say which one"):
+            real(f"{kind}:{folder}")
+    assert real(f"nli:{folder}", label="C").settings["label"] == "c"
+
+
+@slow
+def test_a_regression_is_divided_by_its_scale(hf, tiny, pairs):
+    folder = tiny(labels=["LABEL_0"])
+    scorer = real(f"classifier:{folder}", scale=5)
+    expected = [float(row) / 5 for row in plain_logits(hf, folder, texts(pairs))]
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+    assert scorer.kind == "similarity"
+
+
+@slow
+def test_an_incomplete_model_is_refused(tiny):
+    with pytest.raises(InputError, match="scores would be random"):
+        real(f"classifier:{tiny(head=False)}")
+    folder = tiny()
+    with pytest.raises(InputError, match="scores would be random"):
+        real(f"llm:{folder}")
+    with pytest.raises(InputError, match="takes 512 tokens at most"):
+        real(f"classifier:{folder}", max_length=600)
+    for file in folder.glob("tokenizer*"):
+        file.unlink()
+    for kind in ("classifier", "embedding"):
+        with pytest.raises(InputError, match="has no tokenizer"):
+            real(f"{kind}:{folder}")
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="files are whole"):
+        real(f"classifier:{folder}")
+
+
+@slow
+def test_a_models_own_code_is_not_run_unasked(tiny, tmp_path):
+    folder = tiny()
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    for kind in ("classifier", "nli", "embedding", "llm"):
+        with pytest.raises(InputError, match="set trust_remote_code to true"):
+            real(f"{kind}:{folder}")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_held_out_groups_are_whole_and_overlap_is_dropped_for_each_split():
+    data = training_pairs("sample/train", evaluate_on="[sample/dev, sample/test]")
+    for split in ("dev", "test"):
+        assert not shares_sentence(data, load_pairs("sample", split)).any()
+    assert len(training_pairs("sample/train").pairs) < len(load_pairs("sample", "train").pairs)
+    learn, held = hold_out(data, share=0.2, seed=1)
+    assert not shares_sentence(learn, held).any()
+    assert len(learn.pairs) + len(held.pairs) == len(data.pairs)
+    assert len(held.pairs) == pytest.approx(0.2 * len(data.pairs), abs=6)
+    with pytest.raises(InputError, match="cannot be divided"):
+        hold_out(Split(data.pairs.assign(group="one"), "file", "", "file"))
+
+
+@slow
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_fine_tuning_learns_and_classifier_loads_the_result(tiny, tmp_path, precision):
+    data = load_pairs("sample", "train")
+    cue = data.pairs["label"].map({0: " of of of", 1: " and and and"})
+    data.pairs["sentence1"] += cue
+    learn, held = hold_out(data, share=0.2)
+    settings = {"epochs": 3.5, "learning_rate": 3e-3, "context": 2, "precision": precision}
+    tuned = fine_tune(tiny(head=False), learn, held, device="cpu", **settings)
+    assert accuracy(held.pairs["label"], tuned.validation["score"]) > 0.9
+    model = save_model(tuned, tmp_path / "tuned")
+    scorer = load_scorer(model, held, options=EXACT)
+    np.testing.assert_allclose(scorer.predict(held.pairs), tuned.validation["score"], atol=1e-5)
+    assert (scorer.trained_on, scorer.warnings) == ("sample/train", [])
+    assert f"with {len(learn.pairs)} pairs of" in load_scorer(model, learn).warnings[0]
+    with pytest.raises(InputError, match="saving would replace them"):
+        save_model(tuned, tmp_path)
+
+
+@slow
+def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
+    folder = tiny(labels=["entailment", "other"])
+    learn, held = hold_out(load_pairs("sample", "train"))
+    tuned = fine_tune(folder, learn, held, epochs=0.1, learning_rate=1e-6, frozen_layers=1)
+    before = hf.AutoModelForSequenceClassification.from_pretrained(folder).state_dict()
+    after = tuned.model.cpu().state_dict()
+    moved = " ".join(name for name in before if not before[name].equal(after[name]))
+    assert "layer.1." in moved
+    assert "layer.0." not in moved
+    assert "embeddings" not in moved
+    assert after["classifier.weight"].allclose(before["classifier.weight"].flip(0) / 2, atol=1e-4)
+
+
+@slow
+def test_the_notebook_takes_its_parameters_as_text(tiny, tmp_path):
+    parameters = {"train": "[sample/train, sample/dev]", "epochs": "0.5", "both_orders": "false"}
+    shown = run_notebook("05_finetune", tmp_path / "run", base_model=tiny(), **parameters)
+    assert "share a sentence with sample/test and were dropped" in shown
+    scorer = real(f"classifier:{tmp_path / 'run' / 'model'}")
+    assert scorer.trained_on == "sample/train + sample/dev"
+    assert "both_orders" not in scorer.settings
