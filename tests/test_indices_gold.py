@@ -118,6 +118,16 @@ def test_a_faulty_gold_is_refused_by_name(write, old, new, message):
         load_gold(write(TABLE.replace(old, new)), RUBRIC)
 
 
+def test_a_ratings_workbook_gives_the_gold_that_the_rules_settle(tmp_path):
+    sheet = pd.DataFrame({"item": [1, 2], "target": "Ice melts.", "response": ["Thaw.", "Snow."]})
+    with pd.ExcelWriter(tmp_path / "ratings.xlsx") as book:
+        for rater, marks in (("Ann", [4, 0]), ("Bo", [5, 5])):
+            sheet.assign(correctness=marks).to_excel(book, sheet_name=rater, index=False)
+    gold = load_gold(tmp_path / "ratings.xlsx", "mohler")
+    assert [way.values["correctness"].dropna().tolist() for way in gold.ways] == [[4.5], [4.5, 2.5]]
+    assert gold.ratings.raters == ["Ann", "Bo"]
+
+
 def test_a_gold_without_texts_is_missing_data(write):
     with pytest.raises(MissingDataError, match="need two texts"):
         load_gold(write("item,score_R1,score_R2\n1,2,3\n2,4,4\n"), RUBRIC)

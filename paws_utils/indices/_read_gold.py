@@ -49,7 +49,15 @@ def load_gold(
         return _by_the_rules(ratings, ratings)
     headers = [h for each in rubric.dimensions for h in (each.name, each.short, *each.aliases)]
     expected = [name for names in ALIASES.values() for name in names] + headers
-    table = read_table(gold, expected=[*expected, *map(str, named.values())])
+    try:
+        table = read_table(gold, expected=[*expected, *map(str, named.values())])
+    except InputError as error:
+        # Two rows of headers, or a sheet for each rater, make sense only as ratings.
+        try:
+            sheet = load_ratings(gold, rubric, columns=named)
+        except InputError:
+            raise error from None
+        return _by_the_rules(sheet, ratings)
     found = _find_columns(table, rubric, named)
     if _holds_ratings(table, rubric, found):
         return _by_the_rules(load_ratings(gold, rubric, columns=named), ratings)
