@@ -59,6 +59,7 @@ PROBABILITIES = {
     "one a line": "0.25\n0.125\n0.75\n",
     "one a line with commas": "0,25\n0,125\n0,75\n",
     "one a line with a header": "score\n0,25\n0,125\n0,75\n",
+    "one a line under a name": "my model\n0.25\n0.125\n0.75\n",
     "no header": "20\t0.75\n10\t0.25\n12\t0.125\n",
     "a model's name": "id,label,bert,comment\n10,1,.25,hm\n12,0,.125,\n20,1,.75,\n",
     "beside hard labels": "id,prediction,score\n10,0,.25\n12,0,.125\n20,1,.75\n",

@@ -129,6 +129,14 @@ def test_mac_roman_is_not_taken_for_windows(read):
     )
 
 
+def test_windows_text_that_is_partly_valid_utf8(read):
+    assert read("id,text\n1,„Gruß“\n".encode("cp1252")).frame.iat[0, 1] == "„Gruß“"
+
+
+def test_with_no_header_an_unlabelled_first_row_is_kept(read):
+    assert len(read("A cat.\tA dog.\t\nB\tC\t1\nD\tE\t0\n").frame) == 3
+
+
 def test_byte_literals_are_decoded_with_a_notice(read):
     texts = ["It's é", 'a "b" \\']
     table = read(lines("\t", [["id", "text"], *(["1", repr(t.encode())] for t in texts)]))
@@ -185,6 +193,7 @@ REFUSED = {
     "columns 2 and 3 are both named": "id,label,Label\n1,0,1\n",
     "line 2: not valid JSON": '{"id": 1}\n{"id": 2',
     "line 2: this is not the same kind": '{"id": 1}\n[2]\n',
+    "several lists of records: dev, test": '{"dev": [{"id": 1}], "test": [{"id": 1}]}',
     "half of a": '{"id": "\\ud83d"}',
     "line 3 is not UTF-8, though": "id,text\n1,é\n".encode() + "2,é\n".encode("cp1252"),
     "line 2 is not UTF-8, UTF-16 or": "id,text\n1,猫が犬を追いかけました。\n".encode("shift_jis"),

@@ -67,7 +67,8 @@ def _first_line_not_utf8(content: bytes) -> int:
 def _western_encoding(content: bytes, place: str) -> str:
     """Choose a Western encoding, or refuse: any bytes decode as one, and would do so silently."""
     runs = re.findall(rb"[\x80-\xff]+", content[: 20 * _SAMPLE])
-    valid = sum(run.decode(errors="ignore").encode() == run for run in runs)
+    # German's ß before a closing quotation mark is valid UTF-8 by chance.
+    valid = sum(run.decode(errors="ignore").encode() == run for run in runs if run[0] != 0xDF)
     if content.startswith(codecs.BOM_UTF8) or 10 * valid > len(runs):
         raise InputError(f"{place} is not UTF-8, though other parts of the file are. {_FIX}")
     # Accents stand alone or in twos, while other scripts fill whole words with such bytes.

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from paws_utils._errors import InputError, count, some, unknown
-from paws_utils._tables._cells import decode_literals, name_key, parse_labels
+from paws_utils._tables._cells import decode_literals, name_key, parse_labels, parse_numbers
 from paws_utils._tables._formats import read_sheets
 from paws_utils._tables._sheet import Sheet, row_list
 from paws_utils._workspace import shown_path
@@ -146,11 +146,14 @@ def _is_header(rows: pd.DataFrame) -> bool:
     if len(rows) > 1:
         above_values = is_value.iloc[1:].mean() > 0.5
         named = (first != "") & ~first.str.lower().isin(["nan", "na", "none", "null", "inf"])
-        if len(first) == 1:  # an answer is a phrase; a name is a word
-            named &= ~first.str.contains(" ")
+        if len(first) == 1:
+            if parse_numbers(rows.iloc[1:, 0]).isna().all():
+                named &= ~first.str.contains(" ")  # above answers, a phrase is one more answer
             return bool(named.all() and not is_value.iat[0, 0])
         if (above_values & named & ~is_value.iloc[0]).any():
             return True
+        if (above_values & (first == "")).iloc[1:].any():
+            return False  # a first row with no label
     return not is_value.iloc[0].any()
 
 
@@ -176,7 +179,8 @@ def _fit_lines(
     if beyond.any() and (lengths == width + 1).all() and body.iloc[:, 0].is_unique:
         numbered = body.iloc[:, 0].str.fullmatch(r"\d+").all()
         if numbered and len(body) > 1 and not body.iloc[:, 1].str.startswith(" ").any():
-            return header.shift(1, fill_value="")  # R gives its row names no place in the header
+            notes.append("The header is one name short, so the first cells count as R's row names.")
+            return header.shift(1, fill_value="")
     if beyond.any():
         raise InputError(
             f"{sheet.source}, {row_list('line', body.index[beyond])}: more cells than the {width} "

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from paws_utils._errors import InputError
+from paws_utils._errors import InputError, some
 from paws_utils._tables._cells import as_text
 from paws_utils._tables._limits import check_limit, check_shape
 from paws_utils._tables._sheet import Row, Sheet, grid
@@ -26,7 +26,7 @@ def read_json(content: bytes, source: str) -> Sheet:
     try:
         if _is_line_by_line(content):
             return _sheet(_parse_lines(content, source), source, "line")
-        records = _records(_parse(content, source, 1))
+        records = _records(_parse(content, source, 1), source)
         check_limit(source, len(records), "rows")
         return _sheet(enumerate(records, 1), source, "record")
     except (UnicodeEncodeError, RecursionError):
@@ -65,7 +65,7 @@ def _parse_lines(content: bytes, source: str) -> Iterator[tuple[int, Any]]:
             yield number, _parse(line, source, number)
 
 
-def _records(document: Any) -> list[Any]:
+def _records(document: Any, source: str) -> list[Any]:
     """Find the list of records in a document, however it is laid out."""
     if isinstance(document, list):
         return document
@@ -73,9 +73,16 @@ def _records(document: Any) -> list[Any]:
     lists = [value for value in values if isinstance(value, list)]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
-    tables = [found for found in lists if found and isinstance(found[0], dict)]
+    tables = [
+        k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)
+    ]
+    if len(tables) > 1:
+        raise InputError(
+            f"{source} holds several lists of records: {some(tables)}. Save the one to use as a "
+            "file of its own."
+        )
     if tables:  # {"data": [...]}, perhaps beside a description
-        return max(tables, key=len)
+        return list(document[tables[0]])
     keyed = all(re.search(r"\d", key) for key in document)
     if lists and len(lists) == len(values) and not keyed and len(set(map(len, lists))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]

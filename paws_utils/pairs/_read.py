@@ -54,7 +54,7 @@ def read_pairs(path: Path, columns: Mapping[str, object], part: str = "") -> Spl
         left_out = f"{count(len(unlabelled), 'row')} with no label (blank or -1)"
         notes.insert(0, f"{account}: {count(len(pairs), 'labelled pair')}, and {left_out}.")
         warnings.append(f"Left out {left_out}: {table.rows(unlabelled, _LISTED_ROWS)}.")
-        if not (labels == 0).any():
+        if not (labels == 0).any() and (parse_labels(frame[roles["label"]]) == -1).any():
             warnings.append("No pair has the label 0. If -1 means no paraphrase, change it to 0.")
     if len(empty := pairs.index[(pairs.sentence1 == "") | (pairs.sentence2 == "")]):
         warnings.append(

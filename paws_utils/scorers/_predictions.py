@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._arrays import Floats
@@ -57,7 +58,7 @@ def build_file(
     def predict(pairs: pd.DataFrame) -> Floats:
         if "id" not in pairs or (rows := ids.get_indexer(pd.Index(pairs["id"]))).min(initial=0) < 0:
             raise InputError(f"{table.source} has predictions for {split.name} only.")
-        return values[rows]
+        return np.asarray(values[rows])
 
     options = {"column": " ".join(wanted), "kind": kind, "id_column": _given(id_column)}
     return Scorer(

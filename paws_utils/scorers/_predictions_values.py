@@ -83,7 +83,7 @@ def _answers(table: Table, cells: "pd.Series[str]", place: str, notes: list[str]
     unanswered = cells[values.isna()]
     if len(unanswered) == len(cells) or 2 * (labels.notna() & values.isna()).sum() > len(cells):
         raise InputError(
-            f"{place}: these are not yes or no, true or false, 1 or 0: "
+            f"{place}: these are not yes or no, true or false, or usable numbers: "
             f'{table.examples(unanswered)}. Choose another column with options "{{column: NAME}}", '
             "or convert the answers."
         )
