@@ -10,7 +10,6 @@ dependencies:
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
   - nbconvert>=7.16
-  - nbval>=0.11
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=3.0

@@ -1,6 +1,9 @@
 """Helpers that several test files share."""
 
 import os
+import subprocess
+import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,25 @@ def require(present, reason):
     """Skip a test whose data, extra or program is absent. In CI, that is a failure."""
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def wait_until(condition, seconds=120):
+    """Wait for another process to get somewhere. The limit only keeps a test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
+def shell(command, folder, scripts=None, **variables):
+    """Run a command with an environment's scripts on the path, and return what it printed."""
+    path = f"{scripts or sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "HF_HUB_OFFLINE": "1"} | variables
+    done = subprocess.run(
+        ["bash", "-ec", command], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
 
 
 def run_notebook(name, output_dir, **parameters):

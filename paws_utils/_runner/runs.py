@@ -30,14 +30,16 @@ stopping = threading.Event()
 class Run:
     """A notebook with its parameters and its folder.
 
+    `slug` is the folder's name, or "." for a step with no grid, which runs in the step's folder.
     It reads files of the runs in `needs`, and all runs of the steps in `gathers`.
     """
 
     step: str
     name: str
+    slug: str
+    folder: Path
     notebook: Path
     parameters: dict[str, Any]
-    folder: Path
     optional: bool = False
     needs: tuple["Run", ...] = ()
     gathers: tuple[str, ...] = ()

@@ -90,11 +90,7 @@ def _mark_unfinished(run: Run) -> None:
 
 def _list_runs(folder: Path, runs: list[Run], outcomes: dict[Run, Outcome]) -> None:
     """Say which folders belong to the study now, so that a comparison takes no others."""
-    names = [
-        run.folder.relative_to(folder).as_posix()
-        for run in runs
-        if outcomes[run].status != "skipped"
-    ]
+    names = [run.slug for run in runs if outcomes[run].status != "skipped"]
     write_file(folder / STEP_RUNS, json_text({"format_version": 1, "runs": names}))
 
 

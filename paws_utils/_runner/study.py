@@ -1,18 +1,18 @@
 """A study file, checked and expanded into runs."""
 
 import ast
-import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from paws_utils._errors import InputError, unknown
 from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_flag, as_mapping, locate, read_yaml
+from paws_utils._parameters import locate, read_yaml
+from paws_utils._runner.grid import Point, check_names, expand, mapping_at
 from paws_utils._runner.runs import Run
 from paws_utils._workspace import from_root, resolve, shipped, shown_path, workspace_root
 
@@ -28,15 +28,6 @@ class Study:
     steps: dict[str, list[Run]]
 
 
-@dataclass(frozen=True)
-class _Point:
-    """Part of a grid: the parameters that it sets, and the words that name it."""
-
-    parameters: dict[str, Any]
-    words: tuple[str, ...] = ()
-    optional: bool = False
-
-
 def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     """Read a study file. Each override goes to every step whose notebook declares its name."""
     content, source = read_yaml(path), shown_path(path)
@@ -44,7 +35,7 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         raise InputError(
             f"{source}, line 1: expected `steps:`. A flat file of parameters is for papermill -f."
         )
-    _check_names(content, ("output_dir", "steps"), "study setting", source)
+    check_names(content, ("output_dir", "steps"), "study setting", source)
     overrides = dict(overrides)
     output_dir = overrides.pop(
         "output_dir", content.get("output_dir", f"outputs/{Path(path).stem}")
@@ -52,7 +43,7 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     if not isinstance(output_dir, str | int) or output_dir == "":
         raise InputError(f"{locate(source, content, 'output_dir')}: output_dir must name a folder.")
     study = Study(resolve(str(output_dir)), {})
-    steps = _mapping_at(content, "steps", source)
+    steps = mapping_at(content, "steps", source)
     if not steps:
         raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
     declared_anywhere = ["output_dir"]
@@ -61,32 +52,18 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         taken = str(name).lower() in map(str.lower, study.steps)
         if taken or not re.fullmatch(r"[\w-]+", str(name)):
             raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
-        step = _mapping_at(steps, name, source)
-        _check_names(step, ("notebook", "parameters", "grid"), "step setting", source)
+        step = mapping_at(steps, name, source)
+        check_names(step, ("notebook", "parameters", "grid"), "step setting", source)
         notebook = _find_notebook(step.get("notebook"), locate(source, step, "notebook"))
         declared = _declared_parameters(notebook)
         declared_anywhere += declared
         own = {key: value for key, value in overrides.items() if key in declared}
-        points = _expand(step, declared, own, study, source)
+        points = expand(step, declared, own, study.steps, source)
         study.steps[str(name)] = _as_runs(str(name), notebook, points, study, place)
     for name in overrides:
         if name not in declared_anywhere:
             raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))
     return study
-
-
-def _mapping_at(parent: Mapping[Any, Any], key: object, source: str) -> Mapping[Any, Any]:
-    value = parent.get(key)
-    if value is not None and not isinstance(value, Mapping):
-        place = locate(source, parent, key)
-        raise InputError(f"{place}: expected `name: value` lines under {key}, not {value!r}.")
-    return value or {}
-
-
-def _check_names(mapping: Mapping[Any, Any], known: Iterable[str], what: str, source: str) -> None:
-    for name in mapping:
-        if name not in known:
-            raise InputError(f"{locate(source, mapping, name)}: {unknown(what, name, known)}")
 
 
 def _find_notebook(name: object, place: str) -> Path:
@@ -121,104 +98,7 @@ def _declared_parameters(notebook: Path) -> list[str]:
     ]
 
 
-def _expand(
-    step: Mapping[str, Any],
-    declared: list[str],
-    overrides: dict[str, Any],
-    study: Study,
-    source: str,
-) -> list[_Point]:
-    """Cross the grid's axes. The command line beats the grid, which beats `parameters`."""
-    what = f"parameter of {step['notebook']}"
-    fixed, grid = _mapping_at(step, "parameters", source), _mapping_at(step, "grid", source)
-    _check_names(fixed, declared, what, source)
-    axes = []
-    for axis, entries in grid.items():
-        entries = overrides.get(axis, entries)
-        if isinstance(entries, str) and entries in {f"{{{name}}}" for name in study.steps}:
-            earlier = study.steps[entries[1:-1]]
-            entries = [{axis: f"{entries}/{run.folder.name}", "name": run.name} for run in earlier]
-        entries = entries if isinstance(entries, list) else [entries]
-        place = locate(source, grid, axis)
-        if not entries:
-            raise InputError(f"{place}: expected at least one value for {axis}.")
-        points = [_point(axis, entry, declared, what, source, place) for entry in entries]
-        axes.append(points)
-    rest = {name: value for name, value in overrides.items() if name not in grid}
-    distinct: dict[str, _Point] = {}
-    for parts in itertools.product(*axes):
-        parameters = dict(fixed)
-        for part in parts:
-            parameters |= part.parameters
-        words = tuple(word for part in parts for word in part.words)
-        for point in _by_column(_Point(parameters | rest, words, any(p.optional for p in parts))):
-            distinct.setdefault(fingerprint(point.parameters), point)
-    return list(distinct.values())
-
-
-def _point(
-    axis: str, entry: Any, declared: list[str], what: str, source: str, place: str
-) -> _Point:
-    # A mapping sets several parameters, but for `options`, where it may be the value itself.
-    if not isinstance(entry, Mapping) or (axis == "options" and axis not in entry):
-        if axis not in declared:
-            raise InputError(f"{place}: {unknown(what, axis, declared)}")
-        is_bare = isinstance(entry, int | float)
-        return _Point({axis: entry}, (f"{axis} {entry}" if is_bare else _readable(entry),))
-    _check_names(entry, [*declared, "name", "optional"], what, source)
-    parameters = {key: value for key, value in entry.items() if key not in ("name", "optional")}
-    words = [entry.get(axis, parameters), entry.get("split", "") if axis == "dataset" else ""]
-    if "name" in entry:
-        words = [entry["name"]]
-        # A name labels a model in the leaderboard; on any other entry it only names the folder.
-        if "name" in declared and {"model", "options"} & set(entry):
-            parameters["name"] = str(entry["name"])
-    optional = as_flag(entry.get("optional", False), f"{place}: optional")
-    return _Point(parameters, tuple(map(_readable, words)), optional)
-
-
-def _readable(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return " ".join(f"{key} {_readable(item)}" for key, item in value.items())
-    return " + ".join(map(_readable, value)) if isinstance(value, list) else str(value)
-
-
-def _by_column(point: _Point) -> list[_Point]:
-    """Make a run of each model column where a predictions file has many and none is chosen."""
-    model = str(point.parameters.get("model", ""))
-    if not model.startswith("file:"):
-        return [point]
-    from paws_utils.scorers._predictions import score_columns
-
-    try:
-        options = as_mapping(point.parameters.get("options"), "options")
-        path = model.removeprefix("file:").strip()
-        for name in ("dataset", "split"):
-            path = path.replace(f"{{{name}}}", str(point.parameters.get(name, "")))
-        columns = [] if "column" in options else score_columns(path)
-    except InputError:
-        # The run itself reports this, and the rest of the study goes on.
-        return [point]
-    if len(columns) < 2:
-        return [point]
-    stem = point.parameters.get("name")
-    return [
-        _Point(
-            point.parameters
-            | {
-                "options": options | {"column": column},
-                "name": f"{stem} {column}" if stem else column,
-            },
-            (*point.words, column),
-            point.optional,
-        )
-        for column in columns
-    ]
-
-
-def _as_runs(
-    step: str, notebook: Path, points: list[_Point], study: Study, place: str
-) -> list[Run]:
+def _as_runs(step: str, notebook: Path, points: list[Point], study: Study, place: str) -> list[Run]:
     names = [", ".join(filter(None, point.words)) for point in points]
     slugs = [re.sub(r"[^\w]+", "-", name).strip("-").lower() or "run" for name in names]
     uses = Counter(slugs)
@@ -229,13 +109,23 @@ def _as_runs(
             start = slug.encode()[:_LONGEST_FOLDER_NAME].decode(errors="ignore")
             # No plain slug holds two hyphens in a row, so this cannot be another run's.
             slug = f"{start}--{fingerprint(point.parameters)[:8]}"
-        folder = study.folder / step / (slug if point.words else "")
+        slug = slug if point.words else "."
         used: list[Path] = []
         parameters = _with_folders(point.parameters, study, used, place)
         needs = tuple(r for r in earlier_runs if any(p.is_relative_to(r.folder) for p in used))
         gathers = tuple(earlier for earlier in study.steps if study.folder / earlier in used)
         runs.append(
-            Run(step, name or step, notebook, parameters, folder, point.optional, needs, gathers)
+            Run(
+                step,
+                name or step,
+                slug,
+                study.folder / step / slug,
+                notebook,
+                parameters,
+                point.optional,
+                needs,
+                gathers,
+            )
         )
     return runs
 

@@ -16,7 +16,8 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
     overall = slices.iloc[0]
     said = [
         f"The model is right on {overall['accuracy']:.1%} of {count(overall['n'], 'pair')}. "
-        f"It says yes to {overall['answered_yes']:.1%}, and {overall['paraphrases']:.1%} are paraphrases."
+        f"It says yes to {overall['answered_yes']:.1%}, "
+        f"and {overall['paraphrases']:.1%} are paraphrases."
     ]
     overlap, order = (reliance.T[name] for name in ("overlap_r2", "reordered_roc_auc"))
     if pd.notna(overlap["scores"]):

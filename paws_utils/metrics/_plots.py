@@ -35,7 +35,7 @@ def plot_pr_curves(curves: Mapping[str, pd.DataFrame], *, title: str = "") -> Fi
             axes.plot(cut["recall"], cut["precision"], color=COLOURS[place], **dot)
         if place <= len(COLOURS):
             handles.append(line)
-            labels.append(literal(name, 36))
+            labels.append(literal(name, 36) + (" (all tied)" if len(curve) == 2 else ""))
     if drawn:
         chance = next(iter(drawn.values()))["precision"].iloc[0]
         handles.append(axes.axhline(chance, color=GREY, ls=":"))
@@ -110,9 +110,11 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "") -> Figure:
         axes.set_xlabel(f"{label}, with 95% interval")
         axes.grid(axis="y", color="#EEEEEE")
         axes.set_axisbelow(True)
+    # Ties can lift PR-AUC far above what any threshold reaches, and this shows where.
+    panels[1].plot(leaderboard["average_precision"], rows, "k|", ms=9, label="average precision")
     panels[0].set_yticks(rows, [literal(name, 40) for name in leaderboard["model"]])
     panels[0].set_ylim(len(rows) - 0.4, -0.6)
-    legend = panels[0].get_legend_handles_labels()
-    figure.legend(*legend, loc="outside lower center", ncols=2, frameon=False)
+    legend = panels[1].get_legend_handles_labels()
+    figure.legend(*legend, loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(literal(title))
     return figure

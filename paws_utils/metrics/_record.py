@@ -28,6 +28,9 @@ def run_record(
     `parameters` are those with which 03_compare and 04_diagnose load the data and model again.
     """
     model = _without_folders(scorer.model)
+    # "file:{dataset}.csv" is one model on every dataset, and a table across them needs one name.
+    template = str((parameters or {}).get("model", ""))
+    name = name or (_without_folders(template) if "{" in template else model)
     settings = "".join(f", {key}={_short(value)}" for key, value in sorted(scorer.settings.items()))
     resampling = metrics["resampling"]
     signature = {
@@ -47,7 +50,7 @@ def run_record(
         "score_kind": scorer.kind,
         "warnings": list(dict.fromkeys(every_warning)),
         "signature": " | ".join(f"{key}:{value}" for key, value in signature.items()),
-        "name": str(name or model),
+        "name": str(name),
         "model": model,
         "revision": scorer.revision,
         "settings": scorer.settings,

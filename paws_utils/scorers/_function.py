@@ -33,6 +33,9 @@ def build_python(request: Request, **options: Any) -> Scorer:
     before = set(sys.modules)
     try:
         module = importlib.import_module(module_name)
+        if module_name in before and _own_file(module):
+            # In JupyterLab the file may have been edited since, and the revision names the file.
+            module = importlib.reload(module)
     except ModuleNotFoundError as error:
         raise InputError(
             f"Cannot import {module_name}: there is no module {error.name}. Put its .py file in "
@@ -44,14 +47,20 @@ def build_python(request: Request, **options: Any) -> Scorer:
     scorer = wrap_function(functions[function_name], request, **options)
     # The user's other modules can change the scores too.
     for name in set(sys.modules) - before:
-        file = Path(getattr(sys.modules[name], "__file__", None) or sys.prefix)
-        if not any(
-            file.is_relative_to(base) for base in (sys.prefix, sys.base_prefix, str(PACKAGE))
-        ):
+        if file := _own_file(sys.modules[name]):
             record_input(file)
-    if module.__file__:
-        scorer.revision = fingerprint(scorer.revision, record_input(Path(module.__file__)))[:12]
+    if file := getattr(module, "__file__", None):
+        scorer.revision = fingerprint(scorer.revision, record_input(Path(file)))[:12]
     return scorer
+
+
+def _own_file(module: object) -> Path | None:
+    """Return a module's file, unless it belongs to Python, an installed package or the kit."""
+    file = Path(getattr(module, "__file__", None) or sys.prefix)
+    is_installed = any(
+        file.is_relative_to(base) for base in (sys.prefix, sys.base_prefix, str(PACKAGE))
+    )
+    return file if file.is_absolute() and not is_installed else None
 
 
 def wrap_function(

@@ -11,6 +11,7 @@ from paws_utils._fingerprint import fingerprint
 from paws_utils._parameters import as_list
 from paws_utils._workspace import resolve, shown_path
 from paws_utils.pairs._columns import named_column
+from paws_utils.pairs._datasets import SPLITS, split_name
 from paws_utils.scorers._predictions_join import check_split, match_rows
 from paws_utils.scorers._predictions_layout import Layout, read_layout
 from paws_utils.scorers._predictions_values import KINDS, read_scores
@@ -36,8 +37,7 @@ def build_file(
         raise InputError("file: holds predictions for one split, and cannot score other pairs.")
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
-    dataset = split.dataset if split.split else Path(split.dataset).stem
-    path = request.argument.replace("{dataset}", dataset).replace("{split}", split.split)
+    path = predictions_path(request.argument, split.dataset, split.split)
     wanted = [str(name) for name in as_list(column, "column")]
     layout = read_layout(path, wanted, _given(id_column), _given(label_column))
     columns = _choose(layout, wanted)
@@ -71,6 +71,14 @@ def build_file(
         warnings=warnings,
         scores_new_pairs=False,
     )
+
+
+def predictions_path(template: str, dataset: str, split: str) -> str:
+    """Fill in {dataset} and {split}. A dataset that is a file counts by its stem."""
+    name, _, part = dataset.partition("/")
+    if name in SPLITS and not Path(part).suffix:
+        dataset, split = name, split_name(name, part or split)
+    return template.replace("{dataset}", Path(dataset).stem).replace("{split}", split)
 
 
 def score_columns(path: str | Path) -> list[str]:

@@ -1,0 +1,233 @@
+"""Studies run for real, on a small notebook that can be told to fail, hang or die."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+from yaml import safe_dump
+
+from paws_utils._runner.cli import main
+from support import require, wait_until
+
+CELLS = [
+    'model = ""\nruns = ""\noutput_dir = ""',
+    """
+import os, sys, time
+from pathlib import Path
+from paws_utils import MissingDataError
+from paws_utils._fingerprint import record_input
+from paws_utils.report import Report
+
+report = Report(output_dir)
+with open("started.log", "a") as log:
+    print(model or "gather", os.getpid(), os.environ["OMP_NUM_THREADS"], sys.prefix, file=log)
+if runs:
+    record_input(Path(runs).absolute())
+orders = record_input(Path(f"{model}.txt").absolute())
+order = orders.read_text() if orders.exists() else "fine"
+report.save(order, "result.txt")
+while model and Path(f"{model}.hold").exists():
+    time.sleep(0.05)
+if order == "absent":
+    raise MissingDataError("Put the data here.")
+if order == "die":
+    os._exit(1)
+if order == "exit":
+    sys.exit(0)
+assert order != "raise", "<b>the cause</b>"
+report.say(f"Result of {model or 'gather'}: {order}", headline=True)
+report.finish()
+""",
+]
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
+    cells[0].metadata.tags = ["parameters"]
+    kernel = {"name": "elsewhere", "display_name": "Elsewhere", "language": "python"}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}),
+        tmp_path / "toy.ipynb",
+    )
+    (tmp_path / "started.log").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+
+
+def write_study(models, gather=""):
+    steps = {"scores": {"notebook": "toy", "grid": {"model": models}}}
+    if gather:
+        steps["gather"] = {"notebook": "toy", "parameters": {"runs": gather}}
+    Path("s.yaml").write_text(safe_dump({"output_dir": "out", "steps": steps}, sort_keys=False))
+
+
+def started():
+    return [line.split(maxsplit=3) for line in Path("started.log").read_text().splitlines()]
+
+
+def run(*flags):
+    """Run the study, and return its exit status and the runs that it started."""
+    before = len(started())
+    return main(["run", "s.yaml", *flags]), sorted(row[0] for row in started()[before:])
+
+
+@contextlib.contextmanager
+def background(*arguments):
+    with subprocess.Popen([sys.executable, "-m", *arguments], start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_only_what_changed_runs_again(capsys):
+    write_study(["a"], "{scores}")
+    assert run() == (0, ["a", "gather"])
+    printed = capsys.readouterr().out
+    assert "Result of gather" in printed
+    assert "Result of a" not in printed
+    page = Path("out/scores/a/report.html").read_text()
+    assert "Result of a: fine" in page
+    assert "record_input" not in page
+    assert run() == (0, [])
+    write_study(["a", "b"], "{scores}")
+    assert run() == (0, ["b", "gather"])
+    Path("a.txt").write_text("other data")
+    assert run() == (0, ["a", "gather"])
+
+
+@pytest.mark.slow
+def test_a_changed_notebook_a_lost_file_and_force_each_run_again():
+    write_study(["a"])
+    run()
+    Path("toy.ipynb").write_text(Path("toy.ipynb").read_text().replace("Result", "Outcome"))
+    assert run() == (0, ["a"])
+    Path("out/scores/a/result.txt").unlink()
+    assert run() == (0, ["a"])
+    assert run("--force") == (0, ["a"])
+
+
+@pytest.mark.slow
+def test_failures_are_named_and_the_rest_goes_on(capsys):
+    orders = ["raise", "die", "exit", "absent"]
+    for order in orders:
+        Path(f"{order}.txt").write_text(order)
+    write_study([*orders, "good"], "{scores}/raise/result.txt")
+    assert run() == (1, sorted([*orders, "good"]))
+    errors = capsys.readouterr().err
+    for cause in (
+        "<b>the cause</b>",
+        "kernel died",
+        "SystemExit",
+        "Put the data here",
+        "needs the results",
+    ):
+        assert cause in errors
+    assert [path.parent.name for path in Path("out").rglob("report.html")] == ["good"]
+    assert Path("out/scores/raise/failed.ipynb").exists()
+    assert "&lt;b&gt;the cause" in Path("out/index.html").read_text()
+
+
+def test_an_optional_run_without_its_data_is_a_notice(capsys):
+    Path("a.txt").write_text("absent")
+    write_study([{"model": "a", "optional": True}], "{scores}/a")
+    assert run() == (0, ["a"])
+    assert "Put the data here." in capsys.readouterr().out
+
+
+def test_kernels_are_this_environments_and_share_the_cores(monkeypatch):
+    broken = Path("jupyter/kernels/python3")
+    broken.mkdir(parents=True)
+    spec = {"argv": ["false"], "display_name": "Broken", "language": "python"}
+    (broken / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", os.fspath(Path("jupyter").absolute()))
+    monkeypatch.setattr("paws_utils._runner.schedule._cores", lambda: 6)
+    write_study(["a", "b"])
+    assert run() == (0, ["a", "b"])
+    assert [row[2:] for row in started()] == [["3", sys.prefix]] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name
+)
+def test_an_interrupted_study_loses_nothing_and_leaves_no_kernel(how, capsys):
+    write_study(["a"])
+    run()
+    Path("a.txt").write_text("new")
+    Path("a.hold").touch()
+    with background("paws_utils", "run", "s.yaml") as study:
+        wait_until(lambda: len(started()) == 2)
+        assert run() == (2, [])
+        assert "Another study is running" in capsys.readouterr().err
+        study.send_signal(how)
+        assert study.wait(60) == (-how if how == signal.SIGKILL else 130)
+    wait_until(lambda: has_ended(started()[1][1]))
+    assert Path("out/scores/a/result.txt").read_text() == "fine"
+    assert Path("out/scores/a/UNFINISHED.txt").exists()
+    assert "report.html" not in Path("out/index.html").read_text()
+    Path("a.hold").unlink()
+    assert run() == (0, ["a"])
+    assert Path("out/scores/a/result.txt").read_text() == "new"
+    assert not Path("out/scores/a/UNFINISHED.txt").exists()
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
+    require(find_spec("distributed"), "needs the cluster extra")
+    steps = {
+        "toy": {"notebook": "toy", "grid": {"model": ["a"]}},
+        "scores": {"notebook": "02_score", "grid": {"model": ["majority", "bow"]}},
+        "compare": {"notebook": "03_compare", "parameters": {"runs": "{scores}"}},
+    }
+    Path("s.yaml").write_text(safe_dump({"steps": steps}, sort_keys=False))
+    assert run("-p", "output_dir", "local") == (0, ["a"])
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["dask", "worker", address, "--nthreads", "1", "--no-nanny", *local]
+    Path("a.hold").touch()
+    with (
+        background("dask", "scheduler", "--port", str(port), *local),
+        background(*worker),
+        background(*worker),
+    ):
+        from distributed import Client
+
+        with Client(address, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        flags = ["--scheduler", address, "-p", "output_dir", "cluster"]
+        with background("paws_utils", "run", "s.yaml", *flags) as study:
+            wait_until(lambda: len(started()) == 2)
+            kernel = started()[1][1]
+            psutil.Process(int(kernel)).parent().kill()
+            wait_until(lambda: has_ended(kernel) and len(started()) == 3)
+            Path("a.hold").unlink()
+            assert study.wait(300) == 0
+    results = [
+        path
+        for path in Path("local").rglob("*")
+        if path.suffix in (".csv", ".txt") or path.name == "metrics.json"
+    ]
+    assert len(results) > 15
+    for path in results:
+        assert path.read_bytes() == Path("cluster", *path.parts[1:]).read_bytes()

@@ -1,0 +1,99 @@
+import sys
+
+import numpy as np
+import pytest
+
+from paws_utils import InputError
+from paws_utils.pairs import load_pairs
+from paws_utils.scorers import load_scorer, score_pairs
+
+
+@pytest.fixture
+def data():
+    return load_pairs("sample")
+
+
+def scored(model, data, **arguments):
+    scorer = load_scorer(model, data, **arguments)
+    return score_pairs(scorer, data.pairs)["score"].to_numpy(), scorer
+
+
+def length_share(first, second, power=1):
+    return (len(first) / (len(first) + len(second))) ** power
+
+
+def test_each_form_of_function_gives_the_same_scores(data):
+    expected = list(map(length_share, data.pairs["sentence1"], data.pairs["sentence2"]))
+
+    def on_table(pairs):
+        assert "label" not in pairs
+        return pairs.apply(lambda row: length_share(row["sentence1"], row["sentence2"]), axis=1)
+
+    def on_lists(first, second):
+        return np.array(list(map(length_share, first, second)))
+
+    assert scored(length_share, data)[0].tolist() == expected
+    assert scored(on_table, data)[0].tolist() == expected
+    assert scored(on_lists, data, options="{batched: true}")[0].tolist() == expected
+    assert scored(length_share, data, options={"power": 2})[0] == pytest.approx(np.square(expected))
+    with pytest.raises(InputError, match="batched"):
+        scored(on_lists, data)
+
+
+def test_answers_in_words_and_booleans_are_labels(data):
+    answers = ["Yes.", "no, never", "yesno", None, True, False] * 20
+    values, scorer = scored(lambda pairs: answers, data)
+    np.testing.assert_array_equal(values[:6], [1, 0, np.nan, np.nan, 1, 0])
+    assert scorer.kind == "label"
+
+
+def test_half_precision_logits_do_not_become_ties(data):
+    logits = np.tile(np.float16([9, 10, 11, 12]), 30)
+    assert len(set(scored(lambda pairs: logits, data, options="{kind: logit}")[0])) == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (lambda a, b: 3.0, {}, "outside 0..1"),
+        (lambda a, b: np.nan, {}, "Return None"),
+        (lambda pairs: [0.5], {}, "120 scores, but gave 1"),
+        (lambda a, b: 0.5, {"temperature": 1}, "cannot score pairs"),
+        ("bwo", {}, "Did you mean 'bow'"),
+        ("file", {}, "file:PATH"),
+        ("bow:x", {}, "in the form bow"),
+        ("bow", {"colum": "x"}, "Unknown option of bow"),
+        ("python:absent_module.f", {}, "no module absent_module"),
+        ("python:math.sqr", {}, "Did you mean 'sqrt'"),
+    ],
+)
+def test_a_mistake_is_named(data, model, options, message):
+    with pytest.raises(InputError, match=message):
+        scored(model, data, options=options)
+
+
+def test_a_module_in_the_workspace_is_found_and_an_edit_takes_effect(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    results = []
+    for value in (0.25, 0.875):
+        (tmp_path / "own_model.py").write_text(f"def score(a, b):\n    return {value}\n")
+        results.append(scored("python:own_model.score", data))
+    del sys.modules["own_model"]
+    assert [values[0] for values, _ in results] == [0.25, 0.875]
+    assert results[0][1].revision != results[1][1].revision
+
+
+def test_majority_follows_train_and_says_no_without_one(data, tmp_path):
+    train = tmp_path / "train.tsv"
+    train.write_text("sentence1\tsentence2\tlabel\na\tb\t1\nc\td\t1\ne\tf\t0\n")
+    assert set(scored("majority", data)[0]) == {0}
+    values, scorer = scored("majority", data, train=str(train))
+    assert set(values) == {1}
+    assert scorer.trained_on.endswith("train.tsv")
+
+
+def test_what_a_model_was_trained_on_is_stated_or_declared(data):
+    assert scored("bow", data, train="sample/train")[1].trained_on == "nothing"
+    assert scored(length_share, data)[1].trained_on == "unknown"
+    assert scored(length_share, data, options={"trained_on": "QQP"})[1].trained_on == "QQP"
