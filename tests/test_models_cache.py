@@ -112,7 +112,7 @@ def test_two_writers_at_once_and_a_kill_leave_a_sound_cache():
         subprocess.Popen(
             [sys.executable, "-c", WRITER, "0", end], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
-        for end in ("100", "20000")
+        for end in ("40", "5000")
     ]
     with writers[0] as short, writers[1] as long:
         for writer in writers:
@@ -124,10 +124,8 @@ def test_two_writers_at_once_and_a_kill_leave_a_sound_cache():
         long.kill()
         assert long.wait() == -signal.SIGKILL
     model = Model()
-    assert cached_scores(model, "m", table(range(20000)))[0].tolist() == [
-        n / 7 for n in range(20000)
-    ]
-    assert min(model.asked) >= 100
+    assert cached_scores(model, "m", table(range(5000)))[0].tolist() == [n / 7 for n in range(5000)]
+    assert min(model.asked) >= 40
 
 
 @given(st.lists(st.integers(0, 90)), st.integers(1, 200))

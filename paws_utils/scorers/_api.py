@@ -99,12 +99,12 @@ def build_api(
         answered = ~np.isnan(scores)
         from_text = answered & (flags & _FROM_TEXT > 0)
         scorer.kind = "label" if (from_text == answered).all() else "probability"
+        among_probabilities = from_text & (scorer.kind == "probability")
         remarks = {
-            "{} had no log-probabilities, and count as 0 or 1 among the probabilities.": from_text
-            & (scorer.kind == "probability"),
+            "{} had no log-probabilities, and count as 0 or 1.": among_probabilities,
             "The server refused {}.": flags & _REFUSED > 0,
-            "For {}, the model ran out of tokens before it answered. Raise max_tokens.": ~answered
-            & (flags & _CUT_OFF > 0),
+            "For {}, the answer was cut off with no leading yes or no. If the model reasons "
+            "before it answers, raise max_tokens.": flags & _CUT_OFF > 0,
         }
         for remark, rows in remarks.items():
             warning = remark.format(count(int(rows.sum()), "pair"))
@@ -226,7 +226,8 @@ def _in_parallel(ask: Callable[[Pair], Answer], pairs: Sequence[Pair], workers: 
             if result is None:
                 running -= 1
             else:
-                yield [result[0]], *([value] for value in result[1])
+                position, (score, flags) = result
+                yield [position], [score], [flags]
     finally:
         stop.set()
     if failures:
