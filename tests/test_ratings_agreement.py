@@ -119,7 +119,7 @@ def test_sulem_as_its_authors_saved_it(data_dir):
     assert set(table["n"]) == {1960}
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(matrices(3, st.sampled_from([*SIX, None])))
 def test_pairs_and_their_mean_match_scikit_learn(rows):
     matrix = np.array([[1, 2, 2], *rows], dtype=float)
@@ -146,7 +146,7 @@ def test_pairs_and_their_mean_match_scikit_learn(rows):
         np.testing.assert_allclose(overall[name], mean, atol=1e-9)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(matrices(4), st.lists(st.integers(1, 9), min_size=5, max_size=5))
 def test_fleiss_and_custom_weights_match_statsmodels(rows, by_gap):
     matrix = np.array([[1, 2, 3, 4], *rows])

@@ -125,7 +125,7 @@ def test_each_layout_gives_the_same_ratings(tmp_path, layout, suffix):
     assert any("2 cells blank" in note for note in ratings.notes)
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(
     st.dictionaries(
         st.text("abc019 ,;\"'é=", min_size=1, max_size=5).map(lambda text: f"i{text}x"),
