@@ -3,7 +3,7 @@
 #   paws-eval run parameters/indices_on_paws.yaml
 #
 # Each index becomes a scorer through a one-feature logistic fit. One that is blind to word order
-# stays level with `majority`: its average precision is about the share of paraphrases.
+# stays near `majority`: its average precision is about the share of paraphrases.
 # PAWS-QQP is skipped where you have no copy, and the Entailer where its parser is absent.
 output_dir: outputs/indices_on_paws
 steps:

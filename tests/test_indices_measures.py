@@ -135,6 +135,7 @@ def test_lsa_makes_no_arbitrary_choice_among_equal_dimensions(monkeypatch, large
     assert _lsa.cosines(space, ["ice"], ["melts"]).tolist() == [1]
 
 
+@pytest.mark.slow
 def test_lsa_on_the_mohler_answers_equals_a_full_svd(data_dir):
     pairs = pd.read_csv(data_dir / "ratings/mohler.csv")[["target", "response"]][::6].to_numpy()
     indices = indices_of(pairs)

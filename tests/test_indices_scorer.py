@@ -59,6 +59,7 @@ def test_a_pairs_lsa_score_does_not_depend_on_the_other_pairs(tmp_path):
         assert scorer.settings.keys() == options.keys()
 
 
+@pytest.mark.slow
 def test_on_real_paws_word_order_is_what_counts(data_dir):
     split = load_pairs("paws_qqp", "", data_dir)
     labels = split.pairs["label"]

@@ -17,7 +17,9 @@ def plot_index_correlations(
     matrix = correlations.pivot(index="dimension", columns="index", values="r")
     matrix = matrix.loc[gold.values.columns, indices.values.columns]
     rows, columns = matrix.shape
-    figure, (axes,) = new_figure(2.6 + 0.48 * columns, 1.7 + 0.34 * rows)
+    # Room for the slanted names, which for a scorer can be long.
+    longest = max(len(literal(name, 28)) for name in matrix.columns)
+    figure, (axes,) = new_figure(2.6 + 0.48 * columns, 1.2 + 0.06 * longest + 0.34 * max(rows, 2))
     labels = list(matrix.index), list(matrix.columns)
     heat_map(axes, matrix, *labels, number_format="z.2f", colour_bar="Pearson r")
     axes.set(xlabel="Index", ylabel="Dimension")

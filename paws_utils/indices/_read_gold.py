@@ -113,7 +113,7 @@ def _holds_ratings(table: Table, rubric: Rubric, found: dict[str, str]) -> bool:
         return key is None or not table.frame[key].is_unique
     if any(dimension.name in found for dimension in rubric.dimensions):
         return False
-    slots = (dimension_and_rater(Column(name, "", ""), rubric) for name in table.frame.columns)
+    slots = (dimension_and_rater(Column(letter="", name=n), rubric) for n in table.frame.columns)
     by_header = sum(slot is not None and not is_derived(slot[1]) for slot in slots)
     return max(by_header, sum(map(is_rater, table.frame.columns))) > 1
 
