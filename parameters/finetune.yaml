@@ -5,7 +5,7 @@ output_dir: outputs/finetune
 steps:
   tuned:
     notebook: 05_finetune
-    parameters: {context: 4, epochs: 2, dropout: true}
+    parameters: {context: 4}
     grid:
       train:
         - {name: wiki, train: paws_wiki/dev}
