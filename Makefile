@@ -38,8 +38,9 @@ parser: .venv/packages
 	@$(HAS_PARSER)
 
 # nbval compares with the stored outputs, so run this after changing what a notebook shows.
+# With a progress file, no progress bar is stored.
 notebooks: extras
-	$(BIN)/jupyter nbconvert --execute --inplace --to notebook \
+	PAWS_PROGRESS_FILE="$(CURDIR)/.venv/progress" $(BIN)/jupyter nbconvert --execute --inplace --to notebook \
 	  --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
 
 constraints: extras

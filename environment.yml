@@ -24,6 +24,7 @@ dependencies:
   - scipy>=1.15
   - spacy>=3.8,<3.9
   - spacy-model-en_core_web_sm
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip
   - pip:

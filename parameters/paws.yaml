@@ -10,7 +10,7 @@ steps:
     notebook: 02_score
     grid:
       dataset:
-        # The published results of the kit train on dev, which shares no sentence with test.
+        # Dev shares no sentence with test. paws_wiki/train is six times as large.
         - {dataset: paws_wiki, train: paws_wiki/dev}
         - {dataset: paws_qqp, train: paws_qqp/train, optional: true}
       model:

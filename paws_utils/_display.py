@@ -27,6 +27,14 @@ def cell_text(value: Any) -> str:
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
+def with_intervals(table: pd.DataFrame, *columns: str) -> list[str]:
+    """Format the columns of a value and of its interval's two ends as "0.500 [0.400, 0.600]"."""
+    return [
+        cell_text(value) + ("" if pd.isna(value + low) else f" {cell_text([low, high])}")
+        for value, low, high in table[list(columns)].to_numpy(dtype=float)
+    ]
+
+
 def table_text(table: pd.DataFrame) -> list[list[str]]:
     """Format each cell of a table for reading, with the header as the first row."""
     body = [[cell_text(value) for value in row] for row in table.astype(object).to_numpy()]

@@ -3,6 +3,7 @@
 import bisect
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,14 +20,19 @@ _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 PLACEHOLDER = "NS"
 
 
+def _folded(text: str) -> str:
+    # macOS stores an accent apart from its letter, which would split the word there.
+    return unicodedata.normalize("NFC", text).casefold()
+
+
 def words(text: str) -> list[str]:
     """Split a text into case-folded runs of letters and digits."""
-    return WORD.findall(text.casefold())
+    return WORD.findall(_folded(text))
 
 
 def sentence_key(text: str) -> str:
     """Return what two spellings of the same sentence share; empty where it links nothing."""
-    return "" if text.strip() == PLACEHOLDER else _NOT_LETTER_OR_DIGIT.sub("", text.casefold())
+    return "" if text.strip() == PLACEHOLDER else _NOT_LETTER_OR_DIGIT.sub("", _folded(text))
 
 
 def count_cosine(first: Sequence[str], second: Sequence[str], *, bigrams: bool = False) -> float:

@@ -83,7 +83,11 @@ def run(*flags):
 
 @contextlib.contextmanager
 def background(*arguments):
-    with subprocess.Popen([sys.executable, "-m", *arguments], start_new_session=True) as process:
+    def heed_ctrl_c():
+        # A shell's background job, as a test run may be, passes on that SIGINT is ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen([sys.executable, "-m", *arguments], preexec_fn=heed_ctrl_c) as process:
         try:
             yield process
         finally:

@@ -72,13 +72,15 @@ def expand(
                 raise InputError(f"{place}: {unknown(what, axis, declared)}")
         axes.append([_point(axis, entry, "name" in declared, place) for entry in entries])
     rest = {name: value for name, value in overrides.items() if name not in grid}
+    optional = as_flag(step.get("optional", False), f"{locate(source, step, 'optional')}: optional")
     distinct: dict[str, Point] = {}
     for parts in itertools.product(*axes):
         parameters = dict(fixed)
         for part in parts:
             parameters |= part.parameters
         words = tuple(word for part in parts for word in part.words)
-        for point in _by_column(Point(parameters | rest, words, any(p.optional for p in parts))):
+        crossed = Point(parameters | rest, words, optional or any(part.optional for part in parts))
+        for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())
 

@@ -53,7 +53,7 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         if taken or not re.fullmatch(r"[\w-]+", str(name)):
             raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
         step = mapping_at(steps, name, source)
-        check_names(step, ("notebook", "parameters", "grid"), "step setting", source)
+        check_names(step, ("notebook", "parameters", "grid", "optional"), "step setting", source)
         notebook = _find_notebook(step.get("notebook"), locate(source, step, "notebook"))
         declared = _declared_parameters(notebook)
         declared_anywhere += declared

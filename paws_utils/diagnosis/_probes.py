@@ -1,5 +1,6 @@
 """Probes: ask the model again, about pairs whose right answer is known by construction."""
 
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -91,6 +92,7 @@ def _reload(run: Run, data: Split, model: str | Callable[..., Any], data_dir: st
 
 def shuffle_words(text: str, generator: np.random.Generator) -> str | None:
     """Put the words in another order, leaving the punctuation; None where there is no other."""
+    text = unicodedata.normalize("NFC", text)
     tokens = WORD.findall(text)
     if len({token.casefold() for token in tokens}) < 2:
         return None

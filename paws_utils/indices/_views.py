@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from paws_utils._display import with_intervals
 from paws_utils._errors import count
 from paws_utils._parameters import as_flag
 from paws_utils._workspace import PACKAGE
@@ -19,13 +20,6 @@ def _best(table: pd.DataFrame, merit: str, number: int = BEST) -> pd.DataFrame:
     return table[(table["rank"] <= number) & table[merit].notna()]
 
 
-def _with_interval(table: pd.DataFrame, *columns: str) -> list[str]:
-    return [
-        "–" if np.isnan(value) else f"{value:z.3f} [{low:z.3f}, {high:z.3f}]"
-        for value, low, high in table[list(columns)].to_numpy(dtype=float)
-    ]
-
-
 def top_five(correlations: pd.DataFrame, *, decimals: int = 3) -> pd.DataFrame:
     """Return Table 7 as the paper lays it out: a row a dimension, with five indices and their r."""
     best = _best(correlations, "r")
@@ -38,8 +32,8 @@ def top_five(correlations: pd.DataFrame, *, decimals: int = 3) -> pd.DataFrame:
 def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
     """Show each dimension's five best indices with their intervals."""
     best = _best(correlations, "r")
-    gaps = np.where(best["rank"] > 1, _with_interval(best, "gap", "gap_low", "gap_high"), "")
-    view = best.assign(r=_with_interval(best, "r", "low", "high"), gap_to_best=gaps)
+    gaps = np.where(best["rank"] > 1, with_intervals(best, "gap", "gap_low", "gap_high"), "")
+    view = best.assign(r=with_intervals(best, "r", "low", "high"), gap_to_best=gaps)
     return view[["dimension", "index", "r", "spearman", "gap_to_best", "n"]]
 
 
@@ -101,7 +95,7 @@ def model_view(figures: pd.DataFrame) -> pd.DataFrame:
     for name in figures.columns:
         if f"{name}_low" in figures:
             ends = [f"{name}_low", f"{name}_high"]
-            view = view.assign(**{name: _with_interval(figures, name, *ends)}).drop(columns=ends)
+            view = view.assign(**{name: with_intervals(figures, name, *ends)}).drop(columns=ends)
     return view
 
 

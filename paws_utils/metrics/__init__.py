@@ -21,6 +21,7 @@ from paws_utils.metrics._summary import (
     pr_curve,
 )
 from paws_utils.metrics._threshold import tuned_accuracy
+from paws_utils.metrics._transfer import transfer_table
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
@@ -57,5 +58,6 @@ __all__ = [
     "run_record",
     "to_latex",
     "to_markdown",
+    "transfer_table",
     "tuned_accuracy",
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paws_utils._display import cell_text
+from paws_utils._display import cell_text, with_intervals
 from paws_utils._errors import InputError, count, some
 from paws_utils._workspace import PACKAGE
 from paws_utils.metrics._comparison import Comparison
@@ -16,13 +16,11 @@ from paws_utils.metrics._summary import TITLES
 
 def _estimates(table: pd.DataFrame, value: str, stem: str) -> list[str]:
     """Format values with their intervals and, where there are several seeds, their spread."""
-    spreads = table.get(f"{stem}_sd", pd.Series(np.nan, index=table.index))
-    rows = zip(table[value], spreads, table[f"{stem}_low"], table[f"{stem}_high"], strict=True)
+    texts = with_intervals(table, value, f"{stem}_low", f"{stem}_high")
+    spreads = table.get(f"{stem}_sd", [np.nan] * len(table))
     return [
-        cell_text(middle)
-        + ("" if pd.isna(spread) else f" ± {cell_text(spread)}")
-        + ("" if pd.isna(low) else f" {cell_text([low, high])}")
-        for middle, spread, low, high in rows
+        text if pd.isna(spread) else text.replace(" ", f" ± {cell_text(spread)} ", 1)
+        for text, spread in zip(texts, spreads, strict=True)
     ]
 
 

@@ -29,7 +29,7 @@ def plot_by_label(measures: pd.DataFrame, labels: "pd.Series[int]", measure: str
     figure, (axes,) = new_figure(6.0, 3.4)
     for label, name, colour, line in (
         (1, "Paraphrase", BLUE, "-"),
-        (0, "No paraphrase", ORANGE, "--"),
+        (0, "Not a paraphrase", ORANGE, "--"),
     ):
         values = measures[measure][labels == label]
         if len(values):

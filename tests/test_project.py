@@ -1,0 +1,140 @@
+"""The repository as a whole: its packaging, its notebooks' form and its manual."""
+
+import ast
+import importlib
+import pkgutil
+import re
+import tomllib
+
+import nbformat
+import papermill
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import paws_utils
+from paws_utils._runner.study import _declared_parameters
+from support import ROOT, shell
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PUBLIC = ["paws_utils"] + [
+    f"paws_utils.{module.name}"
+    for module in pkgutil.iter_modules(paws_utils.__path__)
+    if not module.name.startswith("_")
+]
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def versions(requirements):
+    parsed = map(Requirement, requirements)
+    return {canonicalize_name(item.name).removesuffix("-base"): item.specifier for item in parsed}
+
+
+def test_the_conda_environment_is_in_step_with_pyproject():
+    *packages, by_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    wanted = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["entailer"]]
+    others = [f"python{PROJECT['requires-python']}", "pip", "spacy-model-en_core_web_sm"]
+    assert versions(packages) == versions(wanted + others)
+    assert by_pip == {"pip": ["--editable .[test]"]}
+
+
+def test_each_requirement_is_pinned_within_its_range():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()[1:]
+    pinned = {
+        canonicalize_name(name): number for name, number in (line.split("==") for line in lines)
+    }
+    extras = [item for extra in PROJECT["optional-dependencies"].values() for item in extra]
+    for name, specifier in versions(PROJECT["dependencies"] + extras).items():
+        assert pinned[name] in specifier
+
+
+def test_the_citation_has_the_current_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == paws_utils.__version__
+
+
+def test_the_reference_page_lists_exactly_the_public_names():
+    sections = re.split(r"(?m)^## `(.+)`$", (ROOT / "docs" / "reference.md").read_text())[1:]
+    listed = {
+        module: sorted(re.findall(r"`(\w+)[^`]*`", " ".join(re.findall(r"(?m)^\| (.*?) \|", text))))
+        for module, text in zip(sections[::2], sections[1::2], strict=True)
+    }
+    assert listed == {name: sorted(importlib.import_module(name).__all__) for name in PUBLIC}
+
+
+@each_notebook
+def test_a_notebook_imports_only_public_names(path):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    imports = [
+        node for node in ast.walk(ast.parse("\n".join(cells))) if isinstance(node, ast.ImportFrom)
+    ]
+    own = [node for node in imports if node.module.startswith("paws_utils")]
+    assert own
+    for node in own:
+        assert node.module in PUBLIC
+        assert {alias.name for alias in node.names} <= set(
+            importlib.import_module(node.module).__all__
+        )
+
+
+@each_notebook
+def test_a_notebook_is_stored_executed_and_clean(path):
+    assert set(papermill.inspect_notebook(path)) == {"output_dir", *_declared_parameters(path)}
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    # nbval compares no cell that lacks an execution count.
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert {output.output_type for output in outputs} <= {"display_data", "execute_result"}
+    shown = "\n".join(output.data.get("text/plain", "") for output in outputs)
+    assert "model-written and model-labelled" in shown
+    assert not re.search(r"(?<![\w.])/(home|root|tmp|Users|usr)/", shown)
+    assert str(ROOT) not in shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_links_lead_somewhere(page):
+    text = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.+)$", file.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```sh" in p.read_text()], ids=lambda p: p.name
+)
+def test_the_manuals_examples_run(page, tmp_path):
+    """A block marked sh is run, and one that follows "Save this as" is saved. Those marked bash
+    need a download or the user's own files.
+    """
+    shell("paws-eval init .", tmp_path)
+    blocks = re.findall(r"(?s)(?:Save this as `([^`]+)`:\s+)?```(\w*)\n(.*?)```", page.read_text())
+    for filename, language, content in blocks:
+        if filename:
+            (tmp_path / filename).write_text(content)
+        elif language == "sh":
+            shell(content, tmp_path)
+    assert list(tmp_path.rglob("run.json"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("values >= threshold", "values > threshold"),
+        ("auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
+    ],
+    ids=["threshold", "area"],
+)
+def test_nbval_notices_a_changed_rule(old, new, tmp_path):
+    shell(f"cp -R '{ROOT}/paws_utils' . && paws-eval init .", tmp_path)
+    measures = tmp_path / "paws_utils" / "metrics" / "_measures.py"
+    assert old in measures.read_text()
+    measures.write_text(measures.read_text().replace(old, new))
+    command = "pytest -x --nbval --nbval-current-env notebooks/02_score.ipynb || true"
+    assert "Cell outputs differ" in shell(command, tmp_path, PYTHONPATH=str(tmp_path))

@@ -1,0 +1,40 @@
+import itertools
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+
+from paws_utils._text import count_cosine, inversion_rate, sentence_key, words
+
+SENTENCES = st.lists(st.sampled_from("abcde"), min_size=1, max_size=12)
+
+
+def test_words_are_folded_runs_and_single_chinese_or_japanese_characters():
+    assert words("Große Straße, no. 12!") == ["grosse", "strasse", "no", "12"]
+    assert words("河流はNile川 강은 길다") == ["河", "流", "は", "nile", "川", "강은", "길다"]
+
+
+def test_an_accent_stored_apart_from_its_letter_changes_nothing():
+    apart = unicodedata.normalize("NFD", "Un élève")
+    assert words(apart) == ["un", "élève"]
+    assert sentence_key(apart) == sentence_key("un élève .")
+
+
+@given(SENTENCES, SENTENCES, st.booleans())
+def test_the_cosine_agrees_with_scikit_learn(first, second, bigrams):
+    counter = CountVectorizer(token_pattern=r"\w+", ngram_range=(1, 1 + bigrams))
+    expected = cosine_similarity(counter.fit_transform([" ".join(first), " ".join(second)]))[0, 1]
+    assert count_cosine(first, second, bigrams=bigrams) == pytest.approx(expected)
+
+
+@given(SENTENCES, SENTENCES)
+def test_the_inversion_rate_counts_crossing_links(first, second):
+    def numbered(sentence):
+        return [(word, sentence[:place].count(word)) for place, word in enumerate(sentence)]
+
+    targets = [numbered(second).index(word) for word in numbered(first) if word in numbered(second)]
+    crossings = [a > b for a, b in itertools.combinations(targets, 2)] or [0]
+    assert inversion_rate(first, second) == pytest.approx(sum(crossings) / len(crossings))
