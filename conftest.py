@@ -1,20 +1,43 @@
 """What `pytest --nbval` needs to know about the notebooks."""
 
 import os
+import tempfile
 from importlib.util import find_spec
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
-NEEDS = {
-    "05_finetune.ipynb": (("torch", "transformers"), "make extras"),
-    "08_indices.ipynb": (("spacy", "en_core_web_sm"), "make parser"),
-}
+BASE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+
+
+def _lack(notebook):
+    if notebook == "05_finetune.ipynb":
+        if not (find_spec("torch") and find_spec("transformers")):
+            return "needs torch and transformers; `make extras` adds them"
+        if not isinstance(try_to_load_from_cache(BASE_MODEL, "model.safetensors"), str):
+            return f"needs {BASE_MODEL}; running the notebook once downloads it"
+    if notebook == "08_indices.ipynb" and not (find_spec("spacy") and find_spec("en_core_web_sm")):
+        return "needs spaCy's en_core_web_sm; `make parser` adds it"
+    return ""
 
 
 def pytest_collection_modifyitems(items):
-    """Skip a notebook whose extra is absent. In CI it runs anyway, and so fails."""
+    """Skip a notebook whose extra or model is absent. In CI it has to run."""
     for item in items:
-        modules, command = NEEDS.get(item.path.name, ((), ""))
-        absent = [module for module in modules if not find_spec(module)]
-        if absent and not os.environ.get("CI"):
-            item.add_marker(pytest.mark.skip(f"needs {absent[0]}; `{command}` adds it"))
+        if not os.environ.get("CI") and (reason := _lack(item.path.name)):
+            item.add_marker(pytest.mark.skip(reason))
+
+
+def pytest_configure(config):
+    config.scratch = tempfile.TemporaryDirectory()
+    config.add_cleanup(config.scratch.cleanup)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    """Start nbval's kernels in a scratch workspace, where they replace no output of the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.suffix == ".ipynb":
+            patch.setenv("PAWS_WORKSPACE", item.config.scratch.name)
+            patch.setenv("PAWS_CACHE_DIR", item.config.scratch.name)
+        return (yield)

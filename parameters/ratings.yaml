@@ -12,4 +12,5 @@ steps:
     parameters: {ratings: sample, rubric: ulpc}
   indices:
     notebook: 08_indices
+    optional: true    # skipped for ratings that have no texts
     parameters: {gold: "{gold}/gold.csv", ratings: sample, rubric: ulpc}

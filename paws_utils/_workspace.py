@@ -10,6 +10,8 @@ PACKAGE = Path(__file__).parent
 
 def workspace_root() -> Path:
     """Return the nearest folder upwards with notebooks/ and parameters/, else the current one."""
+    if chosen := os.environ.get("PAWS_WORKSPACE"):
+        return Path(chosen).absolute()
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / "notebooks").is_dir() and (folder / "parameters").is_dir():

@@ -30,6 +30,7 @@ def workspace(tmp_path_factory):
     shell(f"pip --python '{scripts}/python' install --no-deps dist/*.whl", folder)
     (site,) = folder.glob("env/lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    (folder / "env" / "share").symlink_to(Path(sys.prefix, "share"))
     assert shell(
         "python -c 'import paws_utils as p; print(p.__file__)'", folder, scripts
     ).startswith(str(site))

@@ -76,18 +76,15 @@ def _is_progress(output: Any) -> bool:
 
 
 def index_page(folder: Path, outcomes: dict[Run, Outcome]) -> str:
-    """List a study's runs by step, with links to what each one left."""
-    steps: dict[str, list[Run]] = {}
-    for run in outcomes:
-        steps.setdefault(run.step, []).append(run)
-    parts = [f"<h1>Paws Eval: {escape(folder.name)}</h1>"]
+    """List a study's runs with links to what each one left, then its main results."""
+    rows = "\n".join(_row(folder, run, outcome) for run, outcome in outcomes.items())
+    header = "<thead><tr><th>step</th><th>report</th><th>status</th><th>files</th></tr></thead>"
+    parts = [
+        f"<h1>Paws Eval: {escape(folder.name)}</h1><table>{header}<tbody>{rows}</tbody></table>"
+    ]
     for run in headline_runs(outcomes):
-        manifest = read_record(run.folder / MANIFEST)
         parts.append(f"<h2>{_link(folder, run.folder / REPORT, run.title)}</h2>")
-        parts += manifest["headline_html"]
-    for step, runs in steps.items():
-        rows = "\n".join(_row(folder, run, outcomes[run]) for run in runs)
-        parts.append(f"<h2>Runs: {escape(step)}</h2><table><tbody>{rows}</tbody></table>")
+        parts += read_record(run.folder / MANIFEST)["headline_html"]
     return _PAGE.format(title=escape(folder.name), body="\n".join(parts))
 
 
@@ -107,13 +104,17 @@ def _link(folder: Path, target: Path, text: str) -> str:
 
 
 def _row(folder: Path, run: Run, outcome: Outcome) -> str:
-    if not outcome.has_results:
+    if outcome.has_results:
+        names = sorted(path.name for path in run.folder.glob("[!.]*") if path.is_file())
+        links = ", ".join(_link(folder, run.folder / name, name) for name in names)
+        report = _link(folder, run.folder / REPORT, run.name)
+        details = f"<details><summary>{len(names)} files</summary>{links}</details>"
+    else:
         failed = run.folder / FAILED_NOTEBOOK
         link = _link(folder, failed, failed.name) if failed.exists() else ""
-        cause = f'<span class="failed">{escape(outcome.cause)}</span> {link}'
-        return f"<tr><td>{escape(run.name)}</td><td>{outcome.status}</td><td>{cause}</td></tr>"
-    names = sorted(path.name for path in run.folder.iterdir() if path.is_file())
-    links = [_link(folder, run.folder / name, name) for name in names if not name.startswith(".")]
-    files = f"<details><summary>{len(links)} files</summary>{', '.join(links)}</details>"
-    report = _link(folder, run.folder / REPORT, run.name)
-    return f"<tr><td>{report}</td><td>{outcome.status}</td><td>{files}</td></tr>"
+        report, details = (
+            escape(run.name),
+            f'<span class="failed">{escape(outcome.cause)}</span> {link}',
+        )
+    cells = (escape(run.step), report, outcome.status, details)
+    return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"

@@ -7,7 +7,7 @@ from paws_utils._errors import count
 # Where a figure turns into a verdict. Each sentence gives the figure too.
 _OVERLAP_LED = 0.2
 _NEAR_CHANCE_AUC = 0.7
-_MOSTLY = 0.5
+_MOSTLY = 0.9
 _FEWEST_PAIRS = 10
 
 

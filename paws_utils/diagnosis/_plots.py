@@ -63,6 +63,11 @@ def plot_slices(slices: pd.DataFrame) -> Figure:
     )
     axes.hlines(rows, parts["low"], parts["high"], color=BLUE)
     axes.plot(parts["accuracy"], rows, "o", color=BLUE, ms=5)
+    if (few := parts["low"].isna().to_numpy()).any():
+        hollow = "too few groups for an interval"
+        axes.plot(
+            parts["accuracy"][few], rows[few], "o", color=BLUE, mfc="white", ms=5, label=hollow
+        )
     names = zip(parts["slice"], parts["value"], parts["n"], strict=True)
     axes.set_yticks(
         rows,
@@ -77,5 +82,5 @@ def plot_slices(slices: pd.DataFrame) -> Figure:
     axes.set_ylim(rows.max(initial=1) + 0.8, -0.2)
     axes.grid(axis="y", color="#EEEEEE")
     axes.set_axisbelow(True)
-    figure.legend(loc="outside upper right", frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return figure

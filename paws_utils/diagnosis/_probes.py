@@ -45,12 +45,14 @@ def run_probes(
     linked = pairs[["sentence1", "sentence2"]].map(sentence_key).ne("").all(axis=1)
     pairs = pairs[linked & pairs["score"].notna()]
     pairs = pairs.sample(min(size, len(pairs)), random_state=generator).reset_index(drop=True)
-    before = pairs.pop("score").to_numpy()
+    stored = pairs.pop("score").to_numpy()
     try:
         if not len(pairs):
             raise InputError("There are no pairs to probe with.")
         scorer = _reload(run, data, model, data_dir)
-        if np.abs(np.nan_to_num(scorer.predict(pairs) - before)).mean() > _LARGEST_MEAN_DRIFT:
+        # Changes count from these scores, so that a little drift does not pass for asymmetry.
+        before = scorer.predict(pairs)
+        if np.abs(np.nan_to_num(before - stored)).mean() > _LARGEST_MEAN_DRIFT:
             raise InputError("The model no longer gives this run's scores. Run 02_score again.")
     except InputError as error:
         return pd.DataFrame(columns=_COLUMNS), [f"No probes were run. {error}"]
@@ -64,7 +66,8 @@ def run_probes(
     }
     rows = []
     for name, (expected, label, left, right) in probes.items():
-        made = pairs.assign(sentence1=left, sentence2=right, label=label).dropna(subset="sentence2")
+        made = pairs.assign(sentence1=left, sentence2=right, label=label)
+        made = made[made["sentence2"].notna() & ~np.isnan(before)]
         if len(made):
             scores = made.assign(score=scorer.predict(made))
             overall = slice_table(scores, scores[[]], seed=seed, resamples=resamples).iloc[0]

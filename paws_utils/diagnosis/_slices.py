@@ -54,7 +54,7 @@ def slice_columns(
     `measures` comes from `word_measures`.
     """
     pairs, notes = data.pairs, []
-    overlap_names = ["under 0.8", "0.8 to 0.9", "0.9 to 1", "1"]
+    overlap_names = ["under 0.8", "0.8 to 0.9", "0.9 to 0.95", "0.95 to 1", "1"]
     order_names = ["0", "up to 0.05", "0.05 to 0.15", "over 0.15"]
     reordered = np.where(
         measures["inversion"] > 0, "same words reordered", "same words, same order"
@@ -62,7 +62,7 @@ def slice_columns(
     columns = {
         "label": pd.Categorical.from_codes(pairs["label"], pd.Index(CLASSES)),
         "word overlap": pd.cut(
-            measures["overlap"], [0, 0.8, 0.9, 1, 2], right=False, labels=overlap_names
+            measures["overlap"], [0, 0.8, 0.9, 0.95, 1, 2], right=False, labels=overlap_names
         ),
         "inversion rate": pd.cut(measures["inversion"], [-1, 0, 0.05, 0.15, 1], labels=order_names),
         "length in words": _quartiles(measures["length"]),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._bootstrap import interval
+from paws_utils._display import with_intervals
 from paws_utils._errors import InputError, some, unknown
 from paws_utils._parameters import as_list
 from paws_utils._workspace import PACKAGE
@@ -23,16 +24,9 @@ _COMPARE = (
 )
 
 
-def _with_interval(rows: pd.DataFrame) -> list[str]:
-    return [
-        "–" if np.isnan(value) else f"{value:z.3f} [{low:z.3f}, {high:z.3f}]"
-        for value, low, high in zip(rows["value"], rows["low"], rows["high"], strict=True)
-    ]
-
-
 def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:
     """Show the named coefficients as text with their intervals, in one row a dimension."""
-    rows = agreement.table.assign(text=_with_interval(agreement.table))
+    rows = agreement.table.assign(text=with_intervals(agreement.table, "value", "low", "high"))
     table = rows.pivot(index="dimension", columns="coefficient", values="text")
     for name in coefficients:
         if name not in table:

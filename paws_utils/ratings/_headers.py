@@ -51,7 +51,7 @@ class Column:
 
     @property
     def label(self) -> str:
-        """Name the column in a message, as in "C (Ann meaning)"."""
+        """Name the column in a message, as in "C (R1 meaning)"."""
         header = f"{self.above} {self.name}".strip()
         return f"{self.letter} ({header})" if header else self.letter
 

@@ -157,7 +157,7 @@ def _check(layout: Layout) -> None:
         raise InputError(
             f"{source}: cannot tell whose ratings are in {some(c.label for c in unclear)}. Name "
             f"each dimension's columns, as in columns: {{{slots[unclear[0]][0] or 'raters'}: "
-            "{Ann: HEADER, Bo: HEADER}}, or just HEADER beside a rater column. List columns that "
+            "{R1: HEADER, R2: HEADER}}, or just HEADER beside a rater column. List columns that "
             "hold no ratings under ignore."
         )
 
