@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from paws_utils.metrics import Run, accuracy, compare, pr_auc
 
-SPLITS, GROUPS, RESAMPLES = 1000, 300, 1000
+# With 3,000 splits, a rate near 5% or 95% has a standard error of 0.4 points.
+SPLITS, GROUPS, RESAMPLES = 3000, 300, 1000
 MEASURES = {"accuracy": accuracy, "pr_auc": pr_auc}
 
 

@@ -18,7 +18,7 @@ from paws_utils._parameters import as_integer
 RESAMPLES = 2000
 FEWEST_GROUPS = 20
 LARGEST_GROUP_SHARE = 0.25
-# Weights per block of resamples: few enough to stay in the processor's cache.
+# Weights per block of resamples: this bounds the memory.
 _BLOCK_CELLS = 250_000
 
 

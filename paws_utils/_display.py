@@ -1,6 +1,7 @@
 """Tables and sentences as HTML and plain text. Whatever a user wrote is shown as text."""
 
 import html
+import re
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 _WRAPPER = '<div class="paws-{} tex2jax_ignore mathjax_ignore"{}>{}</div>'
 _WARNING_STYLE = ' style="border-left:4px solid #E69F00;background:#E69F0020;padding:.4em .8em"'
 _LONGEST_CELL = 600
+_ESTIMATE = re.compile(r"[-\d. ±]+\[[-\d., ]+\]")
 
 
 def cell_text(value: Any) -> str:
@@ -41,6 +43,11 @@ def table_text(table: pd.DataFrame) -> list[list[str]]:
     return [[str(name) for name in table.columns], *body]
 
 
+def _html(cell: str) -> str:
+    """Escape a cell, and keep a value on one line with its interval."""
+    return html.escape(cell).replace(" ", "&nbsp;" if _ESTIMATE.fullmatch(cell) else " ")
+
+
 def table_bundle(table: pd.DataFrame, caption: str) -> dict[str, str]:
     """Render a table for a notebook's output."""
     header, *body = rows = table_text(table)
@@ -49,7 +56,7 @@ def table_bundle(table: pd.DataFrame, caption: str) -> dict[str, str]:
 
     def as_html(row: list[str], tag: str) -> str:
         cells = (
-            f'<{tag} style="text-align:{"right" if right else "left"}">{html.escape(text)}</{tag}>'
+            f'<{tag} style="text-align:{"right" if right else "left"}">{_html(text)}</{tag}>'
             for text, right in zip(row, numeric, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>\n"

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-BLUE, ORANGE, GREEN, RED = COLOURS[:4]
+BLUE, ORANGE, _, RED = COLOURS[:4]
 GREY = "#666666"
 
 

@@ -19,6 +19,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    **{sign: sign + r"\allowbreak{}" for sign in "/:"},
     "±": r"$\pm$",
     "–": "--",
     "…": r"\ldots{}",
@@ -29,7 +30,9 @@ _LATEX = {
 _LATEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
 )
-_MOST_ROWS_A_TABLE = 40
+_MOST_ROWS_A_TABLE = 20
+# The model and its training data wrap, so that long names leave room for the figures.
+_NAME_COLUMNS = r"@{}p{0.18\linewidth}p{0.15\linewidth}"
 
 
 def _contents(comparison: Comparison) -> tuple[list[list[str]], list[str]]:
@@ -81,9 +84,9 @@ def to_latex(comparisons: Sequence[Comparison]) -> str:
             title = _latex(comparison.title) + (", continued" if start else "")
             is_last = start + _MOST_ROWS_A_TABLE >= len(body)
             lines += [
-                r"\begin{table}\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+                r"\begin{table}\centering\scriptsize\setlength{\tabcolsep}{2pt}",
                 rf"\caption{{Results on {title}.}}",
-                rf"\begin{{tabular}}{{{'l' * len(header)}}}",
+                rf"\begin{{tabular}}{{{_NAME_COLUMNS}{'l' * (len(header) - 2)}@{{}}}}",
                 r"\toprule",
                 rows[0],
                 r"\midrule",

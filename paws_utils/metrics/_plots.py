@@ -1,6 +1,6 @@
 """Figures for one run and for a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,19 @@ _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _UNIT_RANGE = (-0.02, 1.02)
 
 
+def _inches(names: Iterable[str]) -> float:
+    """Return about the width that the longest name takes."""
+    return 0.075 * max(len(literal(name)) for name in names)
+
+
 def plot_pr_curves(curves: Mapping[str, pd.DataFrame], *, title: str = "") -> Figure:
     """Draw curves from `pr_curve` with the chance line, and a dot on each at the 0.5 threshold.
 
     The first seven get a colour and a name; any others are grey.
     """
     drawn = {name: curve for name, curve in curves.items() if len(curve)}
-    figure, (axes,) = new_figure(5.5 if len(drawn) < 2 else 8.0, 4.4)
+    legend_width = 0 if len(drawn) < 2 else 0.8 + _inches([*drawn, "chance (0.000)"])
+    figure, (axes,) = new_figure(5.5 + legend_width, 4.4)
     dot: dict[str, Any] = {"marker": "o", "ls": "", "mec": "white", "ms": 8, "zorder": 4}
     handles, labels = [], []
     for place, (name, curve) in enumerate(drawn.items()):
@@ -35,7 +41,7 @@ def plot_pr_curves(curves: Mapping[str, pd.DataFrame], *, title: str = "") -> Fi
             axes.plot(cut["recall"], cut["precision"], color=COLOURS[place], **dot)
         if place <= len(COLOURS):
             handles.append(line)
-            labels.append(literal(name, 36) + (" (all tied)" if len(curve) == 2 else ""))
+            labels.append(literal(name) + (" (all tied)" if len(curve) == 2 else ""))
     if drawn:
         chance = next(iter(drawn.values()))["precision"].iloc[0]
         handles.append(axes.axhline(chance, color=GREY, ls=":"))
@@ -94,7 +100,9 @@ def plot_reliability(bins: pd.DataFrame) -> Figure:
 
 def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "") -> Figure:
     """Draw each model's accuracy and PR-AUC with their intervals."""
-    figure, panels = new_figure(8.0, 1.5 + 0.25 * len(leaderboard), columns=2, sharey=True)
+    figure, panels = new_figure(
+        7.2 + _inches(leaderboard["model"]), 1.5 + 0.25 * len(leaderboard), columns=2, sharey=True
+    )
     rows, best = np.arange(len(leaderboard)), leaderboard["among_best"].to_numpy()
     marks = (
         (best, RED, "D", "best accuracy, or not told from it"),
@@ -112,7 +120,7 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "") -> Figure:
         axes.set_axisbelow(True)
     # Ties can lift PR-AUC far above what any threshold reaches, and this shows where.
     panels[1].plot(leaderboard["average_precision"], rows, "k|", ms=9, label="average precision")
-    panels[0].set_yticks(rows, [literal(name, 40) for name in leaderboard["model"]])
+    panels[0].set_yticks(rows, [literal(name) for name in leaderboard["model"]])
     panels[0].set_ylim(len(rows) - 0.4, -0.6)
     legend = panels[1].get_legend_handles_labels()
     figure.legend(*legend, loc="outside lower center", ncols=3, frameon=False)

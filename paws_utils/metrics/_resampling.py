@@ -11,6 +11,8 @@ from paws_utils._bootstrap import Units, bootstrap
 from paws_utils.metrics._measures import checked, is_right
 
 MEASURES = ("accuracy", "pr_auc", "average_precision")
+# Few enough weights at a time that all the running sums stay in the processor's cache.
+_BLOCK_CELLS = 48_000
 
 
 def resample_measures(
@@ -24,7 +26,8 @@ def resample_measures(
         counts = weights.astype(np.int64)
         return np.stack([measures(counts) for measures in statistics], axis=1)
 
-    return bootstrap(statistic, units, resamples=resamples, seed=seed)
+    block = max(1, _BLOCK_CELLS // len(units.of_row))
+    return bootstrap(statistic, units, resamples=resamples, seed=seed, block=block)
 
 
 def _weighted_measures(labels: Ints, scores: Floats, units: Units) -> Callable[[Ints], Floats]:

@@ -41,13 +41,13 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
             TITLES["accuracy"]: _estimates(board, "accuracy", "accuracy"),
             "Best": np.where(board["among_best"], "*", ""),
             TITLES["pr_auc"]: _estimates(board, "pr_auc", "pr_auc"),
-            "Avg. precision": board["average_precision"],
-            "Warnings": references,
+            "Avg. prec.": board["average_precision"],
+            "Notes": references,
         }
     )
-    unused = {"Seeds": board["seeds"].max() == 1, "Warnings": not numbers}
+    unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
     view = view.drop(columns=[name for name, drop in unused.items() if drop])
-    return view, pd.DataFrame({"number": numbers.values(), "warning": numbers.keys()})
+    return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
 
 
 def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:

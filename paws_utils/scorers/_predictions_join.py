@@ -103,7 +103,7 @@ def _from_counter(
         return keys
     if not np.array_equal(np.sort(numbers), np.arange(len(keys)) + start):
         return keys
-    counted = order.iloc[(numbers - start).astype(int)].set_axis(keys.index)
+    counted: pd.Series[str] = order.iloc[(numbers - start).astype(int)].set_axis(keys.index)
     if keys.isin(order).all():
         if (counted == keys).all():
             return keys

@@ -74,7 +74,7 @@ def _numbers(table: Table, cells: "pd.Series[str]", place: str) -> Floats:
             f"{table.examples(wrong)}. Score those pairs again. If the column holds 0 and 1 and "
             'these pairs went unanswered, set options to "{kind: label}".'
         )
-    return numbers.to_numpy()
+    return np.asarray(numbers, dtype=np.float64)
 
 
 def _answers(table: Table, cells: "pd.Series[str]", place: str, notes: list[str]) -> Floats:
@@ -90,7 +90,7 @@ def _answers(table: Table, cells: "pd.Series[str]", place: str, notes: list[str]
     if len(unanswered):
         found = count(len(unanswered), "answer is", "answers are")
         notes.append(f"{found} neither yes nor no: {table.examples(unanswered)}.")
-    return values.to_numpy()
+    return np.asarray(values, dtype=np.float64)
 
 
 def _is_confidence(values: Floats, predicted: "pd.Series[str]") -> bool:
