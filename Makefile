@@ -37,11 +37,12 @@ parser: .venv/packages
 	@$(HAS_PARSER) || $(BIN)/python -m spacy download en_core_web_sm 2>&1 | tail -n 1
 	@$(HAS_PARSER)
 
-# nbval compares with the stored outputs, so run this after changing what a notebook shows.
-# With a progress file, no progress bar is stored.
+# nbval compares with the stored outputs, so run this after changing what a notebook shows. It works
+# in a scratch workspace, and the progress file keeps progress bars out of the outputs.
 notebooks: extras
-	PAWS_PROGRESS_FILE="$(CURDIR)/.venv/progress" $(BIN)/jupyter nbconvert --execute --inplace --to notebook \
-	  --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+	scratch=$$(mktemp -d) && PAWS_WORKSPACE=$$scratch PAWS_PROGRESS_FILE=$$scratch/progress \
+	  $(BIN)/jupyter nbconvert --execute --inplace --to notebook \
+	  --ExecutePreprocessor.record_timing=False notebooks/*.ipynb && rm -r $$scratch
 
 constraints: extras
 	{ echo "# The tested versions. \`make constraints\` writes this file from .venv."; \

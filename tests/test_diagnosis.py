@@ -99,8 +99,8 @@ def test_bow_and_edits_get_opposite_verdicts_on_real_data(data_dir):
         )
     assert "It leans on word overlap" in verdicts["bow"]
     assert "makes little use of word order" in verdicts["bow"]
-    assert "does not lean on word overlap" in verdicts["edits"]
-    assert "It makes use of word order" in verdicts["edits"]
+    assert "Word overlap explains 0%" in verdicts["edits"]
+    assert "It makes good use of word order" in verdicts["edits"]
 
 
 @given(st.text("ab Cß,.河流7", max_size=20))

@@ -6,7 +6,7 @@ from paws_utils._errors import count
 
 # Where a figure turns into a verdict. Each sentence gives the figure too.
 _OVERLAP_LED = 0.2
-_NEAR_CHANCE_AUC = 0.7
+_USE_OF_ORDER = ((0.8, "good"), (0.6, "some"), (0, "little"))
 _MOSTLY = 0.9
 _FEWEST_PAIRS = 10
 
@@ -21,21 +21,21 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
     ]
     overlap, order = (reliance.T[name] for name in ("overlap_r2", "reordered_roc_auc"))
     if pd.notna(overlap["scores"]):
-        verdict = "leans on" if overlap["scores"] >= _OVERLAP_LED else "does not lean on"
+        leans = overlap["scores"] >= _OVERLAP_LED
+        subject = "It leans on word overlap, which" if leans else "Word overlap"
         labels = (
             ""
             if pd.isna(overlap["labels"])
             else f", against {overlap['labels']:.0%} for the labels"
         )
         said.append(
-            f"It {verdict} word overlap, which explains {overlap['scores']:.0%} of the variance of "
-            f"its scores{labels}."
+            f"{subject} explains {overlap['scores']:.0%} of the variance of its scores{labels}."
         )
     if pd.notna(order["scores"]) and order["n"] >= _FEWEST_PAIRS:
-        verdict = "makes use of" if order["scores"] >= _NEAR_CHANCE_AUC else "makes little use of"
+        use = next(word for least, word in _USE_OF_ORDER if order["scores"] >= least)
         said.append(
-            f"It {verdict} word order: on the {order['n']:,} pairs that differ in nothing else, "
-            f"its ROC area is {order['scores']:.2f}, where 0.5 is chance."
+            f"It makes {use} use of word order: on the {order['n']:,} pairs that differ in "
+            f"nothing else, its ROC area is {order['scores']:.2f}, where 0.5 is chance."
         )
     passed = dict(zip(probes["probe"], probes["as_expected"], strict=True))
     if "shuffled" in passed:

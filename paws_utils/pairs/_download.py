@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paws_utils._files import write_files
+from paws_utils._progress import tell_runner
 from paws_utils._workspace import cache_dir
 
 # The Hub client's own download retries for minutes, and no time-out of its covers a name look-up.
@@ -107,5 +108,6 @@ def _fetch(file: HubFile) -> tuple[bytes, str]:
         while isinstance(piece := wait(_SECONDS_OF_SILENCE), bytes):
             content += piece
             progress.update(len(piece))
+            tell_runner(f"downloading {len(content) / 1e6:.1f} MB")
     announced = re.search(r"[0-9a-f]{64}", headers.get("x-linked-etag", ""))
     return bytes(content), announced[0] if announced else ""
