@@ -102,10 +102,16 @@ if __name__ == "__main__":
     parser.add_argument("--embedding-pairs", type=int, default=8000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--emulate", action="store_true")
+    parser.add_argument("--cpu-time", action="store_true", help="one thread, for a busy machine")
     parser.add_argument("--models", nargs="+", default=MODELS)
     given = parser.parse_args()
     fast = "bfloat16" if given.emulate else choose_precision("auto", "cpu")
     test = load_pairs("paws_wiki", "test", given.data_dir).pairs
+    # Whole groups repeat sentences as often as the whole split does.
+    test = test.iloc[np.argsort(test["group"].factorize(sort=True)[0], kind="stable")]
+    if given.cpu_time:
+        torch.set_num_threads(1)
+        time.perf_counter = time.process_time
     print(f"{torch.get_num_threads()} threads, {peak_operations('float32') / 1e9:.0f} GFLOP/s peak")
     for name in given.models:
         size = given.embedding_pairs if name.startswith("embedding") else given.pairs
