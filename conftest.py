@@ -2,7 +2,9 @@
 
 import os
 import tempfile
+from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from huggingface_hub import try_to_load_from_cache
@@ -16,8 +18,12 @@ def _lack(notebook):
             return "needs torch and transformers; `make extras` adds them"
         if not isinstance(try_to_load_from_cache(BASE_MODEL, "model.safetensors"), str):
             return f"needs {BASE_MODEL}; running the notebook once downloads it"
-    if notebook == "08_indices.ipynb" and not (find_spec("spacy") and find_spec("en_core_web_sm")):
-        return "needs spaCy's en_core_web_sm; `make parser` adds it"
+    if notebook == "08_indices.ipynb":
+        if not (find_spec("spacy") and find_spec("en_core_web_sm")):
+            return "needs spaCy's en_core_web_sm; `make parser` adds it"
+        pinned = Path(__file__).with_name("constraints.txt").read_text().splitlines()
+        if f"spacy=={version('spacy')}" not in pinned:
+            return "needs the spaCy of constraints.txt: other releases give other lemmas"
     return ""
 
 

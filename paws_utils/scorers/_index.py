@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,8 @@ def _entailment(name: str, wordnet: object) -> Scorer:
     def predict(pairs: pd.DataFrame) -> Floats:
         # Caching each direction as a pair of its own lets the three indices share one parse.
         swapped = pairs.rename(columns={"sentence1": "sentence2", "sentence2": "sentence1"})
-        key = ["entailer", parser, settings]
+        # spaCy's lemmas change between its releases, even with the same parser.
+        key = ["entailer", parser, version("spacy"), settings]
         scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
         return _floats(_entailer.from_directions(*np.split(scores, 2))[name])
 
