@@ -37,7 +37,7 @@ def shell(command, folder, scripts=None, **variables):
     return done.stdout
 
 
-def run_notebook(name, output_dir, **parameters):
+def run_notebook(name, output_dir, /, **parameters):
     """Run a notebook with plain papermill, and return all the text that it showed."""
     import papermill
 
