@@ -1,5 +1,6 @@
 """YAML files and notebook parameters, which `papermill -p` can pass only as scalars."""
 
+import math
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
@@ -123,6 +124,18 @@ def as_integer(value: object, name: str, *, least: int = 0) -> int:
     if not re.fullmatch(r"-?\d+", str(value).strip()) or int(str(value)) < least:
         raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
     return int(str(value))
+
+
+def as_number(value: object, name: str, *, above: float, below: float = math.inf) -> float:
+    """Read a parameter that is a number strictly between two bounds."""
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = math.nan
+    if not above < number < below:
+        upper = f" and below {below:g}" if math.isfinite(below) else ""
+        raise InputError(f"{name} must be a number above {above:g}{upper}, not {value!r}.")
+    return number
 
 
 def parse_argument(text: str, name: str) -> Any:

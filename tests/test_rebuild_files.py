@@ -10,8 +10,8 @@ from paws_utils import InputError, MissingDataError
 from paws_utils._fingerprint import fingerprint, recorded_inputs
 from paws_utils._tables import read_table
 from paws_utils.pairs import load_pairs
-from paws_utils.pairs._rebuild import differing_rows, rebuild_paws_qqp
-from paws_utils.pairs._rebuild_checksums import FILE_NAMES
+from paws_utils.pairs._rebuild import rebuild_paws_qqp
+from paws_utils.pairs._rebuild_checksums import FILE_NAMES, differing_rows
 
 DEV = "paws_qqp/dev_and_test.tsv"
 INDEX_HEADER = "id qid1 sentence1 qid2 sentence2 label"

@@ -1,6 +1,13 @@
 """The one reader for the tables that users bring. Every cell stays text until a caller asks."""
 
-from paws_utils._tables._cells import id_key, id_keys, name_key, parse_labels, parse_numbers
+from paws_utils._tables._cells import (
+    id_key,
+    id_keys,
+    is_absent,
+    name_key,
+    parse_labels,
+    parse_numbers,
+)
 from paws_utils._tables._formats import read_sheets
 from paws_utils._tables._header import Table, read_table, to_table
 from paws_utils._tables._sheet import Sheet
@@ -10,6 +17,7 @@ __all__ = [
     "Table",
     "id_key",
     "id_keys",
+    "is_absent",
     "name_key",
     "parse_labels",
     "parse_numbers",

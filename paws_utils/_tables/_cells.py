@@ -19,6 +19,8 @@ _NO = (
     "false no n f falsch faux falso notparaphrase nonparaphrase notduplicate nonduplicate "
     "notequivalent label0"
 )
+# How R, pandas and databases write a missing value.
+_NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "#n/a")
 _LABEL_WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 
 
@@ -51,6 +53,11 @@ def parse_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
     words = cells[numbers.isna()]
     meanings = {word: _LABEL_WORDS.get(name_key(word), np.nan) for word in words.unique()}
     return numbers.fillna(words.map(meanings).astype(float))
+
+
+def is_absent(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """Tell which cells of a column of numbers are blank, or stand for a missing value."""
+    return cells.str.strip().str.lower().isin(_NO_VALUE)
 
 
 def as_text(value: object) -> str:

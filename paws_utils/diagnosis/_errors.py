@@ -33,9 +33,8 @@ def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
     sides = [[word.casefold() for word in WORD.findall(text)] for text in (first, second)]
     marks = ["changed"] * len(sides[0]), ["changed"] * len(sides[1])
     for block in LCSseq.editops(*sides).as_matching_blocks():
-        marks[0][block.a : block.a + block.size] = marks[1][block.b : block.b + block.size] = [
-            ""
-        ] * block.size
+        for marked, start in zip(marks, (block.a, block.b), strict=True):
+            marked[start : start + block.size] = [""] * block.size
     loose = [
         Counter(word for word, mark in zip(side, marked, strict=True) if mark)
         for side, marked in zip(sides, marks, strict=True)

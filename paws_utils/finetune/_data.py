@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from paws_utils._errors import InputError, MissingDataError, count
-from paws_utils._parameters import as_integer, as_list
+from paws_utils._parameters import as_integer, as_list, as_number
 from paws_utils.pairs._datasets import SPLITS, split_name
 from paws_utils.pairs._load import load_pairs
 from paws_utils.pairs._split import Split
-from paws_utils.pairs._training import load_training
-from paws_utils.scorers._options import as_number
+from paws_utils.pairs._training import load_entry, load_training
 
 
 def training_pairs(train: object, *, evaluate_on: object = "", data_dir: str | Path = "") -> Split:
@@ -22,7 +21,7 @@ def training_pairs(train: object, *, evaluate_on: object = "", data_dir: str | P
     benchmark's own split, and empty stands for those of the datasets in `train`.
     """
     entries = as_list(evaluate_on, "evaluate_on")
-    evaluated = [_load_evaluated(entry, data_dir) for entry in entries]
+    evaluated = [load_entry(entry, data_dir, "evaluate_on", "") for entry in entries]
     evaluated = evaluated or _own_benchmarks(train, data_dir)
     training = load_training(train, evaluated[0] if evaluated else None, data_dir)
     for split in evaluated[1:]:
@@ -56,14 +55,6 @@ def _own_benchmarks(train: object, data_dir: str | Path) -> list[Split]:
             with suppress(MissingDataError):
                 found.append(load_pairs(name, split, data_dir))
     return found
-
-
-def _load_evaluated(entry: object, data_dir: str | Path) -> Split:
-    if not isinstance(entry, dict):
-        return load_pairs(str(entry), "", data_dir)
-    if "dataset" not in entry or not entry.keys() <= {"dataset", "split", "columns"}:
-        raise InputError(f"An entry of evaluate_on is {entry!r}. Write dataset/split or a path.")
-    return load_pairs(data_dir=data_dir, **entry)
 
 
 def hold_out(training: Split, *, share: object = 0.1, seed: object = 0) -> tuple[Split, Split]:

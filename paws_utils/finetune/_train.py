@@ -12,7 +12,7 @@ from scipy.special import log_softmax, softmax
 from paws_utils._arrays import Floats, Ints
 from paws_utils._errors import InputError, count, import_extra
 from paws_utils._files import writing_folder
-from paws_utils._parameters import as_flag, as_integer
+from paws_utils._parameters import as_flag, as_integer, as_number
 from paws_utils._progress import progress
 from paws_utils._workspace import from_root, resolve, shown_path
 from paws_utils.finetune._model import freeze, starting_model
@@ -20,7 +20,6 @@ from paws_utils.pairs._split import Split
 from paws_utils.scorers import _transformer as models
 from paws_utils.scorers import _transformer_record as records
 from paws_utils.scorers._cache import Pair
-from paws_utils.scorers._options import as_number
 from paws_utils.scorers._transformer_pairs import encode, excerpt, pair_logits
 from paws_utils.scorers._transformer_speed import batch_size as scoring_tokens
 from paws_utils.scorers._transformer_speed import padded, skip_unread_work

@@ -10,7 +10,15 @@ import pandas as pd
 
 from paws_utils._errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._parameters import as_mapping
-from paws_utils._tables import Table, id_keys, name_key, parse_labels, parse_numbers, read_table
+from paws_utils._tables import (
+    Table,
+    id_keys,
+    is_absent,
+    name_key,
+    parse_labels,
+    parse_numbers,
+    read_table,
+)
 from paws_utils._tables._limits import check_limit
 from paws_utils.indices._gold_table import GoldTable, build_gold
 from paws_utils.ratings import Ratings, Rubric, adjudicate, gold_table, load_ratings, load_rubric
@@ -19,7 +27,6 @@ from paws_utils.ratings._ratings import ITEM_FACTS
 
 ALIASES = {role: ROLES[role].split() for role in ("item", *ITEM_FACTS)}
 _SAMPLE = "the sample"
-_NO_VALUE = ("", "na", "n/a", "nan", "null", "#n/a")
 
 
 def load_gold(
@@ -196,7 +203,7 @@ def read_numbers(table: Table, column: str) -> "pd.Series[float]":
     """Read a column of numbers, or of yes and no. A blank or NA is NaN, and other text an error."""
     cells = table.frame[column]
     values = parse_labels(cells)
-    if (unread := values.isna() & ~cells.str.strip().str.lower().isin(_NO_VALUE)).any():
+    if (unread := values.isna() & ~is_absent(cells)).any():
         raise InputError(
             f"{table.source}, column {column}: expected numbers, but found "
             f"{table.examples(cells[unread])}. Correct these cells, or leave them blank."

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from paws_utils._workspace import PACKAGE
 from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._views import paws_published
 
 _PAWS = "paws_qqp/dev"
 # By whether PAWS-QQP was trained on, and whether it is what was scored.
@@ -37,10 +37,9 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     runs = runs[runs["model"].isin(complete.index[complete])]
     if runs.empty:
         return pd.DataFrame(columns=["model", "source"])
-    published = pd.read_csv(PACKAGE / "published" / "paws_published.csv")
+    published = paws_published()
     published = published[published["source"].str.endswith("Table 7")]
     published["with_paws"] = published["trained_on"].str.contains("PAWS")
-    published[list(_MEASURES)] = (published[list(_MEASURES)] / 100).round(3)
     rows = pd.concat([runs.assign(source="this run"), published.assign(source="published")])
     conditions = zip(rows["with_paws"], rows["evaluated_on"] == _PAWS, strict=True)
     rows["condition"] = [_CONDITIONS[condition] for condition in conditions]

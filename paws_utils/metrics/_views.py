@@ -74,12 +74,16 @@ def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
     )
 
 
+def paws_published() -> pd.DataFrame:
+    """Return all the PAWS paper's figures, as rates."""
+    table = pd.read_csv(PACKAGE / "published" / "paws_published.csv")
+    return table.assign(**{name: (table[name] / 100).round(3) for name in ("accuracy", "pr_auc")})
+
+
 def published_results(comparison: Comparison) -> pd.DataFrame:
     """Return the PAWS paper's figures for this split, as rates; no rows if it has none."""
-    table = pd.read_csv(PACKAGE / "published" / "paws_published.csv")
+    table = paws_published()
     table = table[table["evaluated_on"] == comparison.title.partition("@")[0]]
-    rates = (table[["accuracy", "pr_auc"]] / 100).round(3)
-    table = table.assign(**{name: rates[name] for name in rates.columns})
     return table.drop(columns="evaluated_on").rename(columns={"model": "published_model"})
 
 
@@ -112,9 +116,8 @@ def hard_pairs(
         r for seeds in comparison.runs.values() for r in seeds if r.metrics["model"] not in skipped
     ]
     if len(runs) < 2:
-        return pd.DataFrame(
-            columns=["id", "label", "mean_score"]
-        ), "It takes two runs to find shared errors."
+        nothing = pd.DataFrame(columns=["id", "label", "mean_score"])
+        return nothing, "It takes two runs to find shared errors."
     pairs = runs[0].scores[["id", "label"]]
     wrong = ~np.any([is_right(pairs["label"], run.scores["score"]) for run in runs], axis=0)
     pairs = pairs.assign(
@@ -125,12 +128,8 @@ def hard_pairs(
     sentence = f"{who} are wrong on {wrong.sum():,} of {count(len(pairs), 'pair')}."
     if wrong.any():
         try:
-            pairs = pairs.join(
-                runs[0]
-                .load_pairs(data_dir)
-                .pairs[["sentence1", "sentence2"]]
-                .reset_index(drop=True)
-            )
+            texts = runs[0].load_pairs(data_dir).pairs[["sentence1", "sentence2"]]
+            pairs = pairs.join(texts.reset_index(drop=True))
         except InputError as error:
             sentence += f" Their sentences cannot be shown. {error}"
     distance = (pairs["mean_score"] - pairs["label"]).abs()[wrong]

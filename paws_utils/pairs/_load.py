@@ -12,7 +12,7 @@ from paws_utils._workspace import resolve
 from paws_utils.pairs._datasets import KNOWN, SPLITS, get_file, split_name
 from paws_utils.pairs._groups import english_originals, is_translated, link_groups
 from paws_utils.pairs._read import read_pairs
-from paws_utils.pairs._rebuild import differing_rows
+from paws_utils.pairs._rebuild_checksums import differing_rows
 from paws_utils.pairs._split import Split
 
 SAMPLE_WARNING = (

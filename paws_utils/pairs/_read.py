@@ -7,14 +7,20 @@ from pathlib import Path
 import pandas as pd
 
 from paws_utils._errors import InputError, MissingDataError, count, unknown
-from paws_utils._tables import Table, id_keys, name_key, parse_labels, read_sheets, read_table
+from paws_utils._tables import (
+    Table,
+    id_keys,
+    is_absent,
+    name_key,
+    parse_labels,
+    read_sheets,
+    read_table,
+)
 from paws_utils._tables._limits import LIMITS, check_limit
 from paws_utils.pairs._columns import USUAL_NAMES, expected_names, find_columns
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import Split
 
-# How R, pandas and databases write a missing value.
-_NO_LABEL = ("", "na", "n/a", "nan", "null", "none", "#n/a")
 _LISTED_ROWS = 50
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -93,7 +99,7 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
 def _labels(table: Table, column: str) -> "pd.Series[int]":
     """Read the labels as 1 and 0, and as -1 where there is none."""
     cells = table.frame[column]
-    labels = parse_labels(cells).mask(cells.str.strip().str.lower().isin(_NO_LABEL), -1)
+    labels = parse_labels(cells).mask(is_absent(cells), -1)
     if len(wrong := cells[~labels.isin([1, 0, -1])]):
         raise InputError(
             f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "

@@ -19,8 +19,6 @@ from paws_utils.pairs._rebuild_inputs import read_index, read_questions
 from paws_utils.pairs._rebuild_tokens import tokenize
 from paws_utils.pairs._split import Split
 
-__all__ = ["differing_rows", "rebuild_paws_qqp"]
-
 _BORROWED = re.compile(r"\((\d+), ?(\d+)\)")
 _NO_QUESTION = "a question is not in the question files"
 _TOO_SHORT = "a question has fewer tokens than the index needs"

@@ -23,7 +23,7 @@ def load_training(
     """
     entries = as_list(train, "train")
     if entries:
-        parts = [_load_entry(entry, data_dir) for entry in entries]
+        parts = [load_entry(entry, data_dir, "train", "train") for entry in entries]
     elif evaluated is None or evaluated.dataset not in SPLITS:
         raise InputError(
             "This model needs training pairs. Set train to a split such as paws_wiki/train, or to "
@@ -46,15 +46,16 @@ def load_training(
     return training
 
 
-def _load_entry(entry: object, data_dir: str | Path) -> Split:
+def load_entry(entry: object, data_dir: str | Path, parameter: str, bare_split: str) -> Split:
+    """Load one entry of a list of splits. A dataset's bare name stands for `bare_split`."""
     settings = dict(entry) if isinstance(entry, dict) else {"dataset": entry}
     if "dataset" not in settings or not settings.keys() <= {"dataset", "split", "columns"}:
         raise InputError(
-            f"An entry of train is {entry!r}. Write dataset/split, a path, or a mapping of "
+            f"An entry of {parameter} is {entry!r}. Write dataset/split, a path, or a mapping of "
             "dataset with split or columns."
         )
     dataset = str(settings["dataset"]).strip()
-    split = str(settings.get("split") or ("train" if dataset in SPLITS else ""))
+    split = str(settings.get("split") or (bare_split if dataset in SPLITS else ""))
     return load_pairs(dataset, split, data_dir, columns=settings.get("columns"))
 
 

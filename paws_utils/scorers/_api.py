@@ -14,10 +14,9 @@ import pandas as pd
 from paws_utils._arrays import Floats
 from paws_utils._errors import InputError, count, import_extra
 from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_flag, as_integer, as_mapping
+from paws_utils._parameters import as_flag, as_integer, as_mapping, as_number
 from paws_utils.scorers._answers import parse_answer
 from paws_utils.scorers._cache import Chunks, Pair, cached_scores
-from paws_utils.scorers._options import as_number
 from paws_utils.scorers._prompt import PROMPT, read_prompt
 from paws_utils.scorers._scorer import Request, Scorer
 

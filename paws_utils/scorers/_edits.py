@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from paws_utils._arrays import Floats, Ints
 from paws_utils._errors import InputError, count
+from paws_utils._parameters import as_number
 from paws_utils._progress import progress
 from paws_utils.scorers._edits_alignment import LONGEST
 from paws_utils.scorers._edits_features import Description, describe
-from paws_utils.scorers._options import as_number
 from paws_utils.scorers._scorer import Request, Scorer
 
 _FOLDS = 5
