@@ -1,8 +1,8 @@
 """`classifier:` and `embedding:` beside sentence-transformers, on PAWS-Wiki test.
 
 Usage: python benchmarks/model_speed.py DATA_DIR [--pairs N] [--embedding-pairs N] [--repeats N]
-bfloat16 is timed where the processor has it, or with --emulate. Loading is left out for all, and
-each timed call starts with an empty score cache.
+bfloat16 is timed where the processor has it. Loading is left out for all, and each timed call
+starts with an empty score cache.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from paws_utils.metrics import pr_auc
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
 from paws_utils.scorers._transformer import choose_precision, quiet
@@ -51,9 +50,9 @@ def library_task(model, precision, pairs):
     return lambda: loaded.similarity_pairwise(loaded.encode(first), loaded.encode(second))
 
 
-def uncached(scorer, pairs, results):
+def uncached(scorer, pairs):
     with tempfile.TemporaryDirectory() as os.environ["PAWS_CACHE_DIR"]:
-        results[scorer.settings["precision"]] = scorer.predict(pairs)
+        scorer.predict(pairs)
 
 
 def linear_operations(task):
@@ -70,11 +69,11 @@ def linear_operations(task):
 
 
 def compare(model, pairs, precisions, repeats):
-    tasks, scores = {}, {}
+    tasks = {}
     for precision in precisions:
         scorer = load_scorer(model, options={"precision": precision, "device": "cpu"})
         tasks["library", precision] = library_task(model, precision, pairs)
-        tasks["kit", precision] = functools.partial(uncached, scorer, pairs, scores)
+        tasks["kit", precision] = functools.partial(uncached, scorer, pairs)
     seconds = median_seconds(tasks, repeats)
     print(f"{model}, {len(pairs)} pairs")
     for precision in precisions:
@@ -86,13 +85,6 @@ def compare(model, pairs, precisions, repeats):
             f"{theirs / own:.2f} times the library in {precision}; {share:.0%} of the peak",
             flush=True,
         )
-    if len(scores) == 2:
-        exact, rough = scores.values()
-        gap = abs(pr_auc(pairs["label"], exact) - pr_auc(pairs["label"], rough))
-        print(
-            f"  bfloat16 changes {np.sum((exact >= 0.5) != (rough >= 0.5))} predictions, a score "
-            f"by at most {np.abs(exact - rough).max():.4f}, and PR-AUC by {gap:.4f}"
-        )
 
 
 if __name__ == "__main__":
@@ -101,17 +93,12 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=int, default=1000)
     parser.add_argument("--embedding-pairs", type=int, default=8000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--emulate", action="store_true")
-    parser.add_argument("--cpu-time", action="store_true", help="one thread, for a busy machine")
     parser.add_argument("--models", nargs="+", default=MODELS)
     given = parser.parse_args()
-    fast = "bfloat16" if given.emulate else choose_precision("auto", "cpu")
+    fast = choose_precision("auto", "cpu")
     test = load_pairs("paws_wiki", "test", given.data_dir).pairs
     # Whole groups repeat sentences as often as the whole split does.
     test = test.iloc[np.argsort(test["group"].factorize(sort=True)[0], kind="stable")]
-    if given.cpu_time:
-        torch.set_num_threads(1)
-        time.perf_counter = time.process_time
     print(f"{torch.get_num_threads()} threads, {peak_operations('float32') / 1e9:.0f} GFLOP/s peak")
     for name in given.models:
         size = given.embedding_pairs if name.startswith("embedding") else given.pairs
