@@ -169,6 +169,24 @@ def test_a_file_of_indices_joins_on_item(small, write):
         add_columns(*small, file=write("item,rouge\na,1\nb,2\n", "own.csv"))
 
 
+@pytest.mark.parametrize(
+    ("cells", "doubtful"),
+    [
+        ("987;1,234;12,000;NA", True),
+        ("987;1.234;12.000;5", True),
+        ("98.5;1,234;7;5", True),
+        ("0,987;1,234;7;5", False),
+        ("1,25;1,234;7;5", False),
+        ("1.250;1.234;7.000;NA", False),
+    ],
+)
+def test_an_index_that_may_have_thousands_separators_is_warned_of(small, write, cells, doubtful):
+    rows = map(";".join, zip(["007", "8", "9", "10"], cells.split(";"), strict=True))
+    indices = add_columns(*small, file=write("\n".join(["item;count", *rows]), "own.csv"))
+    assert indices.values["count"]["8"] == 1.234
+    assert any("separates thousands" in warning for warning in indices.warnings) == doubtful
+
+
 def test_any_scorer_is_an_index(small):
     indices, gold = small
     length = {"model": "index:len_t", "train": "sample/dev"}

@@ -17,7 +17,7 @@ from paws_utils.pairs._groups import shares_sentence
 from paws_utils.scorers import _embedding, load_scorer
 from paws_utils.scorers._prompt import PROMPT
 from paws_utils.scorers._transformer_labels import paraphrase_class
-from support import require, run_notebook
+from support import require, run_notebook, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 STS = "cross-encoder/stsb-distilroberta-base"
@@ -365,3 +365,15 @@ def test_the_notebook_takes_its_parameters_as_text(tiny, tmp_path):
     scorer = real(f"classifier:{tmp_path / 'run' / 'model'}")
     assert scorer.trained_on == "sample/train + sample/dev"
     assert "both_orders" not in scorer.settings
+
+
+@slow
+def test_a_study_trains_again_when_its_model_is_lost(tiny, tmp_path):
+    step = {"notebook": "05_finetune", "parameters": {"base_model": str(tiny()), "epochs": 0.1}}
+    (tmp_path / "s.yaml").write_text(json.dumps({"output_dir": "out", "steps": {"tuned": step}}))
+    command, weights = "paws-eval run s.yaml", tmp_path / "out/tuned/model/model.safetensors"
+    assert "model-labelled" in shell(command, tmp_path)
+    assert "1 unchanged" in shell(command, tmp_path)
+    weights.unlink()
+    assert "1 done" in shell(command, tmp_path)
+    assert weights.exists()

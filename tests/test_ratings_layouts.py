@@ -244,6 +244,11 @@ def test_the_ulpc_spreadsheet_s_headers_and_short_names(tmp_path):
     assert "no ratings: frozen_expressions" in ratings.warnings[0]
 
 
+def test_one_file_is_not_given_to_two_raters():
+    with pytest.raises(InputError, match=r"b\.csv to both Bo and Cy"):
+        load_ratings({"Ann": "a.csv", "Bo": "b.csv", "Cy": "./b.csv"}, RUBRIC)
+
+
 def test_every_faulty_cell_is_listed_at_once(tmp_path):
     ann = [["item", *DIMENSIONS], ["a", 66, 0], ["b", 3.5, "two"], ["c", 1, 0], ["c", 2, 0]]
     bo = [["Bo's ratings"], [], ["item", *DIMENSIONS], ["a", 1, -3], ["", 2, ""]]

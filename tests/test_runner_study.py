@@ -11,6 +11,7 @@ from yaml import safe_dump
 from paws_utils import InputError
 from paws_utils._parameters import parse_argument, parse_yaml, read_yaml
 from paws_utils._runner.cli import main
+from paws_utils._runner.runs import run_key
 from paws_utils._runner.study import _declared_parameters, load_study
 from support import ROOT
 
@@ -52,6 +53,15 @@ def test_a_grid_is_crossed_and_named(study):
     }
     assert steps["compare"][0].parameters["runs"] == "outputs/s/scores"
     assert [run.needs for run in steps["diagnose"]] == [(run,) for run in steps["scores"]]
+
+
+def test_another_server_in_the_environment_is_another_run(study, monkeypatch):
+    (run,) = study("steps: {s: {notebook: 02_score, parameters: {model: 'api:chat'}}}").steps["s"]
+    keys = []
+    for port in (8000, 8001, 8000):
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://localhost:{port}/v1")
+        keys.append(run_key(run))
+    assert keys[0] == keys[2] != keys[1]
 
 
 def test_the_command_line_replaces_an_axis(study):

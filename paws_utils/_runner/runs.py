@@ -19,6 +19,8 @@ NOTEBOOK = "report.ipynb"
 FAILED_NOTEBOOK = "failed.ipynb"
 PROGRESS_FILE = ".progress"
 _STAMP = ".stamp.json"
+# These stand in for options, and so can change a result.
+_DECIDING_VARIABLES = ("OPENAI_BASE_URL", "WNSEARCHDIR")
 
 # The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
 # itself is killed, ipykernel notices and exits unaided.
@@ -74,7 +76,8 @@ def _software() -> str:
 def run_key(run: Run) -> str:
     """Identify all that decides a run's results, but for the files that it reads."""
     default_data = "" if run.parameters.get("data_dir") else os.fspath(data_folder())
-    return fingerprint(run.parameters, run.notebook, default_data, _software())
+    variables = [os.environ.get(name, "") for name in _DECIDING_VARIABLES]
+    return fingerprint(run.parameters, run.notebook, default_data, variables, _software())
 
 
 def _outputs(folder: Path) -> str:

@@ -12,6 +12,7 @@ from scipy.special import log_softmax, softmax
 from paws_utils._arrays import Floats, Ints
 from paws_utils._errors import InputError, count, import_extra
 from paws_utils._files import writing_folder
+from paws_utils._fingerprint import record_input
 from paws_utils._parameters import as_flag, as_integer, as_number
 from paws_utils._progress import progress
 from paws_utils._workspace import from_root, resolve, shown_path
@@ -223,4 +224,6 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
         raise InputError(
             f"Cannot write {shown_path(target)}: {error}. Free some space or choose another folder."
         ) from error
+    # So that a study trains again when the folder is lost or changed.
+    record_input(target)
     return f"classifier:{from_root(target)}"

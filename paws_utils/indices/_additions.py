@@ -8,7 +8,7 @@ import pandas as pd
 
 from paws_utils._errors import InputError, count, some, unknown
 from paws_utils._parameters import as_flag, as_list, as_mapping
-from paws_utils._tables import Table, name_key, parse_labels, read_table
+from paws_utils._tables import Table, is_absent, name_key, parse_labels, read_table
 from paws_utils.indices._compute import DEFINITIONS, Indices
 from paws_utils.indices._gold_table import GoldTable
 from paws_utils.indices._read_gold import ALIASES, item_ids, read_numbers
@@ -29,7 +29,7 @@ def add_columns(
         return indices
     table, items, notes = _joined(gold, file, names) if file else (gold.other, gold.items.index, [])
     values: dict[str, pd.Series[float]] = {}
-    definitions = {}
+    definitions, warnings = {}, []
     for name in names or table.frame.columns:
         if (column := table.column(name)) is None:
             raise unknown(f"column for an index in {table.source}", name, table.frame.columns)
@@ -38,7 +38,23 @@ def add_columns(
         _check_name(own, [*indices.values.columns, *values])
         values[own] = read_numbers(table, column).set_axis(items)
         definitions[own] = f"the column {column} of {table.source}"
-    return _extended(indices, values, definitions, notes, [])
+        warnings += _thousands_warnings(table, column)
+    return _extended(indices, values, definitions, notes, warnings)
+
+
+def _thousands_warnings(table: Table, column: str) -> list[str]:
+    """Warn of 1,234 beside 987. An index has no scale that would show up such a misreading."""
+    cells = table.frame[column].str.strip()
+    cells = cells[~is_absent(cells)]
+    for mark in ",.":
+        marked = cells[cells.str.contains(mark, regex=False)]
+        grouped = marked.str.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")
+        if 0 < len(marked) < len(cells) and grouped.all():
+            return [
+                f"{table.source}, column {column}: {table.examples(marked)} were read as decimals. "
+                f"If {mark!r} separates thousands there, save the numbers without it."
+            ]
+    return []
 
 
 def _joined(

@@ -20,7 +20,7 @@ _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl",
 def find_files(ratings: object) -> dict[Path, str]:
     """Return each file with the rater that the user gave it, if any."""
     if isinstance(ratings, Mapping) or str(ratings).lstrip().startswith("{"):
-        return {resolve(path): rater for rater, path in as_mapping(ratings, "ratings").items()}
+        return _by_rater(as_mapping(ratings, "ratings"))
     files: list[Path] = []
     for entry in as_list(ratings, "ratings"):
         path = SAMPLE if entry == "sample" else resolve(entry)
@@ -33,6 +33,17 @@ def find_files(ratings: object) -> dict[Path, str]:
     if not files:
         raise InputError(f"ratings names no table: {ratings!r}. Give a file, or a folder of files.")
     return dict.fromkeys(files, "")
+
+
+def _by_rater(paths: dict[str, str]) -> dict[Path, str]:
+    files: dict[Path, str] = {}
+    for rater, path in paths.items():
+        if (other := files.setdefault(resolve(path), rater)) != rater:
+            raise InputError(
+                f"ratings gives {shown_path(path)} to both {other} and {rater}. Give each rater "
+                "their own file, or name this one alone if it holds several raters."
+            )
+    return files
 
 
 def read_layouts(
