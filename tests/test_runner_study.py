@@ -112,6 +112,7 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
         (SCORES + "    parameters: {train: {scores}}", "line 4: .*quotes"),
         (SCORES.replace("02_score", "02_scores"), "line 3: .*Did you mean '02_score'"),
         (SCORES.replace("scores:", "../up:"), "line 2: give the step a name"),
+        (SCORES.replace("notebook: 02_score", "optional: true"), "line 2: each step needs"),
         ("dataset: sample", "papermill -f"),
         ("- a list", "line 1: expected"),
     ],

@@ -54,7 +54,8 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
             raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
         step = mapping_at(steps, name, source)
         check_names(step, ("notebook", "parameters", "grid", "optional"), "step setting", source)
-        notebook = _find_notebook(step.get("notebook"), locate(source, step, "notebook"))
+        named_at = locate(source, step, "notebook") if "notebook" in step else place
+        notebook = _find_notebook(step.get("notebook"), named_at)
         declared = _declared_parameters(notebook)
         declared_anywhere += declared
         own = {key: value for key, value in overrides.items() if key in declared}
