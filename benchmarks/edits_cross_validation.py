@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold
 from paws_utils.finetune import training_pairs
 from paws_utils.metrics import accuracy, pr_auc
 from paws_utils.scorers._edits import fit
-from paws_utils.scorers._edits_features import describe
+from paws_utils.scorers._edits.features import describe
 
 data_dir, *strengths = sys.argv[1:]
 for train, evaluated in (("paws_wiki/dev", "paws_wiki"), ("paws_qqp/train", "paws_qqp")):

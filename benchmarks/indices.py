@@ -7,8 +7,9 @@ import sys
 
 import pandas as pd
 
-from paws_utils.indices import _entailer, compute_indices
-from paws_utils.indices._wordnet import load_wordnet
+from paws_utils._text_indices import entailer
+from paws_utils._text_indices.entailer import load_wordnet
+from paws_utils.indices import compute_indices
 from paws_utils.pairs import load_pairs
 from timing import median_seconds
 
@@ -30,12 +31,12 @@ def main(data_dir: str) -> bool:
         repeats=3,
     )
     targets, responses = (items[side][:PARSED].tolist() for side in ("target", "response"))
-    texts, parser = sorted({*targets, *responses}), _entailer.load_parser()
+    texts, parser = sorted({*targets, *responses}), entailer.load_parser()
     seconds |= median_seconds(
         {
-            "parser": lambda: sum(1 for _ in parser.pipe(texts, batch_size=_entailer.BATCH)),
-            "entailer": lambda: _entailer.entailer_indices(targets, responses),
-            "wordnet": lambda: _entailer.entailer_indices(targets, responses, load_wordnet(True)),
+            "parser": lambda: sum(1 for _ in parser.pipe(texts, batch_size=entailer.BATCH)),
+            "entailer": lambda: entailer.entailer_indices(targets, responses),
+            "wordnet": lambda: entailer.entailer_indices(targets, responses, load_wordnet(True)),
         },
         repeats=3,
     )

@@ -15,9 +15,9 @@ import numpy as np
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from paws_utils._hf.loading import choose_precision, quiet
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
-from paws_utils.scorers._transformer import choose_precision, quiet
 from timing import median_seconds
 
 MODELS = [

@@ -1,6 +1,6 @@
 """The helpers beneath the Paws Eval notebooks. docs/reference.md lists the public names."""
 
-from paws_utils._errors import InputError, MissingDataError
+from paws_utils._core.errors import InputError, MissingDataError
 
 __all__ = ["InputError", "MissingDataError", "__version__"]
 

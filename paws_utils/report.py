@@ -16,12 +16,21 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from paws_utils import __version__
-from paws_utils._display import sentence_bundle, table_bundle
-from paws_utils._errors import InputError
-from paws_utils._files import csv_text, json_text, write_file, write_files
-from paws_utils._fingerprint import recorded_inputs
-from paws_utils._run_folder import IN_STUDY, MANIFEST, UNFINISHED, UNFINISHED_TEXT, read_record
-from paws_utils._workspace import from_root, resolve, shown_path
+from paws_utils._core.display import sentence_bundle, table_bundle
+from paws_utils._core.errors import InputError
+from paws_utils._core.files import (
+    IN_STUDY,
+    MANIFEST,
+    UNFINISHED,
+    UNFINISHED_TEXT,
+    csv_text,
+    json_text,
+    read_record,
+    write_file,
+    write_files,
+)
+from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
+from paws_utils._core.paths import from_root, resolve, shown_path
 
 __all__ = ["Report"]
 
@@ -43,6 +52,7 @@ class Report:
         self.warnings: list[str] = []
         self._files: dict[str, bytes | str] = {}
         self._headline: list[dict[str, str]] = []
+        self._inputs = STUDY_INPUTS or Inputs()
         self._finished = False
         write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
 
@@ -116,7 +126,7 @@ class Report:
             if module in sys.modules:
                 package = "scikit-learn" if module == "sklearn" else module
                 versions[package] = version(package)
-        inputs = recorded_inputs()
+        inputs = self._inputs.read
         manifest = {
             "format_version": 1,
             "files": sorted(self._files),

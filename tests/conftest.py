@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from paws_utils._core.fingerprint import Inputs
 from support import SHARED, require
 
 settings.register_profile(
@@ -32,3 +33,9 @@ def shared():
 @pytest.fixture(scope="session")
 def data_dir(shared):
     return shared / "data"
+
+
+@pytest.fixture
+def inputs():
+    """Record the files that a test reads, as a report does."""
+    return Inputs()

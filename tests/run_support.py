@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paws_utils._files import csv_text, json_text, write_files
+from paws_utils._core.files import csv_text, json_text, write_files
 from paws_utils.metrics import Run, measure, run_record
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import Scorer, load_scorer, score_pairs

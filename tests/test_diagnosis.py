@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, linregress
 
-from paws_utils._text import count_cosine, words
+from paws_utils._core.text import count_cosine, words
 from paws_utils.diagnosis import (
     confident_errors,
     error_browser,

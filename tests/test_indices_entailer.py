@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paws_utils import InputError, MissingDataError
-from paws_utils.indices import _entailer, compute_indices
-from paws_utils.indices._wordnet import load_wordnet
+from paws_utils._text_indices import entailer
+from paws_utils._text_indices.entailer import load_wordnet
+from paws_utils.indices import compute_indices
 from support import require
 
 CHASE = "The dog chased the cat."
@@ -19,10 +20,10 @@ CHASE = "The dog chased the cat."
 
 @pytest.fixture(scope="module")
 def entail():
-    require(_entailer.parser_present(), "needs the parser; run `make parser`")
+    require(entailer.parser_present(), "needs the parser; run `make parser`")
 
     def scores(target, response, wordnet=None):
-        return _entailer.entailer_indices([target], [response], wordnet).iloc[0].tolist()
+        return entailer.entailer_indices([target], [response], wordnet).iloc[0].tolist()
 
     return scores
 
@@ -111,7 +112,7 @@ def test_any_words_give_a_score_in_range(entail, text):
 
 
 def test_each_distinct_text_is_parsed_once(entail, monkeypatch):
-    parser, seen = _entailer.load_parser(), []
+    parser, seen = entailer.load_parser(), []
     pipe = parser.pipe
 
     def watched(texts, **options):
@@ -120,7 +121,7 @@ def test_each_distinct_text_is_parsed_once(entail, monkeypatch):
 
     monkeypatch.setattr(parser, "pipe", watched)
     responses = ["Ice melts.", CHASE, "Ice melts."]
-    scores = _entailer.entailer_indices([CHASE] * 3, responses)
+    scores = entailer.entailer_indices([CHASE] * 3, responses)
     assert sorted(seen) == ["Ice melts.", CHASE]
     assert np.array_equal(scores["ent_a"], [0, 1, 0])
 

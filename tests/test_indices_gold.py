@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError, MissingDataError
-from paws_utils._files import csv_text
-from paws_utils._text import count_cosine, words
+from paws_utils._core.files import csv_text
+from paws_utils._core.text import count_cosine, words
 from paws_utils.indices import add_columns, add_scorers, compute_indices, load_gold
 from paws_utils.ratings import adjudicate, gold_table, load_ratings
 

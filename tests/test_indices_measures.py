@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paws_utils import InputError
-from paws_utils._text import words
-from paws_utils.indices import _entailer, _lsa, compute_indices
-from paws_utils.indices._lexical import STOP_WORDS
+from paws_utils._core.text import words
+from paws_utils._text_indices import entailer, lsa
+from paws_utils._text_indices.lexical import STOP_WORDS
+from paws_utils.indices import compute_indices
 
 VOCABULARY = "the a of not Dog dog dogs cat cats chased chasing ran water 7 , ! é 猫".split()  # noqa: SIM905
 sentences = st.lists(st.sampled_from(VOCABULARY), max_size=9).map(" ".join)
@@ -117,22 +118,22 @@ def test_every_index_is_defined_for_any_text(pairs):
 @pytest.mark.parametrize("vocabulary", [40, 400])
 @pytest.mark.parametrize("largest_dense", [0, 1000])
 def test_lsa_equals_a_full_svd_with_either_solver(monkeypatch, vocabulary, largest_dense):
-    monkeypatch.setattr(_lsa, "_LARGEST_DENSE", largest_dense)
-    monkeypatch.setattr(_lsa, "_PAIRS_PER_BLOCK", 7)
+    monkeypatch.setattr(lsa, "_LARGEST_DENSE", largest_dense)
+    monkeypatch.setattr(lsa, "_PAIRS_PER_BLOCK", 7)
     pairs = random_pairs(50, vocabulary)
     targets, responses = map(list, zip(*pairs, strict=True))
-    space = _lsa.fit_space(targets + responses + targets[:9], dimensions=10)
+    space = lsa.fit_space(targets + responses + targets[:9], dimensions=10)
     expected = slow_lsa(pairs, targets + responses, dimensions=10)
-    assert _lsa.cosines(space, targets, responses) == pytest.approx(expected, abs=1e-7)
+    assert lsa.cosines(space, targets, responses) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("largest_dense", [0, 1000])
 def test_lsa_makes_no_arbitrary_choice_among_equal_dimensions(monkeypatch, largest_dense):
-    monkeypatch.setattr(_lsa, "_LARGEST_DENSE", largest_dense)
+    monkeypatch.setattr(lsa, "_LARGEST_DENSE", largest_dense)
     strays = [f"w{number}x" for number in range(200)]
-    space = _lsa.fit_space([*strays, "ice melts fast", "ice melts slowly"], dimensions=20)
-    assert _lsa.cosines(space, strays, strays[::-1]).tolist() == [0] * 200
-    assert _lsa.cosines(space, ["ice"], ["melts"]).tolist() == [1]
+    space = lsa.fit_space([*strays, "ice melts fast", "ice melts slowly"], dimensions=20)
+    assert lsa.cosines(space, strays, strays[::-1]).tolist() == [0] * 200
+    assert lsa.cosines(space, ["ice"], ["melts"]).tolist() == [1]
 
 
 @pytest.mark.slow
@@ -172,7 +173,7 @@ def test_a_corpus_without_documents_is_refused(tmp_path, name, text, message):
 
 
 def test_without_the_parser_its_indices_are_named_and_absent(monkeypatch):
-    monkeypatch.setattr(_entailer, "PARSER", "a_parser_that_is_not_installed")
+    monkeypatch.setattr(entailer, "PARSER", "a_parser_that_is_not_installed")
     indices = indices_of([("Ice melts.", "Ice thaws.")], entailer=True)
     assert len(indices.values.columns) == 11
     assert not indices.values.columns.str.startswith("ent").any()

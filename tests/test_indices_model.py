@@ -8,8 +8,9 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import cohen_kappa_score, root_mean_squared_error
 
+from paws_utils._stats import regression
+from paws_utils._stats.correlation import assign_folds
 from paws_utils.indices import (
-    _combined,
     compare_with_raters,
     compute_indices,
     load_gold,
@@ -17,7 +18,6 @@ from paws_utils.indices import (
     model_view,
     predict_gold,
 )
-from paws_utils.indices._statistics import assign_folds
 
 NAME = "syntactic_similarity"
 
@@ -80,9 +80,9 @@ def test_the_penalty_is_the_one_that_does_best_on_the_inner_folds():
         fits = [Ridge(penalty).fit(features[folds != f], truth[folds != f]) for f in range(5)]
         return sum((fits[f].predict(features)[i] - truth[i]) ** 2 for i, f in enumerate(folds))
 
-    best = min(_combined.PENALTIES, key=error)
-    assert _combined.PENALTIES[0] < best < _combined.PENALTIES[-1]
-    assert _combined._best_penalty(truth, features, groups, 0) == best
+    best = min(regression.PENALTIES, key=error)
+    assert regression.PENALTIES[0] < best < regression.PENALTIES[-1]
+    assert regression._best_penalty(truth, features, groups, 0) == best
 
 
 def test_the_figures_are_those_of_scikit_learn(gold, predictions):

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from paws_utils.indices._entailer import parser_present
+from paws_utils._text_indices.entailer import parser_present
 from support import require, run_notebook
 
 pytestmark = pytest.mark.slow

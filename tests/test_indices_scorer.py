@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from paws_utils import InputError, MissingDataError
-from paws_utils.indices import _entailer, compute_indices
-from paws_utils.indices._compute import DEFINITIONS
+from paws_utils._text_indices import DEFINITIONS, entailer
+from paws_utils.indices import compute_indices
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import _index, load_scorer, score_pairs
 from support import ROOT, require
@@ -19,12 +19,12 @@ from support import ROOT, require
 
 def index_of(split, name):
     items = split.pairs.rename(columns={"sentence1": "target", "sentence2": "response"})
-    return compute_indices(items, entailer=name in _entailer.ENTAILER).values[[name]]
+    return compute_indices(items, entailer=name in entailer.ENTAILER).values[[name]]
 
 
 @pytest.mark.parametrize("name", ["med_v", "len_t_r", "stem", "ent_r"])
 def test_the_score_is_a_logistic_fit_on_the_training_pairs(name):
-    require(name != "ent_r" or _entailer.parser_present(), "needs the parser; run `make parser`")
+    require(name != "ent_r" or entailer.parser_present(), "needs the parser; run `make parser`")
     train, test = load_pairs("sample", "dev"), load_pairs("sample", "test")
     scorer = load_scorer(f"index:{name}", test, train="sample/dev", options={"drop_overlap": False})
     model = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8))
@@ -35,11 +35,11 @@ def test_the_score_is_a_logistic_fit_on_the_training_pairs(name):
 
 
 def test_the_entailers_three_scorers_share_one_parse(monkeypatch):
-    require(_entailer.parser_present(), "needs the parser; run `make parser`")
-    parsed, to_graph = [], _entailer.to_graph
-    monkeypatch.setattr(_entailer, "to_graph", lambda parse: parsed.append(1) or to_graph(parse))
+    require(entailer.parser_present(), "needs the parser; run `make parser`")
+    parsed, to_graph = [], entailer.to_graph
+    monkeypatch.setattr(entailer, "to_graph", lambda parse: parsed.append(1) or to_graph(parse))
     monkeypatch.setattr(_index, "_PAIRS_PER_CHUNK", 50)
-    for name in _entailer.ENTAILER:
+    for name in entailer.ENTAILER:
         load_scorer(f"index:{name}", train="sample/dev")
     pairs = load_pairs("sample", "dev").pairs
     assert len(parsed) == len({*pairs["sentence1"], *pairs["sentence2"]})
@@ -81,7 +81,7 @@ def test_what_cannot_be_scored_is_refused(monkeypatch, tmp_path):
     pd.DataFrame({"sentence1": ["a b", "c d"], "sentence2": "b a", "label": 1}).to_csv(file)
     with pytest.raises(InputError, match="both labels"):
         load_scorer("index:stem", test, train=str(file))
-    monkeypatch.setattr(_entailer, "PARSER", "a_parser_that_is_not_installed")
+    monkeypatch.setattr(entailer, "PARSER", "a_parser_that_is_not_installed")
     with pytest.raises(MissingDataError, match="make parser"):
         load_scorer("index:ent_f", test)
 

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from paws_utils._bootstrap import resampling_units
-from paws_utils._workspace import PACKAGE
+from paws_utils._core.paths import PACKAGE
+from paws_utils._stats import correlation
+from paws_utils._stats.bootstrap import resampling_units
 from paws_utils.indices import (
     Indices,
-    _statistics,
     classification_view,
     classify_by_indices,
     classify_held_out,
@@ -71,7 +71,7 @@ def assert_tables(gold, indices, name, truth, cut):
         upper = values >= (0.5 if index.startswith("ent_") else statistics.mean(values.tolist()))
         predicted = ~upper if r < 0 else upper
         expected = [*slow_class_figures(high, predicted), (high == predicted).mean()]
-        found = table8.loc[index, list(_statistics.CLASS_FIGURES)].tolist()
+        found = table8.loc[index, list(correlation.CLASS_FIGURES)].tolist()
         assert found == pytest.approx(expected, nan_ok=True)
         strength[index], merit[index] = (
             round(np.nan_to_num(abs(r), nan=-1), 10),
@@ -109,7 +109,7 @@ def test_intervals_equal_those_from_resampling_whole_groups():
     noise = generator.normal(size=(len(groups), 4))
     columns = truth[:, None] * [1, -1, 0.1, 1] + noise + [0, 0, 0, 1e9]
     columns[::7, 3] = np.nan
-    table = _statistics.correlation_table(truth, columns, resampling_units(len(truth), groups), 3)
+    table = correlation.correlation_table(truth, columns, resampling_units(len(truth), groups), 3)
 
     resampler, draws = np.random.default_rng(3), []
     for _ in range(2000):
@@ -128,7 +128,7 @@ def test_intervals_equal_those_from_resampling_whole_groups():
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=2, max_size=20))
 def test_no_cut_beats_the_best_cut(rows):
     truth, values = np.array([row[0] for row in rows]), np.array([row[1] for row in rows], float)
-    predicted = _statistics.predict_high(values, *_statistics.best_cut(truth, values))
+    predicted = correlation.predict_high(values, *correlation.best_cut(truth, values))
     if len(set(values)) < 2 or len(set(truth)) < 2:
         assert set(predicted) == {truth.mean() >= 0.5}
         return
@@ -139,7 +139,7 @@ def test_no_cut_beats_the_best_cut(rows):
 
 def test_an_index_is_high_at_its_mean():
     values = np.array([0.1, 0.2, 0.3, 0.2, 0.2, 0.2, 0.1 + 0.2, 0.1])
-    high = _statistics.predict_high(values, _statistics.mean_cut(values), rising=True)
+    high = correlation.predict_high(values, correlation.mean_cut(values), rising=True)
     assert high.tolist() == (values > 0.15).tolist()
 
 
@@ -160,7 +160,7 @@ def test_held_out_cuts_come_from_the_other_folds():
         predicted[~train] = best[~train]
     found = table.loc[("syntactic_similarity", "med_m")]
     expected = slow_class_figures(high, predicted)
-    assert found[list(_statistics.CLASS_FIGURES[:7])].tolist() == pytest.approx(expected)
+    assert found[list(correlation.CLASS_FIGURES[:7])].tolist() == pytest.approx(expected)
     assert found["high_side"] == "below the cut"
 
 

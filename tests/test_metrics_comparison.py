@@ -10,6 +10,7 @@ import pytest
 from statsmodels.api import OLS
 
 from paws_utils import InputError
+from paws_utils._stats.measures import is_right
 from paws_utils.metrics import (
     accuracy,
     compare,
@@ -24,7 +25,6 @@ from paws_utils.metrics import (
     to_markdown,
     tuned_accuracy,
 )
-from paws_utils.metrics._measures import is_right
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
 from run_support import make_run, noisy, store

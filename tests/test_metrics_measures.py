@@ -8,7 +8,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from paws_utils import InputError
-from paws_utils._bootstrap import bootstrap, resampling_units
+from paws_utils._stats.bootstrap import bootstrap, resampling_units
+from paws_utils._stats.measures import best_threshold, holm, mcnemar_p, resample_measures
 from paws_utils.metrics import (
     accuracy,
     average_precision,
@@ -18,8 +19,6 @@ from paws_utils.metrics import (
     measure,
     pr_auc,
 )
-from paws_utils.metrics._measures import best_threshold
-from paws_utils.metrics._resampling import holm, mcnemar_p, resample_measures
 from paws_utils.pairs import load_pairs, word_measures
 from paws_utils.scorers import load_scorer, score_pairs
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
-from paws_utils._workspace import cache_dir
+from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
 from support import require, run_notebook

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paws_utils._workspace import cache_dir
+from paws_utils._core.paths import cache_dir
+from paws_utils._hf.batching import batches, excerpt, settle_near_threshold
 from paws_utils.scorers import _cache
 from paws_utils.scorers._cache import cached_scorer, cached_scores
-from paws_utils.scorers._transformer_pairs import excerpt
-from paws_utils.scorers._transformer_speed import batches, settle_near_threshold
 
 
 def table(numbers):

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from paws_utils import InputError
 from paws_utils.metrics import accuracy, pr_auc
-from paws_utils.metrics._transfer import transfer_table
+from paws_utils.metrics._views import transfer_table
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
-from paws_utils.scorers._edits_alignment import blocks, tokenise
-from paws_utils.scorers._edits_features import describe
+from paws_utils.scorers._edits.alignment import blocks, tokenise
+from paws_utils.scorers._edits.features import describe
 
 WORDS = ["Ann", "Bo", "and", "the", "of", "saw", "cats", "cat", ",", "1999", "猫", "", "|"]
 sentences = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join) | st.text(max_size=20)

@@ -9,14 +9,13 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
-from paws_utils._fingerprint import recorded_inputs
+from paws_utils._hf.labels import paraphrase_class
 from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, load_pairs
 from paws_utils.pairs._groups import shares_sentence
 from paws_utils.scorers import _embedding, load_scorer
 from paws_utils.scorers._prompt import PROMPT
-from paws_utils.scorers._transformer_labels import paraphrase_class
 from support import require, run_notebook, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
@@ -111,12 +110,12 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
 
 
 @slow
-def test_a_classifier_with_one_logit_matches_a_plain_loop(hf, pairs):
+def test_a_classifier_with_one_logit_matches_a_plain_loop(inputs, hf, pairs):
     scorer = real(f"classifier:{STS}")
     expected = [float(row.sigmoid()) for row in plain_logits(hf, STS, texts(pairs))]
     np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5, rtol=0)
     assert "one output" in scorer.warnings[0]
-    (ref,) = [path for path in recorded_inputs() if "stsb-distilroberta" in str(path)]
+    (ref,) = [path for path in inputs.read if "stsb-distilroberta" in str(path)]
     assert ref.read_text() == scorer.revision
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from paws_utils import MissingDataError
-from paws_utils._workspace import cache_dir
+from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import _download, load_pairs
 
 PARQUET = pd.DataFrame(

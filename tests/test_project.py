@@ -133,7 +133,7 @@ def test_the_manuals_examples_run(page, tmp_path):
 )
 def test_nbval_notices_a_changed_rule(old, new, tmp_path):
     shell(f"cp -R '{ROOT}/paws_utils' . && paws-eval init .", tmp_path)
-    measures = tmp_path / "paws_utils" / "metrics" / "_measures.py"
+    measures = tmp_path / "paws_utils" / "_stats" / "measures.py"
     assert old in measures.read_text()
     measures.write_text(measures.read_text().replace(old, new))
     command = "pytest -x --nbval --nbval-current-env notebooks/02_score.ipynb || true"

@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import pearsonr
 
 from paws_utils import InputError
-from paws_utils._fingerprint import fingerprint, recorded_inputs
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils.ratings import (
     adjudicate,
     correlation_table,
@@ -136,12 +136,12 @@ def test_the_queue_filled_in_place_is_read_and_left_untouched(run, queue, named)
     assert run.last.record.set_index("item").loc["007", "decided_in"].endswith("'queue', row 2")
 
 
-def test_a_study_sees_people_s_changes_and_not_the_run_s_own(run, queue, tmp_path):
-    assert recorded_inputs()[queue] == fingerprint(queue)
+def test_a_study_sees_people_s_changes_and_not_the_run_s_own(inputs, run, queue, tmp_path):
+    assert inputs.read[queue] == fingerprint(queue)
     run(edit_queue(queue, {"007": 4}, save_as=tmp_path / "filled.xlsx"))
-    assert recorded_inputs()[queue] == fingerprint(queue)
+    assert inputs.read[queue] == fingerprint(queue)
     edit_queue(queue, {"12": 4})
-    assert recorded_inputs()[queue] != fingerprint(queue)
+    assert inputs.read[queue] != fingerprint(queue)
 
 
 def test_decisions_in_parts_sorted_and_as_csv_add_up(run, queue, tmp_path):

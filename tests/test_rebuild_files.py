@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError, MissingDataError
-from paws_utils._fingerprint import fingerprint, recorded_inputs
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._tables import read_table
 from paws_utils.pairs import load_pairs
-from paws_utils.pairs._rebuild import rebuild_paws_qqp
-from paws_utils.pairs._rebuild_checksums import FILE_NAMES, differing_rows
+from paws_utils.pairs._qqp import FILE_NAMES, differing_rows
+from paws_utils.pairs._qqp.rebuild import rebuild_paws_qqp
 
 DEV = "paws_qqp/dev_and_test.tsv"
 INDEX_HEADER = "id qid1 sentence1 qid2 sentence2 label"
@@ -161,12 +161,12 @@ def test_a_sound_parquet_copy_is_not_hidden_by_a_worse_one(toy, data_dir):
 
 
 @pytest.mark.parametrize("kept", [slice(0), slice(600), slice(None, None, -1)])
-def test_an_empty_short_or_reordered_copy_gives_way_to_the_whole(kept, whole, data_dir):
+def test_an_empty_short_or_reordered_copy_gives_way_to_the_whole(inputs, kept, whole, data_dir):
     sound = rows_of(data_dir / DEV)
     target = write(whole / "data" / DEV, "id sentence1 sentence2 label", sound[kept])
     assert "Replaced" in rebuild(whole)
     assert rows_of(target) == sound
-    assert recorded_inputs()[target] == fingerprint(target)
+    assert inputs.read[target] == fingerprint(target)
     assert "Kept the existing" in rebuild(whole)
 
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paws_utils._tables import read_table
-from paws_utils.pairs._rebuild_checksums import FILE_NAMES
-from paws_utils.pairs._rebuild_inputs import read_index, read_questions
-from paws_utils.pairs._rebuild_tokens import tokenize
+from paws_utils.pairs._qqp import FILE_NAMES
+from paws_utils.pairs._qqp.inputs import read_index, read_questions
+from paws_utils.pairs._qqp.tokens import tokenize
 
 CASES = [
     ("", ""),

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
-from paws_utils._figures import literal, new_figure
-from paws_utils._files import csv_text, writing_folder
-from paws_utils._workspace import resolve
+from paws_utils._core.figures import literal, new_figure
+from paws_utils._core.files import csv_text, writing_folder
+from paws_utils._core.paths import resolve
 from paws_utils.report import Report
 
 

@@ -24,7 +24,7 @@ CELLS = [
 import os, sys, time
 from pathlib import Path
 from paws_utils import MissingDataError
-from paws_utils._fingerprint import record_input
+from paws_utils._core.fingerprint import record_input
 from paws_utils.report import Report
 
 report = Report(output_dir)

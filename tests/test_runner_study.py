@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from yaml import safe_dump
 
 from paws_utils import InputError
-from paws_utils._parameters import parse_argument, parse_yaml, read_yaml
+from paws_utils._core.parameters import parse_argument, parse_yaml, read_yaml
 from paws_utils._runner.cli import main
 from paws_utils._runner.runs import run_key
 from paws_utils._runner.study import _declared_parameters, load_study

@@ -5,8 +5,8 @@ from statistics import mean
 
 import pytest
 
-from paws_utils._text import count_cosine, sentence_key, words
-from paws_utils._workspace import PACKAGE
+from paws_utils._core.paths import PACKAGE
+from paws_utils._core.text import count_cosine, sentence_key, words
 
 SIZES = {"train": 200, "dev": 60, "test": 120}
 

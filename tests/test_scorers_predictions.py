@@ -8,11 +8,11 @@ import pytest
 from scipy.special import logit, softmax
 
 from paws_utils import InputError
-from paws_utils._files import csv_text
+from paws_utils._core.files import csv_text
 from paws_utils.pairs import export_pairs, load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
-from paws_utils.scorers._answers import parse_answer
 from paws_utils.scorers._predictions import score_columns
+from paws_utils.scorers._prompt import parse_answer
 
 PAIRS = "id,sentence1,sentence2,label\n10,a,b,1\n12,c,d,0\n20,e,f,1\n"
 SCORES, ANSWERS = [0.25, 0.125, 0.75], [0, 0, 1]

@@ -11,9 +11,8 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError, MissingDataError
-from paws_utils._fingerprint import recorded_inputs
 from paws_utils._tables import id_key, id_keys, parse_numbers, read_sheets, read_table
-from paws_utils._tables._limits import LIMITS
+from paws_utils._tables._sheet import LIMITS
 
 NAMES = ["id", "text", "label"]
 ROWS = [["007", "Café au lait", "1"], ["1.10", "None", "0"], ["3", "NA", "1"], ["4", "null", "0"]]
@@ -216,11 +215,11 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(read, cause):
         read(REFUSED[cause])
 
 
-def test_a_missing_file_gets_a_hint_and_is_watched(tmp_path):
+def test_a_missing_file_gets_a_hint_and_is_watched(inputs, tmp_path):
     (tmp_path / "pairs.csv").touch()
     with pytest.raises(MissingDataError, match=r"Did you mean 'pairs\.csv'"):
         read_table(tmp_path / "pairs.tsv")
-    assert tmp_path / "pairs.tsv" in recorded_inputs()
+    assert tmp_path / "pairs.tsv" in inputs.read
     with pytest.raises(InputError, match="folder"):
         read_table(tmp_path)
 

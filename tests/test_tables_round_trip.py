@@ -14,7 +14,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paws_utils import InputError
-from paws_utils._files import FORMULA, csv_text
+from paws_utils._core.files import FORMULA, csv_text
 from paws_utils._tables import parse_numbers, read_table
 
 NAMES = ["id", "sentence1", "sentence2", "label"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from paws_utils._text import count_cosine, inversion_rate, sentence_key, words
+from paws_utils._core.text import count_cosine, inversion_rate, sentence_key, words
 
 SENTENCES = st.lists(st.sampled_from("abcde"), min_size=1, max_size=12)
 

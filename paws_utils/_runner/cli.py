@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from paws_utils import InputError, __version__
+from paws_utils import __version__
+from paws_utils._core.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -51,8 +52,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _init(folder: Path) -> int:
-    from paws_utils._files import write_files
-    from paws_utils._workspace import shipped
+    from paws_utils._core.files import write_files
+    from paws_utils._core.paths import shipped
 
     copies = {
         folder / file.relative_to(source.parent): file
@@ -72,12 +73,12 @@ def _init(folder: Path) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from paws_utils._parameters import as_integer, parse_argument
-    from paws_utils._run_folder import MANIFEST, read_record
+    from paws_utils._core.files import MANIFEST, read_record
+    from paws_utils._core.parameters import as_integer, parse_argument
+    from paws_utils._core.paths import from_root
     from paws_utils._runner.pages import headline_runs
     from paws_utils._runner.schedule import INDEX, run_study
     from paws_utils._runner.study import load_study
-    from paws_utils._workspace import from_root
 
     jobs = 0 if options.jobs is None else as_integer(options.jobs, "--jobs", least=1)
     overrides = {name: parse_argument(value, name) for name, value in options.parameters}

@@ -14,9 +14,15 @@ from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
-from paws_utils._errors import InputError, MissingDataError
-from paws_utils._files import remove_partials, write_file, write_files
-from paws_utils._run_folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT
+from paws_utils._core.errors import InputError, MissingDataError
+from paws_utils._core.files import (
+    IN_STUDY,
+    UNFINISHED,
+    UNFINISHED_TEXT,
+    remove_partials,
+    write_file,
+    write_files,
+)
 from paws_utils._runner.pages import report_page
 from paws_utils._runner.runs import (
     FAILED_NOTEBOOK,

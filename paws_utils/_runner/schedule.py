@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from paws_utils._errors import InputError, import_extra
-from paws_utils._files import json_text, write_file
-from paws_utils._run_folder import STEP_RUNS, UNFINISHED, UNFINISHED_TEXT
+from paws_utils._core.errors import InputError, import_extra
+from paws_utils._core.files import STEP_RUNS, UNFINISHED, UNFINISHED_TEXT, json_text, write_file
+from paws_utils._core.paths import from_root, workspace_root
 from paws_utils._runner.pages import index_page
 from paws_utils._runner.runs import (
     PROGRESS_FILE,
@@ -23,7 +23,6 @@ from paws_utils._runner.runs import (
     stopping,
 )
 from paws_utils._runner.study import Study
-from paws_utils._workspace import from_root, workspace_root
 
 INDEX = "index.html"
 _CONNECT_SECONDS = 10

@@ -8,9 +8,14 @@ from paws_utils._tables._cells import (
     parse_labels,
     parse_numbers,
 )
+from paws_utils._tables._delimited import read_delimited as read_delimited
+from paws_utils._tables._encoding import to_utf8 as to_utf8
 from paws_utils._tables._formats import read_sheets
 from paws_utils._tables._header import Table, read_table, to_table
+from paws_utils._tables._sheet import LIMITS as LIMITS
 from paws_utils._tables._sheet import Sheet
+from paws_utils._tables._sheet import check_limit as check_limit
+from paws_utils._tables._sheet import row_list as row_list
 
 __all__ = [
     "Sheet",

@@ -9,11 +9,10 @@ from itertools import islice
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count
-from paws_utils._files import FORMULA
+from paws_utils._core.errors import InputError, count
+from paws_utils._core.files import FORMULA
 from paws_utils._tables._cells import NUMBER
-from paws_utils._tables._limits import LIMITS, check_limit
-from paws_utils._tables._sheet import Row, Sheet, grid, row_list
+from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, grid, row_list
 
 # In order of preference: sentences and decimals hold commas far more often than tabs.
 _DELIMITERS = "\t;|,"

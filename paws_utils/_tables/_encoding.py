@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from paws_utils._errors import InputError
+from paws_utils._core.errors import InputError
 
 # UTF-32's mark begins with UTF-16's, so it comes first.
 _MARKS = {

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.paths import shown_path
 from paws_utils._tables._cells import decode_literals, name_key, parse_labels, parse_numbers
 from paws_utils._tables._formats import read_sheets
 from paws_utils._tables._sheet import Sheet, row_list
-from paws_utils._workspace import shown_path
 
 _SEARCHED_ROWS = 50
 # What pandas calls an index that has no name.

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from paws_utils._errors import InputError, some
+from paws_utils._core.errors import InputError, some
 from paws_utils._tables._cells import as_text
-from paws_utils._tables._limits import check_limit, check_shape
-from paws_utils._tables._sheet import Row, Sheet, grid
+from paws_utils._tables._sheet import Row, Sheet, check_limit, check_shape, grid
 
 # Numbers keep their spelling, so that the id 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from paws_utils._errors import InputError, some
+from paws_utils._core.errors import InputError, some
 from paws_utils._tables._cells import as_text
-from paws_utils._tables._limits import check_limit, check_shape
-from paws_utils._tables._sheet import Sheet, grid
+from paws_utils._tables._sheet import Sheet, check_limit, check_shape, grid
 
 # The first and the last cell of a merged block, each as (row, column) from 0.
 Block = tuple[tuple[int, int], tuple[int, int]]

@@ -8,10 +8,10 @@ import pandas as pd
 from IPython.display import HTML
 from rapidfuzz.distance import LCSseq
 
-from paws_utils._display import cell_text
-from paws_utils._parameters import as_integer
-from paws_utils._text import WORD
-from paws_utils.metrics._measures import THRESHOLD, is_right
+from paws_utils._core.display import cell_text
+from paws_utils._core.parameters import as_integer
+from paws_utils._core.text import WORD
+from paws_utils._stats.measures import THRESHOLD, is_right
 
 _LONGEST_SHOWN = 1000
 _MARKS = {

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._bootstrap import RESAMPLES
-from paws_utils._errors import InputError
-from paws_utils._parameters import as_integer
-from paws_utils._text import WORD, sentence_key, words
+from paws_utils._core.errors import InputError
+from paws_utils._core.parameters import as_integer
+from paws_utils._core.text import WORD, sentence_key, words
+from paws_utils._stats.bootstrap import RESAMPLES
+from paws_utils._stats.measures import predictions
 from paws_utils.diagnosis._slices import slice_table
 from paws_utils.metrics import Run
-from paws_utils.metrics._measures import predictions
 from paws_utils.pairs import Split
 from paws_utils.scorers import Scorer, load_scorer
 

@@ -6,15 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from paws_utils._bootstrap import RESAMPLES, bootstrap, interval, resampling_units
-from paws_utils._errors import InputError, some
+from paws_utils._core.errors import InputError, some
+from paws_utils._stats.bootstrap import RESAMPLES, bootstrap, interval, resampling_units
+from paws_utils._stats.measures import is_right, predictions
 from paws_utils._tables import parse_numbers
-from paws_utils.metrics import Run
-from paws_utils.metrics._measures import is_right, predictions
-from paws_utils.metrics._summary import CLASSES
-from paws_utils.pairs import Split
-from paws_utils.pairs._groups import shares_sentence
-from paws_utils.pairs._training import load_training
+from paws_utils.metrics import CLASSES, Run
+from paws_utils.pairs import Split, load_training, shares_sentence
 
 FEWEST_UNITS = 10
 _MOST_VALUES = 12

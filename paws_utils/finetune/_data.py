@@ -6,12 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from paws_utils._errors import InputError, MissingDataError, count
-from paws_utils._parameters import as_integer, as_list, as_number
-from paws_utils.pairs._datasets import SPLITS, split_name
-from paws_utils.pairs._load import load_pairs
-from paws_utils.pairs._split import Split
-from paws_utils.pairs._training import load_entry, load_training
+from paws_utils._core.errors import InputError, MissingDataError, count
+from paws_utils._core.parameters import as_integer, as_list, as_number
+from paws_utils.pairs import SPLITS, Split, load_entry, load_pairs, load_training, split_name
 
 
 def training_pairs(train: object, *, evaluate_on: object = "", data_dir: str | Path = "") -> Split:

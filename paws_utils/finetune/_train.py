@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from scipy.special import log_softmax, softmax
 
-from paws_utils._arrays import Floats, Ints
-from paws_utils._errors import InputError, count, import_extra
-from paws_utils._files import writing_folder
-from paws_utils._fingerprint import record_input
-from paws_utils._parameters import as_flag, as_integer, as_number
-from paws_utils._progress import progress
-from paws_utils._workspace import from_root, resolve, shown_path
-from paws_utils.finetune._model import freeze, starting_model
-from paws_utils.pairs._split import Split
-from paws_utils.scorers import _transformer as models
-from paws_utils.scorers import _transformer_record as records
-from paws_utils.scorers._cache import Pair
-from paws_utils.scorers._transformer_pairs import encode, excerpt, pair_logits
-from paws_utils.scorers._transformer_speed import batch_size as scoring_tokens
-from paws_utils.scorers._transformer_speed import padded, skip_unread_work
+from paws_utils._core.errors import InputError, count, import_extra, some
+from paws_utils._core.figures import BLUE, ORANGE, new_figure
+from paws_utils._core.files import writing_folder
+from paws_utils._core.fingerprint import record_input
+from paws_utils._core.parameters import as_flag, as_integer, as_number
+from paws_utils._core.paths import from_root, resolve, shown_path
+from paws_utils._core.progress import progress
+from paws_utils._core.text import Pair
+from paws_utils._hf import loading
+from paws_utils._hf.batching import batch_size as scoring_tokens
+from paws_utils._hf.batching import encode, excerpt, padded, pair_logits, skip_unread_work
+from paws_utils._hf.labels import label_names, paraphrase_class
+from paws_utils._stats import Floats, Ints
+from paws_utils.pairs import Split
 
 _WARM_UP_SHARE = 0.1
 _VALIDATION_CHECKS = 4
@@ -84,21 +85,21 @@ def fine_tune(
         "both_orders": as_flag(both_orders, "both_orders"),
         "seed": as_integer(seed, "seed"),
     }
-    source = models.find_model(str(base_model), revision, trust_remote_code)
-    device = models.choose_device(device)
-    settings["precision"] = models.choose_precision(precision, device)
+    source = loading.find_model(str(base_model), revision, trust_remote_code)
+    device = loading.choose_device(device)
+    settings["precision"] = loading.choose_precision(precision, device)
     import_extra("torch", "models").manual_seed(settings["seed"])
     model, head_note = starting_model(source)
-    tokenizer = models.load_tokenizer(source, model.config)
-    settings["max_length"] = models.token_limit(max_length, tokenizer, model.config)
-    earlier = records.training_record(source, model.config)
+    tokenizer = loading.load_tokenizer(source, model.config)
+    settings["max_length"] = loading.token_limit(max_length, tokenizer, model.config)
+    earlier = loading.training_record(source, model.config)
     freeze(model, settings["frozen_layers"])
     skip_unread_work(model.to(device))
 
     history, truncated = _train(model, tokenizer, training.pairs, validation.pairs, settings)
     scores = _validation_scores(model, tokenizer, validation.pairs, settings)
     record = {
-        "format_version": records.FORMAT_VERSION,
+        "format_version": loading.FORMAT_VERSION,
         "base_model": source.name,
         "base_revision": source.revision,
         "trained_on": ", then ".join(filter(None, [earlier.get("trained_on"), training.name])),
@@ -106,7 +107,7 @@ def fine_tune(
         "fingerprint": training.fingerprint,
         **settings,
     }
-    sentences = records.sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
+    sentences = loading.sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
     cut = f"{count(truncated, 'training pair')} had more than {settings['max_length']} tokens"
     return FineTuned(
         history,
@@ -209,17 +210,17 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
     from safetensors import SafetensorError
 
     target = resolve(folder)
-    if target.exists() and not (target / records.SENTENCES).is_file() and any(target.glob("*")):
+    if target.exists() and not (target / loading.SENTENCES).is_file() and any(target.glob("*")):
         raise InputError(
             f"{shown_path(target)} holds files that fine-tuning did not write, and saving would "
             "replace them. Choose another folder."
         )
-    setattr(tuned.model.config, records.RECORD, tuned.record)
+    setattr(tuned.model.config, loading.RECORD, tuned.record)
     try:
-        with writing_folder(target) as partial, models.quiet():
+        with writing_folder(target) as partial, loading.quiet():
             tuned.model.save_pretrained(partial)
             tuned.tokenizer.save_pretrained(partial)
-            (partial / records.SENTENCES).write_text("\n".join(sorted(tuned.sentence_digests)))
+            (partial / loading.SENTENCES).write_text("\n".join(sorted(tuned.sentence_digests)))
     except (OSError, SafetensorError) as error:
         raise InputError(
             f"Cannot write {shown_path(target)}: {error}. Free some space or choose another folder."
@@ -227,3 +228,68 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
     # So that a study trains again when the folder is lost or changed.
     record_input(target)
     return f"classifier:{from_root(target)}"
+
+
+_LABELS = ("not_paraphrase", "paraphrase")
+# A trained head is sure of itself, and on PAWS often wrong. Halved logits soften the first steps.
+_SOFTENING = 0.5
+
+
+def starting_model(source: loading.Source) -> tuple[Any, str]:
+    """Load a model with a head of two classes, and say where that head comes from."""
+    torch = import_extra("torch", "models")
+    model, found = loading.load_part(
+        source, "AutoModelForSequenceClassification", dtype="float32", output_loading_info=True
+    )
+    body = f"{model.base_model_prefix}."
+    lost = sorted(k for k in found["missing_keys"] if k.startswith(body) and "pooler" not in k)
+    if lost:
+        raise InputError(f"{source.name} has no weights for {some(lost, 2)}. Choose another model.")
+    names = label_names(model.config.id2label)
+    head = [part for part in model.modules() if isinstance(part, torch.nn.Linear)][-1]
+    position = None if found["missing_keys"] else 0 if len(names) == 1 else paraphrase_class(names)
+    for name, old in list(head.named_parameters()):
+        if position is None:
+            new = torch.randn(2, *old.shape[1:]) * (0.02 if name == "weight" else 0)
+        else:
+            others = [row for row in range(len(names)) if row != position]
+            against = old[others].mean(dim=0) if others else torch.zeros_like(old[0])
+            new = torch.stack([against, old[position]]).detach() * _SOFTENING
+        setattr(head, name, torch.nn.Parameter(new))
+    head.out_features = model.num_labels = len(_LABELS)
+    model.config.id2label = dict(enumerate(_LABELS))
+    model.config.label2id = {name: number for number, name in enumerate(_LABELS)}
+    model.config.problem_type = "single_label_classification"
+    if position is None:
+        return model, "The head starts from random weights."
+    return model, f"The head starts from the model's own output for {names[position]}."
+
+
+def freeze(model: Any, frozen_layers: int) -> None:
+    """Fix the embeddings, whose updates would cost the most, and the lowest layers."""
+    layers = _layers(model.base_model)
+    if frozen_layers > len(layers):
+        raise InputError(f"frozen_layers is {frozen_layers}, but the model has {len(layers)}.")
+    model.base_model.requires_grad_(False)
+    for part in [*layers[frozen_layers:], getattr(model.base_model, "pooler", None)]:
+        if part is not None:
+            part.requires_grad_(True)
+
+
+def _layers(module: Any) -> list[Any]:
+    if isinstance(module, import_extra("torch", "models").nn.ModuleList):
+        return list(module)
+    return [layer for child in module.children() for layer in _layers(child)]
+
+
+def plot_loss(history: pd.DataFrame) -> Figure:
+    """Draw the loss of each training batch, its running mean, and the loss on held-out pairs."""
+    figure, (axes,) = new_figure(6.5, 3.8)
+    steps, checks = history["step"], history.dropna(subset="validation_loss")
+    axes.plot(steps, history["training_loss"], color=BLUE, alpha=0.25, lw=0.8, label="each batch")
+    axes.plot(steps, history["running_mean"], color=BLUE, label="training, running mean")
+    axes.plot(checks["step"], checks["validation_loss"], "o--", color=ORANGE, label="held out")
+    axes.set(xlabel="Training step", ylabel="Cross-entropy loss", ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure

@@ -1,11 +1,9 @@
 """Computational indices, and how well they track a gold standard."""
 
+from paws_utils._text_indices import Indices, compute_indices
 from paws_utils.indices._additions import add_columns, add_scorers
-from paws_utils.indices._compute import Indices, compute_indices
-from paws_utils.indices._gold_table import GoldTable
-from paws_utils.indices._plots import plot_index_correlations, plot_predictions
+from paws_utils.indices._gold import GoldTable, load_gold
 from paws_utils.indices._prediction import compare_with_raters, measure_predictions, predict_gold
-from paws_utils.indices._read_gold import load_gold
 from paws_utils.indices._single import classify_by_indices, classify_held_out, correlate_indices
 from paws_utils.indices._views import (
     classification_view,
@@ -13,6 +11,8 @@ from paws_utils.indices._views import (
     describe_classes,
     describe_model,
     model_view,
+    plot_index_correlations,
+    plot_predictions,
     published_tables,
     ties_with_best,
     top_five,

@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count, some, unknown
-from paws_utils._parameters import as_flag, as_list, as_mapping
+from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._tables import Table, is_absent, name_key, parse_labels, read_table
-from paws_utils.indices._compute import DEFINITIONS, Indices
-from paws_utils.indices._gold_table import GoldTable
-from paws_utils.indices._read_gold import ALIASES, item_ids, read_numbers
+from paws_utils._text_indices import DEFINITIONS, Indices
+from paws_utils.indices._gold import ALIASES, GoldTable, item_ids, read_numbers
 
 _SCORER_SETTINGS = ("model", "name", "options", "train", "reverse")
 

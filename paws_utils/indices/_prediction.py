@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Floats
-from paws_utils._bootstrap import Units, bootstrap, interval, resampling_units
-from paws_utils._parameters import as_flag, as_integer
-from paws_utils.indices._combined import held_out_predictions, with_relative
-from paws_utils.indices._compute import Indices
-from paws_utils.indices._gold_table import GoldTable
+from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._stats import Floats
+from paws_utils._stats.agreement import pair_coefficients, standard_gaps, tally
+from paws_utils._stats.bootstrap import Units, bootstrap, interval, resampling_units
+from paws_utils._stats.correlation import pearson, pearson_draws, weighted_pearson
+from paws_utils._stats.regression import held_out_predictions, with_relative
+from paws_utils._text_indices import Indices
+from paws_utils.indices._gold import GoldTable
 from paws_utils.indices._single import gold_folds, index_matrix
-from paws_utils.indices._statistics import pearson, pearson_draws, weighted_pearson
 from paws_utils.ratings import Dimension
-from paws_utils.ratings._coefficients import pair_coefficients, standard_gaps
-from paws_utils.ratings._tallies import tally
 
 _FIGURES = ("r", "rmse", "kappa_quadratic")
 _RATER_COLUMNS = (

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Bools, Floats, Ints
-from paws_utils._bootstrap import resampling_units
-from paws_utils._parameters import as_integer
-from paws_utils.indices import _statistics as statistics
-from paws_utils.indices._compute import Indices
-from paws_utils.indices._entailer import ENTAILER
-from paws_utils.indices._gold_table import GoldTable
+from paws_utils._core.parameters import as_integer
+from paws_utils._stats import Bools, Floats, Ints, correlation
+from paws_utils._stats.bootstrap import resampling_units
+from paws_utils._text_indices import Indices
+from paws_utils._text_indices.entailer import ENTAILER
+from paws_utils.indices._gold import GoldTable
 
 _ENTAILER_CUT = 0.5
 
@@ -24,7 +23,7 @@ def index_matrix(gold: GoldTable, indices: Indices) -> Floats:
 def gold_folds(gold: GoldTable, folds: int, seed: int) -> Ints:
     """Give each item its fold, the same for every dimension and both ways."""
     folds = as_integer(folds, "folds", least=2)
-    return statistics.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
+    return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
 
 
 def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int = 0) -> pd.DataFrame:
@@ -36,7 +35,7 @@ def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int = 0) -> pd
     matrix, tables = index_matrix(gold, indices), []
     for dimension, truth, known in gold.dimensions():
         units = resampling_units(int(known.sum()), gold.groups[known])
-        table = statistics.correlation_table(truth[known], matrix[known], units, seed)
+        table = correlation.correlation_table(truth[known], matrix[known], units, seed)
         table.insert(0, "index", indices.values.columns)
         table.insert(0, "dimension", dimension.name)
         tables.append(table)
@@ -51,9 +50,9 @@ def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
     """
     rows = []
     for names, truth, high, values, _ in _each_index(gold, indices):
-        cut = _ENTAILER_CUT if names["index"] in ENTAILER else statistics.mean_cut(values)
-        rising = not statistics.pearson(truth, values[:, None])[0] < -1e-12
-        figures = _beside_guess(high, statistics.predict_high(values, cut, rising))
+        cut = _ENTAILER_CUT if names["index"] in ENTAILER else correlation.mean_cut(values)
+        rising = not correlation.pearson(truth, values[:, None])[0] < -1e-12
+        figures = _beside_guess(high, correlation.predict_high(values, cut, rising))
         rows.append({**names, **figures, "cut": cut, "high_side": _side(rising)})
     table = pd.DataFrame(rows)
     return _ranked(table, table["mean_f1"])
@@ -68,12 +67,12 @@ def classify_held_out(
     """
     fold_of, rows = gold_folds(gold, folds, seed), []
     for names, _, high, values, used in _each_index(gold, indices):
-        cut, rising = statistics.best_cut(high, values)
+        cut, rising = correlation.best_cut(high, values)
         rule = {"cut": cut, "high_side": _side(rising)} if np.isfinite(cut) else {}
         # With one fold there is nothing to choose a cut on.
         scored = slice(None if len(np.unique(fold_of[used])) > 1 else 0)
         high, values, held = high[scored], values[scored], fold_of[used][scored]
-        figures = _beside_guess(high, statistics.held_out_classes(high, values, held))
+        figures = _beside_guess(high, correlation.held_out_classes(high, values, held))
         rows.append({**names, **figures, "cut": np.nan, "high_side": "", **rule})
     table = pd.DataFrame(rows)
     return _ranked(table, table["mean_f1"])
@@ -99,9 +98,9 @@ def _each_index(
 
 
 def _beside_guess(high: Bools, predicted: Bools) -> dict[str, float]:
-    guessed = statistics.class_figures(high, np.full(len(high), 2 * high.sum() >= len(high)))
+    guessed = correlation.class_figures(high, np.full(len(high), 2 * high.sum() >= len(high)))
     return {
-        **statistics.class_figures(high, predicted),
+        **correlation.class_figures(high, predicted),
         **{f"guess_{name}": figure for name, figure in guessed.items()},
         "n_low": int((~high).sum()),
         "n_high": int(high.sum()),

@@ -1,8 +1,8 @@
 """The PAWS protocol: from scores to metrics, comparisons and their figures."""
 
+from paws_utils._stats.measures import accuracy, average_precision, pr_auc
 from paws_utils.metrics._comparison import Comparison, compare
 from paws_utils.metrics._export import to_latex, to_markdown
-from paws_utils.metrics._measures import accuracy, average_precision, pr_auc
 from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
@@ -10,8 +10,8 @@ from paws_utils.metrics._plots import (
     plot_reliability,
     plot_scores,
 )
-from paws_utils.metrics._record import run_record
-from paws_utils.metrics._stored import Run, load_run, load_runs
+from paws_utils.metrics._run import Run, load_run, load_runs, run_record, tuned_accuracy
+from paws_utils.metrics._summary import CLASSES as CLASSES
 from paws_utils.metrics._summary import (
     calibration,
     class_table,
@@ -20,14 +20,13 @@ from paws_utils.metrics._summary import (
     metric_table,
     pr_curve,
 )
-from paws_utils.metrics._threshold import tuned_accuracy
-from paws_utils.metrics._transfer import transfer_table
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
     leaderboard_view,
     pairwise_view,
     published_results,
+    transfer_table,
 )
 
 __all__ = [

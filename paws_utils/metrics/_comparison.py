@@ -3,20 +3,26 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Floats
-from paws_utils._bootstrap import RESAMPLES, Units, interval, resampling_units
-from paws_utils._errors import InputError
-from paws_utils.metrics._entries import entries
-from paws_utils.metrics._measures import is_right
-from paws_utils.metrics._resampling import MEASURES, holm, mcnemar_p, paired_p, resample_measures
-from paws_utils.metrics._stored import Run
+from paws_utils._core.errors import InputError
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._stats import Floats
+from paws_utils._stats.bootstrap import RESAMPLES, Units, interval, resampling_units
+from paws_utils._stats.measures import (
+    MEASURES,
+    holm,
+    is_right,
+    mcnemar_p,
+    paired_p,
+    resample_measures,
+)
+from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import point_measures
 
 ALPHA = 0.05
@@ -157,3 +163,51 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
         lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
         row |= {"right_to_wrong": lost, "wrong_to_right": won, "mcnemar_p": mcnemar_p(lost, won)}
     return row
+
+
+def seed_of(run: Run) -> int:
+    """Return the run's `seed` parameter."""
+    return int(run.metrics["resampling"]["seed"])
+
+
+def _settings(run: Run) -> dict[str, object]:
+    # A column of a predictions file may well be a seed; the run's name then says whose.
+    is_named = run.metrics["name"] != run.metrics["model"]
+    ignored = ("seed", "column") if is_named else ("seed",)
+    return {key: value for key, value in run.metrics["settings"].items() if key not in ignored}
+
+
+def entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """Group runs on one split that differ in their seed alone, under a name of their own."""
+    families: dict[str, list[Run]] = {}
+    for run in runs:
+        key = fingerprint(run.metrics["name"], run.metrics["trained_on"], _settings(run))
+        families.setdefault(key, []).append(run)
+    rows: list[list[Run]] = []
+    for family in families.values():
+        are_seeds = len(set(map(seed_of, family))) == len(family)
+        rows += [family] if are_seeds else [[run] for run in family]
+    return dict(zip(_distinct_names([row[0] for row in rows]), rows, strict=True))
+
+
+def _distinct_names(runs: list[Run]) -> list[str]:
+    def differing_settings(run: Run, namesakes: list[Run]) -> str:
+        own = run.metrics["settings"].items()
+        shared = [other.metrics["settings"].items() for other in namesakes]
+        return ", ".join(f"{k}={v}"[:40] for k, v in own if any((k, v) not in s for s in shared))
+
+    details: list[Callable[[Run, list[Run]], str]] = [
+        lambda run, _: run.metrics["trained_on"],
+        differing_settings,
+        lambda run, _: run.folder.rpartition("/")[2],
+        lambda run, _: str(runs.index(run) + 1),
+    ]
+    names = [str(run.metrics["name"]) for run in runs]
+    for detail in details:
+        for name in [name for name, uses in Counter(names).items() if uses > 1]:
+            places = [place for place, other in enumerate(names) if other == name]
+            texts = [detail(runs[place], [runs[other] for other in places]) for place in places]
+            if len(set(texts)) > 1:
+                for place, text in zip(places, texts, strict=True):
+                    names[place] += f" ({text})" if text else ""
+    return names

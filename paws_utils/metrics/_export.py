@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from paws_utils._display import table_text
+from paws_utils._core.display import table_text
 from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._views import leaderboard_view
 

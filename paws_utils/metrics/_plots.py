@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from paws_utils._figures import BLUE, COLOURS, GREY, ORANGE, RED, heat_map, literal, new_figure
-from paws_utils.metrics._measures import THRESHOLD
+from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, heat_map, literal, new_figure
+from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._summary import CLASSES
 
 _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))

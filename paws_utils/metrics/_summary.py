@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve, precision_recall_fscore_support
 
-from paws_utils._bootstrap import RESAMPLES, interval, resampling_units
-from paws_utils._errors import count
-from paws_utils._parameters import as_integer
-from paws_utils.metrics._measures import (
+from paws_utils._core.errors import count
+from paws_utils._core.parameters import as_integer
+from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units
+from paws_utils._stats.measures import (
+    MEASURES,
     THRESHOLD,
     UNANSWERED,
     accuracy,
@@ -17,8 +18,8 @@ from paws_utils.metrics._measures import (
     average_precision,
     pr_auc,
     predictions,
+    resample_measures,
 )
-from paws_utils.metrics._resampling import MEASURES, resample_measures
 
 CLASSES = ("not a paraphrase", "paraphrase")
 TITLES = {"accuracy": "Accuracy", "pr_auc": "PR-AUC", "average_precision": "Average precision"}

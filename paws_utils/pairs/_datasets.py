@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from paws_utils._errors import InputError, MissingDataError, unknown
-from paws_utils._fingerprint import record_input
-from paws_utils._workspace import PACKAGE, data_folder
+from paws_utils._core.errors import InputError, MissingDataError, unknown
+from paws_utils._core.fingerprint import record_input
+from paws_utils._core.paths import PACKAGE, data_folder
 from paws_utils.pairs._download import HubFile, cached_copy, download
 
 PAWS_X = tuple(f"paws_x_{language}" for language in ("de", "en", "es", "fr", "ja", "ko", "zh"))

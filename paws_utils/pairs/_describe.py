@@ -1,14 +1,16 @@
-"""What a split holds: its counts, its oddities, and its pairs for use elsewhere."""
+"""What a split holds: its counts, its oddities, how alike its sentences look, and its pairs."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Ints
-from paws_utils._errors import InputError, some
+from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.text import count_cosine, inversion_rate, words
+from paws_utils._stats import Ints
 from paws_utils.pairs._datasets import SPLITS, find_file
 from paws_utils.pairs._groups import SENTENCES, shares_sentence
 from paws_utils.pairs._load import has_placeholder, read_split
@@ -102,3 +104,59 @@ def export_pairs(split: Split) -> str:
     pairs = split.pairs[["id", *SENTENCES]].assign(id=split.id_prefix + split.pairs["id"])
     rows = pairs.itertuples(index=False)
     return "".join(json.dumps(dict(zip(pairs.columns, row, strict=True))) + "\n" for row in rows)
+
+
+_TYPES = {"overlap": float, "inversion": float, "length": float, "same_words": bool}
+
+
+def word_measures(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Measure each pair, keeping the table's index.
+
+    `overlap` is the cosine of the word counts, `inversion` the share of links between equal words
+    that cross, `length` the mean number of words, and `same_words` whether only order can differ.
+    """
+    rows = map(_measure, pairs["sentence1"], pairs["sentence2"])
+    return pd.DataFrame(rows, index=pairs.index, columns=list(_TYPES)).astype(_TYPES)
+
+
+def _measure(sentence1: str, sentence2: str) -> tuple[float, float, float, bool]:
+    first, second = words(sentence1), words(sentence2)
+    same_words = len(first) == len(second) > 0 and sorted(first) == sorted(second)
+    length = (len(first) + len(second)) / 2
+    return count_cosine(first, second), inversion_rate(first, second), length, same_words
+
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_AXIS_LABELS = {
+    "overlap": "Word overlap (cosine of word counts)",
+    "inversion": "Word-order inversion rate (share of word links that cross)",
+}
+_BINS = 25
+
+
+def plot_by_label(measures: pd.DataFrame, labels: "pd.Series[int]", measure: str) -> "Figure":
+    """Draw a histogram of `overlap` or `inversion`, from `word_measures`, for each label."""
+    # Scorers import this package too, and should not wait for matplotlib.
+    from matplotlib.ticker import PercentFormatter
+
+    from paws_utils._core.figures import BLUE, ORANGE, new_figure
+
+    if measure not in _AXIS_LABELS:
+        raise unknown("measure", measure, _AXIS_LABELS)
+    figure, (axes,) = new_figure(6.0, 3.4)
+    for label, name, colour, line in (
+        (1, "Paraphrase", BLUE, "-"),
+        (0, "Not a paraphrase", ORANGE, "--"),
+    ):
+        values = measures[measure][labels == label]
+        if len(values):
+            counts, edges = np.histogram(values, _BINS, (0, 1))
+            shares, legend = counts / len(values), f"{name} (n = {len(values):,})"
+            axes.stairs(shares, edges, fill=True, color=colour, alpha=0.2)
+            axes.stairs(shares, edges, color=colour, linestyle=line, linewidth=1.6, label=legend)
+    axes.set(xlabel=_AXIS_LABELS[measure], ylabel="Share of the label's pairs", xlim=(-0.01, 1.01))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure

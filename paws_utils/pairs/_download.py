@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from paws_utils._files import write_files
-from paws_utils._progress import tell_runner
-from paws_utils._workspace import cache_dir
+from paws_utils._core.files import write_files
+from paws_utils._core.paths import cache_dir
+from paws_utils._core.progress import tell_runner
 
 # The Hub client's own download retries for minutes, and no time-out of its covers a name look-up.
 _SECONDS_TO_ANSWER = 5.0

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from paws_utils._arrays import Bools, Ints
-from paws_utils._errors import MissingDataError
-from paws_utils._text import PLACEHOLDER, sentence_key
+from paws_utils._core.errors import MissingDataError
+from paws_utils._core.text import PLACEHOLDER, sentence_key
+from paws_utils._stats import Bools, Ints
 from paws_utils.pairs._datasets import PAWS_X, find_file, get_file
 from paws_utils.pairs._read import read_pairs
 from paws_utils.pairs._split import Split

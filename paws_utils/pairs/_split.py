@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._fingerprint import fingerprint
+from paws_utils._core.fingerprint import fingerprint
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,20 +2,12 @@
 
 from paws_utils.ratings._adjudicate import Adjudication, adjudicate, gold_table, rule_counts
 from paws_utils.ratings._agreement import Agreement, measure_agreement
-from paws_utils.ratings._agreement_tables import (
-    coefficient_table,
-    cross_ratings,
-    explain_agreement,
-    kappa_differences,
-    kappa_table,
-)
 from paws_utils.ratings._gold import (
     correlation_table,
     dimension_correlations,
     repeated_texts,
     undecided_effect,
 )
-from paws_utils.ratings._load import load_ratings
 from paws_utils.ratings._plots import (
     plot_cross_ratings,
     plot_dimension_correlations,
@@ -23,8 +15,21 @@ from paws_utils.ratings._plots import (
     plot_rater_kappas,
 )
 from paws_utils.ratings._queue import save_queue
-from paws_utils.ratings._ratings import Ratings
-from paws_utils.ratings._rubric import Dimension, Rubric, load_rubric
+from paws_utils.ratings._rubric import ITEM_FACTS as ITEM_FACTS
+from paws_utils.ratings._rubric import Dimension, Ratings, Rubric, load_rubric
+from paws_utils.ratings._sheets import load_ratings
+from paws_utils.ratings._sheets.headers import ROLES as ROLES
+from paws_utils.ratings._sheets.headers import Column as Column
+from paws_utils.ratings._sheets.headers import dimension_and_rater as dimension_and_rater
+from paws_utils.ratings._sheets.headers import is_derived as is_derived
+from paws_utils.ratings._sheets.headers import is_rater as is_rater
+from paws_utils.ratings._views import (
+    coefficient_table,
+    cross_ratings,
+    explain_agreement,
+    kappa_differences,
+    kappa_table,
+)
 
 __all__ = [
     "Adjudication",

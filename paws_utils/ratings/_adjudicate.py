@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paws_utils._errors import count
-from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_flag, as_list
-from paws_utils._workspace import resolve
+from paws_utils._core.errors import count
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.parameters import as_flag, as_list
+from paws_utils._core.paths import resolve
 from paws_utils.ratings._decisions import collect_decisions
-from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Ratings
 
 QUEUE = "queue.xlsx"
 SINGLE, MEAN = "single rating", "mean"

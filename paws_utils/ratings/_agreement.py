@@ -1,19 +1,28 @@
 """Every agreement coefficient for every dimension, with intervals from shared resamples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Floats
-from paws_utils._bootstrap import RESAMPLES, Units, bootstrap, interval, resampling_units
-from paws_utils._errors import count
-from paws_utils._parameters import as_integer
-from paws_utils.ratings import _coefficients as formulas
-from paws_utils.ratings._ratings import Ratings
-from paws_utils.ratings._rubric import Dimension
-from paws_utils.ratings._tallies import tally
-from paws_utils.ratings._weights import extra_gaps
+from paws_utils._core.errors import InputError, count
+from paws_utils._core.parameters import as_integer, parse_yaml
+from paws_utils._stats import Floats
+from paws_utils._stats.agreement import (
+    alphas,
+    fleiss_and_gwet,
+    leniencies,
+    mean_over_pairs,
+    one_way_iccs,
+    pair_coefficients,
+    scale_steps,
+    standard_gaps,
+    tally,
+    two_way_iccs,
+)
+from paws_utils._stats.bootstrap import RESAMPLES, Units, bootstrap, interval, resampling_units
+from paws_utils.ratings._rubric import Dimension, Ratings, Rubric
 
 # A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
 MOST_PAIR_INTERVALS = 200
@@ -60,7 +69,7 @@ def measure_agreement(
     draws: dict[Key, Floats] = {}
     for dimension in ratings.rubric.dimensions:
         rows = coded[coded["dimension"] == dimension.name]
-        gaps = formulas.standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
+        gaps = standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
         part, drawn = _measure(rows, names, dimension, gaps, units, resamples, seed)
         parts.append(part)
         draws |= drawn
@@ -111,14 +120,14 @@ def _measure(
 
     def compute(weights: Floats, pairs: np.ndarray) -> dict[tuple[str, str], Floats]:
         totals = tallies.totals(weights)
-        by_pair = formulas.pair_coefficients(totals, gaps)
-        overall = {name: formulas.mean_over_pairs(totals, each) for name, each in by_pair.items()}
-        overall |= formulas.fleiss_and_gwet(totals) | formulas.alphas(totals, dimension.points)
-        overall |= formulas.one_way_iccs(totals) | formulas.two_way_iccs(totals)
+        by_pair = pair_coefficients(totals, gaps)
+        overall = {name: mean_over_pairs(totals, each) for name, each in by_pair.items()}
+        overall |= fleiss_and_gwet(totals) | alphas(totals, dimension.points)
+        overall |= one_way_iccs(totals) | two_way_iccs(totals)
         return {
             **{("overall", name): values[:, None] for name, values in overall.items()},
             **{("pair", name): values[:, pairs] for name, values in by_pair.items()},
-            ("rater", "leniency"): formulas.leniencies(totals) * dimension.step,
+            ("rater", "leniency"): leniencies(totals) * dimension.step,
         }
 
     everything = np.ones((1, units.size))
@@ -185,3 +194,53 @@ def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
         return "undefined: the ratings do not vary, so chance alone would give full agreement"
 
     return list(map(note, table["coefficient"], table["rater_a"], table["value"], table["n"]))
+
+
+_FORMS = (
+    'Give "printed", a list with one weight for each gap from 0 up, such as [0, 1, 3, 6], a '
+    "square matrix, or a mapping from dimensions to any of these."
+)
+
+
+def extra_gaps(weights: object, rubric: Rubric) -> dict[str, dict[str, Floats]]:
+    """Read the `weights` parameter into matrices, by dimension and then by coefficient."""
+    if isinstance(weights, str):
+        weights = parse_yaml(weights, "The parameter weights")
+    if weights is None:
+        return {}
+    if isinstance(weights, Mapping):
+        chosen: dict[str, dict[str, Floats]] = {}
+        for name, value in weights.items():
+            chosen |= extra_gaps(value, Rubric(rubric.name, (rubric[name],)))
+        return chosen
+    sizes = {each.name: len(each.points) for each in rubric.dimensions}
+    if isinstance(weights, str) and weights.lower() == "printed":
+        # On six points this is 0, .36, .64, .84, .96, 1.
+        return {
+            name: {"kappa_printed": 1 - (1 - scale_steps(size) / (size - 1)) ** 2}
+            for name, size in sizes.items()
+        }
+    matrix = _matrix(weights)
+    if len(matrix) not in sizes.values():
+        found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+        raise InputError(f"The weights suit a scale of {len(matrix)} points, but {found}. {_FORMS}")
+    return {name: {"kappa_custom": matrix} for name, size in sizes.items() if size == len(matrix)}
+
+
+def _matrix(weights: object) -> Floats:
+    try:
+        matrix = np.array(weights, dtype=float)
+    except (TypeError, ValueError):
+        matrix = np.empty(())
+    if matrix.ndim == 1:
+        matrix = matrix[scale_steps(len(matrix)).astype(int)]
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"Cannot read the weights {weights!r}. {_FORMS}")
+    if matrix.diagonal().any():
+        raise InputError(
+            "The weights count disagreement, so equal ratings must have the weight 0. "
+            "If yours count agreement, subtract each from 1."
+        )
+    if not (np.isfinite(matrix).all() and matrix.min(initial=0) >= 0 and matrix.any()):
+        raise InputError("The weights must be numbers from 0 up, and not all 0.")
+    return np.asarray(matrix / matrix.max())

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count, some
-from paws_utils._fingerprint import record_input
+from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.fingerprint import record_input
+from paws_utils._core.paths import shown_path
 from paws_utils._tables import Sheet, id_keys, name_key, parse_numbers, read_sheets, to_table
-from paws_utils._workspace import shown_path
 from paws_utils.ratings._rubric import Rubric
 
 _NEEDED = ("item", "dimension", "decision")

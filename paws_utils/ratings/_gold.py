@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from paws_utils._arrays import Floats
-from paws_utils._errors import InputError
-from paws_utils._text import sentence_key
-from paws_utils._workspace import PACKAGE
+from paws_utils._core.errors import InputError
+from paws_utils._core.paths import PACKAGE
+from paws_utils._core.text import sentence_key
+from paws_utils._stats import Floats
 from paws_utils.ratings._rubric import Rubric
 
 _FIGURES = ("r", "p", "stars", "n")

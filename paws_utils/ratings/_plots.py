@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from paws_utils._figures import BLUE, GREY, ORANGE, heat_map, literal, new_figure
+from paws_utils._core.figures import BLUE, GREY, ORANGE, heat_map, literal, new_figure
 from paws_utils.ratings._agreement import Agreement
 from paws_utils.ratings._gold import square
-from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Ratings
 
 MOST_RATERS = 12
 # Beyond this many points or raters a side, a small panel has no room for numbers.

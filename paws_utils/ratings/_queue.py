@@ -6,10 +6,10 @@ import string
 
 import pandas as pd
 
-from paws_utils._errors import InputError, count
-from paws_utils._files import write_file
-from paws_utils._fingerprint import fingerprint, record_input
-from paws_utils._workspace import shown_path
+from paws_utils._core.errors import InputError, count
+from paws_utils._core.files import write_file
+from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.paths import shown_path
 from paws_utils.ratings._adjudicate import Adjudication, with_texts
 from paws_utils.ratings._decisions import UNWRITABLE
 

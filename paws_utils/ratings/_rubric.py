@@ -1,20 +1,21 @@
-"""Rubrics: the dimensions that people rate, each with its scale."""
+"""Rubrics, which give each rated dimension its scale, and the ratings that follow one."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from paws_utils._arrays import Bools, Floats, Ints
-from paws_utils._errors import InputError, unknown
-from paws_utils._parameters import as_list, as_mapping, locate, read_yaml
-from paws_utils._workspace import resolve, shipped, shown_path
+from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.parameters import as_list, as_mapping, locate, read_yaml
+from paws_utils._core.paths import resolve, shipped, shown_path
+from paws_utils._stats import Bools, Floats, Ints
 
 MOST_POINTS = 101
 # gold.csv has these columns beside the dimensions, and a ratings sheet has the others.
@@ -169,3 +170,53 @@ def _dimension(name: str, settings: object, source: str, where: str) -> Dimensio
         aliases=tuple(map(str, as_list(settings.get("aliases"), "aliases"))),
         high_means=str(settings.get("high_means") or ""),
     )
+
+
+# What a sheet can say about an item beside its ratings, in the order of gold.csv.
+ITEM_FACTS = ("target", "response", "group", "provenance")
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Checked ratings.
+
+    `table` has one row a rating: item, rater, dimension and value. `items` has one row an item:
+    item, and target, response, group and provenance where given. `rubric` holds only the
+    dimensions that were rated. `notes` account for every row that was read.
+    """
+
+    table: pd.DataFrame = field(repr=False)
+    items: pd.DataFrame = field(repr=False)
+    rubric: Rubric = field(repr=False)
+    name: str
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def raters(self) -> list[str]:
+        """The raters in order of their names, with R2 before R10."""
+        return sorted(
+            self.table["rater"].unique(),
+            key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()),
+        )
+
+    @property
+    def coded(self) -> pd.DataFrame:
+        """`table` with each item and rater as its place in `items` and `raters`."""
+        return self.table.assign(
+            item=pd.Index(self.items["item"]).get_indexer(pd.Index(self.table["item"])),
+            rater=pd.Index(self.raters).get_indexer(pd.Index(self.table["rater"])),
+        )
+
+    @property
+    def provenance(self) -> str:
+        """What the sheet says of its own origin, such as "model-labelled"; else empty."""
+        if "provenance" not in self.items:
+            return ""
+        return "; ".join(text for text in self.items["provenance"].unique() if text)
+
+    def wide(self, dimension: str) -> pd.DataFrame:
+        """Return one dimension with a row an item and a column a rater; NaN is not rated."""
+        rows = self.table[self.table["dimension"] == self.rubric[dimension].name]
+        values = rows.set_index(["item", "rater"])["value"].unstack()
+        return values.reindex(index=pd.Index(self.items["item"]), columns=self.raters)

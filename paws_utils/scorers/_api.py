@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Floats
-from paws_utils._errors import InputError, count, import_extra
-from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_flag, as_integer, as_mapping, as_number
-from paws_utils.scorers._answers import parse_answer
-from paws_utils.scorers._cache import Chunks, Pair, cached_scores
-from paws_utils.scorers._prompt import PROMPT, read_prompt
+from paws_utils._core.errors import InputError, count, import_extra
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.parameters import as_flag, as_integer, as_mapping, as_number
+from paws_utils._core.text import Pair
+from paws_utils._stats import Floats
+from paws_utils.scorers._cache import Chunks, cached_scores
+from paws_utils.scorers._prompt import PROMPT, parse_answer, read_prompt
 from paws_utils.scorers._scorer import Request, Scorer
 
 _OPENAI = "https://api.openai.com/v1"

@@ -15,15 +15,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from paws_utils import __version__
-from paws_utils._arrays import Floats, Ints
-from paws_utils._errors import count
-from paws_utils._files import write_file
-from paws_utils._fingerprint import fingerprint
-from paws_utils._progress import progress
-from paws_utils._workspace import cache_dir
+from paws_utils._core.errors import count
+from paws_utils._core.files import write_file
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.paths import cache_dir
+from paws_utils._core.progress import progress
+from paws_utils._core.text import Pair
+from paws_utils._stats import Floats, Ints
 from paws_utils.scorers._scorer import ScoreKind, Scorer
 
-Pair = tuple[str, str]
 # The positions of some pairs, their scores, and their flags: bits for what a report must count.
 Chunks = Generator[tuple[ArrayLike, ArrayLike, ArrayLike], None, None]
 Compute = Callable[[Sequence[Pair]], Chunks]

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from paws_utils._arrays import Bools, Floats
-from paws_utils._errors import InputError, some
-from paws_utils._parameters import as_flag, as_integer
-from paws_utils.scorers import _transformer as models
-from paws_utils.scorers import _transformer_labels as labels
-from paws_utils.scorers import _transformer_speed as speed
-from paws_utils.scorers._cache import Chunks, Pair, cached_scorer
+from paws_utils._core.errors import InputError, some
+from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._core.text import Pair
+from paws_utils._hf import batching, labels, loading
+from paws_utils._hf.batching import excerpt, pair_logits
+from paws_utils._hf.loading import overlap_warnings, training_record
+from paws_utils._stats import Bools, Floats
+from paws_utils.scorers._cache import Chunks, cached_scorer
 from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
-from paws_utils.scorers._transformer_pairs import excerpt, pair_logits
-from paws_utils.scorers._transformer_record import overlap_warnings, training_record
 
 # A probability this near 0.5 in bfloat16 is computed again in float32.
 _MARGIN = 0.15
@@ -50,7 +49,7 @@ def build_classifier(
     batch_tokens: object = 0,
 ) -> Scorer:
     """Take the probability of the paraphrase class, or a regression's output over `scale`."""
-    source = models.find_model(request.argument, revision, trust_remote_code)
+    source = loading.find_model(request.argument, revision, trust_remote_code)
     model = _load(source)
     record = training_record(source, model.config)
     to_score, settings, warnings = _head(
@@ -88,7 +87,7 @@ def build_nli(
     batch_tokens: object = 0,
 ) -> Scorer:
     """Take the smaller of the probabilities that each sentence entails the other."""
-    source = models.find_model(request.argument, revision, trust_remote_code)
+    source = loading.find_model(request.argument, revision, trust_remote_code)
     model = _load(source)
     names = labels.label_names(model.config.id2label)
     if len(names) == 1:
@@ -102,9 +101,9 @@ def build_nli(
     return scorer
 
 
-def _load(source: models.Source) -> Any:
+def _load(source: loading.Source) -> Any:
     fix = "Fine-tune it with 05_finetune first, or score it with embedding: or llm:."
-    return models.load_trained(source, "AutoModelForSequenceClassification", fix)
+    return loading.load_trained(source, "AutoModelForSequenceClassification", fix)
 
 
 def _probability_of(position: int) -> Callable[[Floats], Floats]:
@@ -147,7 +146,7 @@ def _head(
 
 
 def _scorer(
-    source: models.Source,
+    source: loading.Source,
     model: Any,
     reading: _Reading,
     max_length: object,
@@ -156,13 +155,13 @@ def _scorer(
     batch_tokens: object,
     family: str = "classifier",
 ) -> Scorer:
-    tokenizer = models.load_tokenizer(source, model.config)
-    limit = models.token_limit(max_length, tokenizer, model.config)
-    device = models.choose_device(device)
-    precision = models.choose_precision(precision, device)
-    tokens = speed.batch_size(batch_tokens, device)
-    speed.skip_unread_work(model.to(device))
-    fast_model = functools.cache(lambda: speed.in_bfloat16(model, lambda copy: copy.base_model))
+    tokenizer = loading.load_tokenizer(source, model.config)
+    limit = loading.token_limit(max_length, tokenizer, model.config)
+    device = loading.choose_device(device)
+    precision = loading.choose_precision(precision, device)
+    tokens = batching.batch_size(batch_tokens, device)
+    batching.skip_unread_work(model.to(device))
+    fast_model = functools.cache(lambda: batching.in_bfloat16(model, lambda copy: copy.base_model))
 
     def score(network: Any, pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         both = [*pairs, *(pair[::-1] for pair in pairs if reading.combine)]
@@ -174,7 +173,7 @@ def _scorer(
 
     def score_quickly(pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         rough, truncated = score(fast_model(), pairs)
-        settled = speed.settle_near_threshold(
+        settled = batching.settle_near_threshold(
             rough, lambda near: score(model, [pairs[row] for row in near])[0], _MARGIN
         )
         return settled, truncated
@@ -182,7 +181,7 @@ def _scorer(
     def compute(pairs: Sequence[Pair]) -> Chunks:
         excerpts = [excerpt(pair, reading.context) for pair in pairs]
         size = max(1, tokens * _BATCHES_PER_CHUNK // _TOKENS_PER_PAIR)
-        for positions, chunk in speed.chunks_by_length(excerpts, size):
+        for positions, chunk in batching.chunks_by_length(excerpts, size):
             yield (
                 positions,
                 *(score(model, chunk) if precision == "float32" else score_quickly(chunk)),

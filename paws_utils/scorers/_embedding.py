@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._arrays import Floats, Ints
-from paws_utils._errors import InputError, import_extra
-from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_integer
-from paws_utils.pairs._groups import SENTENCES, link_groups
-from paws_utils.scorers import _transformer as models
-from paws_utils.scorers import _transformer_speed as speed
-from paws_utils.scorers._cache import Chunks, Pair, cached_scorer
+from paws_utils._core.errors import InputError, import_extra
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.parameters import as_integer
+from paws_utils._core.text import Pair
+from paws_utils._hf import batching, loading
+from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
+from paws_utils._stats import Floats, Ints
+from paws_utils.pairs import SENTENCES, link_groups
+from paws_utils.scorers._cache import Chunks, cached_scorer
 from paws_utils.scorers._scorer import Request, Scorer
-from paws_utils.scorers._transformer_pairs import CHARACTERS_PER_TOKEN
 
 # A cosine this near 0.5 in bfloat16 is computed again in float32.
 _MARGIN = 0.01
@@ -39,26 +39,26 @@ def build_embedding(
     batch_tokens: object = 0,
 ) -> Scorer:
     """Take the cosine. `prefix` goes before each sentence, in place of the model's own prompt."""
-    source = models.find_model(request.argument, revision, trust_remote_code)
+    source = loading.find_model(request.argument, revision, trust_remote_code)
     library = import_extra("sentence_transformers", "models")
-    device = models.choose_device(device)
-    with models.loading(source):
+    device = loading.choose_device(device)
+    with loading.loading(source):
         model = library.SentenceTransformer(source.location, device=device, **source.options)
     model.float().eval()
-    precision = models.choose_precision(precision, device)
+    precision = loading.choose_precision(precision, device)
     if model.transformers_model is None:
         # A table of word vectors has no layers to speed up, and no limit on length.
         precision, limit = "float32", 0
     else:
-        models.check_tokenizer(source, model.tokenizer)
+        loading.check_tokenizer(source, model.tokenizer)
         if as_integer(max_length, "max_length"):
             config = model.transformers_model.config
-            model.max_seq_length = models.token_limit(max_length, model.tokenizer, config)
+            model.max_seq_length = loading.token_limit(max_length, model.tokenizer, config)
         limit = model.max_seq_length
     prompt = model.prompts.get(model.default_prompt_name) if prefix is None else str(prefix)
-    tokens = speed.batch_size(batch_tokens, device)
+    tokens = batching.batch_size(batch_tokens, device)
     fast_model = functools.cache(
-        lambda: speed.in_bfloat16(model, lambda copy: copy.transformers_model)
+        lambda: batching.in_bfloat16(model, lambda copy: copy.transformers_model)
     )
 
     def encode(network: Any, sentences: Iterable[str]) -> Vectors:
@@ -92,7 +92,7 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
         ids = model.tokenizer([prompt + text for text in texts], verbose=False)["input_ids"]
         lengths = [len(row) for row in ids]
     vectors = {}
-    for rows in speed.batches([min(length, limit or 1) for length in lengths], tokens):
+    for rows in batching.batches([min(length, limit or 1) for length in lengths], tokens):
         features = model.preprocess([texts[row] for row in rows], prompt=prompt or None)
         for name, value in features.items():
             features[name] = value.to(model.device) if torch.is_tensor(value) else value
@@ -122,7 +122,7 @@ def _cosines(
         scores = _dot(chunk, vectors)
         if encode_exactly:
             again = functools.partial(_score_again, chunk, encode_exactly)
-            scores = speed.settle_near_threshold(scores, again, _MARGIN)
+            scores = batching.settle_near_threshold(scores, again, _MARGIN)
         yield positions, scores, [vectors[a][1] or vectors[b][1] for a, b in chunk]
         waiting.subtract(sentences)
         vectors = {sentence: known for sentence, known in vectors.items() if waiting[sentence]}

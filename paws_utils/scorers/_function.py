@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from paws_utils._arrays import Floats
-from paws_utils._errors import InputError, count, some, unknown
-from paws_utils._fingerprint import fingerprint, record_input
-from paws_utils._parameters import as_flag
-from paws_utils._workspace import PACKAGE, resolve, workspace_root
-from paws_utils.scorers._answers import parse_answer
+from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.parameters import as_flag
+from paws_utils._core.paths import PACKAGE, resolve, workspace_root
+from paws_utils._stats import Floats
+from paws_utils.scorers._prompt import parse_answer
 from paws_utils.scorers._scorer import Request, Scorer
 
 _RANGES = {"probability": (0, 1), "similarity": (-np.inf, np.inf), "logit": (-np.inf, np.inf)}

@@ -9,16 +9,24 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from paws_utils._arrays import Floats
-from paws_utils._errors import InputError, MissingDataError, unknown
-from paws_utils._fingerprint import fingerprint
-from paws_utils._workspace import resolve
-from paws_utils.indices import _compute, _entailer
-from paws_utils.indices._graph import Graph
-from paws_utils.indices._lexical import lexical_indices
-from paws_utils.indices._lsa import cosines
-from paws_utils.indices._wordnet import load_wordnet
-from paws_utils.scorers._cache import Chunks, Pair, cached_scores
+from paws_utils._core.errors import InputError, MissingDataError, unknown
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.paths import resolve
+from paws_utils._core.text import Pair
+from paws_utils._stats import Floats
+from paws_utils._text_indices import (
+    DEFINITIONS,
+    corpus_warnings,
+    entailer,
+    entailer_note,
+    language_warnings,
+    latent_space,
+)
+from paws_utils._text_indices.entailer import load_wordnet
+from paws_utils._text_indices.graph import Graph
+from paws_utils._text_indices.lexical import lexical_indices
+from paws_utils._text_indices.lsa import cosines
+from paws_utils.scorers._cache import Chunks, cached_scores
 from paws_utils.scorers._scorer import Request, Scorer
 
 _PAIRS_PER_CHUNK = 1000
@@ -31,11 +39,11 @@ def build_index(request: Request, *, corpus: str = "", wordnet: object = False) 
     Entailer match synonyms.
     """
     name = request.argument.lower()
-    if name not in _compute.DEFINITIONS:
-        raise unknown("index", request.argument, _compute.DEFINITIONS)
+    if name not in DEFINITIONS:
+        raise unknown("index", request.argument, DEFINITIONS)
     if name == "lsa":
         index = _lsa(request, corpus)
-    elif name in _entailer.ENTAILER:
+    elif name in entailer.ENTAILER:
         index = _entailment(name, wordnet)
     else:
         index = Scorer(lambda pairs: _floats(lexical_indices(*_texts(pairs))[name]), "similarity")
@@ -45,7 +53,7 @@ def build_index(request: Request, *, corpus: str = "", wordnet: object = False) 
     intercept, slope = _logistic_fit(index.predict(training.pairs), training.pairs["label"])
     fitted = (
         f"With sentence1 as the target, the log-odds of a paraphrase are {intercept:z.3f} "
-        f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({_compute.DEFINITIONS[name]})."
+        f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({DEFINITIONS[name]})."
     )
     scored = request.split or training
     return replace(
@@ -53,35 +61,35 @@ def build_index(request: Request, *, corpus: str = "", wordnet: object = False) 
         predict=lambda pairs: expit(intercept + slope * index.predict(pairs)),
         kind="probability",
         notes=[*index.notes, fitted],
-        warnings=index.warnings + _compute.language_warnings(_sentences(scored.pairs)),
+        warnings=index.warnings + language_warnings(_sentences(scored.pairs)),
     )
 
 
 def _lsa(request: Request, corpus: str) -> Scorer:
     training = _sentences(request.training().pairs)
-    space, notes = _compute.latent_space(corpus, training, "the training sentences")
+    space, notes = latent_space(corpus, training, "the training sentences")
     evaluated = _sentences(request.split.pairs) if request.split else []
     return Scorer(
         lambda pairs: cosines(space, *_texts(pairs)),
         "similarity",
         settings={"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {},
         notes=notes,
-        warnings=_compute.corpus_warnings(space, evaluated),
+        warnings=corpus_warnings(space, evaluated),
     )
 
 
 def _entailment(name: str, wordnet: object) -> Scorer:
-    if not _entailer.parser_present():
-        raise MissingDataError(_entailer.NO_PARSER)
-    synonyms, parser = load_wordnet(wordnet), _entailer.parser_name()
+    if not entailer.parser_present():
+        raise MissingDataError(entailer.NO_PARSER)
+    synonyms, parser = load_wordnet(wordnet), entailer.parser_name()
     settings = {"wordnet": synonyms.revision} if synonyms else {}
     graphs: dict[str, Graph] = {}
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
         for start in range(0, len(pairs), _PAIRS_PER_CHUNK):
             chunk = pairs[start : start + _PAIRS_PER_CHUNK]
-            graphs.update(_entailer.parse_graphs(t for p in chunk for t in p if t not in graphs))
-            scores = [_entailer.entailment(graphs[a], graphs[b], synonyms) for a, b in chunk]
+            graphs.update(entailer.parse_graphs(t for p in chunk for t in p if t not in graphs))
+            scores = [entailer.entailment(graphs[a], graphs[b], synonyms) for a, b in chunk]
             yield np.arange(start, start + len(chunk)), scores, 0
 
     def predict(pairs: pd.DataFrame) -> Floats:
@@ -90,9 +98,9 @@ def _entailment(name: str, wordnet: object) -> Scorer:
         # spaCy's lemmas change between its releases, even with the same parser.
         key = ["entailer", parser, version("spacy"), settings]
         scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
-        return _floats(_entailer.from_directions(*np.split(scores, 2))[name])
+        return _floats(entailer.from_directions(*np.split(scores, 2))[name])
 
-    notes = [_compute.entailer_note(synonyms)]
+    notes = [entailer_note(synonyms)]
     return Scorer(predict, "similarity", revision=parser, settings=dict(settings), notes=notes)
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from paws_utils._arrays import Floats
-from paws_utils._errors import InputError, import_extra
-from paws_utils._parameters import as_flag
-from paws_utils.scorers import _transformer as models
-from paws_utils.scorers import _transformer_speed as speed
-from paws_utils.scorers._cache import Chunks, Pair, cached_scorer
+from paws_utils._core.errors import InputError, import_extra
+from paws_utils._core.parameters import as_flag
+from paws_utils._core.text import Pair
+from paws_utils._hf import batching, loading
+from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
+from paws_utils._stats import Floats
+from paws_utils.scorers._cache import Chunks, cached_scorer
 from paws_utils.scorers._prompt import PROMPT, Prompt, read_prompt
 from paws_utils.scorers._scorer import Request, Scorer
-from paws_utils.scorers._transformer_pairs import CHARACTERS_PER_TOKEN
 
 _PAIRS_PER_CHUNK = 64
 # Below this probability of yes and no together, the model was about to say something else.
@@ -38,16 +38,16 @@ def build_llm(
 ) -> Scorer:
     """Take P(yes) / (P(yes) + P(no)), through the model's chat template if it has one."""
     asked = read_prompt(request, prompt, system, examples)
-    source = models.find_model(request.argument, revision, trust_remote_code)
-    device = models.choose_device(device)
+    source = loading.find_model(request.argument, revision, trust_remote_code)
+    device = loading.choose_device(device)
     # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
     exact = precision == "auto" and device == "cpu"
-    precision = "float32" if exact else models.choose_precision(precision, device)
+    precision = "float32" if exact else loading.choose_precision(precision, device)
     model = _load(source, precision).to(device)
-    tokenizer = models.load_tokenizer(source, model.config)
+    tokenizer = loading.load_tokenizer(source, model.config)
     use_chat = as_flag(chat, "chat") and bool(tokenizer.chat_template)
-    limit = models.token_limit(max_length, tokenizer, model.config)
-    tokens = speed.batch_size(batch_tokens, device)
+    limit = loading.token_limit(max_length, tokenizer, model.config)
+    tokens = batching.batch_size(batch_tokens, device)
     yes, no = (_answer_tokens(tokenizer, word, source.name) for word in ("yes", "no"))
     to_ids = _tokenising(tokenizer, asked, use_chat)
     if (bare := len(to_ids(("", "")))) >= limit:
@@ -57,10 +57,10 @@ def build_llm(
         )
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
-        for positions, chunk in speed.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
+        for positions, chunk in batching.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
             ids, truncated = zip(*(_fitted(to_ids, pair, limit) for pair in chunk), strict=True)
-            for rows in speed.batches([len(row) for row in ids], tokens):
-                inputs = speed.padded(tokenizer, _with_mask(ids), rows, device)
+            for rows in batching.batches([len(row) for row in ids], tokens):
+                inputs = batching.padded(tokenizer, _with_mask(ids), rows, device)
                 logits = _next_token_logits(model, inputs)
                 for_yes, for_no = (logsumexp(logits[:, word], axis=1) for word in (yes, no))
                 mass = np.exp(np.logaddexp(for_yes, for_no) - logsumexp(logits, axis=1))
@@ -79,13 +79,13 @@ def build_llm(
     return scorer
 
 
-def _load(source: models.Source, precision: str) -> Any:
-    config = models.load_part(source, "AutoConfig")
+def _load(source: loading.Source, precision: str) -> Any:
+    config = loading.load_part(source, "AutoConfig")
     fix = "llm: needs a model that writes text; try classifier:, nli: or embedding:."
     if any(str(name).endswith("MaskedLM") for name in config.architectures or ()):
         raise InputError(f"{source.name} fills in masked words. {fix}")
     auto_class = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
-    model = models.load_trained(source, auto_class, fix, precision)
+    model = loading.load_trained(source, auto_class, fix, precision)
     if precision != "float32":
         # Logits in bfloat16 tie. The head may share its weights with the embeddings, hence a copy.
         model.set_output_embeddings(copy.deepcopy(model.get_output_embeddings()).float())

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._errors import InputError, unknown
-from paws_utils._parameters import as_flag, as_integer, as_list, as_mapping
-from paws_utils.pairs._split import Split
-from paws_utils.pairs._training import load_training
+from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping
+from paws_utils.pairs import Split, load_training
 from paws_utils.scorers._function import wrap_function
 from paws_utils.scorers._scorer import Request, Scorer
 
 # A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
 _BUILDERS = {
-    "majority": "_baselines.build_majority",
-    "bow": "_baselines.build_bow",
+    "majority": "_scorer.build_majority",
+    "bow": "_scorer.build_bow",
     "edits": "_edits.build_edits",
     "index:NAME": "_index.build_index",
     "file:PATH": "_predictions.build_file",

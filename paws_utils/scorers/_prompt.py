@@ -1,15 +1,16 @@
-"""The question that `llm:` and `api:` put to a language model."""
+"""The question that `llm:` and `api:` put to a language model, and what its answer says."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from paws_utils._errors import InputError, count, some
-from paws_utils._fingerprint import fingerprint
-from paws_utils._parameters import as_flag, as_integer
-from paws_utils.scorers._cache import Pair
+from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._core.text import Pair
 from paws_utils.scorers._scorer import Request, Scorer
 
 PROMPT = (
@@ -91,3 +92,13 @@ def _example(row: Any) -> tuple[Pair, str]:
         raise InputError(f"An example must have sentence1, sentence2 and label: {some([row])}.")
     answer = "yes" if as_flag(row["label"], "An example's label") else "no"
     return (str(row["sentence1"]), str(row["sentence2"])), answer
+
+
+# Marks such as quotes and Markdown's stars may come first. "Yes/no" and "no-one" answer nothing.
+_LEADING_WORD = re.compile(r"[\W_]*(yes|no)(?![^\W_]|-\w|\s*/\s*(?:yes|no)\b)", re.IGNORECASE)
+
+
+def parse_answer(text: str) -> float:
+    """Return 1 where the leading word is yes, 0 where it is no, and NaN for anything else."""
+    found = _LEADING_WORD.match(text)
+    return float(found[1].casefold() == "yes") if found else math.nan

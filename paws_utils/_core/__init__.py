@@ -1,0 +1,1 @@
+"""What every other package needs: errors, parameters, paths, files, text and figures."""

@@ -1,0 +1,125 @@
+"""The one writer. A file appears whole or not at all, whatever interrupts the writing."""
+
+import json
+import math
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paws_utils._core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Text that a spreadsheet would run as a formula. An apostrophe in front stops that; text that
+# already has some gets one more, so that a reader can always undo the guard.
+FORMULA = re.compile(r"(?![-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?\Z)'*[=+\-@]")
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.partial")
+
+
+def remove_partials(folder: Path) -> None:
+    """Clear away what a killed process left half-written. No other writer may be at work there."""
+    for path in folder.glob(".*.partial"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def write_files(files: Mapping[Path, bytes | str]) -> None:
+    """Write files so that a full disk replaces none of them."""
+    partials = {path: _partial(path) for path in files}
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partials[path].open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, partial in partials.items():
+            partial.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Free some space, close any program that "
+            "holds the file or choose another folder, then run again."
+        ) from error
+    finally:
+        for partial in partials.values():
+            if partial.exists():
+                partial.unlink()
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    """Write one file atomically."""
+    write_files({path: content})
+
+
+@contextmanager
+def writing_folder(path: Path) -> Iterator[Path]:
+    """Give an empty folder to fill, which takes the place of `path` if the block succeeds."""
+    partial, previous = _partial(path), _partial(path)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if path.exists():
+            path.rename(previous)
+        partial.rename(path)
+        shutil.rmtree(previous, ignore_errors=True)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _guard(cell: Any) -> Any:
+    return "'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """Format a table as CSV at full precision, with no index and no live formula."""
+    guarded = table.rename(columns=_guard)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            cells = [_guard(cell) for cell in table.iloc[:, position].tolist()]
+            guarded.isetitem(position, cells)
+    return guarded.to_csv(index=False, lineterminator="\n")
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(content: object) -> str:
+    """Format a value as strict JSON: NumPy values become plain ones, and NaN becomes null."""
+    return json.dumps(_plain(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+# What a finished notebook read, wrote and warned about.
+MANIFEST = "run.json"
+# Present from a run's start to its end, so that an older result cannot pass for the new one.
+UNFINISHED = "UNFINISHED.txt"
+UNFINISHED_TEXT = (
+    "The latest run in this folder has not finished. Any results here are from an earlier run.\n"
+)
+# Set by the runner, whose run ends only once it has saved the executed notebook as well.
+IN_STUDY = "PAWS_IN_STUDY"
+# In a step's folder: the runs that the study has now, as against those left from earlier.
+STEP_RUNS = "step.json"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Read a bookkeeping file. One that is absent or damaged is empty, so the work is redone."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) else {}

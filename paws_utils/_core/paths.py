@@ -1,0 +1,55 @@
+"""Where things are, so that a relative path means the same in JupyterLab, papermill and nbval."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def workspace_root() -> Path:
+    """Return the nearest folder upwards with notebooks/ and parameters/, else the current one."""
+    if chosen := os.environ.get("PAWS_WORKSPACE"):
+        return Path(chosen).absolute()
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "notebooks").is_dir() and (folder / "parameters").is_dir():
+            return folder
+    return here
+
+
+def resolve(path: str | Path) -> Path:
+    """Make a user's path absolute, counting from the workspace root."""
+    return Path(os.path.normpath(workspace_root() / Path(str(path)).expanduser()))
+
+
+def from_root(path: Path) -> str:
+    """Undo `resolve` for a path inside the workspace, so that the workspace can be moved."""
+    root = workspace_root()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def shown_path(path: str | Path) -> str:
+    """Name a file in a report. Reports get shared, so this leaves out the folders above it."""
+    full = resolve(path)
+    for base in (PACKAGE, workspace_root()):
+        if full.is_relative_to(base):
+            return full.relative_to(base).as_posix()
+    return f".../{full.parent.name}/{full.name}"
+
+
+def shipped(folder: str) -> Path:
+    """Return the kit's own notebooks or parameters folder, in a wheel or in a checkout."""
+    in_wheel = PACKAGE / "workspace" / folder
+    return in_wheel if in_wheel.is_dir() else PACKAGE.parent / folder
+
+
+def cache_dir() -> Path:
+    """Return the per-user cache, which $PAWS_CACHE_DIR overrides."""
+    return resolve(os.environ.get("PAWS_CACHE_DIR") or platformdirs.user_cache_path("paws-eval"))
+
+
+def data_folder(data_dir: str | Path | None = "") -> Path:
+    """Return the folder that a `data_dir` parameter stands for."""
+    return resolve(data_dir or os.environ.get("PAWS_DATA_DIR") or cache_dir() / "data")

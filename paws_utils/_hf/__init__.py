@@ -1,0 +1,1 @@
+"""Loading and batching Hugging Face models, for the scorers and for fine-tuning."""

@@ -1,0 +1,253 @@
+"""Agreement coefficients. The first axis runs over resamples, and NaN is undefined.
+
+Each is made from sums that are kept apart for each resampled unit, so that a resample costs one
+matrix product. Ratings come as three arrays of equal length, all counting from 0: the item, the
+rater, and the position on the scale.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from paws_utils._stats import Floats, Ints
+from paws_utils._stats.bootstrap import Units
+
+# Up to here a dense product is quicker. Crowds of raters give wide tallies that are mostly zero.
+_DENSE_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """Named sums, side by side in `by_unit`. `pairs` lists the raters who share an item."""
+
+    by_unit: Any
+    shapes: dict[str, tuple[int, ...]]
+    pairs: Ints
+
+    def totals(self, weights: Floats) -> dict[str, Floats]:
+        """Add up the units once for each row of weights."""
+        ends = np.cumsum([np.prod(shape) for shape in self.shapes.values()])
+        parts = np.split(np.ascontiguousarray(weights @ self.by_unit), ends[:-1], axis=1)
+        return {
+            name: part.reshape(len(weights), *shape)
+            for (name, shape), part in zip(self.shapes.items(), parts, strict=True)
+        }
+
+
+def paired_ratings(items: Ints, raters: Ints) -> tuple[Ints, Ints]:
+    """Index every two ratings of one item, with the earlier rater first."""
+    order = np.lexsort((raters, items))
+    firsts, seconds = [order[:0]], [order[:0]]
+    for distance in range(1, np.bincount(items).max()):
+        first, second = order[:-distance], order[distance:]
+        same_item = items[first] == items[second]
+        firsts.append(first[same_item])
+        seconds.append(second[same_item])
+    return np.concatenate(firsts), np.concatenate(seconds)
+
+
+def tally(
+    items: Ints,
+    raters: Ints,
+    positions: Ints,
+    *,
+    size: int,
+    gaps: Mapping[str, Floats],
+    units: Units,
+) -> Tallies:
+    """Tally one dimension with `size` points. `gaps` names the matrices of disagreement weights."""
+    blocks, shapes = [], {}
+
+    def add(name: str, of_item: Ints, amounts: ArrayLike, *axes: tuple[Ints, int]) -> None:
+        indices, shape = zip(*axes or [(np.zeros_like(of_item), 1)], strict=True)
+        where = units.of_row[of_item], np.ravel_multi_index(indices, shape)
+        values = np.broadcast_to(np.asarray(amounts, dtype=float), of_item.shape)
+        blocks.append(sparse.csr_array((values, where), shape=(units.size, np.prod(shape))))
+        shapes[name] = shape if axes else (1,)
+
+    rater_count = int(raters.max()) + 1
+    # For each rating: how many its item has, and their sum.
+    many = np.bincount(items)[items]
+    item_sum = np.bincount(items, positions)[items]
+    add("shares", items, 1 / many, (positions, size))
+
+    first, second = paired_ratings(items, raters)
+    item, left, right, among = items[first], positions[first], positions[second], many[first]
+    codes, pair = np.unique(raters[first] * rater_count + raters[second], return_inverse=True)
+    by_pair = (pair, len(codes))
+    add("left", item, 1, by_pair, (left, size))
+    add("right", item, 1, by_pair, (right, size))
+    add("products", item, left * right, by_pair)
+    for name, matrix in gaps.items():
+        add(f"gap_{name}", item, matrix[left, right], by_pair)
+    # Krippendorff gives each rating the same weight; Fleiss and Gwet give it to each item.
+    add("by_rating", item, 1 / (among - 1), (left, size), (right, size))
+    add("by_item", item, 1 / (among * (among - 1)), (left, size), (right, size))
+
+    rated = np.unique(items, return_index=True)[1]
+    for design, kept in (("any", many > 1), ("all", many == rater_count)):
+        once = rated[kept[rated]]
+        add(f"{design}_items", items[once], 1)
+        add(f"{design}_sizes_squared", items[once], many[once] ** 2)
+        add(f"{design}_between", items[once], item_sum[once] ** 2 / many[once])
+        add(f"{design}_squares", items[kept], positions[kept] ** 2)
+        add(f"{design}_counts", items[kept], 1, (raters[kept], rater_count))
+        add(f"{design}_sums", items[kept], positions[kept], (raters[kept], rater_count))
+    others = (item_sum - positions) / np.maximum(many - 1, 1)
+    add("above_others", items, (positions - others) * (many > 1), (raters, rater_count))
+
+    by_unit = sparse.hstack(blocks, format="csr")
+    if np.prod(by_unit.shape) <= _DENSE_CELLS:
+        by_unit = by_unit.toarray()
+    return Tallies(by_unit, shapes, np.column_stack(np.divmod(codes, rater_count)))
+
+
+Totals = Mapping[str, Floats]
+# These two count disagreements as they are. All other gaps give a kappa.
+_SHARES = ("exact", "adjacent")
+# Sums of whole numbers that should cancel can leave this much rounding noise.
+_NOISE = 1e-9
+
+
+def scale_steps(size: int) -> Floats:
+    """Return the distance in steps between every two points of a scale."""
+    points = np.arange(size, dtype=float)
+    return np.abs(points[:, None] - points)
+
+
+def standard_gaps(size: int) -> dict[str, Floats]:
+    """Return the disagreement weights behind each standard coefficient for a pair of raters."""
+    steps = scale_steps(size)
+    return {
+        "kappa_linear": steps / (size - 1),
+        "kappa_quadratic": (steps / (size - 1)) ** 2,
+        "kappa": np.sign(steps),
+        "exact": np.sign(steps),
+        "adjacent": (steps > 1).astype(float),
+    }
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > _NOISE, below, np.nan)
+
+
+def _shared_items(totals: Totals) -> Floats:
+    # Along so short an axis, a product is several times quicker than a sum.
+    return totals["left"] @ np.ones(totals["left"].shape[-1])
+
+
+def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Return Cohen's kappas, the shares of agreement and Pearson's r for each pair of raters."""
+    left, right = totals["left"], totals["right"]
+    shared = _shared_items(totals)
+    results = {}
+    for name, matrix in gaps.items():
+        expected = shared
+        if name not in _SHARES:
+            expected = _ratio(np.einsum("rpk,rpk->rp", left @ matrix, right), shared)
+        results[name] = 1 - _ratio(totals[f"gap_{name}"], expected)
+    points = np.arange(left.shape[-1])
+    sums = left @ points, right @ points
+    spreads = [
+        shared * (side @ points**2) - total**2
+        for side, total in zip((left, right), sums, strict=True)
+    ]
+    covariance = shared * totals["products"] - sums[0] * sums[1]
+    results["pearson_r"] = _ratio(covariance, np.sqrt(spreads[0] * spreads[1]))
+    return results
+
+
+def mean_over_pairs(totals: Totals, values: Floats) -> Floats:
+    """Average the pairs for which a coefficient is defined, by the items that each shares."""
+    shared = _shared_items(totals) * ~np.isnan(values)
+    return _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
+
+
+def _both_ways(table: Floats) -> Floats:
+    return table + table.swapaxes(1, 2)
+
+
+def fleiss_and_gwet(totals: Totals) -> dict[str, Floats]:
+    """Return Fleiss' kappa and Gwet's AC, in Gwet's form that allows missing ratings."""
+    shares = totals["shares"] / totals["shares"].sum(axis=1, keepdims=True)
+    size = shares.shape[1]
+    gaps = standard_gaps(size)
+    results = {}
+    for fleiss, gwet, gap in (
+        ("fleiss_kappa", "gwet_ac1", gaps["kappa"]),
+        ("fleiss_kappa_quadratic", "gwet_ac2", gaps["kappa_quadratic"]),
+    ):
+        observed = (_both_ways(totals["by_item"]) * gap).sum(axis=(1, 2))
+        observed = _ratio(observed, totals["any_items"][:, 0])
+        results[fleiss] = 1 - _ratio(observed, (shares @ gap * shares).sum(axis=1))
+        chance = (1 - gap).sum() / (size * (size - 1)) * (shares * (1 - shares)).sum(axis=1)
+        results[gwet] = 1 - _ratio(observed, 1 - chance)
+    return results
+
+
+def alphas(totals: Totals, points: Floats) -> dict[str, Floats]:
+    """Return Krippendorff's alpha at each level of measurement."""
+    coincidences = _both_ways(totals["by_rating"])
+    counts = coincidences.sum(axis=2)
+    expected = counts[:, :, None] * counts[:, None, :] / (counts.sum(axis=1) - 1)[:, None, None]
+    ranks = counts.cumsum(axis=1) - counts / 2
+    steps = scale_steps(len(points))
+    sums = points[:, None] + points
+    ratios = (points[:, None] - points) / np.where(sums == 0, 1, sums)
+    distances = {
+        "alpha_nominal": np.sign(steps),
+        "alpha_ordinal": (ranks[:, :, None] - ranks[:, None, :]) ** 2,
+        "alpha_interval": steps**2,
+        "alpha_ratio": ratios**2 if points[0] >= 0 else steps * np.nan,
+    }
+    return {
+        name: 1 - _ratio((coincidences * far).sum(axis=(1, 2)), (expected * far).sum(axis=(1, 2)))
+        for name, far in distances.items()
+    }
+
+
+def _sums_of_squares(totals: Totals, design: str) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the items, the ratings, and the squares between and within items."""
+    ratings = totals[f"{design}_counts"].sum(axis=1)
+    between = totals[f"{design}_between"][:, 0]
+    level = _ratio(totals[f"{design}_sums"].sum(axis=1) ** 2, ratings)
+    within = totals[f"{design}_squares"][:, 0] - between
+    return totals[f"{design}_items"][:, 0], ratings, between - level, within
+
+
+def one_way_iccs(totals: Totals) -> dict[str, Floats]:
+    """Return Shrout and Fleiss's ICC(1), which lets each item have its own raters."""
+    items, ratings, between, within = _sums_of_squares(totals, "any")
+    between, within = _ratio(between, items - 1), _ratio(within, ratings - items)
+    # The analysis of variance's stand-in for the ratings an item has, where that number varies.
+    each = _ratio(ratings - totals["any_sizes_squared"][:, 0] / ratings, items - 1)
+    return {
+        "icc_1_1": _ratio(between - within, between + (each - 1) * within),
+        "icc_1_k": _ratio(between - within, between),
+    }
+
+
+def two_way_iccs(totals: Totals) -> dict[str, Floats]:
+    """Return ICC(2) and ICC(3), over the items that every rater rated."""
+    items, _, between, within = _sums_of_squares(totals, "all")
+    sums = totals["all_sums"]
+    raters = sums.shape[1]
+    by_rater = _ratio(sums.var(axis=1) * raters, items)
+    error = _ratio(within - by_rater, (items - 1) * (raters - 1))
+    between = _ratio(between, items - 1)
+    bias = (by_rater / (raters - 1) - error) / items
+    return {
+        "icc_2_1": _ratio(between - error, between + (raters - 1) * error + raters * bias),
+        "icc_2_k": _ratio(between - error, between + bias),
+        "icc_3_1": _ratio(between - error, between + (raters - 1) * error),
+        "icc_3_k": _ratio(between - error, between),
+    }
+
+
+def leniencies(totals: Totals) -> Floats:
+    """Return how many steps each rater lies above the others' mean on the same items."""
+    return _ratio(totals["above_others"], totals["any_counts"])

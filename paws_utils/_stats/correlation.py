@@ -1,0 +1,151 @@
+"""Correlations, cut points and folds, on arrays. NaN in an index leaves its item out."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from paws_utils._stats import Bools, Floats, Ints
+from paws_utils._stats.bootstrap import Units, bootstrap, interval
+
+FEWEST_ITEMS = 3
+CLASS_FIGURES = (
+    *(f"{side}_{figure}" for side in ("low", "high") for figure in ("recall", "precision", "f1")),
+    *("mean_f1", "accuracy"),
+)
+
+
+def weighted_pearson(truth: Floats, columns: Floats, units: Units) -> Callable[[Floats], Floats]:
+    """Return a function from rows of weights on the units to each column's r with the truth.
+
+    r is NaN where either side is constant, or with fewer than three items.
+    """
+    present = ~np.isnan(columns)
+    x, y = _standardised(columns, present), _standardised(truth[:, None], present)
+    sums = units.sums(np.hstack([present, x, y, x * x, y * y, x * y]))
+
+    def correlations(weights: Floats) -> Floats:
+        n, *totals = np.split(weights @ sums, 6, axis=1)
+        mean_x, mean_y, mean_xx, mean_yy, mean_xy = (total / np.maximum(n, 1) for total in totals)
+        spread_x, spread_y = mean_xx - mean_x**2, mean_yy - mean_y**2
+        defined = (n >= FEWEST_ITEMS) & (np.minimum(spread_x, spread_y) > 1e-12)
+        spread = np.sqrt(np.where(defined, spread_x * spread_y, np.nan))
+        r: Floats = np.clip((mean_xy - mean_x * mean_y) / spread, -1, 1)
+        return r
+
+    return correlations
+
+
+def _standardised(values: Floats, present: Bools) -> Floats:
+    """Centre and scale each column, so that sums of squares keep their precision."""
+    mean = np.where(present, values, 0).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+    centred = np.where(present, values - mean, 0)
+    largest = np.abs(centred).max(axis=0, initial=0)
+    scaled: Floats = centred / np.where(largest > 0, largest, 1)
+    return scaled
+
+
+def pearson(truth: Floats, columns: Floats) -> Floats:
+    """Return each column's Pearson r with the truth."""
+    whole = Units(np.zeros(len(truth), dtype=np.int64), 1, by_group=False)
+    r: Floats = weighted_pearson(truth, columns, whole)(np.ones((1, 1)))[0]
+    return r
+
+
+def spearman(truth: Floats, columns: Floats) -> Floats:
+    """Return each column's rank correlation with the truth."""
+    rho = []
+    for column in columns.T:
+        present = ~np.isnan(column)
+        ranks = stats.rankdata(column[present])[:, None]
+        rho.append(pearson(stats.rankdata(truth[present]), ranks)[0])
+    return np.array(rho)
+
+
+def pearson_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> Floats:
+    """Return each column's r in each resample. All columns share the resamples."""
+    if not len(truth):
+        return np.full((1, columns.shape[1]), np.nan)
+    return bootstrap(weighted_pearson(truth, columns, units), units, seed=seed)
+
+
+def correlation_table(truth: Floats, columns: Floats, units: Units, seed: int) -> pd.DataFrame:
+    """Return each column's correlations, and how far its |r| falls short of the largest."""
+    r, draws = pearson(truth, columns), pearson_draws(truth, columns, units, seed)
+    best = np.nan_to_num(np.abs(r), nan=-1).argmax()
+    low, high = interval(draws)
+    gap_low, gap_high = interval(np.abs(draws[:, [best]]) - np.abs(draws))
+    return pd.DataFrame(
+        {
+            "r": r,
+            "low": low,
+            "high": high,
+            "spearman": spearman(truth, columns),
+            "n": (~np.isnan(columns)).sum(axis=0),
+            "gap": np.abs(r[best]) - np.abs(r),
+            "gap_low": gap_low,
+            "gap_high": gap_high,
+            "as_good_as_best": gap_low <= 1e-12,
+        }
+    )
+
+
+def class_figures(truth: Bools, predicted: Bools) -> dict[str, float]:
+    """Return CLASS_FIGURES, where True is high. A figure with nothing to divide by is NaN."""
+    figures = []
+    for actual, guessed in ((~truth, ~predicted), (truth, predicted)):
+        hits, there, claimed = (actual & guessed).sum(), actual.sum(), guessed.sum()
+        figures += [_share(hits, there), _share(hits, claimed), _share(2 * hits, there + claimed)]
+    figures += [(figures[2] + figures[5]) / 2, _share((truth == predicted).sum(), len(truth))]
+    return dict(zip(CLASS_FIGURES, figures, strict=True))
+
+
+def _share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan
+
+
+def mean_cut(values: Floats) -> float:
+    """Return the mean, without the rounding noise that would put equal values below it."""
+    mean = _share(math.fsum(values), len(values))
+    equal = values[np.isclose(values, mean, rtol=1e-14, atol=0)]
+    return float(equal.min()) if len(equal) else mean
+
+
+def predict_high(values: Floats, cut: float, rising: bool) -> Bools:
+    """Predict high from the cut up, or below the cut for an index that falls as the gold rises."""
+    return values >= cut if rising else values < cut
+
+
+def best_cut(truth: Bools, values: Floats) -> tuple[float, bool]:
+    """Return the cut and direction with the best mean F1. Cuts lie midway between values."""
+    levels, level_of = np.unique(values, return_inverse=True)
+    if len(levels) < 2 or truth.all() or not truth.any():
+        return -math.inf, bool(2 * truth.sum() >= len(truth))
+    below = np.cumsum(np.bincount(level_of))[:-1]
+    high_below = np.cumsum(np.bincount(level_of, truth))[:-1]
+    n, highs = len(truth), truth.sum()
+    # Rising, the items above a cut are called high; falling, those below it.
+    hits = np.stack([highs - high_below, high_below])
+    claimed = np.stack([n - below, below])
+    low_hits = n - highs - claimed + hits
+    mean_f1 = hits / (highs + claimed) + low_hits / (2 * n - highs - claimed)
+    direction, at = np.unravel_index(mean_f1.round(12).argmax(), mean_f1.shape)
+    return float(levels[at] + levels[at + 1]) / 2, bool(direction == 0)
+
+
+def held_out_classes(truth: Bools, values: Floats, folds: Ints) -> Bools:
+    """Predict each fold with the cut that does best on the others."""
+    predicted = np.zeros(len(truth), dtype=bool)
+    for fold in np.unique(folds):
+        held = folds == fold
+        predicted[held] = predict_high(values[held], *best_cut(truth[~held], values[~held]))
+    return predicted
+
+
+def assign_folds(groups: Ints, folds: int, seed: int) -> Ints:
+    """Number each row's fold. Groups are shuffled and dealt out whole, so none is in two folds."""
+    names, group_of = np.unique(groups, return_inverse=True)
+    dealt: Ints = np.random.default_rng(seed).permutation(len(names))[group_of] % folds
+    return dealt

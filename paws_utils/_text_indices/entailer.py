@@ -1,0 +1,169 @@
+"""Synonyms from WordNet's plain index files, which NLTK's reader opens only with all the others."""
+
+import importlib.util
+import os
+import sysconfig
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from paws_utils._core.errors import InputError, MissingDataError
+from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.parameters import as_flag
+from paws_utils._core.paths import resolve
+from paws_utils._text_indices.graph import Graph, to_graph
+
+_DEBIAN_FOLDER = "/usr/share/wordnet"
+# Universal parts of speech, and the index file of each.
+_FILES = {"NOUN": "index.noun", "VERB": "index.verb", "ADJ": "index.adj", "ADV": "index.adv"}
+
+
+@dataclass(frozen=True, eq=False)
+class WordNet:
+    """The lines of the index files, by part of speech and lemma. `revision` identifies them."""
+
+    lines: dict[str, dict[str, str]]
+    revision: str
+
+    def synsets(self, lemma: str, part_of_speech: str) -> list[tuple[str, str]]:
+        """Return a word's sets of synonyms. Two words are synonyms when they share one."""
+        fields = self.lines.get(part_of_speech, {}).get(lemma, "").split()
+        # The third field counts the synsets, whose numbers end the line.
+        return [(part_of_speech, at) for at in fields[-int(fields[2]) :]] if fields else []
+
+
+def load_wordnet(wordnet: object) -> WordNet | None:
+    """Read the `wordnet` option: false, true for the system's copy, or a folder."""
+    try:
+        if not as_flag(wordnet or False, "wordnet"):
+            return None
+        folder = Path(os.environ.get("WNSEARCHDIR") or _DEBIAN_FOLDER)
+    except InputError:
+        folder = resolve(str(wordnet))
+    files = {part: record_input(folder / name) for part, name in _FILES.items()}
+    lines = {part: _read_index(file) for part, file in files.items()}
+    return WordNet(lines, fingerprint(files)[:12])
+
+
+def _read_index(file: Path) -> dict[str, str]:
+    try:
+        text = file.read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise MissingDataError(
+            f"Cannot read WordNet's {file}: {error.strerror}. On Debian or Ubuntu run "
+            "`apt install wordnet-base`; elsewhere set wordnet to the folder that holds index.noun."
+        ) from None
+    lines = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        # The licence at the top is indented.
+        if line and not line.startswith(" "):
+            fields = line.split(" ", 3)
+            if len(fields) < 4 or not fields[2].isdecimal():
+                raise InputError(
+                    f"{file}, line {number}: this is not an entry of a WordNet index. "
+                    "Set wordnet to an undamaged copy of WordNet's dict folder."
+                )
+            lines[fields[0]] = line
+    return lines
+
+
+ENTAILER = ("ent_f", "ent_r", "ent_a")
+PARSER = "en_core_web_sm"
+NO_PARSER = (
+    f"The Entailer's indices ent_f, ent_r and ent_a are missing: they need spaCy and its parser "
+    f"{PARSER}. To add them, run `make parser` in the Paws Eval checkout, or in any environment "
+    f'`pip install "spacy<3.9"` and then `python -m spacy download {PARSER}`.'
+)
+VERTEX_WEIGHT = 0.5
+BATCH = 128
+
+
+def parser_present() -> bool:
+    """Say whether the parser is installed, without the seconds that importing it takes."""
+    # So that a study runs again once the parser has been added.
+    record_input(Path(sysconfig.get_path("purelib"), PARSER, "meta.json"))
+    return all(importlib.util.find_spec(package) for package in ("spacy", PARSER))
+
+
+@cache
+def load_parser() -> Any:
+    """Load the parser once, without the entity recogniser, which no index uses."""
+    return importlib.import_module(PARSER).load(exclude=["ner"])
+
+
+def parser_name() -> str:
+    """Name the parser with its version."""
+    return f"{PARSER} {load_parser().meta['version']}"
+
+
+def parse_graphs(texts: Iterable[str]) -> dict[str, Graph]:
+    """Parse each distinct text once."""
+    distinct = sorted(set(texts))
+    # The parser would take a line break for a word, and tell two encodings of an accent apart.
+    spaced = (" ".join(unicodedata.normalize("NFC", text).split()) for text in distinct)
+    parses = load_parser().pipe(spaced, batch_size=BATCH)
+    return dict(zip(distinct, map(to_graph, parses), strict=True))
+
+
+def entailer_indices(
+    targets: Sequence[str], responses: Sequence[str], wordnet: WordNet | None = None
+) -> pd.DataFrame:
+    """Return the indices named in ENTAILER, one row a pair."""
+    graphs = parse_graphs([*targets, *responses])
+    pairs = [(graphs[a], graphs[b]) for a, b in zip(targets, responses, strict=True)]
+    return from_directions(
+        [entailment(target, response, wordnet) for target, response in pairs],
+        [entailment(response, target, wordnet) for target, response in pairs],
+    )
+
+
+def from_directions(forward: ArrayLike, reverse: ArrayLike) -> pd.DataFrame:
+    """Make the three indices from the scores in each direction."""
+    both = np.column_stack([forward, reverse])
+    # Rounding noise would split true ties, and could move a score across 0.5.
+    return pd.DataFrame(np.c_[both, both.mean(axis=1)].round(12), columns=list(ENTAILER))
+
+
+def entailment(text: Graph, hypothesis: Graph, wordnet: WordNet | None = None) -> float:
+    """Return the weighted share of the hypothesis's vertices and edges that the text holds.
+
+    It is 0 where the hypothesis has no content word, and where a negation is unmatched. A
+    hypothesis with no edge is scored by its vertices alone.
+    """
+    matches = _matches(text, hypothesis, wordnet)
+    denies_more = any(matches[word].isdisjoint(text.negated) for word in hypothesis.negated)
+    affirms_denied = any(
+        matches[word] and matches[word].isdisjoint(text.affirmed) for word in hypothesis.affirmed
+    )
+    if denies_more or affirms_denied or not matches:
+        return 0.0
+    vertices = sum(map(bool, matches.values())) / len(matches)
+    if not hypothesis.edges:
+        return vertices
+    edges = sum(
+        any((a, relation, b) in text.edges for a in matches[head] for b in matches[dependent])
+        for head, relation, dependent in hypothesis.edges
+    )
+    return VERTEX_WEIGHT * vertices + (1 - VERTEX_WEIGHT) * edges / len(hypothesis.edges)
+
+
+def _matches(text: Graph, hypothesis: Graph, wordnet: WordNet | None) -> dict[str, set[str]]:
+    """Give each word of the hypothesis the words of the text that it matches."""
+    matches = {word: {word} if word in text.vertices else set() for word in hypothesis.vertices}
+    if wordnet:
+        members = defaultdict(set)
+        for word, part_of_speech in text.vertices.items():
+            for synset in wordnet.synsets(word, part_of_speech):
+                members[synset].add(word)
+        for word, part_of_speech in hypothesis.vertices.items():
+            for synset in wordnet.synsets(word, part_of_speech):
+                matches[word].update(members.get(synset, ()))
+    return matches

@@ -1,0 +1,169 @@
+"""Latent semantic analysis: a space fitted on documents, and cosines within it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator, eigsh, svds
+
+from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.fingerprint import record_input
+from paws_utils._core.paths import resolve, shown_path
+from paws_utils._core.text import words
+from paws_utils._stats import Floats
+from paws_utils._tables import check_limit, read_table, to_utf8
+from paws_utils._text_indices.lexical import content_stems
+
+DIMENSIONS = 300
+_LARGEST_DENSE = 1000
+_PAIRS_PER_BLOCK = 2000
+_NOISE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """`vectors[rows[stem]]` is a stem's place in the space, times its entropy weight."""
+
+    rows: dict[str, int]
+    vectors: Floats
+    documents: int
+
+    @property
+    def reduced(self) -> bool:
+        """Whether the text was enough for more dimensions than a space keeps."""
+        return min(self.documents, len(self.rows)) > DIMENSIONS
+
+
+def fit_space(texts: Iterable[str], dimensions: int = DIMENSIONS) -> Space:
+    """Fit a space with each distinct text as one document, whatever their order."""
+    documents = content_stems(sorted(set(texts)))
+    stems = sorted({stem for document in documents for stem in document})
+    rows = {stem: row for row, stem in enumerate(stems)}
+    if not rows:
+        return Space(rows, np.zeros((0, 0)), len(documents))
+    counts = _counts(documents, rows)
+    shares = counts.data / counts.sum(axis=0)[counts.indices]
+    entropy = -np.bincount(counts.indices, shares * np.log(shares))
+    weights = 1 - entropy / np.log(max(len(documents), 2))
+    weights[weights < _NOISE] = 0
+    axes = _main_axes(counts.log1p() @ sparse.diags_array(weights), dimensions)
+    return Space(rows, np.ascontiguousarray(axes * weights[:, None]), len(documents))
+
+
+def cosines(space: Space, targets: Sequence[str], responses: Sequence[str]) -> Floats:
+    """Return each pair's cosine, or 0 where a text has no place in the space."""
+    result = np.zeros(len(targets))
+    for start in range(0, len(targets), _PAIRS_PER_BLOCK):
+        block = slice(start, start + _PAIRS_PER_BLOCK)
+        first, second = (_directions(space, texts[block]) for texts in (targets, responses))
+        result[block] = np.einsum("ij,ij->i", first, second)
+    # Rounding noise would split true ties, and ties move rank correlations and PR-AUC.
+    return result.round(12) + 0.0
+
+
+def unknown_share(space: Space, texts: Iterable[str]) -> float:
+    """Return the share of the texts' content words whose stem the space has never seen."""
+    unknown = [stem not in space.rows for text in content_stems(set(texts)) for stem in text]
+    return sum(unknown) / max(len(unknown), 1)
+
+
+def _counts(documents: list[list[str]], rows: dict[str, int]) -> Any:
+    known = [[rows[stem] for stem in document if stem in rows] for document in documents]
+    columns = np.array([row for document in known for row in document], dtype=np.int64)
+    starts = np.cumsum([0, *map(len, known)])
+    counts = sparse.csr_array((np.ones(len(columns)), columns, starts), (len(known), len(rows)))
+    counts.sum_duplicates()
+    return counts
+
+
+def _directions(space: Space, texts: Sequence[str]) -> Floats:
+    vectors: Floats = _counts(content_stems(texts), space.rows).log1p() @ space.vectors
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    # Of a text that lies outside the kept dimensions only rounding noise is left.
+    return vectors / np.where(lengths > _NOISE, lengths, np.inf)
+
+
+def _main_axes(matrix: Any, dimensions: int) -> Floats:
+    """Return the leading right singular vectors, from the smaller of the two Gram matrices."""
+    wide = matrix.shape[0] < matrix.shape[1]
+    values, vectors = _gram_spectrum(matrix.T if wide else matrix, dimensions + 1)
+    # A choice among dimensions of equal weight would be arbitrary, so a tie at the cut goes whole.
+    floor = np.sort(values)[-dimensions - 1] if len(values) > dimensions else 0.0
+    kept = values > floor + _NOISE * values.max()
+    axes: Floats = matrix.T @ vectors[:, kept] / np.sqrt(values[kept]) if wide else vectors[:, kept]
+    return axes
+
+
+def _gram_spectrum(tall: Any, number: int) -> tuple[Floats, Floats]:
+    """Return at least the `number` largest eigenvalues of tall.T @ tall, with their vectors.
+
+    They are exact: a text's spectrum is so flat that a randomised SVD would vary with its seed.
+    """
+    if tall.shape[1] <= max(_LARGEST_DENSE, 2 * number):
+        return np.linalg.eigh((tall.T @ tall).toarray())
+    gram = aslinearoperator(tall.T) @ aslinearoperator(tall)
+    # PROPACK is several times faster than ARPACK, but on a matrix of low rank or with many equal
+    # values it gives up, or returns vectors that are wrong.
+    with suppress(np.linalg.LinAlgError):
+        vectors, values, _ = svds(gram, number, solver="propack", rng=0)
+        orthonormal = np.allclose(vectors.T @ vectors, np.eye(number), atol=1e-6)
+        if orthonormal and np.allclose(gram @ vectors, vectors * values, atol=1e-6):
+            return values, vectors
+    values, vectors = eigsh(gram, number, v0=np.random.default_rng(0).random(gram.shape[0]))
+    return values, vectors
+
+
+_TEXT_COLUMNS = (
+    *("text", "document", "paragraph", "sentence", "target", "response"),
+    *("sentence1", "sentence2", "question1", "question2"),
+)
+_FEWEST_WORDS = 3
+_FIX = "Give a .txt file with one document a line, or a table with a column named text."
+
+
+def read_corpus(path: str | Path) -> tuple[list[str], list[str]]:
+    """Return the documents, and notes on what was read.
+
+    They are the lines of a .txt file, or the cells of a table's columns of text.
+    """
+    file, source = resolve(path), shown_path(path)
+    if file.name.lower().endswith(".txt.gz"):
+        raise InputError(f"{source} is packed. Unpack it, and name the .txt file.")
+    # The table reader would take the commas of prose for delimiters.
+    is_prose = file.suffix.lower() in (".txt", "") and file.is_file()
+    cells, notes = _lines(file, source) if is_prose else _cells(file)
+    documents = [text for text in cells if words(text)]
+    if len(set(documents)) < 2:
+        raise InputError(f"{source} holds fewer than two documents, too few for LSA. {_FIX}")
+    notes.append(
+        f"Read {count(len(documents), 'document')} from {source}, and left out "
+        f"{len(cells) - len(documents):,} with no word."
+    )
+    return documents, notes
+
+
+def _lines(file: Path, source: str) -> tuple[list[str], list[str]]:
+    check_limit(source, file.stat().st_size, "bytes")
+    try:
+        content, notes = to_utf8(record_input(file).read_bytes(), source)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from None
+    return content.decode().removesuffix("\n").split("\n"), notes
+
+
+def _cells(file: Path) -> tuple[list[str], list[str]]:
+    table = read_table(file, expected=_TEXT_COLUMNS)
+    named = [column for name in _TEXT_COLUMNS if (column := table.column(name))]
+    columns = named or [
+        str(name)
+        for name, cells in table.frame.items()
+        if cells.head(1000).map(lambda text: len(words(text))).median() >= _FEWEST_WORDS
+    ]
+    if not columns:
+        raise InputError(f"{table.source} has no column of text. {_FIX}")
+    notes = [*table.notes, f"Each cell under {some(columns)} is one document for LSA."]
+    return [text for column in columns for text in table.frame[column].tolist()], notes

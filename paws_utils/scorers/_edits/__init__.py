@@ -1,0 +1,152 @@
+"""`edits` learns from how one sentence was edited into the other, in seconds and offline.
+
+A logistic regression weighs the named edits. Boosted trees then correct its verdict from counts of
+what moved and what changed.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+from threadpoolctl import threadpool_limits
+
+from paws_utils._core.errors import InputError, count
+from paws_utils._core.parameters import as_number
+from paws_utils._core.progress import progress
+from paws_utils._stats import Floats, Ints
+from paws_utils.scorers._edits.alignment import LONGEST
+from paws_utils.scorers._edits.features import Description, describe
+from paws_utils.scorers._scorer import Request, Scorer
+
+_FOLDS = 5
+# With fewer training pairs, trees have nothing to add.
+_FEWEST_FOR_TREES = 1000
+_PAIRS_PER_CHUNK = 5000
+_FEATURES_SHOWN = 10
+
+Model = Callable[[Sequence[Description]], Floats]
+
+
+def build_edits(request: Request, *, regularisation: object = 10) -> Scorer:
+    """Train on `train`. A larger `regularisation` keeps the weights of the named edits smaller."""
+    strength = as_number(regularisation, "regularisation", above=0)
+    training = request.training()
+    labels = training.pairs["label"].to_numpy()
+    if len(set(labels)) < 2:
+        raise InputError(
+            f"edits needs both labels to learn from, but each pair of {training.name} has the "
+            f"label {labels[0]}. Add other pairs to train."
+        )
+    # Threads cost more than they gain on data this small, and their number would change the sums.
+    with threadpool_limits(1):
+        described = [one for chunk in _described(training.pairs, "Training") for one in chunk]
+        model, weights = fit(described, labels, training.pairs["group"].to_numpy(), strength)
+
+    def predict(pairs: pd.DataFrame) -> Floats:
+        scores, truncated = [np.empty(0)], 0
+        with threadpool_limits(1):
+            for chunk in _described(pairs, "Scoring"):
+                scores.append(model(chunk))
+                truncated += sum(one.truncated for one in chunk)
+        warning = (
+            f"In {count(truncated, 'pair')}, edits past the first {LONGEST} words went unread."
+        )
+        if truncated and warning not in scorer.warnings:
+            scorer.warnings.append(warning)
+        return np.concatenate(scores)
+
+    scorer = Scorer(
+        predict,
+        "probability",
+        revision=training.fingerprint,
+        settings={"regularisation": strength},
+        notes=[
+            f"The model weighs {count(len(weights), 'kind')} of edit. A positive weight speaks for "
+            "a paraphrase; ↔ parts what the two sentences have, _ stands for content words, and | "
+            "for a sentence's edge."
+        ],
+        tables={"strongest_features": _strongest(weights)},
+    )
+    return scorer
+
+
+def _described(pairs: pd.DataFrame, task: str) -> Iterator[list[Description]]:
+    with progress(task, len(pairs)) as advance:
+        for start in range(0, len(pairs), _PAIRS_PER_CHUNK):
+            chunk = pairs[["sentence1", "sentence2"]].iloc[start : start + _PAIRS_PER_CHUNK]
+            yield [describe(first, second) for first, second in chunk.to_numpy()]
+            advance(len(chunk))
+
+
+def fit(
+    described: Sequence[Description], labels: Ints, groups: Any, strength: float
+) -> tuple[Model, pd.DataFrame]:
+    """Return the trained model, and each named edit's weight and number of training pairs."""
+    # An edit that was seen once only adds noise, unless the pairs are so few that all were.
+    rarest = 2 if len(labels) >= 100 else 1
+    names = CountVectorizer(analyzer=lambda one: one.features, min_df=rarest, dtype=np.float64)
+    named = names.fit_transform(described)
+
+    def regression(rows: Any) -> Any:
+        learner = LogisticRegression(C=1 / strength, solver="liblinear", tol=1e-6, random_state=0)
+        return learner.fit(named[rows], labels[rows])
+
+    linear = regression(slice(None))
+    weights = pd.DataFrame(
+        {
+            "feature": names.get_feature_names_out(),
+            "weight": linear.coef_[0],
+            "training_pairs": named.getnnz(axis=0),
+        }
+    )
+
+    def verdict(chunk: Sequence[Description]) -> Floats:
+        return np.asarray(linear.decision_function(names.transform(chunk)))
+
+    folds = _folds(labels, groups)
+    if not folds:
+        return lambda chunk: np.asarray(expit(verdict(chunk))), weights
+    # The trees must see verdicts on groups that the regression has not seen, as they will later.
+    unseen = np.empty(len(labels))
+    for learn, held in folds:
+        unseen[held] = regression(learn).decision_function(named[held])
+    counts = DictVectorizer(sparse=False)
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.04,
+        max_iter=200,
+        max_leaf_nodes=16,
+        min_samples_leaf=30,
+        max_features=0.3,
+        early_stopping=False,
+        random_state=0,
+    ).fit(np.column_stack([unseen, counts.fit_transform(one.counts for one in described)]), labels)
+
+    def model(chunk: Sequence[Description]) -> Floats:
+        first = verdict(chunk)
+        table = np.column_stack([first, counts.transform(one.counts for one in chunk)])
+        return np.asarray(expit((first + trees.decision_function(table)) / 2))
+
+    return model, weights
+
+
+def _folds(labels: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
+    """Split by group; empty where the data is too little, or a fold would lack a label."""
+    if len(labels) < _FEWEST_FOR_TREES or len(set(groups)) < _FOLDS:
+        return []
+    folds = list(GroupKFold(_FOLDS, shuffle=True, random_state=0).split(labels, groups=groups))
+    return folds if all(len(set(labels[learn])) == 2 for learn, _ in folds) else []
+
+
+def _strongest(weights: pd.DataFrame) -> pd.DataFrame:
+    # Features that always occur together share a weight, and one of them speaks for all.
+    ranked = weights.round(9).drop_duplicates(["weight", "training_pairs"])
+    ranked = ranked.sort_values("weight", ascending=False, kind="stable")
+    ends = pd.concat([ranked.head(_FEATURES_SHOWN), ranked.tail(_FEATURES_SHOWN)])
+    return ends.drop_duplicates().reset_index(drop=True)
