@@ -13,7 +13,7 @@ import pytest
 from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer
+from paws_utils.scorers import load_scorer, score_pairs
 from support import require, run_notebook
 
 KEY = "made-up-key-for-the-mock"
@@ -66,7 +66,9 @@ def server(monkeypatch):
 def score(number=1, **options):
     scorer = load_scorer("api:mock", options={"concurrency": 1, **options})
     pairs = pd.DataFrame({"sentence1": [f"pair {n}" for n in range(number)], "sentence2": "x"})
-    return scorer.predict(pairs), scorer
+    scores = score_pairs(scorer, pairs)
+    assert (scorer.kind, scorer.warnings) == ("probability", [])
+    return scores["score"].to_numpy(), scores.attrs
 
 
 def in_turn(server, *replies):
@@ -87,9 +89,9 @@ def in_turn(server, *replies):
 )
 def test_replies_are_read(server, reply, expected, kind):
     in_turn(server, reply)
-    scores, scorer = score()
+    scores, found = score()
     np.testing.assert_allclose(scores, [expected])
-    assert scorer.kind == kind
+    assert found["kind"] == kind
 
 
 def test_429_and_500_are_retried(server):
@@ -120,9 +122,9 @@ def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
     refusals = chat(None, refusal="I will not."), failure(400, code="content_filter")
     in_turn(server, *refusals, chat("Let me", finish="length"), chat("no"), YES)
     for _ in range(2):
-        scores, scorer = score(5)
+        scores, found = score(5)
         np.testing.assert_allclose(scores, [np.nan, np.nan, np.nan, 0, 0.75])
-        without, refused, cut_off = scorer.warnings
+        without, refused, cut_off = found["warnings"]
         assert "1 pair had no log-prob" in without
         assert "refused 2 pairs" in refused
         assert "max_tokens" in cut_off
@@ -131,8 +133,8 @@ def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
 def test_a_server_that_rejects_log_probabilities_is_asked_without(server):
     rejection = failure(400, "logprobs is not supported")
     server.respond = lambda body: rejection if "logprobs" in body else chat("yes")
-    scores, scorer = score(3)
-    assert (scores.tolist(), scorer.kind, len(server.requests)) == ([1, 1, 1], "label", 4)
+    scores, found = score(3)
+    assert (scores.tolist(), found["kind"], len(server.requests)) == ([1, 1, 1], "label", 4)
 
 
 def test_concurrency_is_used_and_bounded(server):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from paws_utils._core.paths import cache_dir
 from paws_utils._hf.batching import batches, excerpt, settle_near_threshold
-from paws_utils.scorers import _cache
+from paws_utils.scorers import _cache, score_pairs
 from paws_utils.scorers._cache import cached_scorer, cached_scores
 
 
@@ -58,8 +58,8 @@ def test_warnings_are_the_same_from_the_cache():
     for expected_work in ([1, 2, 3], []):
         model = Model()
         scorer = cached_scorer(model, "probability", "m", ["{} are odd."])
-        scorer.predict(table([1, 2, 3, 3]))
-        assert (scorer.warnings, model.asked) == (["3 of 4 pairs are odd."], expected_work)
+        found = score_pairs(scorer, table([1, 2, 3, 3])).attrs
+        assert (found["warnings"], model.asked) == (["3 of 4 pairs are odd."], expected_work)
 
 
 @pytest.mark.parametrize(

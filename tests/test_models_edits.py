@@ -10,7 +10,7 @@ from paws_utils import InputError
 from paws_utils.metrics import accuracy, pr_auc
 from paws_utils.metrics._views import transfer_table
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer
+from paws_utils.scorers import load_scorer, score_pairs
 from paws_utils.scorers._edits.alignment import blocks, tokenise
 from paws_utils.scorers._edits.features import describe
 
@@ -71,9 +71,8 @@ def test_long_sentences_are_read_around_their_edits(data):
         (f"{filler}Ann {w} Bo {filler}", f"{filler}Bo {w} Ann {filler}") for w in ("and", "saw")
     ]
     assert np.ptp(scorer.predict(pairs_of(*edited))) > 0
-    before = len(scorer.warnings)
-    scorer.predict(pairs_of((f"Ann {filler} Bo", f"Bo {filler} Ann")))
-    assert scorer.warnings[before:] == ["In 1 pair, edits past the first 200 words went unread."]
+    found = score_pairs(scorer, pairs_of((f"Ann {filler} Bo", f"Bo {filler} Ann"))).attrs
+    assert found["warnings"] == ["In 1 pair, edits past the first 200 words went unread."]
 
 
 def test_two_pairs_are_enough_but_one_label_is_not(tmp_path, data):

@@ -14,7 +14,7 @@ from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, load_pairs
 from paws_utils.pairs._groups import shares_sentence
-from paws_utils.scorers import _embedding, load_scorer
+from paws_utils.scorers import _embedding, load_scorer, score_pairs
 from paws_utils.scorers._prompt import PROMPT
 from support import require, run_notebook, shell
 
@@ -201,8 +201,8 @@ def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
 @slow
 def test_llm_truncates_the_sentences_and_never_the_question(hf, pairs):
     scorer = real(f"llm:{SEQ2SEQ}", max_length=80)
-    scorer.predict(pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog."))
-    assert [warning[:12] for warning in scorer.warnings] == ["1 of 2 pairs"]
+    pairs = pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog.")
+    assert [text[:12] for text in score_pairs(scorer, pairs).attrs["warnings"]] == ["1 of 2 pairs"]
     with pytest.raises(InputError, match="leaves none of 16"):
         real(f"llm:{SEQ2SEQ}", max_length=16)
 
@@ -252,8 +252,9 @@ def test_truncated_pairs_are_counted_also_from_the_cache(tiny, kind):
     folder = tiny()
     for _ in range(2):
         scorer = real(f"{kind}:{folder}", max_length=16)
-        assert np.isfinite(scorer.predict(pairs)).all()
-        assert [warning[:12] for warning in scorer.warnings] == ["2 of 3 pairs"]
+        scores = score_pairs(scorer, pairs)
+        assert np.isfinite(scores["score"]).all()
+        assert [warning[:12] for warning in scores.attrs["warnings"]] == ["2 of 3 pairs"]
 
 
 @slow

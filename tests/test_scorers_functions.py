@@ -1,9 +1,11 @@
+import copy
 import sys
 
 import numpy as np
 import pytest
 
 from paws_utils import InputError
+from paws_utils.metrics import calibration, measure, run_record
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
 
@@ -42,9 +44,29 @@ def test_each_form_of_function_gives_the_same_scores(data):
 
 def test_answers_in_words_and_booleans_are_labels(data):
     answers = ["Yes.", "no, never", "yesno", None, True, False] * 20
-    values, scorer = scored(lambda pairs: answers, data)
-    np.testing.assert_array_equal(values[:6], [1, 0, np.nan, np.nan, 1, 0])
-    assert scorer.kind == "label"
+    scorer = load_scorer(lambda pairs: answers, data)
+    scores = score_pairs(scorer, data.pairs)
+    np.testing.assert_array_equal(scores["score"][:6], [1, 0, np.nan, np.nan, 1, 0])
+    record = run_record(data, scorer, measure(scores, resamples=50) | calibration(scores)[0])
+    assert record["score_kind"] == "label"
+    assert not {"brier", "ece"} & record.keys()
+
+
+def test_scoring_leaves_the_scorer_unchanged_and_its_findings_reach_the_record(data):
+    scorer = load_scorer("edits", data)
+    before = copy.deepcopy((scorer.kind, scorer.notes, scorer.warnings, scorer.settings))
+    filler = "cat " * 300
+    long = data.pairs.assign(sentence1=f"Ann {filler} Bo", sentence2=f"Bo {filler} Ann").head(4)
+    record = run_record(data, scorer, measure(score_pairs(scorer, long), resamples=50))
+    assert any("In 4 pairs" in warning for warning in record["warnings"])
+    assert (scorer.kind, scorer.notes, scorer.warnings, scorer.settings) == before
+    assert score_pairs(scorer, data.pairs).attrs["warnings"] == []
+
+
+def test_one_batch_of_zeros_and_ones_does_not_make_later_ones_labels(data):
+    scorer = load_scorer(length_share, data)
+    assert score_pairs(scorer, data.pairs.assign(sentence2="")).attrs["kind"] == "label"
+    assert score_pairs(scorer, data.pairs).attrs["kind"] == scorer.kind == "probability"
 
 
 def test_half_precision_logits_do_not_become_ties(data):

@@ -16,7 +16,7 @@ from paws_utils._stats.measures import predictions
 from paws_utils.diagnosis._slices import slice_table
 from paws_utils.metrics import Run
 from paws_utils.pairs import Split
-from paws_utils.scorers import Scorer, load_scorer
+from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 _COLUMNS = ["probe", "expected", "n", "as_expected", "low", "high", "mean_score", "mean_change"]
 # Batch size and number format move a neural model's scores a little; another model moves them more.
@@ -51,7 +51,7 @@ def run_probes(
             raise InputError("There are no pairs to probe with.")
         scorer = _reload(run, data, model, data_dir)
         # Changes count from these scores, so that a little drift does not pass for asymmetry.
-        before = scorer.predict(pairs)
+        before = score_pairs(scorer, pairs)["score"].to_numpy()
         if np.abs(np.nan_to_num(before - stored)).mean() > _LARGEST_MEAN_DRIFT:
             raise InputError("The model no longer gives this run's scores. Run 02_score again.")
     except InputError as error:
@@ -69,7 +69,7 @@ def run_probes(
         made = pairs.assign(sentence1=left, sentence2=right, label=label)
         made = made[made["sentence2"].notna() & ~np.isnan(before)]
         if len(made):
-            scores = made.assign(score=scorer.predict(made))
+            scores = made.assign(score=score_pairs(scorer, made)["score"].to_numpy())
             overall = slice_table(scores, scores[[]], seed=seed, resamples=resamples).iloc[0]
             change = (scores["score"] - before[made.index]).abs().mean()
             estimate = overall[["n", "accuracy", "low", "high"]]

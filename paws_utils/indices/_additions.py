@@ -118,14 +118,14 @@ def add_scorers(
         scorer = load_scorer(entry["model"], data_dir=data_dir, seed=seed, **settings)
         first, second = ("response", "target") if entry["reverse"] else ("target", "response")
         pairs = gold.items.rename(columns={first: "sentence1", second: "sentence2"})
-        pairs = pairs.rename_axis("id").reset_index().assign(label=None)
-        values[name] = score_pairs(scorer, pairs)["score"].set_axis(gold.items.index)
+        scores = score_pairs(scorer, pairs.rename_axis("id").reset_index())
+        values[name] = scores["score"].set_axis(gold.items.index)
         definitions[name] = f"the score of {scorer.model}, with the {first} first"
         used = {"revision": scorer.revision, **scorer.settings}
         if told := ", ".join(f"{key} {value}" for key, value in used.items() if value != ""):
             notes.append(f"{name}: {told}.")
-        notes += [f"{name}: {note}" for note in scorer.notes]
-        warnings += [f"{name}: {warning}" for warning in scorer.warnings]
+        notes += [f"{name}: {note}" for note in scorer.notes + scores.attrs["notes"]]
+        warnings += [f"{name}: {text}" for text in scorer.warnings + scores.attrs["warnings"]]
     return _extended(indices, values, definitions, notes, warnings)
 
 

@@ -56,10 +56,12 @@ def run_record(
         "paws-eval": __version__,
     }
     every_warning = [*data.warnings, *scorer.warnings, *metrics["warnings"]]
+    kind = metrics.get("score_kind", scorer.kind)
+    inapplicable = () if kind == "probability" else ("brier", "ece")
     return {
         "format_version": FORMAT_VERSION,
-        **metrics,
-        "score_kind": scorer.kind,
+        **{key: value for key, value in metrics.items() if key not in inapplicable},
+        "score_kind": kind,
         "warnings": list(dict.fromkeys(every_warning)),
         "signature": " | ".join(f"{key}:{value}" for key, value in signature.items()),
         "name": str(name),
@@ -269,15 +271,9 @@ def tuned_accuracy(
             f"{scorer.model} holds scores for {data.name} only. Set threshold_model to file:PATH "
             f"with the same model's predictions for {tuning.name}."
         )
-    else:
-        # Scoring may add to these lists, and what it adds is not about `data`.
-        kept = scorer.kind, list(scorer.notes), list(scorer.warnings)
     tuning_scores = score_pairs(scorer, tuning.pairs)[apart]
-    if model:
-        warnings += [f"On {tuning.name}: {warning}" for warning in scorer.warnings]
-    else:
-        warnings += [f"On {tuning.name}: {w}" for w in scorer.warnings if w not in kept[2]]
-        scorer.kind, scorer.notes[:], scorer.warnings[:] = kept
+    found = [*(scorer.warnings if model else ()), *tuning_scores.attrs["warnings"]]
+    warnings += [f"On {tuning.name}: {warning}" for warning in found]
     if not apart.all():
         warnings.append(
             f"The threshold ignores {count(int((~apart).sum()), 'pair')} of {tuning.name} with a "

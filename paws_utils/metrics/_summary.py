@@ -58,7 +58,10 @@ def measure(scores: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES) 
         "resamples": len(draws),
         "seed": as_integer(seed, "seed"),
     }
-    metrics["warnings"] = [text for text in (units.caveat, *_warnings(metrics)) if text]
+    if "kind" in scores.attrs:
+        metrics["score_kind"] = scores.attrs["kind"]
+    found = (*scores.attrs.get("warnings", ()), units.caveat, *_warnings(metrics))
+    metrics["warnings"] = [text for text in found if text]
     return metrics
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, count, import_extra
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import warn
 from paws_utils._core.parameters import as_flag, as_integer, as_mapping, as_number
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
@@ -97,8 +98,7 @@ def build_api(
         )
         answered = ~np.isnan(scores)
         from_text = answered & (flags & _FROM_TEXT > 0)
-        scorer.kind = "label" if (from_text == answered).all() else "probability"
-        among_probabilities = from_text & (scorer.kind == "probability")
+        among_probabilities = from_text & (from_text != answered).any()
         remarks = {
             "{} had no log-probabilities, and count as 0 or 1.": among_probabilities,
             "The server refused {}.": flags & _REFUSED > 0,
@@ -106,9 +106,8 @@ def build_api(
             "before it answers, raise max_tokens.": flags & _CUT_OFF > 0,
         }
         for remark, rows in remarks.items():
-            warning = remark.format(count(int(rows.sum()), "pair"))
-            if rows.any() and warning not in scorer.warnings:
-                scorer.warnings.append(warning)
+            if rows.any():
+                warn(remark.format(count(int(rows.sum()), "pair")))
         return scores
 
     settings = {"logprobs": wants_logprobs, "request": fingerprint(fields)[:12]}

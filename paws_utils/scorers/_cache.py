@@ -18,6 +18,7 @@ from paws_utils import __version__
 from paws_utils._core.errors import count
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair
@@ -64,10 +65,8 @@ def cached_scorer(
     def predict(pairs: pd.DataFrame) -> Floats:
         scores, flags = cached_scores(compute, [identity, scorer.settings], pairs)
         for bit, remark in enumerate(remarks):
-            flagged = np.count_nonzero(flags >> bit & 1)
-            warning = remark.format(f"{flagged:,} of {count(len(flags), 'pair')}")
-            if flagged and warning not in scorer.warnings:
-                scorer.warnings.append(warning)
+            if flagged := np.count_nonzero(flags >> bit & 1):
+                warn(remark.format(f"{flagged:,} of {count(len(flags), 'pair')}"))
         return scores
 
     scorer = Scorer(predict, kind)

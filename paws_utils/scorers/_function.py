@@ -90,19 +90,15 @@ def wrap_function(
             answers = function(*texts, **arguments)
         else:
             answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
-        values = _as_scores(answers, len(pairs), kind)
-        if kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all():
-            scorer.kind = "label"
-        return values
+        return _as_scores(answers, len(pairs), kind)
 
     named_files = [resolve(text) for text in arguments.values() if _names_file(text)]
-    scorer = Scorer(
+    return Scorer(
         predict,
         "similarity" if kind == "similarity" else "probability",
         revision=fingerprint(_source(function), *map(record_input, named_files))[:12],
         settings={key: v if isinstance(v, int | float) else str(v) for key, v in arguments.items()},
     )
-    return scorer
 
 
 def _names_file(value: object) -> bool:

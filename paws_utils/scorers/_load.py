@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.notes import remarks
 from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping
 from paws_utils.pairs import Split, load_training
 from paws_utils.scorers._function import wrap_function
@@ -66,15 +67,18 @@ def load_scorer(
 
     train_given = bool(as_list(train, "train"))
     request = Request(argument, split, training, train_given, as_integer(seed, "seed"))
-    scorer = builder(request, **chosen)
+    with remarks() as said:
+        scorer = builder(request, **chosen)
+    scorer.notes += said.notes
+    scorer.warnings += said.warnings
     scorer.model = scorer.model or name
     if training.cache_info().currsize:
         # A prompted model has seen its own training data besides the examples.
         own = scorer.trained_on == "unknown"
         scorer.trained_on = training().name if own else scorer.trained_on
         scorer.notes[:0] = training().notes
-        said = split.warnings if split else []
-        scorer.warnings[:0] = [warning for warning in training().warnings if warning not in said]
+        known = split.warnings if split else []
+        scorer.warnings[:0] = [warning for warning in training().warnings if warning not in known]
         if not drop_overlap:
             scorer.settings["drop_overlap"] = False
     elif train_given:
@@ -106,8 +110,16 @@ def _check_options(builder: Callable[..., Scorer], options: dict[str, Any], mode
 
 
 def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return id, group, label and score for each pair. An unanswered pair's score is NaN."""
-    values = np.asarray(scorer.predict(pairs), dtype=np.float64)
+    """Return id, group, label and score for each pair. An unanswered pair's score is NaN.
+
+    The table's `attrs` hold what scoring found: "kind", "notes" and "warnings".
+    """
+    with remarks() as said:
+        values = np.asarray(scorer.predict(pairs), dtype=np.float64)
     if values.shape != (len(pairs),) or np.isinf(values).any():
         raise InputError(f"{scorer.model} must give one finite number for each pair.")
-    return pairs[["id", "group", "label"]].assign(score=values).reset_index(drop=True)
+    hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
+    scores = pairs.filter(["id", "group", "label"]).assign(score=values).reset_index(drop=True)
+    kind = "label" if hard else scorer.kind
+    scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}
+    return scores

@@ -19,7 +19,7 @@ class Scorer:
     """A model that is ready to score, and what a report has to say about it.
 
     `predict` takes a table with sentence1 and sentence2, and returns one number a pair; NaN is an
-    unanswered pair. It may add to `notes` and `warnings`, so read those after scoring.
+    unanswered pair. Scoring changes nothing here: what it finds is in `score_pairs(...).attrs`.
     `settings` are the resolved options that can change a score. `tables` describe the model.
     """
 

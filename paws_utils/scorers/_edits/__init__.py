@@ -18,6 +18,7 @@ from sklearn.model_selection import GroupKFold
 from threadpoolctl import threadpool_limits
 
 from paws_utils._core.errors import InputError, count
+from paws_utils._core.notes import warn
 from paws_utils._core.parameters import as_number
 from paws_utils._core.progress import progress
 from paws_utils._stats import Floats, Ints
@@ -55,14 +56,13 @@ def build_edits(request: Request, *, regularisation: object = 10) -> Scorer:
             for chunk in _described(pairs, "Scoring"):
                 scores.append(model(chunk))
                 truncated += sum(one.truncated for one in chunk)
-        warning = (
-            f"In {count(truncated, 'pair')}, edits past the first {LONGEST} words went unread."
-        )
-        if truncated and warning not in scorer.warnings:
-            scorer.warnings.append(warning)
+        if truncated:
+            warn(
+                f"In {count(truncated, 'pair')}, edits past the first {LONGEST} words went unread."
+            )
         return np.concatenate(scores)
 
-    scorer = Scorer(
+    return Scorer(
         predict,
         "probability",
         revision=training.fingerprint,
@@ -74,7 +74,6 @@ def build_edits(request: Request, *, regularisation: object = 10) -> Scorer:
         ],
         tables={"strongest_features": _strongest(weights)},
     )
-    return scorer
 
 
 def _described(pairs: pd.DataFrame, task: str) -> Iterator[list[Description]]:
