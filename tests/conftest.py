@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 from paws_utils._core.fingerprint import Inputs
 from support import SHARED, require
 
+# The released notebooks there hold no outputs for nbval to compare.
+collect_ignore = ["released"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -159,7 +159,7 @@ def test_a_stored_run_reads_back_exactly(tmp_path):
 
 
 def test_a_run_of_format_version_1_opens():
-    run = load_run(ROOT / "tests" / "stored" / "run_v1")
+    run = load_run(ROOT / "tests" / "released" / "run_v1")
     assert (run.metrics["format_version"], len(run.scores)) == (1, 120)
     assert compare([run])[0].leaderboard["accuracy"][0] == pytest.approx(55 / 120)
     assert run.load_pairs().name == "sample/test"

@@ -1,0 +1,180 @@
+"""Each kind of file that release 0.1.0 wrote still opens whole."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from paws_utils import InputError
+from paws_utils.indices import load_gold
+from paws_utils.metrics import compare, load_runs
+from paws_utils.pairs import load_pairs
+from paws_utils.ratings import adjudicate, gold_table, load_ratings, load_rubric, save_queue
+from paws_utils.scorers import load_scorer, score_pairs
+from support import ROOT, require
+
+RUBRIC = "parameters/rubric.yaml"
+DIMENSIONS = ["entailment", "quality"]
+DECISIONS = {
+    ("t01-2", "quality"): 1,
+    ("t04-2", "entailment"): 5,
+    ("t15-3", "entailment"): 6,
+    ("t29-4", "entailment"): 2,
+}
+NOTES = {
+    ("t01-2", "quality"): "Leaves out the cause.",
+    ("t15-3", "entailment"): "Café wording; still the same claim.",
+    ("t26-3", "entailment"): "Ask a second rater.",
+    ("t29-4", "entailment"): "Decided elsewhere.",
+}
+ACCURACIES = {"bow": 55 / 120, "same start": 50 / 120}
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    folder = shutil.copytree(ROOT / "tests" / "released" / "workspace", tmp_path / "workspace")
+    monkeypatch.setenv("PAWS_WORKSPACE", str(folder))
+    return folder
+
+
+def by_cell(table, column):
+    return table.set_index(["item", "dimension"])[column].replace("", None).dropna().to_dict()
+
+
+def adjudicated(**options):
+    return adjudicate(load_ratings("ratings.csv", RUBRIC), output_dir="outputs/gold", **options)
+
+
+def test_a_rubric_keeps_its_settings_and_defaults():
+    rubric = load_rubric(RUBRIC)
+    settings = [
+        (found.name, found.min, found.max, found.step, found.cut, found.review_gap, found.short)
+        for found in rubric.dimensions
+    ]
+    assert settings == [
+        ("entailment", 1, 6, 1, 3.5, 3, "entailment"),
+        ("quality", 1, 6, 1, 4, 2, "PQ"),
+    ]
+    assert rubric.name == "two dimensions"
+    assert rubric.find("paraphrase_quality").high_means == "a good paraphrase"
+
+
+def test_a_filled_queue_gives_its_decisions_its_notes_and_the_same_gold(workspace):
+    adjudication = adjudicated()
+    assert by_cell(adjudication.record.query("status == 'decided'"), "value") == DECISIONS
+    assert by_cell(adjudication.record, "note") == NOTES
+    stored = pd.read_csv(workspace / "outputs/gold/gold.csv")
+    pd.testing.assert_frame_equal(gold_table(adjudication)[list(stored)], stored, check_dtype=False)
+
+
+def test_saving_over_a_filled_queue_loses_nothing(workspace):
+    (workspace / "more.csv").write_text("item,dimension,decision\nt06-4,quality,3\n")
+    save_queue(adjudicated(decisions="more.csv"))
+    header, *rows = openpyxl.load_workbook(workspace / "outputs/gold/queue.xlsx")["queue"].values
+    queue = pd.DataFrame(rows, columns=header)
+    assert by_cell(queue, "decision") == DECISIONS | {("t06-4", "quality"): 3}
+    assert by_cell(queue, "note") == NOTES
+
+
+def test_a_filled_queue_remembers_which_file_a_decision_came_from(workspace):
+    changed = "item,dimension,decision\nt29-4,entailment,4\n"
+    (workspace / "decisions.csv").write_text(changed)
+    assert (
+        by_cell(adjudicated(decisions="decisions.csv").record, "value")["t29-4", "entailment"] == 4
+    )
+    (workspace / "another.csv").write_text(changed)
+    with pytest.raises(InputError, match="t29-4"):
+        adjudicated(decisions="another.csv")
+
+
+def test_gold_keeps_its_undecided_cells_apart(workspace):
+    stored = pd.read_csv(workspace / "outputs/gold/gold.csv", index_col="item")
+    gold = load_gold("outputs/gold/gold.csv", RUBRIC)
+    decided, with_means = gold.ways
+    means = stored.filter(like="_provisional").set_axis(DIMENSIONS, axis=1)
+    texts = ["target", "response", "group"]
+    assert decided.values.isna().sum().tolist() == [2, 2]
+    pd.testing.assert_frame_equal(decided.values, stored[DIMENSIONS])
+    pd.testing.assert_frame_equal(with_means.values, stored[DIMENSIONS].fillna(means))
+    assert gold.items[texts].to_dict() == stored[texts].to_dict()
+    assert gold.provenance == "model-written and model-labelled"
+
+
+def test_the_runs_in_a_study_folder_load_and_compare():
+    runs, left_out = load_runs("outputs/study")
+    assert not left_out
+    assert [len(run.load_pairs().pairs) for run in runs] == [120, 120]
+    (comparison,) = compare(runs, resamples=50)
+    leaderboard = comparison.leaderboard.set_index("model")
+    assert leaderboard["accuracy"].to_dict() == pytest.approx(ACCURACIES)
+    areas = {"bow": 0.350270, "same start": 0.416815}
+    assert leaderboard["pr_auc"].to_dict() == pytest.approx(areas, abs=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("notebooks", ["the user's copies", "today's"])
+def test_a_study_runs_again_over_its_folder(notebooks, workspace):
+    if notebooks == "today's":
+        shutil.copytree(ROOT / "notebooks", workspace / "notebooks", dirs_exist_ok=True)
+    study = workspace / "outputs/study"
+    leaderboard = study / "compare/leaderboard.csv"
+    leaderboard.unlink()
+    command = [sys.executable, "-m", "paws_utils", "run", "parameters/study.yaml"]
+    done = subprocess.run(command, cwd=workspace, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    accuracies = pd.read_csv(leaderboard, index_col="model")["accuracy"]
+    assert accuracies.to_dict() == pytest.approx(ACCURACIES)
+    folders = {report.parent.relative_to(study).as_posix() for report in study.rglob("report.html")}
+    assert folders == {"scores/bow", "scores/same-start", "compare"}
+
+
+def test_cached_api_answers_need_no_request(workspace, monkeypatch):
+    require(find_spec("openai"), "needs the api extra")
+    attempts = []
+
+    def refuse(_, address):
+        attempts.append(address)
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setenv("PAWS_CACHE_DIR", os.fspath(workspace / "cache"))
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    data = load_pairs("sample", "dev")
+    options = {"base_url": "http://127.0.0.1:18461/v1", "retries": 0}
+    scorer = load_scorer("api:mock", data, options=options)
+    scores = score_pairs(scorer, data.pairs.head(6))
+    np.testing.assert_allclose(scores["score"], [0.75, 0.1, 1, np.nan, np.nan, np.nan])
+    assert not attempts
+    # One answer had no log-probabilities, one was refused and one was cut off.
+    assert len([*scorer.warnings, *scores.attrs.get("warnings", [])]) == 3
+
+
+@pytest.mark.slow
+def test_a_fine_tuned_model_keeps_its_scores_and_its_training_record():
+    require(find_spec("torch") and find_spec("transformers"), "needs the models extra")
+    model, options = "classifier:outputs/finetune/model", {"device": "cpu", "precision": "float32"}
+    test = load_pairs("sample", "test")
+    scorer = load_scorer(model, test, options=options)
+    released = [0.374847, 0.40048, 0.344418, 0.411406, 0.387739, 0.546673, 0.375473, 0.47604]
+    np.testing.assert_allclose(score_pairs(scorer, test.pairs)["score"][:8], released, atol=1e-5)
+    assert (scorer.trained_on, scorer.warnings) == ("sample/train", [])
+    (overlap,) = load_scorer(model, load_pairs("sample", "train"), options=options).warnings
+    assert "176" in overlap
+
+
+def test_exported_pairs_join_back_as_predictions(workspace):
+    lines = (workspace / "outputs/pairs/pairs_to_score.jsonl").read_text().splitlines()
+    scored = [json.dumps(json.loads(line) | {"score": n / 100}) for n, line in enumerate(lines)]
+    (workspace / "scored.jsonl").write_text("\n".join(reversed(scored)))
+    dev = load_pairs("sample", "dev")
+    scorer = load_scorer("file:scored.jsonl", dev)
+    assert score_pairs(scorer, dev.pairs)["score"].tolist() == [n / 100 for n in range(60)]
+    assert not scorer.warnings
