@@ -28,7 +28,7 @@ from paws_utils.indices import (
     ties_with_best,
     top_five,
 )
-from paws_utils.indices._single import gold_folds
+from paws_utils.indices._single import _correlations, gold_folds
 
 SULEM = {"grammar": 3, "meaning": 3, "simplicity": 0.5, "structure": 0.5}
 
@@ -109,7 +109,7 @@ def test_intervals_equal_those_from_resampling_whole_groups():
     noise = generator.normal(size=(len(groups), 4))
     columns = truth[:, None] * [1, -1, 0.1, 1] + noise + [0, 0, 0, 1e9]
     columns[::7, 3] = np.nan
-    table = correlation.correlation_table(truth, columns, resampling_units(len(truth), groups), 3)
+    table = _correlations(truth, columns, resampling_units(len(truth), groups), 3)
 
     resampler, draws = np.random.default_rng(3), []
     for _ in range(2000):

@@ -131,6 +131,14 @@ def test_an_unanswered_pair_is_wrong_and_outside_the_curve():
     )
 
 
+@pytest.mark.parametrize("parameter", [{"seed": -1}, {"resamples": 0}, {"resamples": "many"}])
+def test_parameters_are_read_as_papermill_passes_them(parameter):
+    scores = table([0, 1, 1, 0], [0.2, 0.9, 0.4, 0.6])
+    assert measure(scores, seed="3", resamples="50") == measure(scores, seed=3, resamples=50)
+    with pytest.raises(InputError, match=next(iter(parameter))):
+        measure(scores, **parameter)
+
+
 def test_one_class_leaves_the_areas_undefined():
     metrics = measure(table([1, 1], [0.2, 0.9]), resamples=20)
     assert np.isnan(metrics["pr_auc"])
@@ -146,16 +154,16 @@ def test_calibration_error_weighs_bins_by_their_pairs():
 
 @given(rows=ROWS.filter(lambda rows: not all(np.isnan(score) for _, score in rows)))
 def test_no_threshold_beats_the_chosen_one(rows):
-    labels, scores = zip(*rows, strict=True)
+    labels, scores = map(np.array, zip(*rows, strict=True))
     best = max(accuracy(labels, scores, threshold=cut) for cut in [*np.nan_to_num(scores), 2])
-    chosen = best_threshold(labels, scores)
+    chosen = best_threshold(labels[~np.isnan(scores)], scores[~np.isnan(scores)])
     assert accuracy(labels, scores, threshold=chosen) == best
     assert chosen == 0.5 or accuracy(labels, scores) < best
 
 
 def test_a_threshold_parts_neighbouring_floats_but_no_ties():
-    assert best_threshold([0, 1], [0.9, np.nextafter(0.9, 1)]) > 0.9
-    assert best_threshold([0, 0, 1, 1, 1], [0.7, 0.8, 0.8, 0.8, 0.9]) == 0.75
+    assert best_threshold(np.r_[0, 1], np.r_[0.9, np.nextafter(0.9, 1)]) > 0.9
+    assert best_threshold(np.r_[0, 0, 1, 1, 1], np.r_[0.7, 0.8, 0.8, 0.8, 0.9]) == 0.75
 
 
 @settings(max_examples=10)  # statsmodels collects garbage on every call

@@ -29,11 +29,17 @@ def cell_text(value: Any) -> str:
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
-def with_intervals(table: pd.DataFrame, *columns: str) -> list[str]:
-    """Format the columns of a value and of its interval's two ends as "0.500 [0.400, 0.600]"."""
+def with_intervals(table: pd.DataFrame, value: str, *ends: str) -> list[str]:
+    """Format a column as "0.500 ± 0.010 [0.400, 0.600]", leaving out the parts that it lacks.
+
+    The spread is the column VALUE_sd. The ends are VALUE_low and VALUE_high, unless named.
+    """
+    columns = [value, f"{value}_sd", *(ends or (f"{value}_low", f"{value}_high"))]
     return [
-        cell_text(value) + ("" if pd.isna(value + low) else f" {cell_text([low, high])}")
-        for value, low, high in table[list(columns)].to_numpy(dtype=float)
+        cell_text(estimate)
+        + ("" if pd.isna(spread) else f" ± {cell_text(spread)}")
+        + ("" if pd.isna(estimate + low) else f" {cell_text([low, high])}")
+        for estimate, spread, low, high in table.reindex(columns=columns).to_numpy(dtype=float)
     ]
 
 

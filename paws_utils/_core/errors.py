@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+from collections import Counter
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -37,6 +38,16 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     offer = f"Choose from: {some(known, 40)}." if known else "There are none to choose from."
     return InputError(f"Unknown {what}: {name!r}.{hint} {offer}")
+
+
+def few_groups(groups: Iterable[object]) -> str:
+    """Word the warning for groups that a bootstrap could not use."""
+    sizes = Counter(groups)
+    return (
+        f"The groups are too few or too uneven to resample ({len(sizes):,}, and the largest holds "
+        f"{max(sizes.values()) / sizes.total():.0%} of the rows), so the intervals resample rows "
+        "and may be too narrow."
+    )
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

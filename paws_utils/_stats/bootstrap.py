@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Floats, Ints
 
 RESAMPLES = 2000
@@ -29,7 +28,6 @@ class Units:
     of_row: Ints
     size: int
     by_group: bool
-    caveat: str = ""
 
     def sums(self, values: ArrayLike) -> Floats:
         """Add up rows of values within each unit."""
@@ -40,19 +38,14 @@ class Units:
 
 
 def resampling_units(rows: int, groups: ArrayLike | None = None) -> Units:
-    """Choose groups as the units, or rows, with a caveat, where groups are few or one dominates."""
-    caveat = ""
+    """Choose the groups as units, or the rows where groups are few or one dominates."""
     if groups is not None and rows:
-        codes, names = pd.factorize(np.asarray(groups), use_na_sentinel=False)
-        largest = np.bincount(codes).max()
-        if len(names) < min(FEWEST_GROUPS, rows):
-            caveat = f"The groups are too few to resample ({len(names)})"
-        elif largest > max(LARGEST_GROUP_SHARE * rows, 1):
-            caveat = f"One group holds {largest / rows:.0%} of the rows"
-        else:
-            return Units(codes.astype(np.int64), len(names), by_group=True)
-        caveat += ", so the intervals resample rows and may be too narrow."
-    return Units(np.arange(rows), rows, by_group=False, caveat=caveat)
+        codes = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        sizes = np.bincount(codes)
+        enough = len(sizes) >= min(FEWEST_GROUPS, rows)
+        if enough and sizes.max() <= max(LARGEST_GROUP_SHARE * rows, 1):
+            return Units(codes.astype(np.int64), len(sizes), by_group=True)
+    return Units(np.arange(rows), rows, by_group=False)
 
 
 def bootstrap(
@@ -69,8 +62,7 @@ def bootstrap(
     The same units and seed give the same resamples whatever the block size, so the draws of two
     statistics are paired.
     """
-    resamples = as_integer(resamples, "resamples", least=1)
-    generator = np.random.default_rng(as_integer(seed, "seed"))
+    generator = np.random.default_rng(seed)
     block = block or max(1, _BLOCK_CELLS // max(len(units.of_row), 1))
     draws = []
     for start in range(0, resamples, block):

@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._stats.bootstrap import Units, bootstrap, interval
+from paws_utils._stats.bootstrap import Units, bootstrap
 
 FEWEST_ITEMS = 3
 CLASS_FIGURES = (
@@ -69,27 +68,6 @@ def pearson_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> Fl
     if not len(truth):
         return np.full((1, columns.shape[1]), np.nan)
     return bootstrap(weighted_pearson(truth, columns, units), units, seed=seed)
-
-
-def correlation_table(truth: Floats, columns: Floats, units: Units, seed: int) -> pd.DataFrame:
-    """Return each column's correlations, and how far its |r| falls short of the largest."""
-    r, draws = pearson(truth, columns), pearson_draws(truth, columns, units, seed)
-    best = np.nan_to_num(np.abs(r), nan=-1).argmax()
-    low, high = interval(draws)
-    gap_low, gap_high = interval(np.abs(draws[:, [best]]) - np.abs(draws))
-    return pd.DataFrame(
-        {
-            "r": r,
-            "low": low,
-            "high": high,
-            "spearman": spearman(truth, columns),
-            "n": (~np.isnan(columns)).sum(axis=0),
-            "gap": np.abs(r[best]) - np.abs(r),
-            "gap_low": gap_low,
-            "gap_high": gap_high,
-            "as_good_as_best": gap_low <= 1e-12,
-        }
-    )
 
 
 def class_figures(truth: Bools, predicted: Bools) -> dict[str, float]:

@@ -5,26 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.metrics import auc, average_precision_score, precision_recall_curve
 
-from paws_utils._core.errors import InputError
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._stats.bootstrap import Units, bootstrap
+from paws_utils._stats.bootstrap import Units, bootstrap, interval
 
 THRESHOLD = 0.5
 UNANSWERED = -1
-
-
-def checked(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
-    """Return labels and scores as arrays, or refuse what cannot be measured."""
-    truth, values = np.asarray(labels), np.asarray(scores, dtype=np.float64)
-    if truth.ndim != 1 or truth.shape != values.shape or not len(truth):
-        raise InputError(f"Give one score for each label, not {values.shape} for {truth.shape}.")
-    if not np.isin(truth, (0, 1)).all():
-        raise InputError("Labels must be 0 or 1. Give the labels first and the scores second.")
-    if np.isinf(values).any():
-        raise InputError("Scores must be finite. Use NaN for an unanswered pair.")
-    return truth.astype(np.int64), values
 
 
 def predictions(scores: ArrayLike, threshold: float = THRESHOLD) -> Ints:
@@ -35,47 +21,31 @@ def predictions(scores: ArrayLike, threshold: float = THRESHOLD) -> Ints:
 
 def is_right(labels: ArrayLike, scores: ArrayLike, threshold: float = THRESHOLD) -> Bools:
     """Say for each pair whether the prediction is right. An unanswered pair is wrong."""
-    truth, values = checked(labels, scores)
-    return np.asarray(predictions(values, threshold) == truth)
+    return np.asarray(predictions(scores, threshold) == np.asarray(labels))
 
 
-def answered(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
-    """Leave out the unanswered pairs."""
-    truth, values = checked(labels, scores)
-    return truth[~np.isnan(values)], values[~np.isnan(values)]
+def accuracy_with_interval(
+    right: Bools, units: Units, subsets: Bools | None = None, *, resamples: int, seed: int
+) -> Floats:
+    """Return accuracy, low and high along the first axis: in all, or for each column of subsets."""
+    inside = np.ones(len(right), dtype=bool) if subsets is None else subsets
+    hits, sizes = units.sums((inside.T & right).T), units.sums(inside)
+    draws = bootstrap(lambda w: w @ hits / (w @ sizes), units, resamples=resamples, seed=seed)
+    accuracy, (low, high) = hits.sum(axis=0) / sizes.sum(axis=0), interval(draws)
+    # Resampling pairs that are all right or all wrong shows no doubt; the exact binomial does.
+    bound = 0.025 ** (1 / np.count_nonzero(sizes, axis=0))
+    low, high = np.where(accuracy == 1, bound, low), np.where(accuracy == 0, 1 - bound, high)
+    return np.array([accuracy, low, high])
 
 
-def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float = THRESHOLD) -> float:
-    """Return the share of all pairs, answered or not, that are predicted rightly."""
-    return float(is_right(labels, scores, threshold).mean())
-
-
-def pr_auc(labels: ArrayLike, scores: ArrayLike) -> float:
-    """Return the trapezoid area under the precision-recall curve; NaN with one class only."""
-    truth, values = answered(labels, scores)
-    if len(np.unique(truth)) < 2:
-        return np.nan
-    precision, recall, _ = precision_recall_curve(truth, values)
-    return float(auc(recall, precision))
-
-
-def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
-    """Return the step area under the curve, which ties cannot inflate; NaN with one class only."""
-    truth, values = answered(labels, scores)
-    return float(average_precision_score(truth, values)) if len(np.unique(truth)) == 2 else np.nan
-
-
-def best_threshold(labels: ArrayLike, scores: ArrayLike) -> float:
-    """Return the most accurate cut; among equals, the one nearest to 0.5.
+def best_threshold(labels: Ints, scores: Floats) -> float:
+    """Return the most accurate cut for answered pairs; among equals, the one nearest to 0.5.
 
     Cuts lie between distinct scores, so tied pairs always get the same answer.
     """
-    truth, values = answered(labels, scores)
-    if not len(values):
-        raise InputError("No pair was answered, so no threshold can be chosen.")
-    levels, level_of = np.unique(values, return_inverse=True)
+    levels, level_of = np.unique(scores, return_inverse=True)
     # Raising the cut past a level gains its negatives and loses its positives.
-    gain = np.r_[0, np.cumsum(np.bincount(level_of, weights=1 - 2 * truth))]
+    gain = np.r_[0, np.cumsum(np.bincount(level_of, weights=1 - 2 * labels))]
     above = np.nextafter(levels, np.inf)
     cuts = np.r_[levels[0], np.maximum((levels[:-1] + levels[1:]) / 2, above[:-1]), above[-1]]
     cuts[np.searchsorted(levels, THRESHOLD)] = THRESHOLD
@@ -89,10 +59,10 @@ _BLOCK_CELLS = 48_000
 
 
 def resample_measures(
-    labels: ArrayLike, models: Sequence[ArrayLike], units: Units, *, resamples: int, seed: int
+    labels: Ints, models: Sequence[Floats], units: Units, *, resamples: int, seed: int
 ) -> Floats:
     """Return MEASURES by resample, model and measure. All models see the same resamples."""
-    statistics = [_weighted_measures(*checked(labels, scores), units) for scores in models]
+    statistics = [_weighted_measures(labels, scores, units) for scores in models]
 
     def statistic(weights: Floats) -> Floats:
         # Running sums of integers are exact, and much quicker than those of floats.
@@ -160,8 +130,8 @@ def paired_p(difference: float, draws: Floats, differing_units: int, units: int)
 
 def mcnemar_p(right_to_wrong: int, wrong_to_right: int) -> float:
     """Return the exact two-sided McNemar p-value, which treats rows as independent."""
-    fewer, flips = min(right_to_wrong, wrong_to_right), right_to_wrong + wrong_to_right
-    return float(min(1.0, 2 * stats.binom.cdf(fewer, flips, 0.5)))
+    flips = right_to_wrong + wrong_to_right
+    return float(stats.binomtest(right_to_wrong, flips).pvalue) if flips else 1.0
 
 
 def holm(p_values: ArrayLike) -> Floats:

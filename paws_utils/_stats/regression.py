@@ -1,7 +1,6 @@
 """One model over all indices. Whatever it learns or tunes, it does on the training folds alone."""
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
@@ -12,16 +11,6 @@ from paws_utils._stats.correlation import assign_folds
 
 PENALTIES = np.logspace(-1, 4, 11)
 INNER_FOLDS = 5
-
-
-def with_relative(columns: Floats, groups: Ints) -> Floats:
-    """Add each index less its mean in the item's group, which needs no gold value.
-
-    An index's level depends on the target as much as on the response: a third of a long target
-    may be a full answer, and a third of a short one none.
-    """
-    means = pd.DataFrame(columns).groupby(groups).transform("mean").to_numpy()
-    return np.hstack([columns, (columns - means).round(12)])
 
 
 def held_out_predictions(

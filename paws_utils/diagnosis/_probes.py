@@ -11,9 +11,8 @@ import pandas as pd
 from paws_utils._core.errors import InputError
 from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD, sentence_key, words
-from paws_utils._stats.bootstrap import RESAMPLES
-from paws_utils._stats.measures import predictions
-from paws_utils.diagnosis._slices import slice_table
+from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
+from paws_utils._stats.measures import accuracy_with_interval, is_right, predictions
 from paws_utils.metrics import Run
 from paws_utils.pairs import Split
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
@@ -27,20 +26,18 @@ def run_probes(
     run: Run,
     data: Split,
     *,
-    size: int = 500,
+    size: int | str = 500,
     model: str | Callable[..., Any] = "",
     data_dir: str | Path = "",
-    seed: int = 0,
-    resamples: int = RESAMPLES,
+    seed: int | str = 0,
+    resamples: int | str = RESAMPLES,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Probe the run's model with `size` random pairs. Where it cannot be called, say why.
 
     The model is loaded as the run recorded it. Give `model` for a function from JupyterLab.
     """
-    size, generator = (
-        as_integer(size, "probe_pairs"),
-        np.random.default_rng(as_integer(seed, "seed")),
-    )
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
+    size, generator = as_integer(size, "probe_pairs"), np.random.default_rng(seed)
     pairs = data.pairs.reset_index(drop=True).assign(score=run.scores["score"])
     linked = pairs[["sentence1", "sentence2"]].map(sentence_key).ne("").all(axis=1)
     pairs = pairs[linked & pairs["score"].notna()]
@@ -65,15 +62,18 @@ def run_probes(
         "unrelated": ("no", 0, first, _unrelated(pairs, generator)),
     }
     rows = []
-    for name, (expected, label, left, right) in probes.items():
-        made = pairs.assign(sentence1=left, sentence2=right, label=label)
+    for name, (expected, label, sentence1, sentence2) in probes.items():
+        made = pairs.assign(sentence1=sentence1, sentence2=sentence2, label=label)
         made = made[made["sentence2"].notna() & ~np.isnan(before)]
         if len(made):
-            scores = made.assign(score=score_pairs(scorer, made)["score"].to_numpy())
-            overall = slice_table(scores, scores[[]], seed=seed, resamples=resamples).iloc[0]
-            change = (scores["score"] - before[made.index]).abs().mean()
-            estimate = overall[["n", "accuracy", "low", "high"]]
-            rows.append([name, expected, *estimate, scores["score"].mean(), change])
+            scores = score_pairs(scorer, made)["score"].set_axis(made.index)
+            right, units = (
+                is_right(made["label"], scores),
+                resampling_units(len(made), made["group"]),
+            )
+            share = accuracy_with_interval(right, units, resamples=resamples, seed=seed)
+            change = (scores - before[made.index]).abs().mean()
+            rows.append([name, expected, len(made), *share, scores.mean(), change])
     return pd.DataFrame(rows, columns=_COLUMNS), []
 
 

@@ -7,10 +7,13 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from paws_utils._core.errors import InputError, some
-from paws_utils._stats.bootstrap import RESAMPLES, bootstrap, interval, resampling_units
-from paws_utils._stats.measures import is_right, predictions
+from paws_utils._core.notes import note, remarks
+from paws_utils._core.parameters import as_integer
+from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
+from paws_utils._stats.correlation import pearson
+from paws_utils._stats.measures import accuracy_with_interval, is_right, predictions
 from paws_utils._tables import parse_numbers
-from paws_utils.metrics import CLASSES, Run
+from paws_utils.metrics import CLASSES, Run, checked
 from paws_utils.pairs import Split, load_training, shares_sentence
 
 FEWEST_UNITS = 10
@@ -50,7 +53,7 @@ def slice_columns(
 
     `measures` comes from `word_measures`.
     """
-    pairs, notes = data.pairs, []
+    pairs = data.pairs
     overlap_names = ["under 0.8", "0.8 to 0.9", "0.9 to 0.95", "0.95 to 1", "1"]
     order_names = ["0", "up to 0.05", "0.05 to 0.15", "over 0.15"]
     reordered = np.where(
@@ -68,47 +71,48 @@ def slice_columns(
     table = pd.DataFrame(columns, index=pairs.index)
     given = run.metrics["parameters"]
     folder = data_dir or given.get("data_dir", "")
-    try:
-        train = load_training(given.get("train", ""), data, folder, drop_overlap=False)
-        table["sentence in train"] = np.where(shares_sentence(data, train, folder), "yes", "no")
-        notes.append(f"The train split here is {train.name}, before any overlap is dropped.")
-    except InputError:
-        notes.append("No train split is at hand, so there is no slice by shared sentences.")
-    unsliced = []
-    for name in pairs.columns.difference(_CORE_COLUMNS, sort=False):
-        if (values := _own_column(pairs[name])) is None:
-            unsliced.append(name)
-        else:
-            table[f"{name} (own column)" if name in table else name] = values
-    if unsliced:
-        notes.append(f"Not sliced, as most values occur once: {some(unsliced)}.")
-    return table, notes
+    with remarks() as said:
+        try:
+            train = load_training(given.get("train", ""), data, folder, drop_overlap=False)
+            table["sentence in train"] = np.where(shares_sentence(data, train, folder), "yes", "no")
+            note(f"The train split here is {train.name}, before any overlap is dropped.")
+        except InputError:
+            note("No train split is at hand, so there is no slice by shared sentences.")
+        unsliced = []
+        for name in pairs.columns.difference(_CORE_COLUMNS, sort=False):
+            if (values := _own_column(pairs[name])) is None:
+                unsliced.append(name)
+            else:
+                table[f"{name} (own column)" if name in table else name] = values
+        if unsliced:
+            note(f"Not sliced, as most values occur once: {some(unsliced)}.")
+    return table, said.notes
 
 
 def slice_table(
-    scores: pd.DataFrame, slices: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES
+    scores: pd.DataFrame,
+    slices: pd.DataFrame,
+    *,
+    seed: int | str = 0,
+    resamples: int | str = RESAMPLES,
 ) -> pd.DataFrame:
     """Return counts, accuracy and its 95% interval for each value of each column of `slices`.
 
     A slice with fewer than ten groups gets no interval.
     """
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     names, members = [("all", "all pairs")], [np.ones(len(scores), dtype=bool)]
     for name, column in slices.items():
         for value in column.astype("category").cat.remove_unused_categories().cat.categories:
             names.append((str(name), str(value)))
             members.append((column == value).to_numpy())
     inside = np.array(members).T
-    right = is_right(scores["label"], scores["score"])
+    right = is_right(*checked(scores["label"], scores["score"]))
     units = resampling_units(len(scores), scores["group"])
-    hits, sizes = units.sums(inside & right[:, None]), units.sums(inside)
-    low, high = interval(
-        bootstrap(lambda w: w @ hits / (w @ sizes), units, resamples=resamples, seed=seed)
+    accuracy, low, high = accuracy_with_interval(
+        right, units, inside, resamples=resamples, seed=seed
     )
-    n, groups = inside.sum(axis=0), np.count_nonzero(sizes, axis=0)
-    accuracy = hits.sum(axis=0) / n
-    # Resampling a slice that is all right or all wrong shows no doubt; the exact binomial does.
-    bound = 0.025 ** (1 / groups)
-    low, high = np.where(accuracy == 1, bound, low), np.where(accuracy == 0, 1 - bound, high)
+    n, groups = inside.sum(axis=0), np.count_nonzero(units.sums(inside), axis=0)
     return pd.DataFrame(names, columns=["slice", "value"]).assign(
         n=n,
         paraphrases=scores["label"].to_numpy() @ inside / n,
@@ -117,10 +121,6 @@ def slice_table(
         low=np.where(groups < FEWEST_UNITS, np.nan, low),
         high=np.where(groups < FEWEST_UNITS, np.nan, high),
     )
-
-
-def _correlation(first: pd.Series, second: pd.Series) -> float:
-    return float(first.corr(second)) if first.nunique() > 1 and second.nunique() > 1 else np.nan
 
 
 def overlap_reliance(scores: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
@@ -136,16 +136,16 @@ def overlap_reliance(scores: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFra
     separation = (
         roc_auc_score(same["label"], same["score"]) if same["label"].nunique() == 2 else np.nan
     )
-    sides = ("score", "label")
+    sides = ["score", "label"]
     rows = {
         "overlap_r2": (
             "Share of variance that word overlap explains",
-            *(_correlation(pairs[side], pairs["overlap"]) ** 2 for side in sides),
+            *pearson(pairs["overlap"].to_numpy(float), pairs[sides].to_numpy(float)) ** 2,
             len(pairs),
         ),
         "inversion_r": (
             "Correlation with the inversion rate, on reordered pairs",
-            *(_correlation(same[side], same["inversion"]) for side in sides),
+            *pearson(same["inversion"].to_numpy(float), same[sides].to_numpy(float)),
             len(same),
         ),
         "reordered_roc_auc": (

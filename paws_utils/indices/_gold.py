@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.errors import InputError, MissingDataError, count, few_groups, some, unknown
 from paws_utils._core.parameters import as_mapping
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
@@ -154,8 +154,8 @@ def _groups(frame: pd.DataFrame, notes: list[str], warnings: list[str]) -> "pd.S
         warnings.append(
             "All items have one target, so the held-out figures say nothing about new targets."
         )
-    if caveat := resampling_units(len(groups), groups).caveat:
-        warnings.append(caveat)
+    if not resampling_units(len(groups), groups).by_group:
+        warnings.append(few_groups(groups))
     else:
         notes[-1] += " Intervals resample whole groups."
     spread = groups.groupby([keys["target"], keys["response"]]).transform("nunique") > 1

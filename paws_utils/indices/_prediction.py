@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.parameters import as_flag, as_integer
-from paws_utils._stats import Floats
+from paws_utils._stats import Floats, Ints
 from paws_utils._stats.agreement import pair_coefficients, standard_gaps, tally
 from paws_utils._stats.bootstrap import Units, bootstrap, interval, resampling_units
 from paws_utils._stats.correlation import pearson, pearson_draws, weighted_pearson
-from paws_utils._stats.regression import held_out_predictions, with_relative
+from paws_utils._stats.regression import held_out_predictions
 from paws_utils._text_indices import Indices
 from paws_utils.indices._gold import GoldTable
 from paws_utils.indices._single import gold_folds, index_matrix
@@ -22,21 +22,25 @@ _RATER_COLUMNS = (
 
 
 def predict_gold(
-    gold: GoldTable, indices: Indices, *, folds: int = 5, relative: object = True, seed: int = 0
+    gold: GoldTable,
+    indices: Indices,
+    *,
+    folds: int | str = 5,
+    relative: bool | str = True,
+    seed: int | str = 0,
 ) -> pd.DataFrame:
     """Predict every item from all indices, with a model that never saw its group's gold.
 
     There is one row for each dimension and item: fold, gold, predicted, and `guess`, the mean of
     the other folds. With `relative`, the model also sees each index less its mean in the group.
     """
+    seed = as_integer(seed, "seed")
     features, fold_of = index_matrix(gold, indices), gold_folds(gold, folds, seed)
     if as_flag(relative, "relative"):
-        features = with_relative(features, gold.groups)
+        features = _with_relative(features, gold.groups)
     tables = []
     for dimension, truth, _ in gold.dimensions():
-        predicted, guess = held_out_predictions(
-            truth, features, gold.groups, fold_of, as_integer(seed, "seed")
-        )
+        predicted, guess = held_out_predictions(truth, features, gold.groups, fold_of, seed)
         about = {"dimension": dimension.name, "item": gold.items.index, "fold": fold_of + 1}
         tables.append(
             pd.DataFrame({**about, "gold": truth, "predicted": predicted, "guess": guess})
@@ -44,14 +48,24 @@ def predict_gold(
     return pd.concat(tables, ignore_index=True)
 
 
+def _with_relative(columns: Floats, groups: Ints) -> Floats:
+    """Add each index less its mean in the item's group, which needs no gold value.
+
+    An index's level depends on the target as much as on the response: a third of a long target
+    may be a full answer, and a third of a short one none.
+    """
+    means = pd.DataFrame(columns).groupby(groups).transform("mean").to_numpy()
+    return np.hstack([columns, (columns - means).round(12)])
+
+
 def measure_predictions(
-    gold: GoldTable, predictions: pd.DataFrame, *, seed: int = 0
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
 ) -> pd.DataFrame:
     """Return r, RMSE and quadratic kappa with intervals, and the RMSE of guessing the mean.
 
     For kappa, gold and prediction are rounded to the nearest point of the scale, halves up.
     """
-    rows = []
+    seed, rows = as_integer(seed, "seed"), []
     for dimension, truth, known in gold.dimensions():
         predicted, guess = _columns(gold, predictions, dimension, "predicted", "guess")
         used = known & ~np.isnan(predicted)
@@ -99,7 +113,7 @@ def _figures(
 
 
 def compare_with_raters(
-    gold: GoldTable, predictions: pd.DataFrame, *, seed: int = 0
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
 ) -> pd.DataFrame:
     """Set the model's r with each rater beside the other raters' r with that rater.
 
@@ -107,7 +121,7 @@ def compare_with_raters(
     with another, undecided ones too: without those the raters would seem to agree better than they
     do. The table is empty where the gold has no ratings.
     """
-    rows = []
+    seed, rows = as_integer(seed, "seed"), []
     for dimension, _, _ in gold.dimensions():
         if gold.ratings is None or not gold.ratings.rubric.find(dimension.name):
             continue

@@ -7,12 +7,11 @@ import pandas as pd
 
 from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Bools, Floats, Ints, correlation
-from paws_utils._stats.bootstrap import resampling_units
+from paws_utils._stats.bootstrap import Units, interval, resampling_units
+from paws_utils._stats.measures import THRESHOLD
 from paws_utils._text_indices import Indices
 from paws_utils._text_indices.entailer import ENTAILER
 from paws_utils.indices._gold import GoldTable
-
-_ENTAILER_CUT = 0.5
 
 
 def index_matrix(gold: GoldTable, indices: Indices) -> Floats:
@@ -20,27 +19,52 @@ def index_matrix(gold: GoldTable, indices: Indices) -> Floats:
     return indices.values.loc[gold.items.index].to_numpy(dtype=float)
 
 
-def gold_folds(gold: GoldTable, folds: int, seed: int) -> Ints:
+def gold_folds(gold: GoldTable, folds: int | str, seed: int | str) -> Ints:
     """Give each item its fold, the same for every dimension and both ways."""
     folds = as_integer(folds, "folds", least=2)
     return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
 
 
-def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int = 0) -> pd.DataFrame:
+def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int | str = 0) -> pd.DataFrame:
     """Return Table 7 for every index, ranked by |r| within each dimension.
 
     `gap` is how far |r| falls short of the best index's, with a paired interval; where that
     reaches 0, `as_good_as_best` is true. r is NaN where the index or the gold is constant.
     """
+    seed = as_integer(seed, "seed")
     matrix, tables = index_matrix(gold, indices), []
     for dimension, truth, known in gold.dimensions():
         units = resampling_units(int(known.sum()), gold.groups[known])
-        table = correlation.correlation_table(truth[known], matrix[known], units, seed)
+        table = _correlations(truth[known], matrix[known], units, seed)
         table.insert(0, "index", indices.values.columns)
         table.insert(0, "dimension", dimension.name)
         tables.append(table)
     correlations = pd.concat(tables, ignore_index=True)
     return _ranked(correlations, correlations["r"].abs())
+
+
+def _correlations(truth: Floats, columns: Floats, units: Units, seed: int) -> pd.DataFrame:
+    """Return each column's correlations, and how far its |r| falls short of the largest."""
+    r, draws = (
+        correlation.pearson(truth, columns),
+        correlation.pearson_draws(truth, columns, units, seed),
+    )
+    best = np.nan_to_num(np.abs(r), nan=-1).argmax()
+    low, high = interval(draws)
+    gap_low, gap_high = interval(np.abs(draws[:, [best]]) - np.abs(draws))
+    return pd.DataFrame(
+        {
+            "r": r,
+            "low": low,
+            "high": high,
+            "spearman": correlation.spearman(truth, columns),
+            "n": (~np.isnan(columns)).sum(axis=0),
+            "gap": np.abs(r[best]) - np.abs(r),
+            "gap_low": gap_low,
+            "gap_high": gap_high,
+            "as_good_as_best": gap_low <= 1e-12,
+        }
+    )
 
 
 def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
@@ -50,7 +74,7 @@ def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
     """
     rows = []
     for names, truth, high, values, _ in _each_index(gold, indices):
-        cut = _ENTAILER_CUT if names["index"] in ENTAILER else correlation.mean_cut(values)
+        cut = THRESHOLD if names["index"] in ENTAILER else correlation.mean_cut(values)
         rising = not correlation.pearson(truth, values[:, None])[0] < -1e-12
         figures = _beside_guess(high, correlation.predict_high(values, cut, rising))
         rows.append({**names, **figures, "cut": cut, "high_side": _side(rising)})
@@ -59,7 +83,7 @@ def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
 
 
 def classify_held_out(
-    gold: GoldTable, indices: Indices, *, folds: int = 5, seed: int = 0
+    gold: GoldTable, indices: Indices, *, folds: int | str = 5, seed: int | str = 0
 ) -> pd.DataFrame:
     """Return Table 8 with each fold's cut and direction chosen on the other folds.
 

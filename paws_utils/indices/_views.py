@@ -36,7 +36,7 @@ def top_five(correlations: pd.DataFrame, *, decimals: int = 3) -> pd.DataFrame:
 def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
     """Show each dimension's five best indices with their intervals."""
     best = _best(correlations, "r")
-    gaps = np.where(best["rank"] > 1, with_intervals(best, "gap", "gap_low", "gap_high"), "")
+    gaps = np.where(best["rank"] > 1, with_intervals(best, "gap"), "")
     view = best.assign(r=with_intervals(best, "r", "low", "high"), gap_to_best=gaps)
     return view[["dimension", "index", "r", "spearman", "gap_to_best", "n"]]
 
@@ -78,7 +78,7 @@ def describe_classes(classes: pd.DataFrame, *, best: int = BEST) -> list[str]:
 
 
 def describe_model(
-    gold: GoldTable, indices: Indices, *, folds: int = 5, relative: object = True
+    gold: GoldTable, indices: Indices, *, folds: int | str = 5, relative: bool | str = True
 ) -> list[str]:
     """Say what the combined model was given."""
     number = len(np.unique(gold_folds(gold, folds, seed=0)))
@@ -95,12 +95,11 @@ def describe_model(
 
 def model_view(figures: pd.DataFrame) -> pd.DataFrame:
     """Join each figure with its interval, in the combined model's table or that of the raters."""
-    view = figures.copy()
-    for name in figures.columns:
-        if f"{name}_low" in figures:
-            ends = [f"{name}_low", f"{name}_high"]
-            view = view.assign(**{name: with_intervals(figures, name, *ends)}).drop(columns=ends)
-    return view
+    texts = {
+        name: with_intervals(figures, name) for name in figures.columns if f"{name}_low" in figures
+    }
+    ends = [f"{name}_{end}" for name in texts for end in ("low", "high")]
+    return figures.assign(**texts).drop(columns=ends)
 
 
 def published_tables(gold: GoldTable) -> dict[str, pd.DataFrame]:

@@ -1,8 +1,6 @@
 """The PAWS protocol: from scores to metrics, comparisons and their figures."""
 
-from paws_utils._stats.measures import accuracy, average_precision, pr_auc
-from paws_utils.metrics._comparison import Comparison, compare
-from paws_utils.metrics._export import to_latex, to_markdown
+from paws_utils.metrics._comparison import Comparison, compare, leaderboard_view
 from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
@@ -13,19 +11,24 @@ from paws_utils.metrics._plots import (
 from paws_utils.metrics._run import Run, load_run, load_runs, run_record, tuned_accuracy
 from paws_utils.metrics._summary import CLASSES as CLASSES
 from paws_utils.metrics._summary import (
+    accuracy,
+    average_precision,
     calibration,
     class_table,
     confusion_table,
     measure,
     metric_table,
+    pr_auc,
     pr_curve,
 )
+from paws_utils.metrics._summary import checked as checked
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
-    leaderboard_view,
     pairwise_view,
     published_results,
+    to_latex,
+    to_markdown,
     transfer_table,
 )
 

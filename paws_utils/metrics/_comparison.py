@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.display import with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Floats
 from paws_utils._stats.bootstrap import RESAMPLES, Units, interval, resampling_units
 from paws_utils._stats.measures import (
@@ -23,7 +25,7 @@ from paws_utils._stats.measures import (
     resample_measures,
 )
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import point_measures
+from paws_utils.metrics._summary import TITLES, checked, point_measures
 
 ALPHA = 0.05
 _TESTED = ("accuracy", "pr_auc")
@@ -68,8 +70,11 @@ class _Entry:
     scores: Floats  # by pair: the mean over seeds
 
 
-def compare(runs: Sequence[Run], *, seed: int = 0, resamples: int = RESAMPLES) -> list[Comparison]:
+def compare(
+    runs: Sequence[Run], *, seed: int | str = 0, resamples: int | str = RESAMPLES
+) -> list[Comparison]:
     """Compare the runs on each split. Runs whose data differ in any way are never paired."""
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     by_data: dict[str, list[Run]] = {}
     for run in runs:
         by_data.setdefault(run.metrics["fingerprint"], []).append(run)
@@ -98,8 +103,8 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
     # Copies of one split can differ in how much is known of its groups; the coarsest are safest.
     groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
     units = resampling_units(len(pairs), groups)
-    models = [run.scores["score"] for run in runs]
-    draws = resample_measures(pairs["label"], models, units, resamples=resamples, seed=seed)
+    labels, models = zip(*(checked(pairs["label"], r.scores["score"]) for r in runs), strict=True)
+    draws = resample_measures(labels[0], models, units, resamples=resamples, seed=seed)
     ranked = [
         _Entry(
             name,
@@ -165,8 +170,33 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
     return row
 
 
-def seed_of(run: Run) -> int:
-    """Return the run's `seed` parameter."""
+def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the leaderboard as text cells, and the numbered warnings that its rows refer to."""
+    board = comparison.leaderboard
+    numbers: dict[str, int] = {}
+    references = []
+    for runs in comparison.runs.values():
+        own = [w for run in runs for w in run.metrics["warnings"] if w not in comparison.warnings]
+        cited = {numbers.setdefault(text, len(numbers) + 1) for text in own}
+        references.append(", ".join(map(str, sorted(cited))))
+    view = pd.DataFrame(
+        {
+            "Model": board["model"],
+            "Trained on": board["trained_on"],
+            "Seeds": board["seeds"],
+            TITLES["accuracy"]: with_intervals(board, "accuracy"),
+            "Best": np.where(board["among_best"], "*", ""),
+            TITLES["pr_auc"]: with_intervals(board, "pr_auc"),
+            "Avg. prec.": board["average_precision"],
+            "Notes": references,
+        }
+    )
+    unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
+    view = view.drop(columns=[name for name, drop in unused.items() if drop])
+    return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
+
+
+def _seed_of(run: Run) -> int:
     return int(run.metrics["resampling"]["seed"])
 
 
@@ -185,7 +215,7 @@ def entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
         families.setdefault(key, []).append(run)
     rows: list[list[Run]] = []
     for family in families.values():
-        are_seeds = len(set(map(seed_of, family))) == len(family)
+        are_seeds = len(set(map(_seed_of, family))) == len(family)
         rows += [family] if are_seeds else [[run] for run in family]
     return dict(zip(_distinct_names([row[0] for row in rows]), rows, strict=True))
 

@@ -14,12 +14,12 @@ from paws_utils import __version__
 from paws_utils._core.errors import InputError, MissingDataError, count, some
 from paws_utils._core.files import STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.parameters import as_list
+from paws_utils._core.parameters import as_integer, as_list
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils._stats.bootstrap import RESAMPLES, bootstrap, interval, resampling_units
-from paws_utils._stats.measures import THRESHOLD, accuracy, best_threshold, is_right
+from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
+from paws_utils._stats.measures import THRESHOLD, accuracy_with_interval, best_threshold, is_right
 from paws_utils._tables import parse_numbers, read_table
-from paws_utils.metrics._summary import measure
+from paws_utils.metrics._summary import accuracy, answered, measure
 from paws_utils.pairs import Split, load_pairs, shares_sentence
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
@@ -250,6 +250,7 @@ def tuned_accuracy(
     unless it only reads a file: then `model`, such as "file:dev.csv", gives its scores there.
     Pairs that share a sentence with `data` have no say in the threshold.
     """
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     is_own = re.fullmatch(r"\w+", str(split))
     source = (data.dataset, split) if is_own else (split, "")
     tuning = load_pairs(*source, data_dir, columns=columns)
@@ -279,12 +280,11 @@ def tuned_accuracy(
             f"The threshold ignores {count(int((~apart).sum()), 'pair')} of {tuning.name} with a "
             f"sentence that is also in {data.name}."
         )
-    threshold = best_threshold(tuning_scores["label"], tuning_scores["score"])
+    if tuning_scores["score"].isna().all():
+        raise InputError("No pair was answered, so no threshold can be chosen.")
+    threshold = best_threshold(*answered(tuning_scores["label"], tuning_scores["score"]))
     right = is_right(scores["label"], scores["score"], threshold)
     units = resampling_units(len(scores), scores["group"])
-    hits, pairs = units.sums(np.c_[right, np.ones(len(right))]).T
-    low, high = interval(
-        bootstrap(lambda w: w @ hits / (w @ pairs), units, resamples=resamples, seed=seed)
-    )
-    result = {"chosen_on": tuning.name, "threshold": threshold, "accuracy": float(right.mean())}
-    return result | {"accuracy_ci": [float(low), float(high)]}, warnings
+    value, *ends = accuracy_with_interval(right, units, resamples=resamples, seed=seed).tolist()
+    result = {"chosen_on": tuning.name, "threshold": threshold}
+    return result | {"accuracy": value, "accuracy_ci": ends}, warnings

@@ -4,19 +4,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import precision_recall_curve, precision_recall_fscore_support
+from numpy.typing import ArrayLike
+from sklearn.metrics import (
+    auc,
+    average_precision_score,
+    precision_recall_curve,
+    precision_recall_fscore_support,
+)
 
-from paws_utils._core.errors import count
+from paws_utils._core.errors import InputError, count, few_groups
+from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_integer
+from paws_utils._stats import Floats, Ints
 from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units
 from paws_utils._stats.measures import (
     MEASURES,
     THRESHOLD,
     UNANSWERED,
-    accuracy,
-    answered,
-    average_precision,
-    pr_auc,
+    is_right,
     predictions,
     resample_measures,
 )
@@ -27,6 +32,44 @@ _LARGEST_AREA_GAP = 0.01
 _CALIBRATION_BINS = 10
 
 
+def checked(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
+    """Return labels and scores as arrays, or refuse what cannot be measured."""
+    truth, values = np.asarray(labels), np.asarray(scores, dtype=np.float64)
+    if truth.ndim != 1 or truth.shape != values.shape or not len(truth):
+        raise InputError(f"Give one score for each label, not {values.shape} for {truth.shape}.")
+    if not np.isin(truth, (0, 1)).all():
+        raise InputError("Labels must be 0 or 1. Give the labels first and the scores second.")
+    if np.isinf(values).any():
+        raise InputError("Scores must be finite. Use NaN for an unanswered pair.")
+    return truth.astype(np.int64), values
+
+
+def answered(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
+    """Leave out the unanswered pairs."""
+    truth, values = checked(labels, scores)
+    return truth[~np.isnan(values)], values[~np.isnan(values)]
+
+
+def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float = THRESHOLD) -> float:
+    """Return the share of all pairs, answered or not, that are predicted correctly."""
+    return float(is_right(*checked(labels, scores), threshold).mean())
+
+
+def pr_auc(labels: ArrayLike, scores: ArrayLike) -> float:
+    """Return the trapezoid area under the precision-recall curve; NaN with one class only."""
+    truth, values = answered(labels, scores)
+    if len(np.unique(truth)) < 2:
+        return np.nan
+    precision, recall, _ = precision_recall_curve(truth, values)
+    return float(auc(recall, precision))
+
+
+def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
+    """Return the step area under the curve, which ties cannot inflate; NaN with one class only."""
+    truth, values = answered(labels, scores)
+    return float(average_precision_score(truth, values)) if len(np.unique(truth)) == 2 else np.nan
+
+
 def point_measures(scores: pd.DataFrame) -> list[float]:
     """Return the values of MEASURES."""
     return [
@@ -34,15 +77,24 @@ def point_measures(scores: pd.DataFrame) -> list[float]:
     ]
 
 
-def measure(scores: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES) -> dict[str, Any]:
+def measure(
+    scores: pd.DataFrame, *, seed: int | str = 0, resamples: int | str = RESAMPLES
+) -> dict[str, Any]:
     """Return accuracy at 0.5, PR-AUC and average precision with 95% intervals, and warnings.
 
+    `scores` has the columns label and score, and group if some pairs are not independent.
     An undefined value is NaN, and its interval is None.
+
+    >>> scores = pd.DataFrame({"label": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]})
+    >>> metrics = measure(scores)
+    >>> metrics["accuracy"], round(metrics["pr_auc"], 3)
+    (0.75, 0.792)
     """
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
+    labels, given = checked(scores["label"], scores["score"])
     values = point_measures(scores)
-    labels = scores["label"].to_numpy()
     units = resampling_units(len(scores), scores.get("group"))
-    draws = resample_measures(labels, [scores["score"]], units, resamples=resamples, seed=seed)
+    draws = resample_measures(labels, [given], units, resamples=resamples, seed=seed)
     metrics: dict[str, Any] = {
         "n": len(scores),
         "positives": int(labels.sum()),
@@ -55,35 +107,34 @@ def measure(scores: pd.DataFrame, *, seed: int = 0, resamples: int = RESAMPLES) 
     metrics["resampling"] = {
         "unit": "group" if units.by_group else "row",
         "units": units.size,
-        "resamples": len(draws),
-        "seed": as_integer(seed, "seed"),
+        "resamples": resamples,
+        "seed": seed,
     }
     if "kind" in scores.attrs:
         metrics["score_kind"] = scores.attrs["kind"]
-    found = (*scores.attrs.get("warnings", ()), units.caveat, *_warnings(metrics))
-    metrics["warnings"] = [text for text in found if text]
-    return metrics
+    with remarks() as said:
+        warn(*scores.attrs.get("warnings", ()))
+        if "group" in scores and not units.by_group:
+            warn(few_groups(scores["group"]))
+        _warn_about(metrics)
+    return metrics | {"warnings": said.warnings}
 
 
-def _warnings(metrics: dict[str, Any]) -> list[str]:
-    found = []
+def _warn_about(metrics: dict[str, Any]) -> None:
     if metrics["unanswered"]:
-        found.append(
+        warn(
             f"Unanswered: {metrics['unanswered']:,} of {count(metrics['n'], 'pair')}. These count "
             "as wrong in accuracy, and are left out of PR-AUC and calibration."
         )
     gap = metrics["pr_auc"] - metrics["average_precision"]
     if np.isnan(gap):
-        found.append(
-            "PR-AUC and average precision are undefined: they need answers in both classes."
-        )
+        warn("PR-AUC and average precision are undefined: they need answers in both classes.")
     elif abs(gap) > _LARGEST_AREA_GAP:
-        found.append(
+        warn(
             f"PR-AUC ({metrics['pr_auc']:.3f}) is {abs(gap):.3f} {'above' if gap > 0 else 'below'} "
             f"average precision ({metrics['average_precision']:.3f}): tied scores or few pairs "
             "distort the trapezoid, so quote both."
         )
-    return found
 
 
 def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:

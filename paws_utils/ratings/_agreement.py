@@ -1,12 +1,14 @@
 """Every agreement coefficient for every dimension, with intervals from shared resamples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count
+from paws_utils._core.errors import InputError, count, few_groups
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer, parse_yaml
 from paws_utils._stats import Floats
 from paws_utils._stats.agreement import (
@@ -32,6 +34,7 @@ _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
 
 # A dimension, a coefficient, and the one or two raters that it is about, if any.
 Key = tuple[str, str, str, str]
+Weights = str | Sequence[Any] | Mapping[str, Any] | Floats | None
 _KEY = ["dimension", "coefficient", "rater_a", "rater_b"]
 
 
@@ -54,14 +57,19 @@ class Agreement:
 
 
 def measure_agreement(
-    ratings: Ratings, *, weights: object = "", resamples: int = RESAMPLES, seed: int = 0
+    ratings: Ratings,
+    *,
+    weights: Weights = "",
+    resamples: int | str = RESAMPLES,
+    seed: int | str = 0,
 ) -> Agreement:
     """Measure agreement on each dimension, with 95% bootstrap intervals over groups or items.
 
     `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
     paper, a list by gap, a matrix, or a mapping from dimensions to any of these.
     """
-    extra = extra_gaps(weights, ratings.rubric)
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
+    extra = _extra_gaps(weights, ratings.rubric)
     units = resampling_units(len(ratings.items), ratings.items.get("group"))
     coded = ratings.coded
     names = np.array(ratings.raters, dtype=object)
@@ -79,15 +87,19 @@ def measure_agreement(
     leniency = found[single].rename(columns={"rater_a": "rater", "value": "leniency"})
     means = ratings.table.groupby(["dimension", "rater"])["value"].mean().rename("mean")
     leniency = leniency.join(means, on=["dimension", "rater"]).reset_index(drop=True)
-    drawn_from = count(units.size, "group" if units.by_group else "item")
-    resampled = count(as_integer(resamples, "resamples"), "resample")
+    with remarks() as said:
+        drawn_from = count(units.size, "group" if units.by_group else "item")
+        note(f"Intervals are 95%, from {count(resamples, 'resample')} of {drawn_from}.")
+        if "group" in ratings.items and not units.by_group:
+            warn(few_groups(ratings.items["group"]))
+        warn(_thin_pairs(pairs))
     return Agreement(
         found[overall].drop(columns=["rater_a", "rater_b"]).reset_index(drop=True),
         pairs,
         leniency[["dimension", "rater", "mean", "leniency", "low", "high", "n"]],
         ratings,
-        [f"Intervals are 95%, from {resampled} of {drawn_from}."],
-        [text for text in (units.caveat, _thin_pairs(pairs)) if text],
+        said.notes,
+        said.warnings,
         draws,
     )
 
@@ -173,7 +185,7 @@ def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
     undefined = table.loc[table["value"].isna() & (table["rater_b"] != ""), "coefficient"]
     left_out = undefined.value_counts()
 
-    def note(name: str, rater: str, value: float, items: int) -> str:
+    def reason(name: str, rater: str, value: float, items: int) -> str:
         if not np.isnan(value):
             if name in _TWO_WAY and items < most:
                 return f"rests on the {items:,} items that every rater rated"
@@ -193,7 +205,7 @@ def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
             return "undefined: the items' mean ratings vary too little"
         return "undefined: the ratings do not vary, so chance alone would give full agreement"
 
-    return list(map(note, table["coefficient"], table["rater_a"], table["value"], table["n"]))
+    return list(map(reason, table["coefficient"], table["rater_a"], table["value"], table["n"]))
 
 
 _FORMS = (
@@ -202,7 +214,7 @@ _FORMS = (
 )
 
 
-def extra_gaps(weights: object, rubric: Rubric) -> dict[str, dict[str, Floats]]:
+def _extra_gaps(weights: Weights, rubric: Rubric) -> dict[str, dict[str, Floats]]:
     """Read the `weights` parameter into matrices, by dimension and then by coefficient."""
     if isinstance(weights, str):
         weights = parse_yaml(weights, "The parameter weights")
@@ -211,7 +223,7 @@ def extra_gaps(weights: object, rubric: Rubric) -> dict[str, dict[str, Floats]]:
     if isinstance(weights, Mapping):
         chosen: dict[str, dict[str, Floats]] = {}
         for name, value in weights.items():
-            chosen |= extra_gaps(value, Rubric(rubric.name, (rubric[name],)))
+            chosen |= _extra_gaps(value, Rubric(rubric.name, (rubric[name],)))
         return chosen
     sizes = {each.name: len(each.points) for each in rubric.dimensions}
     if isinstance(weights, str) and weights.lower() == "printed":
@@ -227,7 +239,7 @@ def extra_gaps(weights: object, rubric: Rubric) -> dict[str, dict[str, Floats]]:
     return {name: {"kappa_custom": matrix} for name, size in sizes.items() if size == len(matrix)}
 
 
-def _matrix(weights: object) -> Floats:
+def _matrix(weights: Weights) -> Floats:
     try:
         matrix = np.array(weights, dtype=float)
     except (TypeError, ValueError):

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc
+from scipy.stats import pearsonr
 
 from paws_utils._core.errors import InputError
 from paws_utils._core.paths import PACKAGE
@@ -35,14 +35,13 @@ def undecided_effect(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["dimension", *columns])
 
 
-def _pearson(first: Floats, second: Floats) -> tuple[float, float, str, int]:
+def _starred(first: Floats, second: Floats) -> tuple[float, float, str, int]:
     """Return r, its two-sided p, its stars and N. Without spread or three items, r is undefined."""
     both = ~np.isnan(first + second)
     first, second, n = first[both], second[both], int(both.sum())
     if n < 3 or min(np.ptp(first), np.ptp(second)) < 1e-9:
         return np.nan, np.nan, "", n
-    r = float(np.corrcoef(first, second)[0, 1])
-    p = float(betainc(n / 2 - 1, 0.5, 1 - r * r))
+    r, p = map(float, pearsonr(first, second))
     return r, p, "*" * ((p < 0.05) + (p < 0.01)), n
 
 
@@ -59,7 +58,7 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     for first, second in combinations(ways, 2):
         row: list[object] = [first, second]
         for way in range(len(suffixes)):
-            row += _pearson(*(np.asarray(ways[name][way], np.float64) for name in (first, second)))
+            row += _starred(*(np.asarray(ways[name][way], np.float64) for name in (first, second)))
         rows.append(row)
     pair = ["dimension_a", "dimension_b"]
     table = pd.DataFrame(rows, columns=[*pair, *(f + end for end in suffixes for f in _FIGURES)])

@@ -1,6 +1,7 @@
 """Agreement laid out for reading: Table 5, the other coefficients, differences and explanations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def kappa_table(agreement: Agreement) -> pd.DataFrame:
     return table
 
 
-def kappa_differences(agreement: Agreement, compare: object = "") -> pd.DataFrame:
+def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -> pd.DataFrame:
     """Put a paired interval on the difference between two kappas.
 
     A kappa is named as DIMENSION, DIMENSION/COEFFICIENT or DIMENSION/COEFFICIENT/RATER/RATER, or
@@ -70,7 +71,7 @@ def kappa_differences(agreement: Agreement, compare: object = "") -> pd.DataFram
     return pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high", "clear"])
 
 
-def _find(agreement: Agreement, name: object) -> Key:
+def _find(agreement: Agreement, name: str | Mapping[str, Any]) -> Key:
     if isinstance(name, Mapping):
         parts = [name.get("dimension"), name.get("coefficient", "kappa_quadratic")]
         parts += as_list(name.get("raters"), "raters")
