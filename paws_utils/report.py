@@ -9,27 +9,22 @@ import warnings
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, ClassVar
 
 import matplotlib
+import numpy as np
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import display
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paws_utils import __version__
-from paws_utils._core.display import sentence_bundle, table_bundle
-from paws_utils._core.errors import InputError
-from paws_utils._core.files import (
-    IN_STUDY,
-    MANIFEST,
-    UNFINISHED,
-    UNFINISHED_TEXT,
-    csv_text,
-    json_text,
-    read_record,
-    write_file,
-    write_files,
-)
-from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
+from paws_utils._core.display import sentence_bundle, table_bundle, with_row_labels
+from paws_utils._core.draft import Draft
+from paws_utils._core.errors import InputError, some
+from paws_utils._core.files import csv_text, json_text, write_file
+from paws_utils._core.folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT, save_run
 from paws_utils._core.paths import from_root, resolve, shown_path
 
 __all__ = ["Report"]
@@ -41,23 +36,48 @@ _DOTS_PER_INCH = 150
 class Report:
     """Shows a notebook's results, and saves them in `output_dir`.
 
-    The files appear together at `finish`, so a run that fails leaves the last good result whole.
-    After `finish`, as when a cell is run again in JupyterLab, each file is written at once.
+    The files appear together at `finish`, and only if they belong together. A run that they
+    replace moves to the folder `earlier`. What is marked `headline` opens the HTML report.
+
+    >>> report = Report("outputs/mine")
+    >>> report.table(pd.DataFrame({"model": ["bow"], "accuracy": [0.44]}), "results")
+    >>> report.finish()
     """
 
+    # The kernel's newest report, with the text of the cell that made it.
+    _latest: ClassVar[tuple["Report", str] | None] = None
+
     def __init__(self, output_dir: str | Path) -> None:
-        if not str(output_dir or "").strip():
-            raise InputError("output_dir is empty. Name a folder, such as outputs/my_run.")
-        self.folder = resolve(output_dir)
-        self.warnings: list[str] = []
-        self._files: dict[str, bytes | str] = {}
-        self._headline: list[dict[str, str]] = []
-        self._inputs = STUDY_INPUTS or Inputs()
+        self.folder = _folder(output_dir)
+        self._draft = Draft()
         self._finished = False
-        write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
+        self._first_cell = True
+        self._shell = get_ipython()
+        if not self._shell:
+            write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
+            return
+        # When the cell that makes the report is run again, the results so far still stand.
+        cell = self._shell.history_manager.input_hist_raw[-1]
+        earlier, its_cell = Report._latest or (self, "")
+        if not earlier._first_cell and (its_cell == cell or earlier.folder == self.folder):
+            self._draft = earlier._draft
+            self._shell.events.unregister("post_run_cell", earlier._end_cell)
+        self._shell.events.register("post_run_cell", self._end_cell)
+        Report._latest = self, cell
+
+    @property
+    def warnings(self) -> list[str]:
+        """The warnings so far, each once."""
+        return list(dict.fromkeys(text for cell in self._draft.cells for text in cell.warnings))
+
+    def title(self, text: str) -> None:
+        """Name the run by its model and data. Call it in the cell that loads them."""
+        self._draft.title = text
+        self._draft.running.changed = True
+        display(sentence_bundle(text, "heading"), metadata={"title": True}, raw=True)
 
     def say(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
-        """Show computed sentences as a paragraph. A study also prints a `headline` when it ends."""
+        """Show computed sentences as a paragraph."""
         if text := " ".join(_each(sentences)):
             self._show(sentence_bundle(text), headline)
 
@@ -69,12 +89,17 @@ class Report:
         """Show each warning, and keep it in `warnings`."""
         for sentence in _each(sentences):
             self._show(sentence_bundle(sentence, "warning"), headline)
-            if sentence not in self.warnings:
-                self.warnings.append(sentence)
+            self._draft.running.warnings.append(sentence)
+
+    def restrict(self, terms: str | Iterable[str]) -> None:
+        """Say in the report and in DO_NOT_SHARE.txt that the run holds text under these terms."""
+        if sentences := list(dict.fromkeys(_each(terms))):
+            self.warn(sentences, headline=True)
+            self.save("\n".join(sentences) + "\n", "DO_NOT_SHARE.txt")
 
     def table(
         self,
-        table: pd.DataFrame,
+        table: "pd.DataFrame | pd.Series[Any]",
         name: str,
         *,
         show: pd.DataFrame | None = None,
@@ -83,80 +108,125 @@ class Report:
     ) -> None:
         """Save a table as NAME.csv, and show its first `rows` rows, or those of the view `show`.
 
-        A named index becomes a column. A study also prints a `headline` table when it ends.
+        Row labels become a column. A table with no rows is neither shown nor saved.
         """
-        self.save(table, f"{name}.csv")
-        view = _with_named_index(table if show is None else show)
-        caption = f"{name}.csv"
-        if len(view) > rows:
-            caption = f"The first {rows:,} of {len(view):,} rows; see {caption}"
+        self.save(pd.DataFrame(table), f"{name}.csv")
+        view = pd.DataFrame(table if show is None else show)
         if len(view):
-            self._show(table_bundle(view.head(rows), caption), headline)
+            self._show(table_bundle(view, f"{name}.csv", rows=rows), headline)
 
-    def figure(self, figure: Figure, name: str) -> None:
-        """Show a figure, and save it as NAME.png and NAME.pdf."""
-        png, pdf = io.BytesIO(), io.BytesIO()
-        # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-        with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
-            # A name in a script that the font lacks shows as boxes; the tables have it whole.
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-            figure.set_layout_engine("none")
-            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        self.save(png.getvalue(), f"{name}.png")
-        self.save(pdf.getvalue(), f"{name}.pdf")
-        bundle = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": name}
-        size = {"image/png": {"width": round(figure.get_figwidth() * 96)}}
-        display(bundle, metadata=size, raw=True)
+    def figure(self, figure: Figure | Axes, name: str, *, headline: bool = False) -> None:
+        """Show a figure, or that of some axes, and save it as NAME.png and NAME.pdf.
+
+        The figure's label, from `set_label`, is its alt text.
+        """
+        whole = np.ravel(np.asarray(figure, dtype=object))[0].figure
+        png, pdf = _pictures(whole)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close(whole)  # or it would show again when the cell ends
+        self.save(png, f"{name}.png")
+        self.save(pdf, f"{name}.pdf")
+        alt = whole.get_label() or name.replace("_", " ")
+        width = int.from_bytes(png[16:20]) * 96 // _DOTS_PER_INCH
+        bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
+        metadata = {"image/png": {"width": width, "alt": alt}, "headline": headline}
+        display(bundle, metadata=metadata, raw=True)
+        if headline:
+            self._draft.running.headline.append({"file": f"{name}.png", "alt": alt})
 
     def save(self, content: object, filename: str) -> None:
         """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON."""
         if Path(filename).name != filename:
             raise InputError(f"{filename!r} is not a plain file name. Leave out the folders.")
+        if isinstance(content, pd.Series) and not filename.endswith(".json"):
+            content = content.to_frame()
         if isinstance(content, pd.DataFrame):
-            content = csv_text(_with_named_index(content))
-        self._files[filename] = content if isinstance(content, bytes | str) else json_text(content)
-        if self._finished:
-            write_file(self.folder / filename, self._files[filename])
+            if not len(content):
+                return
+            content = csv_text(with_row_labels(content))
+        content = content if isinstance(content, bytes | str) else json_text(content)
+        self._draft.add(filename, content.encode() if isinstance(content, str) else content)
+        if self._finished and not self._shell:
+            self._write()
 
-    def finish(self) -> None:
-        """Write all files, remove those that only an earlier run wrote, and show the versions."""
-        versions = {"paws-eval": __version__, "Python": platform.python_version()}
-        for module in _LIBRARIES:
-            if module in sys.modules:
-                package = "scikit-learn" if module == "sklearn" else module
-                versions[package] = version(package)
-        inputs = self._inputs.read
-        manifest = {
-            "format_version": 1,
-            "files": sorted(self._files),
-            "inputs": {from_root(path): digest for path, digest in inputs.items()},
-            "headline": [bundle["text/plain"] for bundle in self._headline],
-            "headline_html": [bundle["text/html"] for bundle in self._headline],
+    def finish(self, output_dir: str | Path = "") -> None:
+        """Write all files, to `output_dir` if that has changed, and show the versions."""
+        self.folder = _folder(output_dir or self.folder)
+        if stale := sorted(self._draft.stale):
+            message = (
+                f"Nothing was saved: {some(stale)} came before a change in a cell above, or from a "
+                "cell that failed. Choose Run All Cells. If you deleted a cell, restart the kernel."
+            )
+            self._show(sentence_bundle(message, "warning"))
+        elif self._shell and not self._draft.files and not os.environ.get(IN_STUDY):
+            self.say("There are no results to save yet. Run the cells above.")
+        else:
+            kept = self._write()
+            self._finished = True
+            listed = ", ".join(f"{name} {number}" for name, number in _versions().items())
+            moved = f" The run that was there is now in {shown_path(kept)}." if kept else ""
+            self.say(f"The files are in {shown_path(self.folder)}.{moved} Made with {listed}.")
+
+    def _write(self) -> Path | None:
+        headline = [part for cell in self._draft.cells for part in cell.headline]
+        about = {
+            "title": self._draft.title,
+            "inputs": {from_root(path): key for path, key in self._draft.inputs.read.items()},
+            "headline": [part["text/plain"] for part in headline if "file" not in part],
+            "headline_html": [part["text/html"] for part in headline if "file" not in part],
+            "headline_figures": [part for part in headline if "file" in part],
             "warnings": self.warnings,
-            "versions": versions,
+            "versions": _versions(),
         }
-        earlier = read_record(self.folder / MANIFEST).get("files", [])
-        files = {**self._files, MANIFEST: json_text(manifest)}
-        write_files({self.folder / name: content for name, content in files.items()})
-        for path in self.folder.iterdir():
-            if path.name in earlier and path.name not in files and path not in inputs:
-                path.unlink()
-        if not os.environ.get(IN_STUDY):
-            (self.folder / UNFINISHED).unlink(missing_ok=True)
-        self._finished = True
-        listed = ", ".join(f"{name} {number}" for name, number in versions.items())
-        self.say(f"The files are in {shown_path(self.folder)}. Made with {listed}.")
+        return save_run(self.folder, self._draft.files, about)
 
     def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
-        display(bundle, raw=True)
+        display(bundle, metadata={"headline": True} if headline else None, raw=True)
         if headline:
-            self._headline.append(bundle)
+            self._draft.running.headline.append(bundle)
+
+    def _end_cell(self, result: Any) -> None:
+        if result is None:
+            return
+        self._first_cell = False
+        gave_files = bool(self._draft.running.names)
+        if self._draft.end_cell(result.info.cell_id or result.info.raw_cell, result.success):
+            self._finished = False  # other results wait for the cells below, and for `finish`
+        elif self._finished and gave_files:
+            self._write()
+        # Only a batch run's kernel takes no input. A person's failed cell ends no run.
+        is_batch = not getattr(getattr(self._shell, "kernel", None), "_allow_stdin", True)
+        if is_batch and not result.success and not self._finished:
+            write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
+
+
+def _folder(output_dir: str | Path) -> Path:
+    if not str(output_dir or "").strip():
+        raise InputError("output_dir is empty. Name a folder, such as outputs/my_run.")
+    return resolve(output_dir)
 
 
 def _each(sentences: str | Iterable[str]) -> list[str]:
     return [text for text in ([sentences] if isinstance(sentences, str) else sentences) if text]
 
 
-def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
-    return table.reset_index(allow_duplicates=True) if any(table.index.names) else table
+def _pictures(figure: Figure) -> tuple[bytes, bytes]:
+    """Render a figure as PNG and as PDF."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    engine = figure.get_layout_engine()
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    settings: Any = {"pdf.fonttype": 42, "savefig.bbox": "standard" if engine else "tight"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes; the tables have it whole.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+        figure.set_layout_engine("none")  # laying out is slow, and once is enough
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.set_layout_engine(engine)
+    return png.getvalue(), pdf.getvalue()
+
+
+def _versions() -> dict[str, str]:
+    loaded = ("scikit-learn" if n == "sklearn" else n for n in _LIBRARIES if n in sys.modules)
+    own = {"paws-eval": __version__, "Python": platform.python_version()}
+    return own | {package: version(package) for package in loaded}

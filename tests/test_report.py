@@ -1,7 +1,10 @@
 import errno
 import json
 import os
+import re
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,6 +12,7 @@ from paws_utils import InputError
 from paws_utils._core.figures import literal, new_figure
 from paws_utils._core.files import csv_text, writing_folder
 from paws_utils._core.paths import resolve
+from paws_utils.pairs import load_pairs
 from paws_utils.report import Report
 
 
@@ -28,7 +32,8 @@ def finished(folder, **files):
 
 
 def contents(folder):
-    return {path.name: path.read_text() for path in folder.iterdir() if path.name != "run.json"}
+    files = [path for path in folder.iterdir() if path.is_file() and path.name != "run.json"]
+    return {path.name: path.read_text() for path in files}
 
 
 def test_an_unfinished_run_leaves_the_last_result_whole_and_marked(tmp_path):
@@ -114,3 +119,87 @@ def test_relative_paths_count_from_the_workspace_root(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "notebooks")
     assert resolve("data/pairs.tsv") == tmp_path / "data" / "pairs.tsv"
+
+
+def test_the_run_that_is_replaced_is_kept_whole(tmp_path):
+    for value in ("first", "first", "second", "third"):
+        finished(tmp_path, a=value, b="same")
+    kept = [contents(folder) for folder in sorted((tmp_path / "earlier").iterdir())]
+    assert kept == [{"a": "first", "b": "same"}, {"a": "second", "b": "same"}]
+    assert contents(tmp_path) == {"a": "third", "b": "same"}
+
+
+def test_another_notebooks_files_stay_and_can_be_replaced_later(tmp_path):
+    finished(tmp_path, gold="old", record="old")
+    finished(tmp_path, agreement="kappa")
+    assert contents(tmp_path) == {"gold": "old", "record": "old", "agreement": "kappa"}
+    finished(tmp_path, gold="new")
+    assert contents(tmp_path) == {"gold": "new", "agreement": "kappa"}
+
+
+@pytest.mark.parametrize("name", ["edited", "mine"])
+def test_a_file_that_somebody_else_wrote_or_changed_is_never_replaced(tmp_path, name):
+    finished(tmp_path, a="old", edited="old")
+    (tmp_path / name).write_text("by hand")
+    with pytest.raises(InputError, match=f"would overwrite .*{name}"):
+        finished(tmp_path, a="new", **{name: "new"})
+    assert contents(tmp_path)["a"] == "old"
+    finished(tmp_path, a="new")
+    assert contents(tmp_path) == {"a": "new", name: "by hand"}
+
+
+def test_a_report_lists_only_its_own_inputs(tmp_path):
+    for split in ("dev", "test"):
+        report = Report(tmp_path / split)
+        load_pairs("sample", split)
+        report.finish()
+    (path,) = json.loads((tmp_path / "test" / "run.json").read_text())["inputs"]
+    assert path.endswith("test.tsv")
+
+
+def test_row_labels_and_series_are_kept_and_empty_tables_are_no_files(tmp_path, shown):
+    frame = pd.DataFrame({"score": [0.25, 0.75]})
+    report = Report(tmp_path)
+    report.table(frame.describe().head(2), "described")
+    report.table(frame.mean().rename("mean"), "series")
+    report.table(frame.tail(1), "filtered")
+    report.table(frame.head(0), "empty")
+    report.finish()
+    assert contents(tmp_path) == {
+        "described.csv": ",score\ncount,2.0\nmean,0.5\n",
+        "series.csv": ",mean\nscore,0.5\n",
+        "filtered.csv": "score\n0.75\n",
+    }
+    assert shown[0]["text/plain"].split() == ["Score", "count", "2.000", "mean", "0.500"]
+
+
+def test_people_get_plain_headers_and_files_keep_theirs(tmp_path, shown):
+    table = pd.DataFrame(
+        {"kappa_quadratic": [0.5], "low": 0.4, "high": 0.6, "n_low": 1, "n_high": 2}
+    )
+    report = Report(tmp_path)
+    report.table(table, "table")
+    report.finish()
+    header, row = (re.split(r"  +", line.strip()) for line in shown[0]["text/plain"].split("\n"))
+    assert header[:2] == ["Quadratic kappa", "95% CI"]
+    assert row == ["0.500", "[0.400, 0.600]", "1", "2"]
+    assert list(pd.read_csv(tmp_path / "table.csv")) == list(table)
+
+
+def ink_at_the_edge(path):
+    pixels = plt.imread(path)[..., :3]
+    return any((edge < 1).any() for edge in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]))
+
+
+def test_a_restyled_figure_and_a_pandas_plot_are_saved_unclipped(tmp_path, shown):
+    report = Report(tmp_path)
+    figure, (axes,) = new_figure()
+    report.figure(figure, "own")
+    axes.set_yticks([0, 1], ["a label that is long", "a label that is longer still"])
+    report.figure(figure, "own")
+    bars = pd.Series(np.arange(3), [f"a long name for model {n}" for n in range(3)]).plot.barh()
+    report.figure(bars, "pandas")
+    report.finish()
+    assert not ink_at_the_edge(tmp_path / "own.png")
+    assert not ink_at_the_edge(tmp_path / "pandas.png")
+    assert not plt.get_fignums(), "pyplot would show it a second time"

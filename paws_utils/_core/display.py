@@ -1,16 +1,35 @@
 """Tables and sentences as HTML and plain text. Whatever a user wrote is shown as text."""
 
-import html
 import re
 from typing import Any
 
 import pandas as pd
 
-# MathJax in JupyterLab would typeset anything between two dollar signs.
-_WRAPPER = '<div class="paws-{} tex2jax_ignore mathjax_ignore"{}>{}</div>'
-_WARNING_STYLE = ' style="border-left:4px solid #E69F00;background:#E69F0020;padding:.4em .8em"'
+from paws_utils._core.html import render
+
 _LONGEST_CELL = 600
-_ESTIMATE = re.compile(r"[-\d. ±]+\[[-\d., ]+\]")
+_ESTIMATE = re.compile(r"[-\d. ±]*\[[-\d., ]+\]")
+# Tables that people read have plain headers, while files keep the kit's column names.
+_HEADERS = {
+    "adjacent": "Adjacent agreement",
+    "alpha_interval": "Interval alpha",
+    "alpha_nominal": "Nominal alpha",
+    "alpha_ordinal": "Ordinal alpha",
+    "exact": "Exact agreement",
+    "f1": "F1",
+    "fleiss_kappa": "Fleiss' kappa",
+    "fleiss_kappa_quadratic": "Fleiss' kappa, quadratic",
+    "gwet_ac1": "Gwet's AC1",
+    "gwet_ac2": "Gwet's AC2",
+    "icc_1_1": "ICC(1,1)",
+    "icc_2_1": "ICC(2,1)",
+    "kappa_linear": "Linear kappa",
+    "kappa_quadratic": "Quadratic kappa",
+    "pearson_r": "Pearson's r",
+    "pr_auc": "PR-AUC",
+    "rmse": "RMSE",
+    "sd": "SD",
+}
 
 
 def cell_text(value: Any) -> str:
@@ -49,44 +68,60 @@ def table_text(table: pd.DataFrame) -> list[list[str]]:
     return [[str(name) for name in table.columns], *body]
 
 
-def _html(cell: str) -> str:
-    """Escape a cell, and keep a value on one line with its interval."""
-    return html.escape(cell).replace(" ", "&nbsp;" if _ESTIMATE.fullmatch(cell) else " ")
+def with_row_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn an index into columns, unless it only numbers the rows."""
+    if isinstance(table.columns, pd.MultiIndex):
+        table = table.set_axis([" ".join(map(str, name)).strip() for name in table.columns], axis=1)
+    if any(table.index.names):
+        return table.reset_index(allow_duplicates=True)
+    if pd.api.types.is_integer_dtype(table.index):
+        return table
+    return table.reset_index(names=[""] * table.index.nlevels, allow_duplicates=True)
 
 
-def table_bundle(table: pd.DataFrame, caption: str) -> dict[str, str]:
-    """Render a table for a notebook's output."""
-    header, *body = rows = table_text(table)
-    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Give columns plain headers, and join the two ends of an interval that follow a value."""
+    names = [str(name) for name in table.columns]
+    floats = [pd.api.types.is_float_dtype(dtype) for dtype in table.dtypes]
+    columns, at = [], 0
+    while at < len(names):
+        stem = names[at].removesuffix("low")
+        is_interval = names[at : at + 2] == [f"{stem}low", f"{stem}high"] and stem[-1:] in "_"
+        if is_interval and at and all(floats[at - 1 : at + 2]):
+            ends = table.iloc[:, at : at + 2].to_numpy().tolist()
+            cells = [cell_text(None if pd.isna(low) else [low, high]) for low, high in ends]
+            columns.append(pd.Series(cells, table.index, name="95% CI"))
+            at += 2
+        else:
+            columns.append(table.iloc[:, at].rename(_header(names[at])))
+            at += 1
+    return pd.concat(columns, axis=1)
 
-    def as_html(row: list[str], tag: str) -> str:
-        cells = (
-            f'<{tag} style="text-align:{"right" if right else "left"}">{_html(text)}</{tag}>'
-            for text, right in zip(row, numeric, strict=True)
-        )
-        return f"<tr>{''.join(cells)}</tr>\n"
+
+def _header(name: str) -> str:
+    if re.fullmatch(r"[a-z]{2,}(_[a-z]{2,})*", name):
+        return _HEADERS.get(name, name.replace("_", " ").capitalize())
+    return _HEADERS.get(name, name)
+
+
+def table_bundle(table: pd.DataFrame, caption: str, *, rows: int = 200) -> dict[str, str]:
+    """Render a table's first rows for a notebook's output."""
+    if len(table) > rows:
+        caption = f"The first {rows:,} of {len(table):,} rows. {caption}"
+    view = _readable(with_row_labels(table).head(rows).reset_index(drop=True))
+    cells = table_text(view)
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in view.dtypes]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
 
     def as_plain(row: list[str]) -> str:
-        cells = zip(row, widths, numeric, strict=True)
-        return "  ".join(t.rjust(w) if right else t.ljust(w) for t, w, right in cells).rstrip()
+        parts = zip(row, widths, numeric, strict=True)
+        return "  ".join(t.rjust(w) if right else t.ljust(w) for t, w, right in parts).rstrip()
 
-    markup = (
-        f"<table><thead>{as_html(header, 'th')}</thead>"
-        f"<tbody>{''.join(as_html(row, 'td') for row in body)}</tbody></table>"
-        f"<small>{html.escape(caption)}</small>"
-    )
-    return {
-        "text/plain": "\n".join(map(as_plain, rows)),
-        "text/html": _WRAPPER.format("table", "", markup),
-    }
+    markup = render("table.html", rows=cells, numeric=numeric, caption=caption, estimate=_ESTIMATE)
+    return {"text/plain": "\n".join(map(as_plain, cells)), "text/html": markup}
 
 
 def sentence_bundle(text: str, kind: str = "note") -> dict[str, str]:
     """Render a note, a warning or a heading for a notebook's output."""
-    markup = html.escape(text).replace("\n", "<br>")
-    if kind == "warning":
-        markup = _WRAPPER.format(kind, _WARNING_STYLE, f"<b>Warning.</b> {markup}")
-        return {"text/plain": f"Warning: {text}", "text/html": markup}
-    tag = "h3" if kind == "heading" else "p"
-    return {"text/plain": text, "text/html": _WRAPPER.format(kind, "", f"<{tag}>{markup}</{tag}>")}
+    plain = f"Warning: {text}" if kind == "warning" else text
+    return {"text/plain": plain, "text/html": render("sentence.html", text=text, kind=kind)}

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from weakref import WeakSet
 
-from paws_utils._core.files import IN_STUDY
+from paws_utils._core.folder import IN_STUDY
 
 
 def fingerprint(*parts: object) -> str:

@@ -73,7 +73,7 @@ def _init(folder: Path) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from paws_utils._core.files import MANIFEST, read_record
+    from paws_utils._core.folder import MANIFEST, read_record
     from paws_utils._core.parameters import as_integer, parse_argument
     from paws_utils._core.paths import from_root
     from paws_utils._runner.pages import headline_runs

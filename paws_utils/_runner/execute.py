@@ -15,14 +15,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from paws_utils._core.errors import InputError, MissingDataError
-from paws_utils._core.files import (
-    IN_STUDY,
-    UNFINISHED,
-    UNFINISHED_TEXT,
-    remove_partials,
-    write_file,
-    write_files,
-)
+from paws_utils._core.files import remove_partials, write_file, write_files
+from paws_utils._core.folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT
 from paws_utils._runner.pages import report_page
 from paws_utils._runner.runs import (
     FAILED_NOTEBOOK,

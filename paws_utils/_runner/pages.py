@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from paws_utils._core.files import MANIFEST, read_record
+from paws_utils._core.folder import MANIFEST, read_record
 from paws_utils._runner.runs import FAILED_NOTEBOOK, REPORT, Outcome, Run
 
 _PAGE = """<!DOCTYPE html>

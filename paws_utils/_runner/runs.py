@@ -9,8 +9,9 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any, Literal
 
-from paws_utils._core.files import MANIFEST, UNFINISHED, json_text, read_record, write_file
+from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.folder import MANIFEST, UNFINISHED, read_record
 from paws_utils._core.paths import PACKAGE, data_folder, resolve
 
 REPORT = "report.html"

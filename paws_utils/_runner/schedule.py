@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from paws_utils._core.errors import InputError, import_extra
-from paws_utils._core.files import STEP_RUNS, UNFINISHED, UNFINISHED_TEXT, json_text, write_file
+from paws_utils._core.files import json_text, write_file
+from paws_utils._core.folder import STEP_RUNS, UNFINISHED, UNFINISHED_TEXT
 from paws_utils._core.paths import from_root, workspace_root
 from paws_utils._runner.pages import index_page
 from paws_utils._runner.runs import (

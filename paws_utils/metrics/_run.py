@@ -12,8 +12,8 @@ import pandas as pd
 
 from paws_utils import __version__
 from paws_utils._core.errors import InputError, MissingDataError, count, some
-from paws_utils._core.files import STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.folder import STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.parameters import as_integer, as_list
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
