@@ -3,10 +3,11 @@ name: paws-eval
 channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11
-  - charset-normalizer>=3.4
+  - chardet>=7.4
   - filelock>=3.16
   - huggingface_hub>=1.0
   - ipykernel>=6.29
+  - jinja2>=3.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
   - nbconvert>=7.16
@@ -26,6 +27,7 @@ dependencies:
   - spacy-model-en_core_web_sm
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - xlrd>=2.0
   - pip
   - pip:
       - --editable .[test]

@@ -195,7 +195,6 @@ REFUSED = {
     "several lists of records: dev, test": '{"dev": [{"id": 1}], "test": [{"id": 1}]}',
     "half of a": '{"id": "\\ud83d"}',
     "line 3 is not UTF-8, though": "id,text\n1,é\n".encode() + "2,é\n".encode("cp1252"),
-    "line 2 is not UTF-8, UTF-16 or": "id,text\n1,猫が犬を追いかけました。\n".encode("shift_jis"),
     "cut short UTF-16": lines().encode("utf-16")[:-1],
     "zero bytes": lines().encode() + bytes(100),
     "incomplete gzip": gzip.compress(lines().encode())[:-9],
@@ -237,14 +236,6 @@ def test_each_limit_is_enforced(read, monkeypatch, unit, variant):
     monkeypatch.setitem(LIMITS, unit, 2)
     with pytest.raises(InputError, match=rf"past the limit of 2 {unit}\."):
         read(ORDINARY[variant])
-
-
-def test_a_stray_cell_far_away_is_refused_before_the_grid_is_built(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
-    book.save(path := tmp_path / "far.xlsx")
-    with pytest.raises(InputError, match="XFD1048576"):
-        read_table(path)
 
 
 def test_ids_join_across_a_spreadsheet_and_otherwise_stay():

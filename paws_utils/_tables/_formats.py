@@ -22,13 +22,20 @@ from paws_utils._tables._json import is_json, read_json
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, grid, without_blanks
 from paws_utils._tables._workbooks import read_workbook
 
-# What often stands where a table should be.
+_EXPORT = "Export the table as CSV"
+# What often stands where a table should be, by the pattern of its first bytes.
 _NOT_TABLES = {
-    b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
-    b"<!doctype html": "a web page. Download the raw file, or save the table as CSV or xlsx",
-    b"<html": "a web page. Download the raw file, or save the table as CSV or xlsx",
-    b"<?xml": "XML. Save the table as CSV or xlsx",
-    b"%pdf": "a PDF. Save the table as CSV or xlsx",
+    rb"\s*version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
+    rb"(?i)\s*<(!doctype )?html": "a web page. Download the raw file, or save the table as CSV",
+    rb"(?i)\s*<\?xml": "XML. Save the table as CSV or xlsx",
+    rb"\s*%PDF": "a PDF. Save the table as CSV or xlsx",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it, and name a file inside",
+    rb"\$FL[23]@\(#\)|(?s:.{,80})SPSS PORT FILE": f"an SPSS file. {_EXPORT} (File > Save As)",
+    rb"<stata_dta>|[f-s][\1\2][\1]\0": f"a Stata file. {_EXPORT} with `export delimited`",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": f"a SAS file. {_EXPORT} with PROC EXPORT",
+    rb"RD[ABX][23]\n|X\n\0\0\0[\2\3]": f"an R data file. {_EXPORT} with write.csv",
+    rb"\x80[\2-\5]": f"a Python pickle, which could run code. {_EXPORT} or Parquet with pandas",
+    rb"BZh[1-9]1AY&SY|\xfd7zXZ\0": "a bzip2 or xz archive. Unpack it, or export R's data as CSV",
 }
 
 
@@ -100,11 +107,9 @@ def _unwrap(content: bytes, notes: list[str]) -> bytes:
 
 
 def _refuse_other_kinds(content: bytes, source: str) -> None:
-    if content[257:263] in (b"ustar\0", b"ustar "):
-        raise InputError(f"{source} is a tar archive. Unpack it, and name a file inside.")
-    for opening, advice in _NOT_TABLES.items():
-        if content[:100].lstrip().lower().startswith(opening):
-            raise InputError(f"{source} is not a table but {advice}.")
+    for signature, advice in _NOT_TABLES.items():
+        if re.match(signature, content[:1000]):
+            raise InputError(f"{source} is not a table that can be read, but {advice}.")
 
 
 def read_parquet(content: bytes, source: str) -> Sheet:
@@ -116,12 +121,14 @@ def read_parquet(content: bytes, source: str) -> Sheet:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_shape(source, file.metadata.num_rows, file.metadata.num_columns)
         check_limit(source, sum(group.total_byte_size for group in groups), "bytes when unpacked")
-        batches, size = [], 0
+        size = 0
         # A column of repeated values is far larger in memory than the file's own figures say.
-        for batch in file.iter_batches(4096):
-            batches.append(batch)
-            check_limit(source, size := size + batch.nbytes, "bytes when unpacked")
-        table = pa.Table.from_batches(batches, file.schema_arrow).flatten()
+        for batch in file.iter_batches(128, use_threads=False):
+            for column in batch.columns:
+                is_coded = pa.types.is_dictionary(column.type)
+                size += (column.dictionary_decode() if is_coded else column).nbytes
+            check_limit(source, size, "bytes when unpacked")
+        table = file.read().flatten()
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{source} is a damaged or incomplete Parquet file ({error}). Fetch it again."
