@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Hashable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,44 @@ _SCALARS = {
 }
 
 
+_DEEPEST = 50
+_LONGEST = 5_000_000
+
+
 class _Loader(yaml.SafeLoader):
     """A safe loader with plain scalars only, which refuses a key given twice."""
+
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__(text)
+        self.level = 0
+        # The depth and the length that each finished node has once its aliases are written out.
+        self.sizes: dict[yaml.Node, tuple[float, float]] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> Any:
+        """Measure each node as it is read, before anything can expand or recurse through it."""
+        self.level += 1
+        _check_size(self.level, 0, self.line)
+        node: Any = super().compose_node(parent, index)
+        self.level -= 1
+        if isinstance(node, yaml.ScalarNode):
+            self.sizes[node] = 1, 2 + len(node.value)
+        elif node not in self.sizes:
+            parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+            # A node that has no end yet is an alias of what encloses it.
+            sizes = [self.sizes[part] for part in parts] if node.end_mark else [(math.inf, 0)]
+            depth = 1 + max((depth for depth, _ in sizes), default=0)
+            self.sizes[node] = depth, 2 + sum(length for _, length in sizes)
+        _check_size(*self.sizes[node], node.start_mark.line)
+        return node
+
+
+def _check_size(depth: float, length: float, line: int) -> None:
+    if depth > _DEEPEST or length > _LONGEST:
+        limit = f"{_DEEPEST} levels of nesting" if depth > _DEEPEST else f"{_LONGEST:,} characters"
+        raise InputError(
+            f"line {line + 1} is past the limit of {limit}, with its aliases written out. "
+            "Check that it is the right text; if so, make it simpler."
+        )
 
 
 def _construct_mapping(loader: _Loader, node: yaml.MappingNode) -> LocatedMapping:
@@ -56,12 +93,19 @@ _Loader.yaml_implicit_resolvers = {}
 for _tag, _pattern in _SCALARS.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 _Loader.add_constructor("tag:yaml.org,2002:map", _construct_mapping)
+for _tag in ("binary", "set", "timestamp"):
+    del _Loader.yaml_constructors[f"tag:yaml.org,2002:{_tag}"]
 
 
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """Parse YAML. A slip is an InputError with its line and what was expected."""
     try:
+        _check_size(0, len(text), 0)
         return yaml.load(text, _Loader)
+    except InputError as error:
+        raise InputError(f"{source}, {error}") from None
+    except (ValueError, LookupError) as error:
+        raise InputError(f"{source} has a value that cannot be read: {error}. Quote it.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         start = error.context_mark
@@ -78,7 +122,8 @@ def read_yaml(path: str | Path) -> LocatedMapping:
     """Read a YAML file that holds a mapping."""
     file = record_input(resolve(path))
     try:
-        content = parse_yaml(file.read_bytes(), shown_path(file))
+        with file.open("rb") as stream:
+            content = parse_yaml(stream.read(_LONGEST + 1), shown_path(file))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     if not isinstance(content, LocatedMapping):
@@ -121,7 +166,7 @@ def as_flag(value: object, name: str) -> bool:
 
 def as_integer(value: object, name: str, *, least: int = 0) -> int:
     """Read a parameter that is a whole number."""
-    if not re.fullmatch(r"-?\d+", str(value).strip()) or int(str(value)) < least:
+    if not re.fullmatch(r"-?\d{1,99}", str(value).strip()) or int(str(value)) < least:
         raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
     return int(str(value))
 

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from paws_utils._core.errors import InputError, some
 
@@ -16,6 +17,8 @@ LIMITS = {
     "rows": 5_000_000,
     "columns": 20_000,
     "cells": 100_000_000,
+    "cells in blank rows and columns": 5_000_000,
+    "bytes of repeated text": 400_000_000,
     "characters in one sentence": 100_000,
 }
 
@@ -75,18 +78,21 @@ def grid(rows: Iterable[Row], source: str) -> tuple[pd.DataFrame, "pd.Series[int
         starts, lengths = lists.offsets.to_numpy()[:-1], np.diff(lists.offsets.to_numpy())
         height, widest = height + len(batch), max(widest, int(lengths.max()))
         check_shape(source, height, widest)
+        # Blank columns are left out here already, as a stray cell can bring thousands.
+        filled = np.flatnonzero(compute.binary_length(lists.values).to_numpy())
         columns = {
             place: pd.array(
                 lists.values.take(pa.array(starts + place, mask=lengths <= place)), "str"
             )
-            for place in range(lengths.max())
+            for place in np.unique(filled - np.repeat(starts, lengths)[filled]).tolist()
         }
         numbers = [number for number, _ in batch]
         frames.append(pd.DataFrame(columns, index=numbers))
         widths.append(pd.Series(lengths, index=numbers))
     if not frames:
         return pd.DataFrame(), pd.Series(dtype=int)
-    cells = pd.concat(frame.reindex(columns=range(widest)).astype("str") for frame in frames)
+    places = np.unique(np.concatenate([frame.columns for frame in frames])).astype(int)
+    cells = pd.concat(frame.reindex(columns=places).astype("str") for frame in frames)
     cells = without_blanks(cells)
     return cells, pd.concat(widths).loc[cells.index]
 

@@ -1,28 +1,50 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
 
+calamine builds each sheet as a full grid, with a copy of the text in every cell, and ends the
+process if memory runs out. So a workbook is measured before calamine sees it.
+"""
+
+import contextlib
 import io
 import re
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
 from xml.etree import ElementTree
 
+import xlrd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from paws_utils._core.errors import InputError, some
 from paws_utils._tables._cells import as_text
-from paws_utils._tables._sheet import Sheet, check_limit, check_shape, grid
+from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_shape, grid
 
 # The first and the last cell of a merged block, each as (row, column) from 0.
 Block = tuple[tuple[int, int], tuple[int, int]]
+# Filled cells that are alike: their sheet, top, left, height and width, and the bytes copied.
+Filled = tuple[str, int, int, int, int, int]
 
+_REPEATED = "bytes of repeated text"
+_BYTES_IN_A_CELL = 32
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_SPACES = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}c"
+# A row or a cell, its address, its type, and the digits of its value. These are patterns because
+# calamine reads sheets that an XML parser refuses.
+_XLSX_TAG = re.compile(
+    rb"""<(?:\w+:)?(?:(row)|c)\b(?:\s+(?:r=["']([A-Za-z]{0,9})(\d{1,12})|t=["'](\w+)|"""
+    rb"""[^\s>]*[^\s>/])["']?)*+\s*(/?)>\s*(?:<(?:\w+:)?v>(\d{1,12})<|(</))?"""
+)
+_XLSX_STRING = re.compile(rb"<(?:\w+:)?si\b")
 
 
 def read_workbook(content: bytes, source: str, hidden: bool) -> list[Sheet]:
     """Read each worksheet, and the hidden ones only on request."""
+    ods_blocks: dict[str, list[Block]] = defaultdict(list)
     try:
-        ods_blocks = _inspect_archive(content, source) if content.startswith(b"PK") else {}
+        is_zip = content.startswith(b"PK")
+        _check_size(_zipped(content, source, ods_blocks) if is_zip else _xls(content), source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [
             entry.name
@@ -34,8 +56,8 @@ def read_workbook(content: bytes, source: str, hidden: bool) -> list[Sheet]:
         sheets = []
         for name in names:
             place = f"{source}, sheet {name!r}" if len(names) > 1 else source
-            rows = _rows(book.get_sheet_by_name(name), ods_blocks.get(name, []), place)
-            sheets.append(Sheet(grid(enumerate(rows, 1), place)[0], place, name, list(notes)))
+            rows = _rows(book.get_sheet_by_name(name), ods_blocks[name], place)
+            sheets.append(Sheet(grid(rows, place)[0], place, name, list(notes)))
     except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError) as error:
         raise InputError(
             f"{source} is not a workbook that can be read ({error}). If it is an archive, unpack "
@@ -44,59 +66,115 @@ def read_workbook(content: bytes, source: str, hidden: bool) -> list[Sheet]:
     return sheets
 
 
-def _rows(sheet: CalamineSheet, blocks: list[Block], source: str) -> list[list[str]]:
+def _rows(sheet: CalamineSheet, blocks: list[Block], source: str) -> Iterator[Row]:
     last_row, last_column = sheet.end or (0, 0)
     check_shape(source, last_row + 1, last_column + 1)
-    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = sheet.to_python(skip_empty_area=False)
+    copied = 0
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or blocks:
-        for row in rows[top : bottom + 1]:
-            for column in range(left, min(right + 1, len(row))):
-                row[column] = row[column] or rows[top][left]
-    return rows
+        covered, columns = rows[top : bottom + 1], range(left, min(right, last_column) + 1)
+        text = as_text(covered[0][left]) if covered and columns else ""
+        copied += len(covered) * len(columns) * (len(text.encode()) + _BYTES_IN_A_CELL)
+        check_limit(source, copied, _REPEATED, "Unmerge the large merged cells.")
+        for row in covered:
+            for column in columns:
+                row[column] = as_text(row[column]) or text
+    for number, row in enumerate(rows, 1):
+        if row.count("") < len(row):
+            yield number, list(map(as_text, row))
 
 
-def _inspect_archive(content: bytes, source: str) -> dict[str, list[Block]]:
-    """Check the limits before anything is unpacked, and find the merged cells of an ods file."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        if any(member.flag_bits & 1 for member in members):
-            raise zipfile.BadZipFile("it is encrypted")
-        check_limit(source, sum(member.file_size for member in members), "bytes when unpacked")
-        for member in members:
-            if member.filename.startswith("xl/worksheets/"):
-                with archive.open(member) as stream:
-                    _check_extent(stream.read(4096), source)
-        document = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
-    return _ods_blocks(document) if b"-spanned=" in document else {}
-
-
-def _check_extent(opening: bytes, source: str) -> None:
-    # One stray cell far away makes a small file into a grid that fills the memory.
-    if extent := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', opening):
-        columns = sum(26**power * (code - 64) for power, code in enumerate(extent[1][::-1]))
-        corner = (extent[1] + extent[2]).decode()
+def _check_size(cells: Iterable[Filled], source: str) -> None:
+    rows: dict[str, int] = defaultdict(int)
+    columns: dict[str, set[int]] = defaultdict(set)
+    bottoms: dict[str, int] = defaultdict(int)
+    copied, most_copied, most_columns = 0, LIMITS[_REPEATED], LIMITS["columns"]
+    for sheet, top, left, height, width, size in cells:
+        if top >= bottoms[sheet]:
+            rows[sheet], bottoms[sheet] = rows[sheet] + height, top + height
+        if (copied := copied + size) > most_copied or left + width > most_columns:
+            check_limit(source, left + width, "columns")
+            check_limit(source, copied, _REPEATED, "Shorten or remove the cells that repeat.")
+        columns[sheet].update(range(left, left + width))
+    blank = 0
+    for sheet, bottom in bottoms.items():
+        right = max(columns[sheet]) + 1
+        blank += bottom * right - rows[sheet] * len(columns[sheet])
+        corner = f"{_letters(right)}{bottom}"
         fix = f"A sheet reaches to {corner}: delete the rows and columns beyond the table."
-        check_limit(source, columns * int(extent[2]), "cells", fix)
+        check_limit(source, blank, "cells in blank rows and columns", fix)
+        check_shape(source, bottom, right)
 
 
-def _ods_blocks(document: bytes) -> dict[str, list[Block]]:
-    """Find the merged cells, which calamine reports for Excel's formats only."""
-    blocks = defaultdict(list)
-    name, top = "", 0
-    for event, element in ElementTree.iterparse(io.BytesIO(document), ("start", "end")):
-        if (event, element.tag) == ("start", f"{_ODS}table"):
-            name, top = element.get(f"{_ODS}name", ""), 0
-        elif (event, element.tag) == ("end", f"{_ODS}table-row"):
-            left = 0
-            for cell in element:
-                height, width = _number(cell, "rows-spanned"), _number(cell, "columns-spanned")
-                if height * width > 1:
-                    blocks[name].append(((top, left), (top + height - 1, left + width - 1)))
-                left += _number(cell, "columns-repeated")
-            top += _number(element, "rows-repeated")
-            element.clear()
-    return blocks
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column > 0 else ""
 
 
-def _number(element: ElementTree.Element, what: str) -> int:
-    return int(element.get(f"{_ODS}number-{what}", 1))
+def _zipped(content: bytes, source: str, blocks: dict[str, list[Block]]) -> Iterator[Filled]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise zipfile.BadZipFile("it is encrypted")
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit(source, unpacked, "bytes when unpacked")
+        names = [name for name in archive.namelist() if name.endswith(".xml")]
+        strings = b"".join(archive.read(name) for name in names if "sharedstr" in name.lower())
+        lengths = list(map(len, _XLSX_STRING.split(strings)[1:]))
+        for name in names:
+            if name == "content.xml":
+                yield from _ods(archive.open(name), blocks)
+            elif re.search("(?i)worksheets|sheet[^/]*$", name):
+                yield from _xlsx(name, archive.read(name), lengths)
+
+
+def _xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:
+    row = column = 0
+    for tag in _XLSX_TAG.finditer(document):
+        is_row, letters, digits, kind, is_empty, value, is_closed = tag.groups()
+        # An address may be left out, and then it is the next one.
+        row = int(digits) if digits else row + bool(is_row)
+        column = 0 if is_row or letters else column + 1
+        for letter in letters or b"":
+            column = 26 * column + letter % 32
+        if not (is_row or is_empty or is_closed):
+            is_shared = kind == b"s" and value and int(value) < len(lengths)
+            yield sheet, row - 1, column - 1, 1, 1, lengths[int(value)] if is_shared else 0
+
+
+def _xls(content: bytes) -> Iterator[Filled]:
+    # Whatever xlrd trips over, calamine goes on to read the file or to name the fault.
+    with contextlib.suppress(Exception):
+        book = xlrd.open_workbook(file_contents=content, ragged_rows=True, logfile=io.StringIO())
+        for sheet in book:
+            for row in range(sheet.nrows):
+                for column, value in enumerate(sheet.row_values(row)):
+                    if value != "":
+                        yield sheet.name, row, column, 1, 1, len(str(value).encode())
+
+
+def _ods(document: IO[bytes], blocks: dict[str, list[Block]]) -> Iterator[Filled]:
+    """Also find the merged cells, which calamine reports for Excel's formats only."""
+    sheet, top = "", 0
+    for event, row in ElementTree.iterparse(document, ("start", "end")):
+        if (event, row.tag) == ("start", f"{_ODS}table"):
+            sheet, top = row.get(f"{_ODS}name", ""), 0
+        elif (event, row.tag) == ("end", f"{_ODS}table-row"):
+            left, height = 0, _number(row, f"{_ODS}number-rows-repeated")
+            for cell in row:
+                down = _number(cell, f"{_ODS}number-rows-spanned") - 1
+                across = _number(cell, f"{_ODS}number-columns-spanned") - 1
+                if down or across:
+                    blocks[sheet].append(((top, left), (top + down, left + across)))
+                width = _number(cell, f"{_ODS}number-columns-repeated")
+                if values := [text for key, text in cell.items() if "value" in key]:
+                    size = len("".join([*values, *cell.itertext()]).encode()) + _BYTES_IN_A_CELL
+                    spaces = sum(_number(part, _ODS_SPACES) - 1 for part in cell.iter())
+                    copies = height * width
+                    yield sheet, top, left, height, width, (copies - 1) * size + copies * spaces
+                left += width
+            top += height
+            row.clear()
+
+
+def _number(element: ElementTree.Element, attribute: str) -> int:
+    digits = element.get(attribute, "")
+    return max(int(digits[:18]), 1) if digits.isdecimal() else 1
