@@ -1,3 +1,4 @@
+import doctest
 import json
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from paws_utils.metrics import (
     leaderboard_view,
     load_run,
     load_runs,
+    measure,
     pairwise_view,
     published_results,
     to_latex,
@@ -26,6 +28,7 @@ from paws_utils.metrics import (
     tuned_accuracy,
 )
 from paws_utils.pairs import load_pairs
+from paws_utils.ratings import measure_agreement
 from paws_utils.scorers import load_scorer, score_pairs
 from run_support import make_run, noisy, store
 from support import ROOT, require, run_notebook
@@ -242,3 +245,28 @@ def test_the_three_notebooks_cope_with_one_class_and_no_answers(tmp_path):
     assert str(tmp_path) not in metrics["signature"]
     assert "undefined" in run_notebook("03_compare", tmp_path / "compare", runs=run)
     assert "No probes were run" in run_notebook("04_diagnose", tmp_path / "diagnose", run=run)
+
+
+def test_runs_that_were_never_saved_can_be_compared():
+    runs = [replace(make_run(noisy(noise), name="m"), folder="") for noise in (1, 3)]
+    results = compare(iter(runs), resamples=20)
+    assert isinstance(results, list)
+    assert results[0].leaderboard["model"].tolist() == ["m (1)", "m (2)"]
+    turned = replace(make_run("bow"), folder="", scores=runs[0].scores[::-1])
+    with pytest.raises(InputError, match="rows of bow and m differ"):
+        compare([runs[0], turned])
+
+
+def test_compare_says_what_it_takes():
+    run = make_run("bow")
+    wrong = [(run, "Run"), ("outputs", "str"), (["outputs"], "str"), (([run], []), "list")]
+    for given, found in [*wrong, ({"a": run}, "dict"), (run.scores, "DataFrame"), (None, "None")]:
+        with pytest.raises(InputError, match=f"takes a list of runs.* of type {found}"):
+            compare(given)
+
+
+@pytest.mark.parametrize("function", [measure, compare, measure_agreement])
+def test_the_example_in_a_docstring_is_true(function):
+    (example,) = doctest.DocTestFinder().find(function)
+    assert example.examples
+    assert doctest.DocTestRunner().run(example).failed == 0

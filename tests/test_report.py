@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
-from paws_utils._core.figures import literal, new_figure
+from paws_utils._core.figures import Canvas, literal
 from paws_utils._core.files import csv_text, writing_folder
 from paws_utils._core.paths import resolve
 from paws_utils.pairs import load_pairs
@@ -96,9 +96,9 @@ def test_users_text_is_shown_as_text(tmp_path, shown):
     for bundle in shown:
         assert "<script>" not in bundle["text/html"]
         assert "mathjax_ignore" in bundle["text/html"]
-    figure, (axes,) = new_figure()
-    axes.set_title(literal(text + "模型"))
-    report.figure(figure, "figure")
+    canvas = Canvas(None, "", (5, 4))
+    canvas.axes.set_title(literal(text + "模型"))
+    report.figure(canvas.figure, "figure")
     report.finish()
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 

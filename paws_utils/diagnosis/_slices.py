@@ -77,7 +77,7 @@ def slice_columns(
             table["sentence in train"] = np.where(shares_sentence(data, train, folder), "yes", "no")
             note(f"The train split here is {train.name}, before any overlap is dropped.")
         except InputError:
-            note("No train split is at hand, so there is no slice by shared sentences.")
+            note("No train split is available, so there is no slice by shared sentences.")
         unsliced = []
         for name in pairs.columns.difference(_CORE_COLUMNS, sort=False):
             if (values := _own_column(pairs[name])) is None:

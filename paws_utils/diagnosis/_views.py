@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.errors import count
-from paws_utils._core.figures import BLUE, GREY, ORANGE, literal, new_figure
+from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes, inches, literals
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics import CLASSES
 
@@ -20,7 +20,7 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
     """Sum up the tables from `slice_table`, `overlap_reliance` and `run_probes`."""
     overall = slices.iloc[0]
     said = [
-        f"The model is right on {overall['accuracy']:.1%} of {count(overall['n'], 'pair')}. "
+        f"The model is correct on {overall['accuracy']:.1%} of {count(overall['n'], 'pair')}. "
         f"It says yes to {overall['answered_yes']:.1%}, "
         f"and {overall['paraphrases']:.1%} are paraphrases."
     ]
@@ -40,7 +40,7 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
         use = next(word for least, word in _USE_OF_ORDER if order["scores"] >= least)
         said.append(
             f"It makes {use} use of word order: on the {order['n']:,} pairs that differ in "
-            f"nothing else, its ROC area is {order['scores']:.2f}, where 0.5 is chance."
+            f"nothing else, its ROC AUC is {order['scores']:.2f}, where 0.5 is chance."
         )
     passed = dict(zip(probes["probe"], probes["as_expected"], strict=True))
     if "shuffled" in passed:
@@ -49,7 +49,7 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
         )
     if passed.get("exchanged", 1) < 1:
         said.append(
-            f"Exchanging the two sentences changes {1 - passed['exchanged']:.1%} of its answers."
+            f"Swapping the two sentences changes {1 - passed['exchanged']:.1%} of its answers."
         )
     if passed.get("itself", 1) < _MOSTLY:
         said.append(f"It accepts only {passed['itself']:.0%} of sentences paired with themselves.")
@@ -60,7 +60,7 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
         worst = weak.sort_values("accuracy", kind="stable").iloc[0]
         said.append(
             f"Its weakest slice is “{worst['slice']}: {worst['value']}”, with "
-            f"{worst['accuracy']:.1%} right of {count(worst['n'], 'pair')}."
+            f"{worst['accuracy']:.1%} accuracy on {count(worst['n'], 'pair')}."
         )
     return said
 
@@ -68,9 +68,17 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
 _MOST_POINTS = 2000
 
 
-def plot_diagnosis(scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.DataFrame) -> Figure:
-    """Draw the scores against word overlap, the scores of reordered pairs, and the probes."""
-    figure, panels = new_figure(10 if len(probes) else 7, 3.5, columns=3 if len(probes) else 2)
+def plot_diagnosis(
+    scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.DataFrame, *, ax: OwnAxes = None
+) -> Figure:
+    """Draw the scores against word overlap, the scores of reordered pairs, and any probes.
+
+    `ax` takes three Axes, or two where there are no probes.
+    """
+    number = 3 if len(probes) else 2
+    description = "The model's scores against word overlap and word order, by label."
+    canvas = Canvas(ax, description, (3.4 * number, 3.5), number, ncols=number)
+    panels = canvas.panels
     pairs = scores[["label", "score"]].join(measures.set_axis(scores.index)).dropna()
     reordered = pairs[pairs["same_words"] & (pairs["inversion"] > 0)]
     views = (
@@ -81,24 +89,14 @@ def plot_diagnosis(scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.Data
         chosen = chosen.sample(min(len(chosen), _MOST_POINTS), random_state=0)
         size, alpha = (22, 0.8) if len(chosen) < 300 else (9, 0.45)
         for label, (colour, marker) in enumerate([(ORANGE, "x"), (BLUE, ".")]):
-            points = chosen[chosen["label"] == label]
-            axes.scatter(
-                points[column],
-                points["score"],
-                size,
-                colour,
-                marker=marker,
-                alpha=alpha,
-                lw=0.9,
-                label=CLASSES[label],
-            )
+            x, y = chosen.loc[chosen["label"] == label, [column, "score"]].to_numpy().T
+            axes.scatter(x, y, size, colour, marker=marker, alpha=alpha, lw=1, label=CLASSES[label])
         axes.axhline(THRESHOLD, color=GREY, ls=":", label=f"threshold {THRESHOLD}")
         ends = np.r_[pairs["score"], 0, 1]
         axes.set(
             xlabel=name, ylabel="Score", title=title, ylim=(ends.min() - 0.03, ends.max() + 0.03)
         )
-    handles = panels[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=3, frameon=False, markerscale=1.6)
+    canvas.legend(ncols=3, markerscale=1.6)
     if len(probes):
         bars = panels[2].barh(probes["probe"], probes["as_expected"], color=GREY, height=0.6)
         panels[2].bar_label(bars, fmt="{:.0%}", padding=3)
@@ -106,15 +104,19 @@ def plot_diagnosis(scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.Data
             xlabel="Share answered as expected", title="Probes", xlim=(0, 1.18), xticks=[0, 0.5, 1]
         )
         panels[2].invert_yaxis()
-    return figure
+    return canvas.figure
 
 
-def plot_slices(slices: pd.DataFrame) -> Figure:
+def plot_slices(slices: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     """Draw each slice's accuracy and interval against the overall accuracy."""
     overall, parts = slices.iloc[0], slices.iloc[1:]
     gaps = (parts["slice"] != parts["slice"].shift()).cumsum().to_numpy()
     rows = np.arange(len(parts)) + 0.6 * gaps
-    figure, (axes,) = new_figure(8, 1.3 + 0.21 * rows.max(initial=1))
+    named = zip(literals(parts["slice"], 32), literals(parts["value"], 32), parts["n"], strict=True)
+    names = [f"{name}: {value} ({n:,})" for name, value, n in named]
+    description = "Accuracy on each slice of the pairs, with 95% intervals."
+    canvas = Canvas(ax, description, (4.6 + inches(names), 1.3 + 0.21 * rows.max(initial=1)))
+    axes = canvas.axes
     axes.axvline(
         overall["accuracy"], color=GREY, ls=":", label=f"all pairs ({overall['accuracy']:.3f})"
     )
@@ -125,19 +127,11 @@ def plot_slices(slices: pd.DataFrame) -> Figure:
         axes.plot(
             parts["accuracy"][few], rows[few], "o", color=BLUE, mfc="white", ms=5, label=hollow
         )
-    names = zip(parts["slice"], parts["value"], parts["n"], strict=True)
-    axes.set_yticks(
-        rows,
-        [f"{literal(name, 22)}: {literal(value, 24)} ({n:,})" for name, value, n in names],
-        size=9,
-    )
-    axes.set(
-        xlabel=f"Accuracy at {THRESHOLD}, with 95% interval",
-        ylabel="Slice (pairs)",
-        xlim=(-0.02, 1.02),
-    )
+    axes.set_yticks(rows, names, size=9)
+    axes.set(xlabel=f"Accuracy at {THRESHOLD}, with 95% CI", ylabel="Slice (pairs)")
+    axes.set_xlim(-0.02, 1.02)
     axes.set_ylim(rows.max(initial=1) + 0.8, -0.2)
     axes.grid(axis="y", color="#EEEEEE")
     axes.set_axisbelow(True)
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    return figure
+    canvas.legend(at="upper right", ncols=2)
+    return canvas.figure

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import log_softmax, softmax
 
 from paws_utils._core.errors import InputError, count, import_extra, some
-from paws_utils._core.figures import BLUE, ORANGE, new_figure
+from paws_utils._core.figures import BLUE, ORANGE, Canvas, OwnAxes
 from paws_utils._core.files import writing_folder
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.parameters import as_flag, as_integer, as_number
@@ -282,14 +282,15 @@ def _layers(module: Any) -> list[Any]:
     return [layer for child in module.children() for layer in _layers(child)]
 
 
-def plot_loss(history: pd.DataFrame) -> Figure:
+def plot_loss(history: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     """Draw the loss of each training batch, its running mean, and the loss on held-out pairs."""
-    figure, (axes,) = new_figure(6.5, 3.8)
+    canvas = Canvas(ax, "Training loss and held-out loss by training step.", (6.5, 3.8))
+    axes = canvas.axes
     steps, checks = history["step"], history.dropna(subset="validation_loss")
     axes.plot(steps, history["training_loss"], color=BLUE, alpha=0.25, lw=0.8, label="each batch")
     axes.plot(steps, history["running_mean"], color=BLUE, label="training, running mean")
     axes.plot(checks["step"], checks["validation_loss"], "o--", color=ORANGE, label="held out")
     axes.set(xlabel="Training step", ylabel="Cross-entropy loss", ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    return figure
+    canvas.legend(at="upper center", ncols=3)
+    return canvas.figure

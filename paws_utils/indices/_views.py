@@ -1,6 +1,7 @@
 """The tables laid out for reading, the sentences that sum them up, and their figures."""
 
 import math
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 
 from paws_utils._core.display import with_intervals
 from paws_utils._core.errors import count
-from paws_utils._core.figures import BLUE, GREY, heat_map, literal, new_figure
+from paws_utils._core.figures import BLUE, GREY, Canvas, OwnAxes, heat_map, inches, literals
 from paws_utils._core.parameters import as_flag
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.correlation import CLASS_FIGURES
@@ -42,7 +43,7 @@ def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
 
 
 def ties_with_best(correlations: pd.DataFrame) -> pd.DataFrame:
-    """Name each dimension's best index, and all that a paired interval cannot tell from it."""
+    """Name each dimension's best index, and those that are not significantly worse."""
     rows = []
     for dimension, table in correlations.groupby("dimension", sort=False):
         best, *tied = list(table.loc[table["as_good_as_best"], "index"]) or [None]
@@ -119,29 +120,38 @@ def published_tables(gold: GoldTable) -> dict[str, pd.DataFrame]:
 
 
 def plot_index_correlations(
-    gold: GoldTable, indices: Indices, correlations: pd.DataFrame
+    gold: GoldTable, indices: Indices, correlations: pd.DataFrame, *, ax: OwnAxes = None
 ) -> Figure:
     """Draw r for every dimension and index as a heat map."""
     matrix = correlations.pivot(index="dimension", columns="index", values="r")
     matrix = matrix.loc[gold.values.columns, indices.values.columns]
-    rows, columns = matrix.shape
-    # Room for the slanted names, which for a scorer can be long.
-    longest = max(len(literal(name, 28)) for name in matrix.columns)
-    figure, (axes,) = new_figure(2.6 + 0.48 * columns, 1.2 + 0.06 * longest + 0.34 * max(rows, 2))
-    labels = list(matrix.index), list(matrix.columns)
-    heat_map(axes, matrix, *labels, number_format="z.2f", colour_bar="Pearson r")
-    axes.set(xlabel="Index", ylabel="Dimension")
-    axes.set_title(gold.caption, size=10)
-    return figure
+    rows, columns = _dimension_names(gold), literals(matrix.columns, 36)
+    width = 1.5 + inches(rows) + max(0.48 * len(columns), 2)
+    height = 1.2 + 0.7 * inches(columns) + 0.34 * max(len(rows), 2)
+    description = "Pearson correlation of each index with the gold value of each dimension."
+    canvas = Canvas(ax, description, (width, height))
+    canvas.colour_bar(heat_map(canvas.axes, matrix, rows, columns), "Pearson's r")
+    canvas.label_axes("Index", "Dimension")
+    canvas.caption(gold.caption, size=10)
+    return canvas.figure
 
 
-def plot_predictions(gold: GoldTable, predictions: pd.DataFrame) -> Figure:
-    """Draw the combined model's held-out predictions against the gold, one panel a dimension."""
-    number = len(gold.values.columns)
-    columns = min(number, 5)
-    rows, side = math.ceil(number / columns), 1.85 if number > 2 else 3.4
-    figure, panels = new_figure(0.4 + side * columns, 0.6 + side * rows, rows=rows, columns=columns)
-    for axes, (dimension, _, _) in zip(panels, gold.dimensions(), strict=False):
+def _dimension_names(gold: GoldTable) -> list[str]:
+    return literals(name.replace("_", " ") for name in gold.values.columns)
+
+
+def plot_predictions(gold: GoldTable, predictions: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
+    """Draw the combined model's held-out predictions against the gold.
+
+    `ax` takes one Axes for each dimension.
+    """
+    names = _dimension_names(gold)
+    columns = min(len(names), 5)
+    rows, side = math.ceil(len(names) / columns), 1.85 if len(names) > 2 else 3.4
+    description = "The combined model's held-out predictions against the gold values, by dimension."
+    size = 0.4 + side * columns, 0.6 + side * rows
+    canvas = Canvas(ax, description, size, len(names), nrows=rows, ncols=columns)
+    for axes, name, (dimension, _, _) in zip(canvas.panels, names, gold.dimensions(), strict=True):
         points = predictions[predictions["dimension"] == dimension.name]
         ends = dimension.min, dimension.max
         opacity = 0.4 if len(points) < 500 else 0.12
@@ -149,11 +159,7 @@ def plot_predictions(gold: GoldTable, predictions: pd.DataFrame) -> Figure:
         axes.scatter(points["gold"], points["predicted"], s=12, c=BLUE, alpha=opacity, linewidth=0)
         ticks = dimension.points[:: math.ceil(len(dimension.points) / 7)]
         axes.set(xticks=ticks, yticks=ticks)
-        axes.set_title(literal(dimension.name, 22), size=10)
-    for axes in panels[number:]:
-        axes.remove()
-    figure.supxlabel("Gold value", size=10)
-    figure.supylabel("Held-out prediction", size=10)
-    if gold.caption:
-        figure.suptitle(gold.caption, size=10)
-    return figure
+        axes.set_title(textwrap.fill(name, int(11 * side)), size=10)
+    canvas.label_axes("Gold value", "Held-out prediction")
+    canvas.caption(gold.caption, size=10)
+    return canvas.figure

@@ -3,14 +3,14 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.display import with_intervals
+from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.parameters import as_integer
@@ -18,6 +18,7 @@ from paws_utils._stats import Floats
 from paws_utils._stats.bootstrap import RESAMPLES, Units, interval, resampling_units
 from paws_utils._stats.measures import (
     MEASURES,
+    THRESHOLD,
     holm,
     is_right,
     mcnemar_p,
@@ -28,6 +29,11 @@ from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import TITLES, checked, point_measures
 
 ALPHA = 0.05
+_LEGEND = (
+    f"Accuracy is at a threshold of {THRESHOLD}; brackets hold 95% confidence intervals. A star "
+    "marks the best accuracy and any that is not significantly worse (paired test, Holm-corrected, "
+    "5% level)."
+)
 _TESTED = ("accuracy", "pr_auc")
 _PAIRWISE_COLUMNS = [
     "data",
@@ -59,6 +65,21 @@ class Comparison:
     pairwise: pd.DataFrame = field(repr=False)
     warnings: list[str]
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        view, notes = annotated_leaderboard(self)
+        return table_bundle(view, " ".join([f"{self.title}.", *notes]))
+
+
+class _Comparisons(list[Comparison]):
+    """A list that shows its leaderboards in a notebook."""
+
+    def _repr_html_(self) -> str:
+        return "".join(each._repr_mimebundle_()["text/html"] for each in self)
+
+    def __repr__(self) -> str:
+        tables = (f"{each.title}\n{each._repr_mimebundle_()['text/plain']}" for each in self)
+        return "\n\n".join(tables) or "[]"
+
 
 @dataclass(frozen=True)
 class _Entry:
@@ -71,19 +92,36 @@ class _Entry:
 
 
 def compare(
-    runs: Sequence[Run], *, seed: int | str = 0, resamples: int | str = RESAMPLES
+    runs: Iterable[Run], *, seed: int | str = 0, resamples: int | str = RESAMPLES
 ) -> list[Comparison]:
-    """Compare the runs on each split. Runs whose data differ in any way are never paired."""
+    """Rank the runs on each split, with paired tests. Runs on different data are never paired.
+
+    The result has one `Comparison` for each split. In a notebook it shows their leaderboards.
+
+    >>> from paws_utils.metrics import load_runs
+    >>> runs, left_out = load_runs("")  # or a folder of saved runs
+    >>> (comparison,) = compare(runs)
+    >>> comparison.leaderboard["model"].tolist()
+    ['edits', 'majority', 'bow']
+    """
+    is_list = isinstance(runs, Iterable) and not isinstance(runs, str | dict | pd.DataFrame)
+    given = list(runs) if is_list else []
+    if strays := [run for run in given if not isinstance(run, Run)] if is_list else [runs]:
+        found = ("an element" if is_list else "a value") + f" of type {type(strays[0]).__name__}"
+        raise InputError(
+            f"compare takes a list of runs, as in compare([first, second]), but got {found}. Make "
+            "a run with evaluate(model, data), or read saved ones with load_runs(folder)[0]."
+        )
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     by_data: dict[str, list[Run]] = {}
-    for run in runs:
+    for run in given:
         by_data.setdefault(run.metrics["fingerprint"], []).append(run)
     names = {digest: same[0].metrics["data"] for digest, same in by_data.items()}
     keys = {
         digest: re.sub(r"\W+", "_", name).strip("_").lower()[-40:] for digest, name in names.items()
     }
     uses = Counter(keys.values())
-    comparisons = []
+    comparisons = _Comparisons()
     for digest, same in by_data.items():
         title, key = names[digest], keys[digest]
         if uses[key] > 1:
@@ -96,9 +134,10 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
     pairs = runs[0].scores[["id", "label"]]
     for run in runs:
         if not run.scores[["id", "label"]].equals(pairs):
+            first, other = (each.folder or each.metrics["name"] for each in (runs[0], run))
             raise InputError(
-                f"The rows of {run.folder} and {runs[0].folder} differ, though both scored "
-                f"{title}. One scores.csv was sorted or edited: run 02_score again."
+                f"The rows of {other} and {first} differ, though both scored {title}. The scores "
+                "of one were sorted or edited: score that model again."
             )
     # Copies of one split can differ in how much is known of its groups; the coarsest are safest.
     groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
@@ -194,6 +233,14 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
     unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
     view = view.drop(columns=[name for name, drop in unused.items() if drop])
     return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
+
+
+def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[str]]:
+    """Return the leaderboard as text cells, and the legend and warnings that go beneath it."""
+    view, warnings = leaderboard_view(comparison)
+    legend = _LEGEND + (" ± is the standard deviation over seeds." if "Seeds" in view else "")
+    numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
+    return view, [legend, *comparison.warnings, *numbered]
 
 
 def _seed_of(run: Run) -> int:

@@ -133,7 +133,7 @@ def _warn_about(metrics: dict[str, Any]) -> None:
         warn(
             f"PR-AUC ({metrics['pr_auc']:.3f}) is {abs(gap):.3f} {'above' if gap > 0 else 'below'} "
             f"average precision ({metrics['average_precision']:.3f}): tied scores or few pairs "
-            "distort the trapezoid, so quote both."
+            "distort the trapezoid, so report both."
         )
 
 

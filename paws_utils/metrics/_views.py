@@ -12,7 +12,7 @@ from paws_utils._core.display import cell_text, table_text, with_intervals
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.measures import is_right
-from paws_utils.metrics._comparison import Comparison, leaderboard_view
+from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
 
 
 def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
@@ -75,9 +75,9 @@ def language_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
 def hard_pairs(
     comparison: Comparison, data_dir: str | Path = "", *, ignore: Iterable[str] = ()
 ) -> tuple[pd.DataFrame, str]:
-    """Return the pairs that every run gets wrong, the surest first, and a sentence about them.
+    """Return the pairs that every run gets wrong, most confident first, and a sentence about them.
 
-    Scorers in `ignore` do not count. The sentences are left out where the data is not at hand.
+    Scorers in `ignore` do not count. The sentences are left out where the data is not available.
     """
     skipped = set(ignore)
     runs = [
@@ -85,7 +85,7 @@ def hard_pairs(
     ]
     if len(runs) < 2:
         nothing = pd.DataFrame(columns=["id", "label", "mean_score"])
-        return nothing, "It takes two runs to find shared errors."
+        return nothing, "Shared errors need at least two runs."
     pairs = runs[0].scores[["id", "label"]]
     wrong = ~np.any([is_right(pairs["label"], run.scores["score"]) for run in runs], axis=0)
     pairs = pairs.assign(
@@ -150,10 +150,6 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-_LEGEND = (
-    "Accuracy is at a threshold of 0.5; brackets hold 95% bootstrap intervals. A star marks the "
-    "best accuracy and those that cannot be told from it (paired test, Holm-corrected, 5% level)."
-)
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -177,13 +173,6 @@ _MOST_ROWS_A_TABLE = 20
 _NAME_COLUMNS = r"@{}p{0.18\linewidth}p{0.15\linewidth}"
 
 
-def _contents(comparison: Comparison) -> tuple[list[list[str]], list[str]]:
-    view, warnings = leaderboard_view(comparison)
-    legend = _LEGEND + (" ± is the standard deviation over seeds." if "Seeds" in view else "")
-    numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
-    return table_text(view), [legend, *comparison.warnings, *numbered]
-
-
 def _markdown(text: str) -> str:
     text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([\\`*_|$~#!]|\](?=[(\[:]))", r"\\\1", text)
@@ -193,7 +182,8 @@ def to_markdown(comparisons: Sequence[Comparison]) -> str:
     """Return one table for each split, with its legend and warnings."""
     blocks = []
     for comparison in comparisons:
-        (header, *body), notes = _contents(comparison)
+        view, notes = annotated_leaderboard(comparison)
+        header, *body = table_text(view)
         rows = [f"| {' | '.join(map(_markdown, row))} |" for row in (header, *body)]
         rows.insert(1, "|---" * len(header) + "|")
         blocks += [f"## {_markdown(comparison.title)}", "\n".join(rows), *map(_markdown, notes)]
@@ -219,7 +209,8 @@ def to_latex(comparisons: Sequence[Comparison]) -> str:
     """Return table environments to input into a document that loads booktabs."""
     lines = [r"% Needs \usepackage{booktabs}."]
     for comparison in comparisons:
-        (header, *body), notes = _contents(comparison)
+        view, notes = annotated_leaderboard(comparison)
+        header, *body = table_text(view)
         for start in range(0, len(body), _MOST_ROWS_A_TABLE):
             part = (header, *body[start : start + _MOST_ROWS_A_TABLE])
             rows = [" & ".join(map(_latex, row)) + r" \\" for row in part]

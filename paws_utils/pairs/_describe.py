@@ -129,6 +129,8 @@ def _measure(sentence1: str, sentence2: str) -> tuple[float, float, float, bool]
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from paws_utils._core.figures import OwnAxes
+
 _AXIS_LABELS = {
     "overlap": "Word overlap (cosine of word counts)",
     "inversion": "Word-order inversion rate (share of word links that cross)",
@@ -136,16 +138,19 @@ _AXIS_LABELS = {
 _BINS = 25
 
 
-def plot_by_label(measures: pd.DataFrame, labels: "pd.Series[int]", measure: str) -> "Figure":
+def plot_by_label(
+    measures: pd.DataFrame, labels: "pd.Series[int]", measure: str, *, ax: "OwnAxes" = None
+) -> "Figure":
     """Draw a histogram of `overlap` or `inversion`, from `word_measures`, for each label."""
     # Scorers import this package too, and should not wait for matplotlib.
     from matplotlib.ticker import PercentFormatter
 
-    from paws_utils._core.figures import BLUE, ORANGE, new_figure
+    from paws_utils._core.figures import BLUE, ORANGE, Canvas
 
     if measure not in _AXIS_LABELS:
         raise unknown("measure", measure, _AXIS_LABELS)
-    figure, (axes,) = new_figure(6.0, 3.4)
+    canvas = Canvas(ax, f"{_AXIS_LABELS[measure]}, as a histogram for each label.", (6.0, 3.4))
+    axes = canvas.axes
     for label, name, colour, line in (
         (1, "Paraphrase", BLUE, "-"),
         (0, "Not a paraphrase", ORANGE, "--"),
@@ -158,5 +163,5 @@ def plot_by_label(measures: pd.DataFrame, labels: "pd.Series[int]", measure: str
             axes.stairs(shares, edges, color=colour, linestyle=line, linewidth=1.6, label=legend)
     axes.set(xlabel=_AXIS_LABELS[measure], ylabel="Share of the label's pairs", xlim=(-0.01, 1.01))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    canvas.legend(at="upper center", ncols=2)
+    return canvas.figure

@@ -1,7 +1,7 @@
 """From a ratings sheet to agreement and a gold standard."""
 
 from paws_utils.ratings._adjudicate import Adjudication, adjudicate, gold_table, rule_counts
-from paws_utils.ratings._agreement import Agreement, measure_agreement
+from paws_utils.ratings._agreement import Agreement, coefficient_table, measure_agreement
 from paws_utils.ratings._gold import (
     correlation_table,
     dimension_correlations,
@@ -24,7 +24,6 @@ from paws_utils.ratings._sheets.headers import dimension_and_rater as dimension_
 from paws_utils.ratings._sheets.headers import is_derived as is_derived
 from paws_utils.ratings._sheets.headers import is_rater as is_rater
 from paws_utils.ratings._views import (
-    coefficient_table,
     cross_ratings,
     explain_agreement,
     kappa_differences,

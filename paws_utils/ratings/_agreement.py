@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, few_groups
+from paws_utils._core.display import table_bundle, with_intervals
+from paws_utils._core.errors import InputError, count, few_groups, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer, parse_yaml
 from paws_utils._stats import Floats
@@ -55,6 +56,37 @@ class Agreement:
     warnings: list[str]
     _draws: dict[Key, Floats] = field(repr=False)
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        view = coefficient_table(
+            self, ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
+        )
+        caption = [*self.notes, *self.ratings.warnings, *self.warnings]
+        return table_bundle(view.reset_index(), " ".join(caption))
+
+
+def coefficient_name(coefficient: str) -> str:
+    """Name a coefficient for a reader: kappa_quadratic is "Quadratic kappa"."""
+    family, *parts = coefficient.split("_")
+    names = {
+        "icc": f"ICC({','.join(parts)})",
+        "gwet": f"Gwet's {''.join(parts).upper()}",
+        "fleiss": f"Fleiss' {' '.join(parts[::-1])}",
+        "pearson": "Pearson's r",
+        "exact": "Exact agreement",
+        "adjacent": "Adjacent agreement",
+    }
+    return names.get(family, " ".join([*parts, family]).capitalize())
+
+
+def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:
+    """Show the named coefficients as text with their intervals, in one row a dimension."""
+    rows = agreement.table.assign(text=with_intervals(agreement.table, "value", "low", "high"))
+    table = rows.pivot(index="dimension", columns="coefficient", values="text")
+    for name in coefficients:
+        if name not in table:
+            raise unknown("coefficient", name, table.columns)
+    return table.reindex(rows["dimension"].unique())[coefficients].rename_axis(columns=None)
+
 
 def measure_agreement(
     ratings: Ratings,
@@ -67,6 +99,12 @@ def measure_agreement(
 
     `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
     paper, a list by gap, a matrix, or a mapping from dimensions to any of these.
+
+    >>> from paws_utils.ratings import load_ratings
+    >>> agreement = measure_agreement(load_ratings("sample"))
+    >>> values = agreement.table.set_index(["dimension", "coefficient"])["value"]
+    >>> print(f"{values['entailment', 'kappa_quadratic']:.2f}")
+    0.91
     """
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     extra = _extra_gaps(weights, ratings.rubric)
@@ -110,7 +148,7 @@ def _thin_pairs(pairs: pd.DataFrame) -> str:
         return ""
     return (
         f"Many pairs of raters share fewer than {FEW_SHARED_ITEMS} items. Cohen's kappa and "
-        "Pearson's r are unstable on so few, and kappa is drawn towards 0: rely on alpha."
+        "Pearson's r are unstable on so few, and kappa is biased towards 0: rely on alpha."
     )
 
 
@@ -188,7 +226,7 @@ def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
     def reason(name: str, rater: str, value: float, items: int) -> str:
         if not np.isnan(value):
             if name in _TWO_WAY and items < most:
-                return f"rests on the {items:,} items that every rater rated"
+                return f"uses only the {items:,} items that every rater rated"
             if not rater and name in left_out:
                 pairs = count(left_out[name], "pair")
                 return f"leaves out {pairs} of raters for which it is undefined"

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.display import with_intervals
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.agreement import paired_ratings
 from paws_utils._stats.bootstrap import interval
-from paws_utils.ratings._agreement import Agreement, Key
+from paws_utils.ratings._agreement import Agreement, Key, coefficient_name, coefficient_table
 from paws_utils.ratings._rubric import Ratings
 
 _TABLE_5 = ("kappa_linear", "kappa_quadratic", "kappa_printed", "kappa_custom")
@@ -23,16 +22,6 @@ _COMPARE = (
     'compare takes two kappas, such as ["entailment", "garbage"] or '
     '["entailment/kappa_linear/A/B", "entailment/kappa_linear/A/C"], or a list of such pairs.'
 )
-
-
-def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:
-    """Show the named coefficients as text with their intervals, in one row a dimension."""
-    rows = agreement.table.assign(text=with_intervals(agreement.table, "value", "low", "high"))
-    table = rows.pivot(index="dimension", columns="coefficient", values="text")
-    for name in coefficients:
-        if name not in table:
-            raise unknown("coefficient", name, table.columns)
-    return table.reindex(rows["dimension"].unique())[coefficients].rename_axis(columns=None)
 
 
 def kappa_table(agreement: Agreement) -> pd.DataFrame:
@@ -105,7 +94,7 @@ def explain_agreement(agreement: Agreement) -> list[str]:
             sentences.append(
                 f"{name} is lopsided: {shares.iloc[0]:.0%} of its ratings are {shares.index[0]:g}. "
                 f"The raters agree exactly {of['exact']:.0%} of the time, yet quadratic kappa is "
-                f"{kappa:z.3f}, because raters with such habits would often agree by chance. "
+                f"{kappa:z.3f}, because such skewed ratings often agree by chance. "
                 f"Gwet's AC2, which expects less from chance here, is {gwet:z.3f}. Report both: "
                 "kappa shows how well the raters agree on the rarer ratings."
             )
@@ -113,7 +102,7 @@ def explain_agreement(agreement: Agreement) -> list[str]:
         dimensions = rows["dimension"].unique()
         everywhere = len(dimensions) == table["dimension"].nunique()
         where = "every dimension" if everywhere else some(dimensions, 10)
-        which = some(rows["coefficient"].unique(), 20)
+        which = some(map(coefficient_name, rows["coefficient"].unique()), 20)
         verb = "is " if str(note).startswith("undefined") else ""
         each = "each of " if rows["coefficient"].nunique() > 1 else ""
         sentences.append(f"On {where}, {each}{which} {verb}{note}.")
