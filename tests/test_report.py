@@ -193,7 +193,8 @@ def ink_at_the_edge(path):
 
 def test_a_restyled_figure_and_a_pandas_plot_are_saved_unclipped(tmp_path, shown):
     report = Report(tmp_path)
-    figure, (axes,) = new_figure()
+    axes = Canvas(None, "", (5.5, 4)).axes
+    figure = axes.figure
     report.figure(figure, "own")
     axes.set_yticks([0, 1], ["a label that is long", "a label that is longer still"])
     report.figure(figure, "own")

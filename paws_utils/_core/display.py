@@ -15,18 +15,26 @@ _HEADERS = {
     "alpha_interval": "Interval alpha",
     "alpha_nominal": "Nominal alpha",
     "alpha_ordinal": "Ordinal alpha",
+    "alpha_ratio": "Ratio alpha",
+    "cannot be told from it": "Not significantly worse",
+    "clear": "Significant",
     "exact": "Exact agreement",
     "f1": "F1",
     "fleiss_kappa": "Fleiss' kappa",
     "fleiss_kappa_quadratic": "Fleiss' kappa, quadratic",
+    "guess_rmse": "RMSE of the mean",
     "gwet_ac1": "Gwet's AC1",
     "gwet_ac2": "Gwet's AC2",
-    "icc_1_1": "ICC(1,1)",
-    "icc_2_1": "ICC(2,1)",
+    **{f"icc_{form}_{of}": f"ICC({form},{of})" for form in "123" for of in "1k"},
+    "kappa_custom": "Kappa, custom weights",
     "kappa_linear": "Linear kappa",
+    "kappa_printed": "Kappa, printed weights",
     "kappa_quadratic": "Quadratic kappa",
+    "model_r": "Model's r",
+    "p (area)": "p (PR-AUC)",
     "pearson_r": "Pearson's r",
     "pr_auc": "PR-AUC",
+    "raters_r": "Other raters' r",
     "rmse": "RMSE",
     "sd": "SD",
 }
@@ -93,12 +101,13 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
             columns.append(pd.Series(cells, table.index, name="95% CI"))
             at += 2
         else:
-            columns.append(table.iloc[:, at].rename(_header(names[at])))
+            columns.append(table.iloc[:, at].rename(plain_name(names[at])))
             at += 1
     return pd.concat(columns, axis=1)
 
 
-def _header(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Name a column or a coefficient for a reader: kappa_quadratic is "Quadratic kappa"."""
     if re.fullmatch(r"[a-z]{2,}(_[a-z]{2,})*", name):
         return _HEADERS.get(name, name.replace("_", " ").capitalize())
     return _HEADERS.get(name, name)

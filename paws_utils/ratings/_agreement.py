@@ -64,20 +64,6 @@ class Agreement:
         return table_bundle(view.reset_index(), " ".join(caption))
 
 
-def coefficient_name(coefficient: str) -> str:
-    """Name a coefficient for a reader: kappa_quadratic is "Quadratic kappa"."""
-    family, *parts = coefficient.split("_")
-    names = {
-        "icc": f"ICC({','.join(parts)})",
-        "gwet": f"Gwet's {''.join(parts).upper()}",
-        "fleiss": f"Fleiss' {' '.join(parts[::-1])}",
-        "pearson": "Pearson's r",
-        "exact": "Exact agreement",
-        "adjacent": "Adjacent agreement",
-    }
-    return names.get(family, " ".join([*parts, family]).capitalize())
-
-
 def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:
     """Show the named coefficients as text with their intervals, in one row a dimension."""
     rows = agreement.table.assign(text=with_intervals(agreement.table, "value", "low", "high"))

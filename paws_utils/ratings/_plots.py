@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from paws_utils._core.display import plain_name
 from paws_utils._core.errors import unknown
 from paws_utils._core.figures import (
     BLUE,
@@ -19,7 +20,7 @@ from paws_utils._core.figures import (
     literal,
     literals,
 )
-from paws_utils.ratings._agreement import Agreement, coefficient_name
+from paws_utils.ratings._agreement import Agreement
 from paws_utils.ratings._gold import square
 from paws_utils.ratings._rubric import Ratings
 
@@ -51,7 +52,7 @@ def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
         rows = table[table["coefficient"] == name]
         places = np.arange(len(rows)) + shift
         axes.hlines(places, rows["low"], rows["high"], color=colour)
-        axes.plot(rows["value"], places, marker, color=colour, ms=5, label=coefficient_name(name))
+        axes.plot(rows["value"], places, marker, color=colour, ms=5, label=plain_name(name))
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="Cohen's kappa, with 95% CI", ylim=(len(names) - 0.5, -0.5))
@@ -123,7 +124,7 @@ def plot_rater_kappas(
     if max(map(len, rows)) > 4:
         columns = [str(place + 1) for place in range(len(raters))]
         rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
-    title = f"{coefficient_name(coefficient)} for each pair of raters"
+    title = f"{plain_name(coefficient)} for each pair of raters"
     side, margin = 0.42 * len(raters), 0.2 + 0.8 * inches(rows)
     canvas = _by_dimension(ax, f"{title}, by dimension.", ratings, side, margin)
     for axes, dimension in zip(canvas.panels, ratings.rubric.dimensions, strict=True):
@@ -131,7 +132,7 @@ def plot_rater_kappas(
         half = own.pivot(index="rater_a", columns="rater_b", values="value")
         half = half.reindex(index=raters, columns=raters).astype(float)
         heat_map(axes, half.fillna(half.T), rows, columns)
-    canvas.label_axes(f"Rater\n(cells: {coefficient_name(coefficient)})", "Rater")
+    canvas.label_axes(f"Rater\n(cells: {plain_name(coefficient)})", "Rater")
     return _marked(canvas, ratings)
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.display import plain_name
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.agreement import paired_ratings
 from paws_utils._stats.bootstrap import interval
-from paws_utils.ratings._agreement import Agreement, Key, coefficient_name, coefficient_table
+from paws_utils.ratings._agreement import Agreement, Key, coefficient_table
 from paws_utils.ratings._rubric import Ratings
 
 _TABLE_5 = ("kappa_linear", "kappa_quadratic", "kappa_printed", "kappa_custom")
@@ -102,7 +103,7 @@ def explain_agreement(agreement: Agreement) -> list[str]:
         dimensions = rows["dimension"].unique()
         everywhere = len(dimensions) == table["dimension"].nunique()
         where = "every dimension" if everywhere else some(dimensions, 10)
-        which = some(map(coefficient_name, rows["coefficient"].unique()), 20)
+        which = some(map(plain_name, rows["coefficient"].unique()), 20)
         verb = "is " if str(note).startswith("undefined") else ""
         each = "each of " if rows["coefficient"].nunique() > 1 else ""
         sentences.append(f"On {where}, {each}{which} {verb}{note}.")
