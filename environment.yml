@@ -17,7 +17,6 @@ dependencies:
   - papermill>=2.7
   - platformdirs>=4.0
   - pyarrow>=18
-  - pystemmer>=2.2
   - python-calamine>=0.4
   - pyyaml>=6.0
   - rapidfuzz>=3.10
@@ -30,4 +29,5 @@ dependencies:
   - xlrd>=2.0
   - pip
   - pip:
+      - PyStemmer>=3.1  # conda-forge's older build gives other stems
       - --editable .[test]

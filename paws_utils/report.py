@@ -29,7 +29,11 @@ from paws_utils._core.paths import from_root, resolve, shown_path
 
 __all__ = ["Report"]
 
-_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "matplotlib", "torch", "transformers", "spacy")
+_LIBRARIES = {
+    **{name: name for name in ("numpy", "pandas", "scipy")},
+    **{"sklearn": "scikit-learn", "Stemmer": "PyStemmer"},
+    **{name: name for name in ("matplotlib", "torch", "transformers", "spacy")},
+}
 _DOTS_PER_INCH = 150
 
 
@@ -227,6 +231,6 @@ def _pictures(figure: Figure) -> tuple[bytes, bytes]:
 
 
 def _versions() -> dict[str, str]:
-    loaded = ("scikit-learn" if n == "sklearn" else n for n in _LIBRARIES if n in sys.modules)
+    loaded = (package for module, package in _LIBRARIES.items() if module in sys.modules)
     own = {"paws-eval": __version__, "Python": platform.python_version()}
     return own | {package: version(package) for package in loaded}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from paws_utils._core.paths import cache_dir
 from paws_utils._hf.batching import batches, excerpt, settle_near_threshold
-from paws_utils.scorers import _cache, score_pairs
-from paws_utils.scorers._cache import cached_scorer, cached_scores
+from paws_utils.scorers import _cache
+from paws_utils.scorers._cache import cached_scores
 
 
 def table(numbers):
@@ -42,24 +42,14 @@ def test_each_pair_is_computed_once_whatever_its_row():
     assert cached_scores(model, "m", table([]))[0].shape == (0,)
 
 
-def test_another_model_setting_or_order_gets_no_old_score():
+def test_another_key_or_order_gets_no_old_score_and_no_key_keeps_none():
     model = Model()
     pairs = pd.DataFrame({"sentence1": ["1"], "sentence2": ["2"]})
-    scorer = cached_scorer(model, "probability", "m", [])
-    scorer.predict(pairs)
-    scorer.predict(pairs.set_axis(["sentence2", "sentence1"], axis=1))
-    cached_scorer(model, "probability", "other", []).predict(pairs)
-    scorer.settings["precision"] = "bfloat16"
-    scorer.predict(pairs)
-    assert model.asked == [1, 2, 1, 1]
-
-
-def test_warnings_are_the_same_from_the_cache():
-    for expected_work in ([1, 2, 3], []):
-        model = Model()
-        scorer = cached_scorer(model, "probability", "m", ["{} are odd."])
-        found = score_pairs(scorer, table([1, 2, 3, 3])).attrs
-        assert (found["warnings"], model.asked) == (["3 of 4 pairs are odd."], expected_work)
+    cached_scores(model, "m", pairs)
+    cached_scores(model, "m", pairs.set_axis(["sentence2", "sentence1"], axis=1))
+    for key in ("other", None, None, "m"):
+        cached_scores(model, key, pairs)
+    assert model.asked == [1, 2, 1, 1, 1]
 
 
 @pytest.mark.parametrize(

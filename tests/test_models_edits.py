@@ -72,7 +72,7 @@ def test_long_sentences_are_read_around_their_edits(data):
     ]
     assert np.ptp(scorer.predict(pairs_of(*edited))) > 0
     found = score_pairs(scorer, pairs_of((f"Ann {filler} Bo", f"Bo {filler} Ann"))).attrs
-    assert found["warnings"] == ["In 1 pair, edits past the first 200 words went unread."]
+    assert found["warnings"] == ["In 1 pair, edits past the first 200 words are ignored."]
 
 
 def test_two_pairs_are_enough_but_one_label_is_not(tmp_path, data):

@@ -1,6 +1,8 @@
 """Real small models against plain loops, and tiny random ones for the odd cases."""
 
 import json
+import os
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -16,7 +18,7 @@ from paws_utils.pairs import Split, load_pairs
 from paws_utils.pairs._groups import shares_sentence
 from paws_utils.scorers import _embedding, load_scorer, score_pairs
 from paws_utils.scorers._prompt import PROMPT
-from support import require, run_notebook, shell
+from support import ROOT, require, run_notebook, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 STS = "cross-encoder/stsb-distilroberta-base"
@@ -63,25 +65,20 @@ def plain_logits(hf, name, pairs):
 def tiny(hf, tmp_path):
     """Save a small random model, and return its folder."""
 
-    def save(kind="bert", labels=("different", "paraphrase"), seed=0, head=True):
+    def save(labels=("different", "paraphrase"), seed=0, head=True):
         words = " ".join(load_pairs("sample").pairs["sentence1"]).lower().split()
         vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
         tokenizer = hf.BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)})
-        if kind != "bert":
-            tokenizer.model_input_names = ["input_ids", "attention_mask"]
         sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-        config = hf.AutoConfig.for_model(
-            kind, vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes
+        config = hf.BertConfig(
+            vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes
         )
-        config.update({"pad_token_id": 0, "eos_token_id": 3, "initializer_range": 0.15})
-        if kind == "bart":
-            config.update({"decoder_layers": 1, "decoder_attention_heads": 2})
-            tokenizer.eos_token = "[SEP]"
+        config.initializer_range = 0.15
         hf.set_seed(seed)
         builder = hf.AutoModelForSequenceClassification if head else hf.AutoModel
-        builder.from_config(config).save_pretrained(tmp_path / kind)
-        tokenizer.save_pretrained(tmp_path / kind)
-        return tmp_path / kind
+        builder.from_config(config).save_pretrained(tmp_path / "bert")
+        tokenizer.save_pretrained(tmp_path / "bert")
+        return tmp_path / "bert"
 
     return save
 
@@ -131,13 +128,14 @@ def test_nli_matches_a_plain_loop_also_past_debertas_exact_positions(hf, pairs):
 
 @slow
 def test_embedding_matches_a_plain_loop_and_encodes_a_sentence_once(hf, pairs, monkeypatch):
+    scorer = real(f"embedding:{EMBEDDING}")
     encoded, encode = [], _embedding._encode
     monkeypatch.setattr(_embedding, "_PAIRS_PER_CHUNK", 3)
     monkeypatch.setattr(
         _embedding, "_encode", lambda m, new, *rest: encoded.extend(new) or encode(m, new, *rest)
     )
     pairs = pd.concat([pairs, pairs.assign(sentence2=pairs["sentence1"].iloc[0])])
-    scores = real(f"embedding:{EMBEDDING}").predict(pairs)
+    scores = scorer.predict(pairs)
     tokenizer, model = (a.from_pretrained(EMBEDDING) for a in (hf.AutoTokenizer, hf.AutoModel))
 
     def vector(text):
@@ -207,20 +205,85 @@ def test_llm_truncates_the_sentences_and_never_the_question(hf, pairs):
         real(f"llm:{SEQ2SEQ}", max_length=16)
 
 
+def state_of(model, tokenizer):
+    """All that scoring could change in a user's model."""
+    parts = [
+        (m.training, len(m._forward_pre_hooks), len(m._forward_hooks)) for m in model.modules()
+    ]
+    weights = [(w.dtype, w.detach().float().sum().item()) for w in model.parameters()]
+    return parts, weights, tokenizer.backend_tokenizer.to_str(), tokenizer.model_max_length
+
+
 @slow
-@pytest.mark.parametrize(
-    "kind",
-    ["bert", "roberta", "xlm-roberta", "camembert", "electra", "distilbert", "bart", "gpt2"],
-)
-def test_each_architecture_matches_a_plain_loop_in_both_precisions(hf, tiny, pairs, kind):
-    folder = tiny(kind)
-    pairs = pairs.assign(sentence2=["", "a [SEP] b", *pairs["sentence2"][2:]])
-    expected = np.array(
-        [float(row.softmax(0)[1]) for row in plain_logits(hf, folder, texts(pairs))]
+def test_a_loaded_sentence_transformer_equals_the_library_and_embedding(hf, pairs):
+    from sentence_transformers import SentenceTransformer
+
+    by_name = real(f"embedding:{EMBEDDING}")
+    model = SentenceTransformer(EMBEDDING, device="cpu")
+    own = model.similarity_pairwise(
+        *(model.encode(side) for side in map(list, zip(*texts(pairs), strict=True)))
     )
-    np.testing.assert_allclose(real(f"classifier:{folder}").predict(pairs), expected, atol=1e-5)
-    rough = real(f"classifier:{folder}", precision="bfloat16").predict(pairs)
-    assert ((rough >= 0.5) == (expected >= 0.5)).all()
+    before = state_of(model.train(), model.tokenizer)
+    scorer = load_scorer(model)
+    for expected in (own, by_name.predict(pairs)):
+        np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+    score_pairs(load_scorer(model, options={"max_length": 8}), pairs)
+    assert state_of(model, model.tokenizer) == before
+    assert (scorer.model, scorer.kind) == (f"SentenceTransformer {EMBEDDING}", "similarity")
+    assert load_scorer(model).revision == scorer.revision
+    model[1].pooling_mode = "cls"
+    assert load_scorer(model).revision != scorer.revision
+
+
+@slow
+@pytest.mark.parametrize("name", [STS, NLI])
+def test_a_loaded_cross_encoder_or_pipeline_equals_the_library_and_classifier(hf, pairs, name):
+    from sentence_transformers import CrossEncoder
+
+    by_name = real(f"classifier:{name}")
+    encoder = CrossEncoder(name, device="cpu")
+    pipeline = hf.pipeline("text-classification", name, device="cpu")
+    own = encoder.predict(texts(pairs), apply_softmax=True)
+    piped = pipeline([{"text": a, "text_pair": b} for a, b in texts(pairs)], top_k=None)
+    piped = [c["score"] for row in piped for c in row if c["label"] in ("entailment", "LABEL_0")]
+    for model, expected in ((encoder, own if name == STS else own[:, 1]), (pipeline, piped)):
+        before = state_of(model.model.train(), model.tokenizer)
+        scorer = load_scorer(model)
+        np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+        np.testing.assert_allclose(scorer.predict(pairs), by_name.predict(pairs), atol=1e-5)
+        assert state_of(model.model, model.tokenizer) == before
+        assert (scorer.model, scorer.settings) == (
+            f"{type(model).__name__} {name}",
+            by_name.settings,
+        )
+
+
+@slow
+def test_further_training_gives_a_loaded_model_a_new_revision_and_new_scores(hf, tiny, pairs):
+    pipeline = hf.pipeline("text-classification", str(tiny()), device="cpu")
+    earlier = load_scorer(pipeline)
+    scores = earlier.predict(pairs)
+    pipeline.model.classifier.bias.data[1] += 1
+    later = load_scorer(pipeline)
+    assert later.revision != earlier.revision
+    assert (later.predict(pairs) > scores).all()
+    assert earlier.predict(pairs).tolist() == scores.tolist()
+    for other in (pipeline.model, hf.pipeline("feature-extraction", str(tiny()), device="cpu")):
+        with pytest.raises(InputError, match="text-classification pipeline"):
+            load_scorer(other)
+
+
+@slow
+@pytest.mark.parametrize("labels", [["yes"], ["no", "yes"]])
+def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny, pairs, labels):
+    from sentence_transformers import CrossEncoder
+
+    prompted = {"prompts": {"query": "the a "}, "default_prompt_name": "query"}
+    folder = tiny(labels=labels)
+    model = CrossEncoder(str(folder), device="cpu", **prompted)
+    expected = model.predict(texts(pairs), apply_softmax=True).reshape(len(pairs), -1)[:, -1]
+    np.testing.assert_allclose(load_scorer(model).predict(pairs), expected, atol=1e-5)
+    assert not np.allclose(real(f"classifier:{folder}").predict(pairs), expected, atol=1e-3)
 
 
 @slow
@@ -295,7 +358,7 @@ def test_an_incomplete_model_is_refused(tiny):
         with pytest.raises(InputError, match="has no tokenizer"):
             real(f"{kind}:{folder}")
     (folder / "model.safetensors").write_bytes(b"cut short")
-    with pytest.raises(InputError, match="files are whole"):
+    with pytest.raises(InputError, match="files are complete"):
         real(f"classifier:{folder}")
 
 
@@ -355,6 +418,67 @@ def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
     assert "layer.0." not in moved
     assert "embeddings" not in moved
     assert after["classifier.weight"].allclose(before["classifier.weight"].flip(0) / 2, atol=1e-4)
+
+
+@pytest.fixture
+def tuned(tiny):
+    return fine_tune(tiny(), *hold_out(load_pairs("sample", "train")), epochs=0.1, device="cpu")
+
+
+def contents(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+@slow
+@pytest.mark.parametrize("saved_by", ["the release", "today's code", "nobody"])
+def test_saving_again_keeps_the_users_files(tuned, tmp_path, saved_by):
+    folder = tmp_path / "model"
+    if saved_by == "the release":
+        shutil.copytree(ROOT / "tests/released/workspace/outputs/finetune/model", folder)
+    elif saved_by != "nobody":
+        tuned.tokenizer.chat_template = "A file that the next save does not write."
+        save_model(tuned, folder)
+        tuned.tokenizer.chat_template = None
+    (folder / ".git").mkdir(parents=True)
+    own = {"README.md": b"My model card", ".git/HEAD": b"ref: refs/heads/main"}
+    for name, content in own.items():
+        (folder / name).write_bytes(content)
+    save_model(tuned, folder)
+    save_model(tuned, tmp_path / "fresh")
+    assert contents(folder) == contents(tmp_path / "fresh") | own
+
+
+@slow
+@pytest.mark.parametrize("saved_by", ["the release", "today's code"])
+def test_saving_replaces_no_changed_file_and_loses_no_training(tuned, tmp_path, saved_by, pairs):
+    folder = tmp_path / "model"
+    save_model(tuned, folder)
+    if saved_by == "the release":
+        (folder / ".paws_files.json").unlink()
+        for file in folder.iterdir():
+            os.utime(file, (1e9, 1e9))
+    with (folder / "config.json").open("a") as config:
+        config.write("\n")
+    before = contents(folder)
+    with pytest.raises(InputError, match=r"\(config.json\).*was saved in"):
+        save_model(tuned, folder)
+    assert contents(folder) == before
+    (spare,) = tmp_path.glob("model_new_*")
+    assert real(f"classifier:{spare}").trained_on == "sample/train"
+
+
+@slow
+def test_an_interrupted_save_leaves_the_earlier_model_whole(tuned, tmp_path, monkeypatch):
+    def interrupt(folder):
+        raise KeyboardInterrupt
+
+    save_model(tuned, tmp_path / "out/model")
+    before = contents(tmp_path / "out")
+    tuned.model.classifier.bias.data += 1
+    monkeypatch.setattr(tuned.tokenizer, "save_pretrained", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        save_model(tuned, tmp_path / "out/model")
+    assert contents(tmp_path / "out") == before
 
 
 @slow

@@ -37,8 +37,9 @@ def test_the_conda_environment_is_in_step_with_pyproject():
     *packages, by_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     wanted = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["entailer"]]
     others = [f"python{PROJECT['requires-python']}", "pip", "spacy-model-en_core_web_sm"]
-    assert versions(packages) == versions(wanted + others)
-    assert by_pip == {"pip": ["--editable .[test]"]}
+    *not_on_conda, kit = by_pip["pip"]
+    assert versions(packages + not_on_conda) == versions(wanted + others)
+    assert kit == "--editable .[test]"
 
 
 def test_each_requirement_is_pinned_within_its_range():

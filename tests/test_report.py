@@ -10,7 +10,7 @@ import pytest
 
 from paws_utils import InputError
 from paws_utils._core.figures import Canvas, literal
-from paws_utils._core.files import csv_text, writing_folder
+from paws_utils._core.files import csv_text
 from paws_utils._core.paths import resolve
 from paws_utils.pairs import load_pairs
 from paws_utils.report import Report
@@ -70,15 +70,6 @@ def test_a_full_disk_replaces_nothing(tmp_path, monkeypatch):
     left = contents(tmp_path)
     assert left.pop("UNFINISHED.txt")
     assert left == {"a": "old", "b": "old"}
-
-
-def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
-    with writing_folder(tmp_path / "model") as folder:
-        (folder / "weights").write_text("old")
-    with pytest.raises(KeyboardInterrupt), writing_folder(tmp_path / "model") as folder:
-        (folder / "weights").write_text("new")
-        raise KeyboardInterrupt
-    assert [path.read_text() for path in tmp_path.rglob("weights")] == ["old"]
 
 
 def test_undefined_is_null(tmp_path):

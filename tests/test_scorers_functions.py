@@ -1,10 +1,13 @@
 import copy
+import functools
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from paws_utils import InputError
+from paws_utils._core.fingerprint import Inputs, fingerprint
 from paws_utils.metrics import calibration, measure, run_record
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
@@ -104,6 +107,71 @@ def test_a_module_in_the_workspace_is_found_and_an_edit_takes_effect(data, tmp_p
     del sys.modules["own_model"]
     assert [values[0] for values, _ in results] == [0.25, 0.875]
     assert results[0][1].revision != results[1][1].revision
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A folder for the user's own modules, which Python forgets afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    yield tmp_path
+    for name in [name for name in sys.modules if name.startswith("own_")]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "import own_helper\ndef score(a, b): return own_helper.VALUE",
+        "from own_helper import VALUE\ndef score(a, b): return VALUE",
+        "def score(a, b):\n    import own_helper\n    return own_helper.VALUE",
+        "def score(a, b):\n    from own_package import inner\n    return inner.VALUE",
+        "from importlib import import_module\n"
+        "def score(a, b): return import_module('own_helper').VALUE",
+    ],
+)
+def test_an_edit_to_a_helper_takes_effect_in_one_kernel_and_is_an_input(data, workspace, model):
+    (workspace / "own_model.py").write_text(model)
+    (workspace / "own_package").mkdir()
+    (workspace / "own_package/inner.py").write_text("from .deeper import VALUE")
+    (workspace / "own_package/deeper.py").write_text("from own_helper import VALUE")
+    helper, revisions = workspace / "own_helper.py", []
+    for value in (0.25, 0.75, 0.25):
+        helper.write_text(f"VALUE = {value}")
+        inputs = Inputs()
+        values, scorer = scored("python:own_model.score", data)
+        assert (values[0], inputs.read[helper]) == (value, fingerprint(helper))
+        revisions.append(scorer.revision)
+    assert revisions[0] == revisions[2] != revisions[1]
+
+
+def test_a_module_that_a_function_imports_by_a_computed_name_is_an_input(data, workspace, inputs):
+    (workspace / "own_helper.py").write_text("VALUE = 0.5")
+    sys.path.insert(0, str(workspace))
+    scored(lambda a, b: __import__("_".join(["own", "helper"])).VALUE, data)
+    assert workspace / "own_helper.py" in inputs.read
+
+
+@pytest.mark.parametrize("option", ["w.txt", ["x", "w.txt"], {"a": [{"b": Path("w.txt")}]}])
+def test_a_file_anywhere_in_an_option_is_an_input(data, workspace, inputs, option):
+    revisions = set()
+    for content in "12":
+        (workspace / "w.txt").write_text(content)
+        revisions.add(scored(lambda a, b, files: 0.5, data, options={"files": option})[1].revision)
+    assert len(revisions) == 2
+    assert workspace / "w.txt" in inputs.read
+
+
+def test_the_seed_reaches_a_function_that_takes_one(data):
+    def by_pair(first, second, seed=9):
+        return seed / 10
+
+    assert scored(by_pair, data, seed="3")[0][0] == 0.3
+    assert scored(lambda pairs, seed: [seed / 10] * len(pairs), data, seed=3)[0][0] == 0.3
+    assert scored(by_pair, data, seed=3, options={"seed": 4})[0][0] == 0.4
+    assert scored(functools.partial(by_pair, seed=5), data, seed=3)[0][0] == 0.5
+    assert scored(lambda a, b, **options: len(options), data, seed=3)[0][0] == 0
 
 
 def test_majority_follows_train_and_says_no_without_one(data, tmp_path):

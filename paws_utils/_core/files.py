@@ -6,8 +6,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,21 +56,6 @@ def write_files(files: Mapping[Path, bytes | str]) -> None:
 def write_file(path: Path, content: bytes | str) -> None:
     """Write one file atomically."""
     write_files({path: content})
-
-
-@contextmanager
-def writing_folder(path: Path) -> Iterator[Path]:
-    """Give an empty folder to fill, which takes the place of `path` if the block succeeds."""
-    partial, previous = _partial(path), _partial(path)
-    partial.mkdir(parents=True)
-    try:
-        yield partial
-        if path.exists():
-            path.rename(previous)
-        partial.rename(path)
-        shutil.rmtree(previous, ignore_errors=True)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _guard(cell: Any) -> Any:

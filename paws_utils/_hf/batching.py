@@ -8,18 +8,27 @@ import numpy as np
 from rapidfuzz.distance import Postfix, Prefix
 
 from paws_utils._core.errors import import_extra
-from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import Pair
+from paws_utils._hf.loading import token_limit
 from paws_utils._stats import Bools, Floats, Ints
+from paws_utils._stats.measures import THRESHOLD
 
 # Classifiers whose head reads the first token alone, and whose layers are laid out like BERT's.
 _FIRST_TOKEN_MODELS = {"bert", "camembert", "deberta-v2", "electra", "roberta", "xlm-roberta"}
-_THRESHOLD = 0.5
+# No token is this long, so text past it cannot fit and need not be tokenised.
+CHARACTERS_PER_TOKEN = 100
+ONE_BATCH = 10**9
+# Of unlike lengths, so that a batch of them is padded.
+PROBE_PAIRS = [("a", "a"), ("the cat", "a dog was"), ("it was in the house by a river " * 2, "it")]
 
 
-def batch_size(batch_tokens: object, device: str) -> int:
-    """Return the tokens in a batch. On a CPU, small batches stay in the processor's cache."""
-    return as_integer(batch_tokens, "batch_tokens") or (1024 if device == "cpu" else 16384)
+def ignores_padding(outputs: Callable[[int], Floats]) -> bool:
+    """Say whether `outputs(batch_tokens)` is the same one input at a time as in a padded batch.
+
+    Many architectures read padding: XLNet takes the last position, a Llama classifier looks for
+    its config's pad token, and ConvBERT and FNet mix all positions.
+    """
+    return np.allclose(outputs(1), outputs(ONE_BATCH), rtol=1e-5, atol=1e-5)
 
 
 def chunks_by_length(pairs: Sequence[Pair], size: int) -> Iterator[tuple[Ints, list[Pair]]]:
@@ -53,7 +62,7 @@ def padded(tokenizer: Any, encoded: Any, rows: Ints, device: Any) -> dict[str, A
     return tensors
 
 
-def skip_unread_work(classifier: Any) -> None:
+def _skip_unread_work(classifier: Any) -> None:
     """Make a classifier leave out what cannot reach its logits."""
     if classifier.config.model_type not in _FIRST_TOKEN_MODELS:
         return
@@ -106,16 +115,12 @@ def settle_near_threshold(rough: Floats, exact: Callable[[Ints], Floats], margin
     A model may be rougher than the margin allows for, so it grows to twice the largest error seen.
     """
     scores = rough.copy()
-    distance = np.nan_to_num(np.abs(rough - _THRESHOLD))
+    distance = np.nan_to_num(np.abs(rough - THRESHOLD))
     settled = np.zeros(len(rough), dtype=bool)
     while len(near := np.flatnonzero((distance <= margin) & ~settled)):
         scores[near], settled[near] = exact(near), True
         margin = max(margin, 2 * float(np.nan_to_num(np.abs(scores - rough)).max()))
     return scores
-
-
-# No token is this long, so text past it cannot fit and need not be tokenised.
-CHARACTERS_PER_TOKEN = 100
 
 
 def excerpt(pair: Pair, context: int) -> Pair:
@@ -129,7 +134,7 @@ def excerpt(pair: Pair, context: int) -> Pair:
     return " ".join(first[start : len(first) - end]), " ".join(second[start : len(second) - end])
 
 
-def encode(tokenizer: Any, pairs: Sequence[Pair], max_length: int) -> tuple[Any, Bools]:
+def _encode(tokenizer: Any, pairs: Sequence[Pair], max_length: int) -> tuple[Any, Bools]:
     """Tokenise pairs without padding, and say which were truncated."""
     longest = max_length * CHARACTERS_PER_TOKEN
     first, second = ([text[:longest] for text in side] for side in zip(*pairs, strict=True))
@@ -142,20 +147,40 @@ def encode(tokenizer: Any, pairs: Sequence[Pair], max_length: int) -> tuple[Any,
     return encoded, too_long | np.array([max(map(len, pair)) > longest for pair in pairs])
 
 
-def pair_logits(
-    model: Any, tokenizer: Any, pairs: Sequence[Pair], max_length: int, batch_tokens: int
-) -> tuple[Floats, Bools]:
-    """Return a row of logits for each pair, and whether it was truncated."""
-    torch = import_extra("torch", "models")
-    encoded, truncated = encode(tokenizer, pairs, max_length)
-    logits = np.empty((len(pairs), model.config.num_labels))
-    lengths = [len(ids) for ids in encoded["input_ids"]]
-    # BART finds its last token by counting end marks, which a user's "</s>" would put out of step.
-    end_marks = [ids.count(tokenizer.eos_token_id) for ids in encoded["input_ids"]]
-    with torch.inference_mode():
-        for marks in set(end_marks):
-            alike = np.flatnonzero(np.equal(end_marks, marks))
-            for batch in batches([lengths[row] for row in alike], batch_tokens):
-                inputs = padded(tokenizer, encoded, alike[batch], model.device)
-                logits[alike[batch]] = model(**inputs).logits.float().cpu().numpy()
-    return logits, truncated
+class PairReader:
+    """Feeds pairs to a classifier in batches that give the logits of one pair at a time."""
+
+    def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.limit = token_limit(max_length, tokenizer, model.config)
+        config = model.config.get_text_config()
+        if getattr(config, "pad_token_id", None) is None:
+            # A decoder reads the last token that is not padding, and refuses a batch without one.
+            pad = tokenizer.pad_token_id
+            config.pad_token_id = -1 if pad in (None, tokenizer("a", "a").input_ids[-1]) else pad
+        _skip_unread_work(model)
+        self.pads = True
+        self.pads = ignores_padding(lambda tokens: self.logits(model, PROBE_PAIRS, tokens)[0])
+
+    def forward(self, model: Any, pairs: Sequence[Pair], tokens: int) -> tuple[Any, Bools]:
+        """Return a tensor with a row of logits for each pair, and which pairs were truncated."""
+        torch = import_extra("torch", "models")
+        encoded, truncated = _encode(self.tokenizer, pairs, self.limit)
+        lengths = np.array([len(ids) for ids in encoded["input_ids"]])
+        # BART needs as many end marks in each row of a batch, and a user's "</s>" is one more.
+        end_marks = [ids.count(self.tokenizer.eos_token_id) for ids in encoded["input_ids"]]
+        kinds = np.c_[end_marks, lengths * (not self.pads)]
+        logits = torch.empty(len(pairs), model.config.num_labels, device=model.device)
+        for kind in np.unique(kinds, axis=0):
+            alike = np.flatnonzero((kinds == kind).all(axis=1))
+            for batch in batches(lengths[alike].tolist(), tokens):
+                rows = np.sort(alike[batch])
+                inputs = padded(self.tokenizer, encoded, rows, model.device)
+                logits[rows] = model(**inputs).logits.float()
+        return logits, truncated
+
+    def logits(self, model: Any, pairs: Sequence[Pair], tokens: int) -> tuple[Floats, Bools]:
+        """Return the same as an array, without dropout or gradients."""
+        with import_extra("torch", "models").no_grad():
+            logits, truncated = self.forward(model.eval(), pairs, tokens)
+        return logits.cpu().double().numpy(), truncated

@@ -35,18 +35,18 @@ def entailment_class(names: Sequence[str]) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def named_class(label: object, names: Sequence[str]) -> int:
+def named_class(label: str, names: Sequence[str]) -> int:
     """Return the position of the class that the option `label` gives by name or by number."""
     folded = [name.casefold() for name in names]
     for choices in (folded, [str(position) for position in range(len(names))]):
-        if str(label).casefold() in choices:
-            return choices.index(str(label).casefold())
+        if label.casefold() in choices:
+            return choices.index(label.casefold())
     raise unknown("label", label, names)
 
 
 def unclear(model: str, meaning: str, names: Sequence[str]) -> InputError:
     """Build the error for labels that do not say which of them has a meaning."""
     return InputError(
-        f"The labels of {model} ({some(names)}) do not say which one means {meaning}. Look it up "
-        'on the model\'s card, and give its name or number as in options "{label: 1}".'
+        f"The labels of {model} ({some(names)}) do not say which one means {meaning}. Give its "
+        'name or number, as in options "{label: 1}".'
     )

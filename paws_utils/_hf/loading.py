@@ -1,73 +1,134 @@
 """Finding and loading a Hugging Face model, and choosing where it runs."""
 
+import hashlib
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from paws_utils._core.errors import InputError, count, import_extra, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._core.notes import warn
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import sentence_key
 from paws_utils.pairs import Split
 
 _PRECISIONS = ("auto", "float32", "bfloat16")
+_CONFIGS = ("config.json", "modules.json")
+_ADAPTER = "adapter_config.json"
 # What a tokenizer's limit is taken to be where neither it nor the model states one.
 _USUAL_LENGTH = 512
+_SHORTEST_LENGTH = 8
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """The options that all local transformers share, in scoring and in fine-tuning."""
+
+    revision: str = ""
+    trust_remote_code: bool = False
+    max_length: int = 0
+    precision: str = "auto"
+    device: str = "auto"
+    batch_tokens: int = 0
+
+    def resolved(self) -> "ModelOptions":
+        """Choose what was left open. On a CPU, small batches stay in the processor's cache."""
+        device = _choose_device(self.device)
+        precision = choose_precision(self.precision, device)
+        tokens = self.batch_tokens or (1024 if device == "cpu" else 16384)
+        return replace(self, device=device, precision=precision, batch_tokens=tokens)
 
 
 @dataclass(frozen=True)
 class Source:
-    """One exact model. `revision` is a hub commit, or the fingerprint of a folder's content.
+    """One exact model, and how to run it. `revision` is a hub commit, or a fingerprint.
 
-    `location` and `options` are the arguments of `from_pretrained`. `name` is for reports.
+    `location` and `pinned` are the arguments of `from_pretrained`. `name` is for reports.
     """
 
     location: str
     name: str
     revision: str
-    options: dict[str, Any]
+    pinned: dict[str, Any]
+    options: ModelOptions
+
+    def text_of(self, file: str) -> str | None:
+        """Read a file that comes with the model, if it has one of that name."""
+        from transformers.utils import cached_file
+
+        with suppress(OSError, ValueError):
+            path = cached_file(self.location, file, revision=self.pinned.get("revision"))
+            return Path(path).read_text(encoding="utf-8") if path else None
+        return None
 
 
-def find_model(name: str, revision: object = "", trust_remote_code: object = False) -> Source:
+def find_model(name: str, options: ModelOptions) -> Source:
     """Pin a folder or a hub name to its present content, and record it as an input of the run."""
     with warnings.catch_warnings():
         # In a notebook, the hub's client asks for widgets that its progress bars can do without.
         warnings.filterwarnings("ignore", "IProgress not found")
         for module in ("tqdm.auto", "torch", "transformers"):
             import_extra(module, "models")
-    options: dict[str, Any] = {"trust_remote_code": as_flag(trust_remote_code, "trust_remote_code")}
-    folder = resolve(name)
-    if folder.is_dir():
-        if revision:
+    pinned: dict[str, Any] = {"trust_remote_code": options.trust_remote_code}
+    if (folder := resolve(name)).is_dir():
+        if options.revision:
             raise InputError(f"{shown_path(folder)} is a folder, so leave out the option revision.")
-        if not any((folder / file).is_file() for file in ("config.json", "modules.json")):
-            hint = f"{name}/model" if (folder / "model").is_dir() else "the folder that holds it"
-            raise InputError(f"{shown_path(folder)} has no config.json. Name {hint}.")
-        return Source(
-            str(folder), shown_path(folder), fingerprint(record_input(folder))[:12], options
+        revision = fingerprint(record_input(folder))[:12]
+        source = Source(str(folder), shown_path(folder), revision, pinned, options.resolved())
+    else:
+        folder = _snapshot(name, options.revision or "main")
+        record_input(folder.parents[1] / "refs" / (options.revision or "main"))
+        pinned["revision"] = folder.name
+        source = Source(name, name, folder.name, pinned, options.resolved())
+    has_config = any((folder / file).is_file() for file in _CONFIGS)
+    # Without peft, transformers would ignore the adapter and load any weights beside it.
+    if (folder / _ADAPTER).is_file() and not (has_config and find_spec("peft")):
+        raise InputError(
+            f"{source.name} is a LoRA adapter, not a whole model. With peft installed, load it, "
+            "call merge_and_unload().save_pretrained(FOLDER) with a new folder, save the "
+            "tokenizer there too, and name that folder."
         )
-    snapshot = _snapshot(name, str(revision or "main"))
-    record_input(snapshot.parents[1] / "refs" / str(revision or "main"))
-    return Source(name, name, snapshot.name, {**options, "revision": snapshot.name})
+    if not has_config:
+        hint = f"{name}/model" if (folder / "model").is_dir() else "the folder that holds it"
+        raise InputError(f"{source.name} has no config.json. Name {hint}.")
+    return source
+
+
+def describe_loaded(model: Any, location: str, options: ModelOptions) -> Source:
+    """Identify a model in memory by its weights. By default it stays on its device, in float32."""
+    if options.revision:
+        raise InputError("This model is already loaded, so leave out the option revision.")
+    weights = hashlib.sha256()
+    for tensor in model.state_dict().values():
+        weights.update(tensor.cpu().float().contiguous().numpy())
+    options = replace(
+        options,
+        device=str(model.device) if options.device == "auto" else options.device,
+        precision="float32" if options.precision == "auto" else options.precision,
+    )
+    name = shown_path(location) if location and Path(location).is_dir() else location
+    # The printed model shows its pooling, which has no weights.
+    revision = fingerprint(weights.hexdigest(), str(model))[:12]
+    return Source(location, name, revision, {}, options.resolved())
 
 
 def _snapshot(name: str, revision: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     problems = []
-    for file in ("config.json", "modules.json"):
+    for file in (*_CONFIGS, _ADAPTER):
         try:
             return Path(hf_hub_download(name, file, revision=revision)).parent
         except Exception as error:  # The hub's client passes on those of its HTTP library.
             problems.append(error)
     raise InputError(
-        f"Cannot find the model {name}: it is no folder, and the Hugging Face hub did not give its "
-        f"revision {revision} ({type(problems[0]).__name__}). Check the name and the connection; "
-        "for a private or gated model, run `hf auth login`."
+        f"Cannot find the model {name}: it is not a folder, and the Hugging Face Hub did not give "
+        f"its revision {revision} ({type(problems[0]).__name__}). Check the name and the "
+        "connection; for a private or gated model, run `hf auth login`."
     ) from problems[0]
 
 
@@ -100,10 +161,15 @@ def loading(source: Source) -> Iterator[None]:
                 f"{source.name} comes with code of its own, which was not run. If you trust it, "
                 "set trust_remote_code to true."
             ) from error
+        if "Unrecognized configuration class" in str(error):
+            raise InputError(
+                f"transformers has no head of this kind for the architecture of {source.name}. "
+                "Try another of llm:, embedding: and classifier:, or a newer transformers."
+            ) from error
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"Cannot load {source.name}: {reason} Check that its files are whole, and that it is "
-            "a model of this kind."
+            f"Cannot load {source.name}: {reason} Check that its files are complete, and that it "
+            "is a model of this kind."
         ) from error
 
 
@@ -111,7 +177,7 @@ def load_part(source: Source, auto_class: str, **options: Any) -> Any:
     """Call `from_pretrained` of one of transformers' Auto classes."""
     loader = getattr(import_extra("transformers", "models"), auto_class)
     with loading(source):
-        return loader.from_pretrained(source.location, **source.options, **options)
+        return loader.from_pretrained(source.location, **source.pinned, **options)
 
 
 def load_trained(source: Source, auto_class: str, fix: str, dtype: str = "float32") -> Any:
@@ -125,62 +191,60 @@ def load_trained(source: Source, auto_class: str, fix: str, dtype: str = "float3
     return model.eval()
 
 
-def load_tokenizer(source: Source, config: Any) -> Any:
-    """Load the tokenizer, and make it and the model's config agree on a token to pad with."""
-    tokenizer = load_part(source, "AutoTokenizer")
-    check_tokenizer(source, tokenizer)
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token = tokenizer.eos_token
-    if getattr(config, "pad_token_id", None) is None:
-        config.pad_token_id = tokenizer.pad_token_id
-    return tokenizer
-
-
-def check_tokenizer(source: Source, tokenizer: Any) -> None:
+def check_tokenizer(source: Source, tokenizer: Any) -> Any:
     """Refuse the empty tokenizer that transformers makes for a folder without its files."""
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(
             f"{source.name} has no tokenizer. Save one there with tokenizer.save_pretrained."
         )
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
 
 
-def token_limit(max_length: object, tokenizer: Any, config: Any) -> int:
-    """Return the most tokens in one input: the option, or what the model can take."""
-    positions = getattr(config, "max_position_embeddings", None) or 0
+def load_tokenizer(source: Source) -> Any:
+    """Load the tokenizer, with a token to pad with."""
+    return check_tokenizer(source, load_part(source, "AutoTokenizer"))
+
+
+def token_limit(max_length: int, tokenizer: Any, config: Any) -> int:
+    """Return the most tokens in one input: `max_length`, or for 0 what the model can take."""
+    # A model that also reads images, such as Gemma 3, nests the config of its text model.
+    positions = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
     # RoBERTa and its kin keep the first two positions for padding.
     positions -= 2 * ("roberta" in config.model_type or config.model_type in {"camembert", "mpnet"})
-    limit = min(
+    limit: int = min(
         (size for size in (tokenizer.model_max_length, positions) if 0 < size < 10**8),
         default=_USUAL_LENGTH,
     )
-    wanted = as_integer(max_length, "max_length", least=8) if max_length else limit
-    if wanted > max(limit, positions) and positions > 0:
-        raise InputError(f"max_length is {wanted}, but this model takes {limit} tokens at most.")
-    return int(wanted)
+    if 0 < max_length < _SHORTEST_LENGTH:
+        raise InputError(f"max_length must be at least {_SHORTEST_LENGTH}, not {max_length}.")
+    if max_length > max(limit, positions) and positions > 0:
+        raise InputError(f"max_length is {max_length}, but the model takes {limit} tokens at most.")
+    return max_length or int(limit)
 
 
-def choose_device(device: object) -> str:
-    """Return the device that was asked for, or for "auto" the GPU where there is one."""
+def _choose_device(device: str) -> str:
     torch = import_extra("torch", "models")
     if device == "auto":
         gpus = torch.accelerator
         return str(gpus.current_accelerator()) if gpus.is_available() else "cpu"
     try:
-        torch.zeros(1, device=str(device))
+        torch.zeros(1, device=device)
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(
             f"torch cannot use the device {device!r} here. Choose auto, cpu, or a GPU that this "
             "machine and this build of torch have, such as cuda:0 or mps."
         ) from None
-    return str(device)
+    return device
 
 
-def choose_precision(precision: object, device: str) -> str:
+def choose_precision(precision: str, device: str) -> str:
     """Return the precision that was asked for, or for "auto" bfloat16 where it is native."""
     if precision not in _PRECISIONS:
         raise unknown("precision", precision, _PRECISIONS)
     if precision != "auto":
-        return str(precision)
+        return precision
     torch = import_extra("torch", "models")
     if device.startswith("cuda"):
         native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -204,26 +268,22 @@ def sentence_digests(sentences: Iterable[str]) -> list[str]:
 
 def training_record(source: Source, config: Any) -> dict[str, Any]:
     """Return the record with its `sentences`; empty for a model that was trained elsewhere."""
-    from transformers.utils import cached_file
-
     record = getattr(config, RECORD, None)
     if record is None:
         return {}
     if record.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{source.name} comes from a later release. Update Paws Eval.")
-    with loading(source):
-        file = cached_file(source.location, SENTENCES, revision=source.options.get("revision"))
-        return {**record, "sentences": set(Path(file).read_text().split())}
+    if (digests := source.text_of(SENTENCES)) is None:
+        warn(f"{source.name} has no {SENTENCES}, so overlap with its training data is unchecked.")
+    return {**record, "sentences": set((digests or "").split())}
 
 
-def overlap_warnings(record: dict[str, Any], split: Split | None) -> list[str]:
+def warn_of_overlap(record: dict[str, Any], split: Split) -> None:
     """Warn if the model was trained on sentences of the split that it is about to score."""
-    if split is None or not record:
-        return []
     sides = [sentence_digests(split.pairs[side]) for side in ("sentence1", "sentence2")]
-    shared = sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True))
-    warning = (
-        f"The model's training data shares a sentence with {count(shared, 'pair')} of "
-        f"{split.name}, so the figures may be too high. Fine-tune with that split in evaluate_on."
-    )
-    return [warning] if shared else []
+    if shared := sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True)):
+        warn(
+            f"The model's training data shares a sentence with {count(shared, 'pair')} of "
+            f"{split.name}, so the figures may be too high. Fine-tune with that split in "
+            "evaluate_on."
+        )

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag
 from paws_utils._core.paths import shown_path
 from paws_utils._core.text import words
@@ -17,7 +18,7 @@ from paws_utils._text_indices.entailer import (
     parser_name,
     parser_present,
 )
-from paws_utils._text_indices.lexical import STOP_WORDS, lexical_indices
+from paws_utils._text_indices.lexical import STEMMER_NOTE, STOP_WORDS, lexical_indices
 from paws_utils._text_indices.lsa import Space, cosines, fit_space, read_corpus, unknown_share
 
 DEFINITIONS = {
@@ -62,8 +63,8 @@ def compute_indices(
     items: pd.DataFrame,
     *,
     corpus: str | Path = "",
-    wordnet: object = False,
-    entailer: object = True,
+    wordnet: bool | str | Path = False,
+    entailer: bool | str = True,
 ) -> Indices:
     """Compute the built-in indices for a table with the columns target and response.
 
@@ -76,56 +77,51 @@ def compute_indices(
     targets, responses = (items[name].fillna("").tolist() for name in ("target", "response"))
     synonyms = load_wordnet(wordnet)
     texts = targets + responses
-    space, notes = latent_space(corpus, texts, "the texts at hand")
-    warnings = language_warnings(texts) + (corpus_warnings(space, texts) if corpus else [])
-    values = lexical_indices(targets, responses).assign(lsa=cosines(space, targets, responses))
-    if not as_flag(entailer, "entailer"):
-        notes.append("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
-    elif parser_present():
-        values = values.join(entailer_indices(targets, responses, synonyms))
-        notes.append(entailer_note(synonyms))
-    else:
-        warnings.append(NO_PARSER)
+    with remarks() as said:
+        warn_of_language(texts)
+        space = latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
+        note(STEMMER_NOTE)
+        values = lexical_indices(targets, responses).assign(lsa=cosines(space, targets, responses))
+        if not as_flag(entailer, "entailer"):
+            note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
+        elif parser_present():
+            values = values.join(entailer_indices(targets, responses, synonyms))
+            note(entailer_note(synonyms))
+        else:
+            warn(NO_PARSER)
     definitions = {name: text for name, text in DEFINITIONS.items() if name in values}
-    return Indices(values[list(definitions)].set_axis(items.index), definitions, notes, warnings)
+    values = values[list(definitions)].set_axis(items.index)
+    return Indices(values, definitions, said.notes, said.warnings)
 
 
-def latent_space(corpus: str | Path, texts: list[str], described: str) -> tuple[Space, list[str]]:
-    """Fit LSA on the corpus file, or else on `texts`, and say which."""
-    notes: list[str] = []
+def latent_space(corpus: str | Path, texts: list[str], origin: str, scored: list[str]) -> Space:
+    """Fit LSA on the corpus file, or else on `texts`. Warn if it lacks the words of `scored`."""
     if corpus:
-        texts, notes = read_corpus(corpus)
-        described = shown_path(corpus)
+        texts, origin = read_corpus(corpus), shown_path(corpus)
     space = fit_space(texts)
-    notes.append(
-        f"LSA is fitted on {described}: {count(space.documents, 'distinct text')}, "
+    note(
+        f"LSA is fitted on {origin}: {count(space.documents, 'distinct text')}, "
         f"{count(len(space.rows), 'stem')}, {count(space.vectors.shape[1], 'dimension')}."
     )
     if not space.reduced:
-        notes.append("With so little text no dimension is dropped, so it finds no synonyms.")
-    return space, notes
+        note("With so little text no dimension is dropped, so it finds no synonyms.")
+    if (share := unknown_share(space, scored)) > _MOST_UNKNOWN:
+        warn(
+            f"{share:.0%} of the content words are not in the text that LSA was fitted on, and lsa "
+            "ignores them. Name a larger corpus on the same subjects."
+        )
+    return space
 
 
-def corpus_warnings(space: Space, texts: list[str]) -> list[str]:
-    """Warn where the space was fitted on text that lacks much of these texts' vocabulary."""
-    if (share := unknown_share(space, texts)) <= _MOST_UNKNOWN:
-        return []
-    return [
-        f"{share:.0%} of the content words are not in the text that LSA was fitted on, and lsa "
-        "ignores them. Name a larger corpus on the same subjects."
-    ]
-
-
-def language_warnings(texts: list[str]) -> list[str]:
+def warn_of_language(texts: list[str]) -> None:
     """Warn where the texts do not look like English sentences."""
     stop = [word in STOP_WORDS for text in texts[:: len(texts) // 2000 + 1] for word in words(text)]
-    if len(stop) < 100 or sum(stop) >= _FEWEST_FUNCTION_WORDS * len(stop):
-        return []
-    return [
-        "The texts do not look like English sentences. Every index has a value, but the stop "
-        "list, the stemmer and the parser are English: only the lengths and the edit distances "
-        "mean the same in any language."
-    ]
+    if len(stop) >= 100 and sum(stop) < _FEWEST_FUNCTION_WORDS * len(stop):
+        warn(
+            "The texts do not look like English sentences. Every index has a value, but the stop "
+            "list, the stemmer and the parser are English: only the lengths and the edit distances "
+            "mean the same in any language."
+        )
 
 
 def entailer_note(wordnet: WordNet | None) -> str:

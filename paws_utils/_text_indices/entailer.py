@@ -1,4 +1,4 @@
-"""Synonyms from WordNet's plain index files, which NLTK's reader opens only with all the others."""
+"""The Entailer: how much of one text's dependency graph the other holds."""
 
 import importlib.util
 import os
@@ -28,7 +28,7 @@ _FILES = {"NOUN": "index.noun", "VERB": "index.verb", "ADJ": "index.adj", "ADV":
 
 @dataclass(frozen=True, eq=False)
 class WordNet:
-    """The lines of the index files, by part of speech and lemma. `revision` identifies them."""
+    """The lines of the index files, which NLTK's reader opens only with all the others."""
 
     lines: dict[str, dict[str, str]]
     revision: str
@@ -40,7 +40,7 @@ class WordNet:
         return [(part_of_speech, at) for at in fields[-int(fields[2]) :]] if fields else []
 
 
-def load_wordnet(wordnet: object) -> WordNet | None:
+def load_wordnet(wordnet: bool | str | Path) -> WordNet | None:
     """Read the `wordnet` option: false, true for the system's copy, or a folder."""
     try:
         if not as_flag(wordnet or False, "wordnet"):

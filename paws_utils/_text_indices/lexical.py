@@ -1,6 +1,7 @@
 """The indices that need only the words of the two texts."""
 
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 
 import pandas as pd
 import Stemmer
@@ -8,6 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 from paws_utils._core.text import words
 
+# Snowball's English stems change between releases.
+STEMMER_NOTE = f"Stems are from PyStemmer {version('PyStemmer')}."
 LEXICAL = (
     *("stem", "len_t", "len_r", "len_t_r", "len_dif"),
     *("med_m", "med_v", "ttr_c", "cover_t", "cover_r"),

@@ -12,6 +12,7 @@ from scipy.sparse.linalg import aslinearoperator, eigsh, svds
 
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import record_input
+from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import words
 from paws_utils._stats import Floats
@@ -125,37 +126,35 @@ _FEWEST_WORDS = 3
 _FIX = "Give a .txt file with one document a line, or a table with a column named text."
 
 
-def read_corpus(path: str | Path) -> tuple[list[str], list[str]]:
-    """Return the documents, and notes on what was read.
-
-    They are the lines of a .txt file, or the cells of a table's columns of text.
-    """
+def read_corpus(path: str | Path) -> list[str]:
+    """Return the lines of a .txt file, or the cells of a table's columns of text."""
     file, source = resolve(path), shown_path(path)
     if file.name.lower().endswith(".txt.gz"):
-        raise InputError(f"{source} is packed. Unpack it, and name the .txt file.")
+        raise InputError(f"{source} is compressed. Decompress it, and name the .txt file.")
     # The table reader would take the commas of prose for delimiters.
     is_prose = file.suffix.lower() in (".txt", "") and file.is_file()
-    cells, notes = _lines(file, source) if is_prose else _cells(file)
+    cells = _lines(file, source) if is_prose else _cells(file)
     documents = [text for text in cells if words(text)]
     if len(set(documents)) < 2:
         raise InputError(f"{source} holds fewer than two documents, too few for LSA. {_FIX}")
-    notes.append(
+    note(
         f"Read {count(len(documents), 'document')} from {source}, and left out "
         f"{len(cells) - len(documents):,} with no word."
     )
-    return documents, notes
+    return documents
 
 
-def _lines(file: Path, source: str) -> tuple[list[str], list[str]]:
+def _lines(file: Path, source: str) -> list[str]:
     check_limit(source, file.stat().st_size, "bytes")
     try:
         content, notes = to_utf8(record_input(file).read_bytes(), source)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from None
-    return content.decode().removesuffix("\n").split("\n"), notes
+    note(*notes)
+    return content.decode().removesuffix("\n").split("\n")
 
 
-def _cells(file: Path) -> tuple[list[str], list[str]]:
+def _cells(file: Path) -> list[str]:
     table = read_table(file, expected=_TEXT_COLUMNS)
     named = [column for name in _TEXT_COLUMNS if (column := table.column(name))]
     columns = named or [
@@ -165,5 +164,5 @@ def _cells(file: Path) -> tuple[list[str], list[str]]:
     ]
     if not columns:
         raise InputError(f"{table.source} has no column of text. {_FIX}")
-    notes = [*table.notes, f"Each cell under {some(columns)} is one document for LSA."]
-    return [text for column in columns for text in table.frame[column].tolist()], notes
+    note(*table.notes, f"Each cell under {some(columns)} is one document for LSA.")
+    return [text for column in columns for text in table.frame[column].tolist()]

@@ -1,8 +1,10 @@
 """The pairs that a model is fine-tuned on, and those that are held out from it."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +12,12 @@ from paws_utils._core.errors import InputError, MissingDataError, count
 from paws_utils._core.parameters import as_integer, as_list, as_number
 from paws_utils.pairs import SPLITS, Split, load_entry, load_pairs, load_training, split_name
 
+_Splits = str | Path | Mapping[str, Any] | Sequence[Any]
 
-def training_pairs(train: object, *, evaluate_on: object = "", data_dir: str | Path = "") -> Split:
+
+def training_pairs(
+    train: _Splits, *, evaluate_on: _Splits = "", data_dir: str | Path = ""
+) -> Split:
     """Load `train`, less the pairs that share a sentence with any split in `evaluate_on`.
 
     Both are `dataset/split`, a path, or a list. In `evaluate_on`, a dataset's bare name is the
@@ -37,7 +43,7 @@ def training_pairs(train: object, *, evaluate_on: object = "", data_dir: str | P
     return training
 
 
-def _own_benchmarks(train: object, data_dir: str | Path) -> list[Split]:
+def _own_benchmarks(train: _Splits, data_dir: str | Path) -> list[Split]:
     """Load the split that each dataset in `train` is reported on, unless `train` holds it."""
     named = [str(entry).strip().partition("/") for entry in as_list(train, "train")]
     used = [
@@ -54,7 +60,9 @@ def _own_benchmarks(train: object, data_dir: str | Path) -> list[Split]:
     return found
 
 
-def hold_out(training: Split, *, share: object = 0.1, seed: object = 0) -> tuple[Split, Split]:
+def hold_out(
+    training: Split, *, share: float | str = 0.1, seed: int | str = 0
+) -> tuple[Split, Split]:
     """Divide pairs into those to learn from and about `share` to validate on, by whole groups."""
     fraction = as_number(share, "validation_share", above=0, below=1)
     pairs = training.pairs

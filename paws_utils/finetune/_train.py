@@ -1,6 +1,7 @@
-"""The training loop, and the folder that it leaves."""
+"""The training loop."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,12 @@ from scipy.special import log_softmax, softmax
 
 from paws_utils._core.errors import InputError, count, import_extra, some
 from paws_utils._core.figures import BLUE, ORANGE, Canvas, OwnAxes
-from paws_utils._core.files import writing_folder
-from paws_utils._core.fingerprint import record_input
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_integer, as_number
-from paws_utils._core.paths import from_root, resolve, shown_path
 from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair
 from paws_utils._hf import loading
-from paws_utils._hf.batching import batch_size as scoring_tokens
-from paws_utils._hf.batching import encode, excerpt, padded, pair_logits, skip_unread_work
+from paws_utils._hf.batching import ONE_BATCH, PairReader, excerpt
 from paws_utils._hf.labels import label_names, paraphrase_class
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import Split
@@ -56,19 +54,19 @@ def fine_tune(
     training: Split,
     validation: Split,
     *,
-    epochs: object = 1,
-    learning_rate: object = 6e-5,
-    batch_size: object = 16,
-    frozen_layers: object = 0,
-    dropout: object = False,
-    context: object = 0,
-    both_orders: object = True,
-    max_length: object = 0,
+    epochs: float | str = 1,
+    learning_rate: float | str = 6e-5,
+    batch_size: int | str = 16,
+    frozen_layers: int | str = 0,
+    dropout: bool | str = False,
+    context: int | str = 0,
+    both_orders: bool | str = True,
+    max_length: int | str = 0,
     precision: str = "float32",
     device: str = "auto",
     revision: str = "",
-    trust_remote_code: object = False,
-    seed: object = 0,
+    trust_remote_code: bool | str = False,
+    seed: int | str = 0,
 ) -> FineTuned:
     """Train a Hugging Face model or a folder on `training`, and score `validation`.
 
@@ -85,19 +83,31 @@ def fine_tune(
         "both_orders": as_flag(both_orders, "both_orders"),
         "seed": as_integer(seed, "seed"),
     }
-    source = loading.find_model(str(base_model), revision, trust_remote_code)
-    device = loading.choose_device(device)
-    settings["precision"] = loading.choose_precision(precision, device)
+    options = loading.ModelOptions(
+        str(revision or ""),
+        as_flag(trust_remote_code, "trust_remote_code"),
+        as_integer(max_length or 0, "max_length"),
+        precision,
+        str(device),
+    )
+    source = loading.find_model(str(base_model), options)
     import_extra("torch", "models").manual_seed(settings["seed"])
-    model, head_note = starting_model(source)
-    tokenizer = loading.load_tokenizer(source, model.config)
-    settings["max_length"] = loading.token_limit(max_length, tokenizer, model.config)
-    earlier = loading.training_record(source, model.config)
-    freeze(model, settings["frozen_layers"])
-    skip_unread_work(model.to(device))
+    with remarks() as said:
+        model, tokenizer = _starting_model(source), loading.load_tokenizer(source)
+        earlier = loading.training_record(source, model.config)
+        _freeze(model, settings["frozen_layers"])
+        if getattr(config := model.config.get_text_config(), "pad_token_id", None) is None:
+            config.pad_token_id = tokenizer.pad_token_id
+        reader = PairReader(model.to(source.options.device), tokenizer, options.max_length)
+        settings |= {"precision": source.options.precision, "max_length": reader.limit}
 
-    history, truncated = _train(model, tokenizer, training.pairs, validation.pairs, settings)
-    scores = _validation_scores(model, tokenizer, validation.pairs, settings)
+        def logits(texts: list[Pair]) -> Floats:
+            return reader.logits(model, texts, source.options.batch_tokens)[0]
+
+        history = _train(model, reader, logits, training.pairs, validation.pairs, settings)
+    texts = _excerpts(validation.pairs, settings["context"])
+    both = [*texts, *(pair[::-1] for pair in texts if settings["both_orders"])]
+    scores = softmax(logits(both), axis=1)[:, 1].reshape(-1, len(texts)).mean(axis=0)
     record = {
         "format_version": loading.FORMAT_VERSION,
         "base_model": source.name,
@@ -108,17 +118,9 @@ def fine_tune(
         **settings,
     }
     sentences = loading.sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
-    cut = f"{count(truncated, 'training pair')} had more than {settings['max_length']} tokens"
-    return FineTuned(
-        history,
-        validation.pairs[["id", "group", "label"]].assign(score=scores),
-        record,
-        [head_note, f"Training took {count(len(history), 'step')}."],
-        [f"{cut} and were truncated."] if truncated else [],
-        model,
-        tokenizer,
-        {*sentences, *earlier.get("sentences", ())} - {""},
-    )
+    digests = {*sentences, *earlier.get("sentences", ())} - {""}
+    held = validation.pairs[["id", "group", "label"]].assign(score=scores)
+    return FineTuned(history, held, record, said.notes, said.warnings, model, tokenizer, digests)
 
 
 def _excerpts(pairs: pd.DataFrame, context: int) -> list[Pair]:
@@ -144,9 +146,14 @@ def _plan(
 
 
 def _train(
-    model: Any, tokenizer: Any, pairs: pd.DataFrame, held: pd.DataFrame, settings: dict[str, Any]
-) -> tuple[pd.DataFrame, int]:
-    """Return the losses by step, and the number of pairs that were truncated."""
+    model: Any,
+    reader: PairReader,
+    logits_of: Callable[[list[Pair]], Floats],
+    pairs: pd.DataFrame,
+    held: pd.DataFrame,
+    settings: dict[str, Any],
+) -> pd.DataFrame:
+    """Return the losses by step."""
     torch, transformers = import_extra("torch", "models"), import_extra("transformers", "models")
     generator = np.random.default_rng(settings["seed"])
     texts, labels = _excerpts(pairs, settings["context"]), torch.tensor(pairs["label"].tolist())
@@ -165,12 +172,10 @@ def _train(
         for step, rows in enumerate(plan, 1):
             turned = (generator.random(len(rows)) < 0.5) & settings["both_orders"]
             batch = [texts[r][::-1] if t else texts[r] for r, t in zip(rows, turned, strict=True)]
-            encoded, truncated[rows] = encode(tokenizer, batch, settings["max_length"])
             model.train(settings["dropout"])
             with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
-                output = model(**padded(tokenizer, encoded, np.arange(len(rows)), model.device))
-            truth = labels[rows].to(model.device)
-            loss = torch.nn.functional.cross_entropy(output.logits.float(), truth)
+                logits, truncated[rows] = reader.forward(model, batch, ONE_BATCH)
+            loss = torch.nn.functional.cross_entropy(logits, labels[rows].to(model.device))
             if not math.isfinite(loss.item()):
                 raise InputError(f"The loss overflowed at step {step}. Lower learning_rate.")
             loss.backward()
@@ -178,56 +183,20 @@ def _train(
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
-            check = _loss(model, tokenizer, held, settings) if step in checks else math.nan
+            check = math.nan
+            if step in checks:
+                chances = log_softmax(logits_of(_excerpts(held, settings["context"])), axis=1)
+                check = -chances[np.arange(len(held)), held["label"]].mean()
             history.append((step, loss.item(), check))
             advance(len(rows))
+    note(f"Training took {count(len(history), 'step')}.")
+    if cut := int(truncated.sum()):
+        warn(
+            f"{count(cut, 'training pair')} had more than {reader.limit} tokens and were truncated."
+        )
     losses = pd.DataFrame(history, columns=["step", "training_loss", "validation_loss"])
     window = losses["training_loss"].rolling(max(3, len(plan) // 15), min_periods=1, center=True)
-    return losses.assign(running_mean=window.mean()), int(truncated.sum())
-
-
-def _logits(model: Any, tokenizer: Any, texts: list[Pair], settings: dict[str, Any]) -> Floats:
-    tokens = scoring_tokens(0, model.device.type)
-    return pair_logits(model.eval(), tokenizer, texts, settings["max_length"], tokens)[0]
-
-
-def _loss(model: Any, tokenizer: Any, pairs: pd.DataFrame, settings: dict[str, Any]) -> float:
-    logits = _logits(model, tokenizer, _excerpts(pairs, settings["context"]), settings)
-    return float(-log_softmax(logits, axis=1)[np.arange(len(pairs)), pairs["label"]].mean())
-
-
-def _validation_scores(
-    model: Any, tokenizer: Any, pairs: pd.DataFrame, settings: dict[str, Any]
-) -> Floats:
-    texts = _excerpts(pairs, settings["context"])
-    both = [*texts, *(pair[::-1] for pair in texts if settings["both_orders"])]
-    scores = softmax(_logits(model, tokenizer, both, settings), axis=1)[:, 1]
-    return np.asarray(scores.reshape(-1, len(texts)).mean(axis=0))
-
-
-def save_model(tuned: FineTuned, folder: str | Path) -> str:
-    """Write a Hugging Face folder, whole or not at all. Return the `model` value that loads it."""
-    from safetensors import SafetensorError
-
-    target = resolve(folder)
-    if target.exists() and not (target / loading.SENTENCES).is_file() and any(target.glob("*")):
-        raise InputError(
-            f"{shown_path(target)} holds files that fine-tuning did not write, and saving would "
-            "replace them. Choose another folder."
-        )
-    setattr(tuned.model.config, loading.RECORD, tuned.record)
-    try:
-        with writing_folder(target) as partial, loading.quiet():
-            tuned.model.save_pretrained(partial)
-            tuned.tokenizer.save_pretrained(partial)
-            (partial / loading.SENTENCES).write_text("\n".join(sorted(tuned.sentence_digests)))
-    except (OSError, SafetensorError) as error:
-        raise InputError(
-            f"Cannot write {shown_path(target)}: {error}. Free some space or choose another folder."
-        ) from error
-    # So that a study trains again when the folder is lost or changed.
-    record_input(target)
-    return f"classifier:{from_root(target)}"
+    return losses.assign(running_mean=window.mean())
 
 
 _LABELS = ("not_paraphrase", "paraphrase")
@@ -235,7 +204,7 @@ _LABELS = ("not_paraphrase", "paraphrase")
 _SOFTENING = 0.5
 
 
-def starting_model(source: loading.Source) -> tuple[Any, str]:
+def _starting_model(source: loading.Source) -> Any:
     """Load a model with a head of two classes, and say where that head comes from."""
     torch = import_extra("torch", "models")
     model, found = loading.load_part(
@@ -246,7 +215,8 @@ def starting_model(source: loading.Source) -> tuple[Any, str]:
     if lost:
         raise InputError(f"{source.name} has no weights for {some(lost, 2)}. Choose another model.")
     names = label_names(model.config.id2label)
-    head = [part for part in model.modules() if isinstance(part, torch.nn.Linear)][-1]
+    above = [part for name, part in model.named_modules() if not name.startswith(body)]
+    head = [part for part in above if isinstance(part, torch.nn.Linear)][-1]
     position = None if found["missing_keys"] else 0 if len(names) == 1 else paraphrase_class(names)
     for name, old in list(head.named_parameters()):
         if position is None:
@@ -260,12 +230,14 @@ def starting_model(source: loading.Source) -> tuple[Any, str]:
     model.config.id2label = dict(enumerate(_LABELS))
     model.config.label2id = {name: number for number, name in enumerate(_LABELS)}
     model.config.problem_type = "single_label_classification"
-    if position is None:
-        return model, "The head starts from random weights."
-    return model, f"The head starts from the model's own output for {names[position]}."
+    start = (
+        "random weights" if position is None else f"the model's own output for {names[position]}"
+    )
+    note(f"The head starts from {start}.")
+    return model
 
 
-def freeze(model: Any, frozen_layers: int) -> None:
+def _freeze(model: Any, frozen_layers: int) -> None:
     """Fix the embeddings, whose updates would cost the most, and the lowest layers."""
     layers = _layers(model.base_model)
     if frozen_layers > len(layers):

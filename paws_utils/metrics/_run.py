@@ -238,7 +238,7 @@ def tuned_accuracy(
     split: str,
     *,
     model: str = "",
-    options: object = None,
+    options: Mapping[str, Any] | str | None = None,
     columns: object = None,
     data_dir: str | Path = "",
     seed: int = 0,

@@ -25,6 +25,7 @@ from paws_utils._stats.measures import (
     predictions,
     resample_measures,
 )
+from paws_utils.scorers import scale_warning
 
 CLASSES = ("not a paraphrase", "paraphrase")
 TITLES = {"accuracy": "Accuracy", "pr_auc": "PR-AUC", "average_precision": "Average precision"}
@@ -114,6 +115,8 @@ def measure(
         metrics["score_kind"] = scores.attrs["kind"]
     with remarks() as said:
         warn(*scores.attrs.get("warnings", ()))
+        if scores.attrs.get("kind") != "similarity":
+            warn(scale_warning(given))
         if "group" in scores and not units.by_group:
             warn(few_groups(scores["group"]))
         _warn_about(metrics)

@@ -14,12 +14,11 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, import_extra
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import warn
-from paws_utils._core.parameters import as_flag, as_integer, as_mapping, as_number
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
 from paws_utils.scorers._cache import Chunks, cached_scores
-from paws_utils.scorers._prompt import PROMPT, parse_answer, read_prompt
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._prompt import PromptOptions, parse_answer, read_prompt
+from paws_utils.scorers._scorer import Positive, Request, Scorer
 
 _OPENAI = "https://api.openai.com/v1"
 _TOP_LOGPROBS = 20
@@ -35,16 +34,14 @@ def build_api(
     *,
     base_url: str = "",
     key_variable: str = "OPENAI_API_KEY",
-    prompt: object = PROMPT,
-    system: object = "",
-    examples: object = 0,
-    logprobs: object = True,
-    max_tokens: object = 16,
-    body: object = None,
-    revision: object = "",
-    concurrency: object = 4,
-    timeout: object = 60,
-    retries: object = 5,
+    prompting: PromptOptions,
+    logprobs: bool = True,
+    max_tokens: Positive = 16,
+    body: dict[str, Any] | None = None,
+    revision: str = "",
+    concurrency: Positive = 4,
+    timeout: float = 60,
+    retries: int = 5,
 ) -> Scorer:
     """Take P(yes) against P(no) from log-probabilities, or else the answer's leading word.
 
@@ -52,20 +49,14 @@ def build_api(
     model changes, so `revision` is a label of the user's that keeps old scores apart.
     """
     openai = import_extra("openai", "api")
-    asked = read_prompt(request, prompt, system, examples)
+    asked = read_prompt(request, prompting)
     address = _address(base_url)
     key = _key(key_variable, address)
-    workers = as_integer(concurrency, "concurrency", least=1)
     client = openai.OpenAI(
-        base_url=address,
-        api_key=key or "none",
-        timeout=as_number(timeout, "timeout", above=0),
-        max_retries=as_integer(retries, "retries"),
+        base_url=address, api_key=key or "none", timeout=timeout, max_retries=retries
     )
-    fields = {"temperature": 0, "max_tokens": as_integer(max_tokens, "max_tokens", least=1)}
-    fields |= as_mapping(body, "body")
+    fields = {"temperature": 0, "max_tokens": max_tokens} | (body or {})
     fields = {name: value for name, value in fields.items() if value is not None}
-    wants_logprobs = as_flag(logprobs, "logprobs")
     declined = threading.Event()
 
     def send(pair: Pair, with_logprobs: bool) -> Answer:
@@ -86,7 +77,7 @@ def build_api(
 
     def ask(pair: Pair) -> Answer:
         try:
-            return send(pair, wants_logprobs and not declined.is_set())
+            return send(pair, logprobs and not declined.is_set())
         except (openai.OpenAIError, ValueError, LookupError, AttributeError, TypeError) as error:
             # Not chained: a server's error may repeat the key.
             raise _failure(error, key, key_variable) from None
@@ -94,7 +85,7 @@ def build_api(
     def predict(pairs: pd.DataFrame) -> Floats:
         identity = ["api", address, request.argument, scorer.revision, scorer.settings]
         scores, flags = cached_scores(
-            lambda todo: _in_parallel(ask, todo, workers), identity, pairs
+            lambda todo: _in_parallel(ask, todo, concurrency), identity, pairs
         )
         answered = ~np.isnan(scores)
         from_text = answered & (flags & _FROM_TEXT > 0)
@@ -110,14 +101,13 @@ def build_api(
                 warn(remark.format(count(int(rows.sum()), "pair")))
         return scores
 
-    settings = {"logprobs": wants_logprobs, "request": fingerprint(fields)[:12]}
-    scorer = Scorer(predict, "probability", revision=str(revision), settings=settings)
-    asked.describe(scorer)
-    return scorer
+    settings = {"logprobs": logprobs, "request": fingerprint(fields)[:12]}
+    scorer = Scorer(predict, "probability", revision=revision, settings=settings)
+    return asked.describe(scorer)
 
 
 def _address(base_url: str) -> str:
-    address = str(base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).strip().rstrip("/")
+    address = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).strip().rstrip("/")
     try:
         parts = urlsplit(address)
         sound = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
@@ -132,7 +122,7 @@ def _address(base_url: str) -> str:
 
 
 def _key(variable: str, address: str) -> str:
-    key = os.environ.get(str(variable), "").strip()
+    key = os.environ.get(variable, "").strip()
     # The variable's name is not repeated, in case the key itself was given in its place.
     if not key and (address == _OPENAI or variable != "OPENAI_API_KEY"):
         raise InputError(
@@ -140,7 +130,7 @@ def _key(variable: str, address: str) -> str:
             "in the option key_variable. For a server of your own, set the option base_url."
         )
     if not (key.isascii() and key.isprintable()):
-        raise InputError("The key in the environment has a character that no key has. Set it anew.")
+        raise InputError("The API key in the environment has an invalid character. Set it again.")
     return key
 
 
@@ -185,10 +175,8 @@ def _failure(error: Exception, key: str, variable: str) -> InputError:
     elif type(error).__name__ in {"APITimeoutError", "APIConnectionError"}:
         problem = f"did not answer ({said}) Check base_url, or raise timeout"
     else:
-        problem = (
-            "sent something that is no chat completion. Check base_url, which often ends in /v1"
-        )
-    return InputError(f"The server {problem}. The same command carries on from the saved answers.")
+        problem = "did not send a chat completion. Check base_url, which often ends in /v1"
+    return InputError(f"The server {problem}. Run again to resume from the saved answers.")
 
 
 def _in_parallel(ask: Callable[[Pair], Answer], pairs: Sequence[Pair], workers: int) -> Chunks:

@@ -1,8 +1,10 @@
 """`embedding:` takes the cosine of two sentence vectors, pooled as the model prescribes."""
 
+import copy
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,14 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, import_extra
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.parameters import as_integer
+from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
 from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
+from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import SENTENCES, link_groups
-from paws_utils.scorers._cache import Chunks, cached_scorer
+from paws_utils.scorers._cache import Chunks, transformer_scorer
 from paws_utils.scorers._scorer import Request, Scorer
 
 # A cosine this near 0.5 in bfloat16 is computed again in float32.
@@ -27,42 +30,33 @@ _PAIRS_PER_CHUNK = 2048
 Vectors = dict[str, tuple[Floats, bool]]
 
 
-def build_embedding(
-    request: Request,
-    *,
-    prefix: str | None = None,
-    revision: str = "",
-    trust_remote_code: object = False,
-    max_length: object = 0,
-    precision: str = "auto",
-    device: str = "auto",
-    batch_tokens: object = 0,
-) -> Scorer:
+def build_embedding(request: Request, *, prefix: str | None = None, shared: ModelOptions) -> Scorer:
     """Take the cosine. `prefix` goes before each sentence, in place of the model's own prompt."""
-    source = loading.find_model(request.argument, revision, trust_remote_code)
-    library = import_extra("sentence_transformers", "models")
-    device = loading.choose_device(device)
-    with loading.loading(source):
-        model = library.SentenceTransformer(source.location, device=device, **source.options)
-    model.float().eval()
-    precision = loading.choose_precision(precision, device)
+    source, model = _load(request, shared)
+    precision, tokens = source.options.precision, source.options.batch_tokens
     if model.transformers_model is None:
         # A table of word vectors has no layers to speed up, and no limit on length.
         precision, limit = "float32", 0
     else:
-        loading.check_tokenizer(source, model.tokenizer)
-        if as_integer(max_length, "max_length"):
+        tokenizer = loading.check_tokenizer(source, model.tokenizer)
+        if shared.max_length:
             config = model.transformers_model.config
-            model.max_seq_length = loading.token_limit(max_length, model.tokenizer, config)
+            model.max_seq_length = loading.token_limit(shared.max_length, tokenizer, config)
         limit = model.max_seq_length
-    prompt = model.prompts.get(model.default_prompt_name) if prefix is None else str(prefix)
-    tokens = batching.batch_size(batch_tokens, device)
+    prompt = (model.prompts.get(model.default_prompt_name) if prefix is None else prefix) or ""
+
+    def probe(tokens: int) -> Floats:
+        vectors = _encode(model, [pair[0] for pair in batching.PROBE_PAIRS], prompt, limit, tokens)
+        return np.array([vectors[sentence][0] for sentence in sorted(vectors)])
+
+    pads = batching.ignores_padding(probe)
     fast_model = functools.cache(
         lambda: batching.in_bfloat16(model, lambda copy: copy.transformers_model)
     )
 
     def encode(network: Any, sentences: Iterable[str]) -> Vectors:
-        return _encode(network, list(dict.fromkeys(sentences)), prompt or "", limit, tokens)
+        distinct = list(dict.fromkeys(sentences))
+        return _encode(network, distinct, prompt, limit, tokens if pads else 1)
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
         exact = functools.partial(encode, model)
@@ -70,16 +64,39 @@ def build_embedding(
             return _cosines(pairs, exact, None)
         return _cosines(pairs, functools.partial(encode, fast_model()), exact)
 
-    remark = f"{{}} had a sentence of more than {limit} tokens, which was truncated."
-    scorer = cached_scorer(compute, "similarity", ["embedding", source.revision], [remark])
-    scorer.model, scorer.revision = f"embedding:{source.name}", source.revision
-    scorer.settings = {"max_length": limit, "precision": precision}
+    settings: dict[str, Any] = {"max_length": limit, "precision": precision}
     if prompt:
-        scorer.settings["prefix"] = prompt if len(prompt) <= 24 else fingerprint(prompt)[:12]
+        settings["prefix"] = prompt if len(prompt) <= 24 else fingerprint(prompt)[:12]
     for module in model:
         if mode := getattr(module, "pooling_mode", ""):
-            scorer.notes.append(f"Token vectors are pooled by {mode}.")
-    return scorer
+            note(f"Token vectors are pooled by {mode}.")
+    if model.similarity_fn_name != "cosine":
+        note(f"The score is the cosine, not the model's own {model.similarity_fn_name} similarity.")
+    cut = f"{{}} had a sentence of more than {limit} tokens, which was truncated."
+    return transformer_scorer(
+        request,
+        "embedding",
+        source,
+        compute,
+        [cut],
+        kind="similarity",
+        settings=settings,
+        pads=pads,
+    )
+
+
+def _load(request: Request, options: ModelOptions) -> tuple[loading.Source, Any]:
+    if request.loaded is None:
+        source = loading.find_model(request.argument, options)
+        library = import_extra("sentence_transformers", "models")
+        with loading.loading(source):
+            model = library.SentenceTransformer(source.location, device="cpu", **source.pinned)
+    else:
+        model = copy.deepcopy(request.loaded)
+        location = getattr(model.transformers_model, "name_or_path", "")
+        source = loading.describe_loaded(model, location, options)
+        source = replace(source, revision=fingerprint(source.revision, model.truncate_dim)[:12])
+    return source, model.float().eval().to(source.options.device)
 
 
 def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: int) -> Vectors:

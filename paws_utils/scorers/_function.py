@@ -1,9 +1,14 @@
 """A user's own function as a scorer."""
 
+import ast
 import importlib
 import inspect
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +18,27 @@ from scipy.special import expit
 
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.parameters import as_flag
 from paws_utils._core.paths import PACKAGE, resolve, workspace_root
 from paws_utils._stats import Floats
 from paws_utils.scorers._prompt import parse_answer
 from paws_utils.scorers._scorer import Request, Scorer
 
-_RANGES = {"probability": (0, 1), "similarity": (-np.inf, np.inf), "logit": (-np.inf, np.inf)}
+_KINDS = ("probability", "similarity", "logit")
+# A file that has changed since may be newer than the module that Python keeps for it.
+_STARTED = time.time()
 
 
-def build_python(request: Request, **options: Any) -> Scorer:
+def build_python(
+    request: Request, /, *, kind: str = "probability", batched: bool = False, **arguments: Any
+) -> Scorer:
     """Import module.function, from the workspace root or the environment, and wrap it."""
     module_name, _, function_name = request.argument.rpartition(".")
     if not module_name:
         raise InputError(f"Write python:module.function, not python:{request.argument}.")
     if str(workspace_root()) not in sys.path:
         sys.path.insert(0, str(workspace_root()))
-    importlib.invalidate_caches()
-    before = set(sys.modules)
     try:
-        module = importlib.import_module(module_name)
-        if module_name in before and _own_file(module):
-            # In JupyterLab the file may have been edited since, and the revision names the file.
-            module = importlib.reload(module)
+        module = _import_afresh(module_name)
     except ModuleNotFoundError as error:
         raise InputError(
             f"Cannot import {module_name}: there is no module {error.name}. Put its .py file in "
@@ -44,69 +47,142 @@ def build_python(request: Request, **options: Any) -> Scorer:
     functions = {name: item for name, item in vars(module).items() if callable(item)}
     if function_name not in functions:
         raise unknown(f"function in {module_name}", function_name, functions)
-    scorer = wrap_function(functions[function_name], request, **options)
-    # The user's other modules can change the scores too.
+    request = replace(request, loaded=functions[function_name])
+    scorer = build_function(request, kind=kind, batched=batched, **arguments)
+    own = [Path(module.__file__)] if getattr(module, "__file__", None) else []
+    files = map(record_input, dict.fromkeys([*own, *_own_sources(module_name).values()]))
+    revision = fingerprint(scorer.revision, *files)[:12] if own else scorer.revision
+    return replace(scorer, model="", revision=revision)
+
+
+def _import_afresh(name: str) -> Any:
+    """Import a module as its files are now. In JupyterLab they may have been edited since."""
+    importlib.invalidate_caches()
+    sources = _own_sources(name)
+    if any(max(file.stat().st_mtime, file.stat().st_ctime) > _STARTED for file in sources.values()):
+        for own, file in sources.items():
+            module = sys.modules.pop(own, None)
+            package, _, child = own.rpartition(".")
+            if module and getattr(sys.modules.get(package), child, None) is module:
+                delattr(sys.modules[package], child)
+            # Python trusts its compiled copy where the file has the same size and second.
+            with suppress(OSError):
+                Path(cache_from_source(str(file))).unlink()
+    with _recording_imports():
+        if _own_file(sys.modules.get(name)):
+            return importlib.reload(sys.modules[name])
+        return importlib.import_module(name)
+
+
+def _own_sources(module: str) -> dict[str, Path]:
+    """Find a module's file and those that it imports, inside functions too, at any depth.
+
+    Only those in the workspace or beside the module count: others are libraries.
+    """
+    top = module.partition(".")[0]
+    roots = [
+        root
+        for root in (Path(entry).absolute() for entry in sys.path)
+        if root.is_relative_to(workspace_root())
+        or (root / top).is_dir()
+        or (root / f"{top}.py").is_file()
+    ]
+    found: dict[str, Path] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if not name or name in found:
+            continue
+        waiting.append(name.rpartition(".")[0])
+        stem = name.replace(".", "/")
+        files = (root / f"{stem}{end}" for root in roots for end in ("/__init__.py", ".py"))
+        if file := next((file for file in files if _is_own(file) and file.is_file()), None):
+            found[name] = file
+            package = name if file.name == "__init__.py" else name.rpartition(".")[0]
+            with suppress(SyntaxError, ImportError):  # Importing the file will say what is wrong.
+                waiting += _imported_names(file, package)
+    return found
+
+
+def _imported_names(file: Path, package: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names, level):
+                base = resolve_name("." * level + (module or ""), package)
+                yield from (f"{base}.{alias.name}" for alias in names)
+            case ast.Call(called, [ast.Constant(str(name))]) if "import" in ast.unparse(called):
+                yield name
+
+
+@contextmanager
+def _recording_imports() -> Iterator[None]:
+    """Record the user's modules that a block imports, also by a name that it computes."""
+    before = set(sys.modules)
+    yield
     for name in set(sys.modules) - before:
-        if file := _own_file(sys.modules[name]):
+        if file := _own_file(sys.modules.get(name)):
             record_input(file)
-    if file := getattr(module, "__file__", None):
-        scorer.revision = fingerprint(scorer.revision, record_input(Path(file)))[:12]
-    return scorer
 
 
-def _own_file(module: object) -> Path | None:
-    """Return a module's file, unless it belongs to Python, an installed package or the kit."""
+def _own_file(module: Any) -> Path | None:
     file = Path(getattr(module, "__file__", None) or sys.prefix)
-    is_installed = any(
-        file.is_relative_to(base) for base in (sys.prefix, sys.base_prefix, str(PACKAGE))
-    )
-    return file if file.is_absolute() and not is_installed else None
+    return file if file.is_absolute() and _is_own(file) else None
 
 
-def wrap_function(
-    function: Callable[..., Any],
-    request: Request,
-    /,
-    *,
-    kind: str = "probability",
-    batched: object = False,
-    **arguments: Any,
+def _is_own(file: Path) -> bool:
+    """Say whether a file belongs to neither Python, an installed package nor the kit."""
+    return not any(map(file.is_relative_to, (sys.prefix, sys.base_prefix, str(PACKAGE))))
+
+
+def build_function(
+    request: Request, /, *, kind: str = "probability", batched: bool = False, **arguments: Any
 ) -> Scorer:
     """Score with function(sentence1, sentence2) or, if it has one argument, function(pairs).
 
-    With `batched`, it gets two lists of sentences. Other options become its keyword arguments.
-    It answers with numbers of the given `kind`, booleans, yes-or-no text, or None for no answer.
+    With `batched`, it gets two lists of sentences. Other options become its keyword arguments,
+    as does the run's `seed` if it takes one. It answers with numbers of the given `kind`,
+    booleans, yes-or-no text, or None for no answer.
     """
-    if kind not in _RANGES:
-        raise unknown("kind of score", kind, _RANGES)
-    batched = as_flag(batched, "batched")
+    function = request.loaded
+    if kind not in _KINDS:
+        raise unknown("kind of score", kind, _KINDS)
+    settings = {key: v if isinstance(v, int | float) else str(v) for key, v in arguments.items()}
+    revision = fingerprint(_source(function), *map(record_input, _named_files(arguments)))[:12]
+    if "seed" in inspect.signature(function).parameters.keys() - getattr(function, "keywords", ()):
+        arguments.setdefault("seed", request.seed)
     takes_table = _takes_table(function, arguments)
 
     def predict(pairs: pd.DataFrame) -> Floats:
         texts = pairs["sentence1"].tolist(), pairs["sentence2"].tolist()
-        if takes_table:
-            answers = function(pairs.drop(columns="label", errors="ignore"), **arguments)
-        elif batched:
-            answers = function(*texts, **arguments)
-        else:
-            answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
+        with _recording_imports():
+            if takes_table:
+                answers = function(pairs.drop(columns="label", errors="ignore"), **arguments)
+            elif batched:
+                answers = function(*texts, **arguments)
+            else:
+                answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
         return _as_scores(answers, len(pairs), kind)
 
-    named_files = [resolve(text) for text in arguments.values() if _names_file(text)]
     return Scorer(
         predict,
         "similarity" if kind == "similarity" else "probability",
-        revision=fingerprint(_source(function), *map(record_input, named_files))[:12],
-        settings={key: v if isinstance(v, int | float) else str(v) for key, v in arguments.items()},
+        model=f"function {getattr(function, '__name__', type(function).__name__)}",
+        revision=revision,
+        settings=settings,
     )
 
 
-def _names_file(value: object) -> bool:
-    try:
-        path = resolve(value) if isinstance(value, str) else workspace_root()
-        return path.exists() and not workspace_root().is_relative_to(path)
-    except (OSError, RuntimeError):
-        return False
+def _named_files(option: Any) -> Iterator[Path]:
+    """Yield the files and folders that an option names, in lists and mappings too."""
+    if isinstance(option, Mapping | list | tuple):
+        for item in option.values() if isinstance(option, Mapping) else option:
+            yield from _named_files(item)
+    elif isinstance(option, str | Path):
+        with suppress(OSError, RuntimeError):
+            if (path := resolve(option)).exists() and not workspace_root().is_relative_to(path):
+                yield path
 
 
 def _source(function: Callable[..., Any]) -> str:
@@ -139,10 +215,8 @@ def _as_scores(answers: Any, expected: int, kind: str) -> Floats:
         got = len(answers) if isinstance(answers, list | tuple) else type(answers).__name__
         raise InputError(f"The function must return {count(expected, 'score')}, but gave {got}.")
     values = np.array([_as_score(answer) for answer in answers], dtype=np.float64)
-    low, high = _RANGES[kind]
     # A cosine or a softmax in float32 can pass its bound by a rounding error.
-    outside = values[(values < low - 1e-6) | (values > high + 1e-6)]
-    if len(outside):
+    if kind == "probability" and len(outside := values[np.abs(values - 0.5) > 0.5 + 1e-6]):
         raise InputError(
             f"The function gave {count(len(outside), 'score')} outside 0..1: {some(outside)}. "
             'Say what they are with options "{kind: logit}" or "{kind: similarity}".'

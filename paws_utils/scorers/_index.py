@@ -11,20 +11,19 @@ from sklearn.linear_model import LogisticRegression
 
 from paws_utils._core.errors import InputError, MissingDataError, unknown
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
 from paws_utils._text_indices import (
     DEFINITIONS,
-    corpus_warnings,
     entailer,
     entailer_note,
-    language_warnings,
     latent_space,
+    warn_of_language,
 )
-from paws_utils._text_indices.entailer import load_wordnet
 from paws_utils._text_indices.graph import Graph
-from paws_utils._text_indices.lexical import lexical_indices
+from paws_utils._text_indices.lexical import STEMMER_NOTE, lexical_indices
 from paws_utils._text_indices.lsa import cosines
 from paws_utils.scorers._cache import Chunks, cached_scores
 from paws_utils.scorers._scorer import Request, Scorer
@@ -32,7 +31,7 @@ from paws_utils.scorers._scorer import Request, Scorer
 _PAIRS_PER_CHUNK = 1000
 
 
-def build_index(request: Request, *, corpus: str = "", wordnet: object = False) -> Scorer:
+def build_index(request: Request, *, corpus: str = "", wordnet: bool | str = False) -> Scorer:
     """Fit a one-feature logistic regression on `train`; sentence1 is the target.
 
     `corpus` is a file to fit LSA on, in place of the training sentences. `wordnet` lets the
@@ -42,7 +41,13 @@ def build_index(request: Request, *, corpus: str = "", wordnet: object = False) 
     if name not in DEFINITIONS:
         raise unknown("index", request.argument, DEFINITIONS)
     if name == "lsa":
-        index = _lsa(request, corpus)
+        evaluated = _sentences(request.split.pairs) if request.split else []
+        texts = _sentences(request.training().pairs)
+        space = latent_space(corpus, texts, "the training sentences", evaluated)
+        settings = {"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {}
+        index = Scorer(
+            lambda pairs: cosines(space, *_texts(pairs)), "similarity", settings=settings
+        )
     elif name in entailer.ENTAILER:
         index = _entailment(name, wordnet)
     else:
@@ -51,37 +56,23 @@ def build_index(request: Request, *, corpus: str = "", wordnet: object = False) 
     if training.pairs["label"].nunique() < 2:
         raise InputError(f"index:{name} needs both labels in {training.name}. Name another train.")
     intercept, slope = _logistic_fit(index.predict(training.pairs), training.pairs["label"])
-    fitted = (
+    note(
+        STEMMER_NOTE if name in ("stem", "lsa", "cover_t", "cover_r") else "",
         f"With sentence1 as the target, the log-odds of a paraphrase are {intercept:z.3f} "
-        f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({DEFINITIONS[name]})."
+        f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({DEFINITIONS[name]}).",
     )
-    scored = request.split or training
-    return replace(
-        index,
-        predict=lambda pairs: expit(intercept + slope * index.predict(pairs)),
-        kind="probability",
-        notes=[*index.notes, fitted],
-        warnings=index.warnings + language_warnings(_sentences(scored.pairs)),
-    )
+    warn_of_language(_sentences((request.split or training).pairs))
+
+    def predict(pairs: pd.DataFrame) -> Floats:
+        return np.asarray(expit(intercept + slope * index.predict(pairs)))
+
+    return replace(index, predict=predict, kind="probability")
 
 
-def _lsa(request: Request, corpus: str) -> Scorer:
-    training = _sentences(request.training().pairs)
-    space, notes = latent_space(corpus, training, "the training sentences")
-    evaluated = _sentences(request.split.pairs) if request.split else []
-    return Scorer(
-        lambda pairs: cosines(space, *_texts(pairs)),
-        "similarity",
-        settings={"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {},
-        notes=notes,
-        warnings=corpus_warnings(space, evaluated),
-    )
-
-
-def _entailment(name: str, wordnet: object) -> Scorer:
+def _entailment(name: str, wordnet: bool | str) -> Scorer:
     if not entailer.parser_present():
         raise MissingDataError(entailer.NO_PARSER)
-    synonyms, parser = load_wordnet(wordnet), entailer.parser_name()
+    synonyms, parser = entailer.load_wordnet(wordnet), entailer.parser_name()
     settings = {"wordnet": synonyms.revision} if synonyms else {}
     graphs: dict[str, Graph] = {}
 
@@ -100,8 +91,8 @@ def _entailment(name: str, wordnet: object) -> Scorer:
         scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
         return _floats(entailer.from_directions(*np.split(scores, 2))[name])
 
-    notes = [entailer_note(synonyms)]
-    return Scorer(predict, "similarity", revision=parser, settings=dict(settings), notes=notes)
+    note(entailer_note(synonyms))
+    return Scorer(predict, "similarity", revision=parser, settings=dict(settings))
 
 
 def _texts(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:

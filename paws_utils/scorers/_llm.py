@@ -1,53 +1,59 @@
 """`llm:` weighs "yes" against "no" as the first token of a local language model's answer."""
 
 import copy
+import json
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
 from paws_utils._core.errors import InputError, import_extra
-from paws_utils._core.parameters import as_flag
+from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
 from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
+from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats
-from paws_utils.scorers._cache import Chunks, cached_scorer
-from paws_utils.scorers._prompt import PROMPT, Prompt, read_prompt
+from paws_utils.scorers._cache import Chunks, transformer_scorer
+from paws_utils.scorers._prompt import Prompt, PromptOptions, read_prompt
 from paws_utils.scorers._scorer import Request, Scorer
 
 _PAIRS_PER_CHUNK = 64
 # Below this probability of yes and no together, the model was about to say something else.
 _LEAST_MASS = 0.1
+# So that scores do not change overnight. A macro, since transformers hands templates no function.
+_DATE = date(2025, 1, 1)
+_DATE_CODES = {f"%{code}": _DATE.strftime(f"%{code}") for code in "aAbBdFHIjmMpSyY"} | {"%-d": "1"}
+_FIXED_DATE = (
+    "{% macro strftime_now(format) %}{{ format"
+    + "".join(f" | replace('{code}', '{text}')" for code, text in _DATE_CODES.items())
+    + " }}{% endmacro %}\n"
+)
 
 
 def build_llm(
-    request: Request,
-    *,
-    prompt: object = PROMPT,
-    system: object = "",
-    examples: object = 0,
-    chat: object = True,
-    revision: str = "",
-    trust_remote_code: object = False,
-    max_length: object = 0,
-    precision: str = "auto",
-    device: str = "auto",
-    batch_tokens: object = 0,
+    request: Request, *, prompting: PromptOptions, chat: bool = True, shared: ModelOptions
 ) -> Scorer:
     """Take P(yes) / (P(yes) + P(no)), through the model's chat template if it has one."""
-    asked = read_prompt(request, prompt, system, examples)
-    source = loading.find_model(request.argument, revision, trust_remote_code)
-    device = loading.choose_device(device)
+    asked = read_prompt(request, prompting)
+    source = loading.find_model(request.argument, shared)
+    device, tokens = source.options.device, source.options.batch_tokens
     # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
-    exact = precision == "auto" and device == "cpu"
-    precision = "float32" if exact else loading.choose_precision(precision, device)
+    exact = shared.precision == "auto" and device == "cpu"
+    precision = "float32" if exact else source.options.precision
     model = _load(source, precision).to(device)
-    tokenizer = loading.load_tokenizer(source, model.config)
-    use_chat = as_flag(chat, "chat") and bool(tokenizer.chat_template)
-    limit = loading.token_limit(max_length, tokenizer, model.config)
-    tokens = batching.batch_size(batch_tokens, device)
+    tokenizer = loading.load_tokenizer(source)
+    if hasattr(model.config, "vision_config") and not tokenizer.chat_template:
+        # A model that also reads images may keep its template with its image processor.
+        stored = json.loads(source.text_of("chat_template.json") or "{}")
+        tokenizer.chat_template = stored.get("chat_template")
+    use_chat = chat and bool(tokenizer.chat_template)
+    if dated := use_chat and "strftime_now" in tokenizer.get_chat_template():
+        tokenizer.chat_template = _FIXED_DATE + tokenizer.get_chat_template()
+        note(f"The chat template asks for today's date, and always gets {_DATE}.")
+    limit = loading.token_limit(shared.max_length, tokenizer, model.config)
     yes, no = (_answer_tokens(tokenizer, word, source.name) for word in ("yes", "no"))
     to_ids = _tokenising(tokenizer, asked, use_chat)
     if (bare := len(to_ids(("", "")))) >= limit:
@@ -59,32 +65,42 @@ def build_llm(
     def compute(pairs: Sequence[Pair]) -> Chunks:
         for positions, chunk in batching.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
             ids, truncated = zip(*(_fitted(to_ids, pair, limit) for pair in chunk), strict=True)
+            encoded = {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
             for rows in batching.batches([len(row) for row in ids], tokens):
-                inputs = batching.padded(tokenizer, _with_mask(ids), rows, device)
+                inputs = batching.padded(tokenizer, encoded, rows, device)
                 logits = _next_token_logits(model, inputs)
                 for_yes, for_no = (logsumexp(logits[:, word], axis=1) for word in (yes, no))
                 mass = np.exp(np.logaddexp(for_yes, for_no) - logsumexp(logits, axis=1))
                 flags = np.array(truncated)[rows] + 2 * (mass < _LEAST_MASS)
                 yield positions[rows], expit(for_yes - for_no), flags
 
-    remarks = [
+    warnings = [
         f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated.",
         f"For {{}}, yes and no together had a probability under {_LEAST_MASS:.0%}: the model was "
         "about to say something else. Try another prompt, or examples.",
     ]
-    scorer = cached_scorer(compute, "probability", ["llm", source.revision], remarks)
-    scorer.model, scorer.revision = f"llm:{source.name}", source.revision
-    scorer.settings = {"chat": use_chat, "max_length": limit, "precision": precision}
-    asked.describe(scorer)
-    return scorer
+    settings = {"chat": use_chat, "max_length": limit, "precision": precision}
+    if dated:
+        settings["date"] = str(_DATE)
+    return asked.describe(
+        transformer_scorer(
+            request, "llm", source, compute, warnings, kind="probability", settings=settings
+        )
+    )
 
 
 def _load(source: loading.Source, precision: str) -> Any:
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING
+
     config = loading.load_part(source, "AutoConfig")
     fix = "llm: needs a model that writes text; try classifier:, nli: or embedding:."
     if any(str(name).endswith("MaskedLM") for name in config.architectures or ()):
-        raise InputError(f"{source.name} fills in masked words. {fix}")
-    auto_class = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+        raise InputError(f"{source.name} is a masked language model. {fix}")
+    auto_class = "AutoModelForCausalLM"
+    if config.is_encoder_decoder:
+        auto_class = "AutoModelForSeq2SeqLM"
+    elif hasattr(config, "vision_config") and type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+        auto_class = "AutoModelForImageTextToText"
     model = loading.load_trained(source, auto_class, fix, precision)
     if precision != "float32":
         # Logits in bfloat16 tie. The head may share its weights with the embeddings, hence a copy.
@@ -132,10 +148,6 @@ def _fitted(to_ids: Callable[[Pair], list[int]], pair: Pair, limit: int) -> tupl
     while len(ids := to_ids((pair[0][:kept], pair[1][:kept]))) > limit:
         kept = min(kept - 1, kept * limit // len(ids))
     return ids, kept < whole
-
-
-def _with_mask(ids: Sequence[list[int]]) -> dict[str, Sequence[list[int]]]:
-    return {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
 
 
 def _next_token_logits(model: Any, inputs: dict[str, Any]) -> Floats:

@@ -1,21 +1,21 @@
 """From a `model` parameter to a scorer, and from a scorer to a table of scores."""
 
+import dataclasses
 import functools
 import importlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import remarks
-from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping
-from paws_utils.pairs import Split, load_training
-from paws_utils.scorers._function import wrap_function
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping, as_number
+from paws_utils.pairs import SENTENCES, Split, load_training
+from paws_utils.scorers._scorer import Positive, Request, Scorer
 
 # A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
 _BUILDERS = {
@@ -31,44 +31,61 @@ _BUILDERS = {
     "llm:ID": "_llm.build_llm",
     "api:NAME": "_api.build_api",
 }
+# For a model given as an object, by the name of a base class: so no library has to be imported.
+_OBJECT_BUILDERS = {
+    **dict.fromkeys(("list", "tuple", "ndarray", "Series", "Tensor"), "_objects.build_array"),
+    "BaseEstimator": "_objects.build_estimator",
+    "SentenceTransformer": "_embedding.build_embedding",
+    "CrossEncoder": "_classifier.build_classifier",
+    "TextClassificationPipeline": "_classifier.build_classifier",
+}
 _SHARED_OPTIONS = ("drop_overlap", "trained_on")
 
 
 def load_scorer(
-    model: str | Callable[..., Any],
+    model: Any,
     split: Split | None = None,
     *,
-    train: object = "",
-    options: object = None,
+    train: str | Path | Mapping[str, Any] | Sequence[Any] = "",
+    options: Mapping[str, Any] | str | None = None,
     data_dir: str | Path = "",
-    seed: int = 0,
+    seed: int | str = 0,
 ) -> Scorer:
-    """Prepare a model, named as in "bow" or "file:PATH" or given as a function, to score `split`.
+    """Prepare a model to score `split`.
 
-    A model that learns is trained on `train`, less the pairs that share a sentence with `split`
-    unless the option `drop_overlap` is false. The option `trained_on` says what a model that was
-    trained elsewhere has seen.
+    `model` is a name such as "bow" or "classifier:ID", a function, an array or Series of scores,
+    a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or a text-classification
+    pipeline. A model that learns is trained on `train`, less the pairs that share a sentence with
+    `split` unless the option `drop_overlap` is false. The option `trained_on` says what a model
+    that was trained elsewhere has seen.
+
+    >>> from paws_utils.pairs import load_pairs
+    >>> scorer = load_scorer("edits", load_pairs("sample"), options={"regularisation": 3})
+    >>> scorer.kind, scorer.trained_on
+    ('probability', 'sample/train')
     """
     chosen = as_mapping(options, "options")
     drop_overlap = as_flag(chosen.pop("drop_overlap", True), "drop_overlap")
     declared_training = str(chosen.pop("trained_on", ""))
-    builder: Callable[..., Scorer]
-    if callable(model):
-        builder, argument = functools.partial(wrap_function, model), ""
-        name = f"function {getattr(model, '__name__', type(model).__name__)}"
-    else:
-        name = str(model).strip()
-        builder, argument = _find_builder(name)
-    _check_options(builder, chosen, name)
+    name, loaded = (model.strip(), None) if isinstance(model, str) else ("", model)
+    path, argument = (
+        _named_builder(name) if isinstance(model, str) else (_object_builder(model), "")
+    )
+    module, function = path.split(".")
+    builder = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    arguments = _take_options(builder, chosen)
+    if chosen:
+        known = [*_option_names(builder), *_SHARED_OPTIONS]
+        raise unknown(f"option of {name or type(model).__name__}", next(iter(chosen)), known)
 
     @functools.cache
     def training() -> Split:
         return load_training(train, split, data_dir, drop_overlap=drop_overlap)
 
     train_given = bool(as_list(train, "train"))
-    request = Request(argument, split, training, train_given, as_integer(seed, "seed"))
+    request = Request(argument, split, training, train_given, as_integer(seed, "seed"), loaded)
     with remarks() as said:
-        scorer = builder(request, **chosen)
+        scorer: Scorer = builder(request, **arguments)
     scorer.notes += said.notes
     scorer.warnings += said.warnings
     scorer.model = scorer.model or name
@@ -87,7 +104,7 @@ def load_scorer(
     return scorer
 
 
-def _find_builder(model: str) -> tuple[Callable[..., Scorer], str]:
+def _named_builder(model: str) -> tuple[str, str]:
     prefix, _, argument = (part.strip() for part in model.partition(":"))
     forms = {form.partition(":")[0]: form for form in _BUILDERS}
     if prefix not in forms:
@@ -95,31 +112,105 @@ def _find_builder(model: str) -> tuple[Callable[..., Scorer], str]:
     form = forms[prefix]
     if bool(argument) != (":" in form):
         raise InputError(f"Write the model {model!r} in the form {form}.")
-    module, function = _BUILDERS[form].split(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), function), argument
+    return _BUILDERS[form], argument
 
 
-def _check_options(builder: Callable[..., Scorer], options: dict[str, Any], model: str) -> None:
-    parameters = inspect.signature(builder).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return
-    known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
-    for option in options:
-        if option not in known:
-            raise unknown(f"option of {model}", option, [*known, *_SHARED_OPTIONS])
+def _object_builder(model: Any) -> str:
+    for base in type(model).__mro__:
+        if base.__name__ in _OBJECT_BUILDERS and not _is_own_callable(model, base):
+            return _OBJECT_BUILDERS[base.__name__]
+    if _is_own_callable(model, type(model)):
+        return "_function.build_function"
+    raise InputError(
+        f"A model cannot be of the type {type(model).__name__}. Give a name such as edits, "
+        "file:PATH or classifier:ID; a function of two sentences; an array, list or Series with "
+        "one score a pair; a scikit-learn estimator; a SentenceTransformer or CrossEncoder; or a "
+        "transformers text-classification pipeline."
+    )
+
+
+def _is_own_callable(model: Any, base: type) -> bool:
+    """Models of the Hugging Face libraries can be called too, but not with two sentences."""
+    library = base.__module__.partition(".")[0]
+    return callable(model) and library not in ("transformers", "sentence_transformers")
+
+
+def _as_text(value: Any, name: str) -> str:
+    if isinstance(value, Mapping | list):
+        raise InputError(f"{name} must be text, not {value!r}. In YAML, put quotes around it.")
+    return str(value)
+
+
+# How an option is parsed, by its annotation. Any other type is passed on as it came.
+_PARSERS: dict[Any, Callable[[Any, str], Any]] = {
+    **dict.fromkeys((bool, bool | None), as_flag),
+    **dict.fromkeys((str, str | None), _as_text),
+    int: lambda value, name: as_integer(value or 0, name),
+    Positive: functools.partial(as_integer, least=1),
+    float: functools.partial(as_number, above=0),
+    dict[str, Any] | None: as_mapping,
+}
+
+
+def _take_options(builder: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Move what a builder takes out of `options`, parsed. A dataclass is a group of options."""
+    taken: dict[str, Any] = {}
+    for name, parameter in inspect.signature(builder).parameters.items():
+        parse = _PARSERS.get(parameter.annotation)
+        if parameter.kind is parameter.VAR_KEYWORD:
+            taken |= {key: options.pop(key) for key in list(options)}
+        elif _is_group(parameter):
+            taken[name] = parameter.annotation(**_take_options(parameter.annotation, options))
+        elif name in options and parameter.default is not parameter.empty:
+            value = options.pop(name)
+            if not (parse and value is None):
+                taken[name] = parse(value, name) if parse else value
+    return taken
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return parameter.kind is parameter.KEYWORD_ONLY and dataclasses.is_dataclass(
+        parameter.annotation
+    )
+
+
+def _option_names(builder: Any) -> list[str]:
+    names = []
+    for name, parameter in inspect.signature(builder).parameters.items():
+        if parameter.annotation is not Request:
+            names += _option_names(parameter.annotation) if _is_group(parameter) else [name]
+    return names
 
 
 def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return id, group, label and score for each pair. An unanswered pair's score is NaN.
+    """Return each pair's score, with its id, group and label if it has them. NaN is unanswered.
 
-    The table's `attrs` hold what scoring found: "kind", "notes" and "warnings".
+    `pairs` needs only sentence1 and sentence2. Without ids, the result keeps its index. The
+    result's `attrs` hold what scoring found: "kind", "notes" and "warnings".
+
+    >>> pairs = pd.DataFrame({"sentence1": ["Ann saw Bo"], "sentence2": ["Bo saw Ann"]})
+    >>> score_pairs(load_scorer("bow"), pairs)
+       score
+    0    0.6
     """
+    if not isinstance(pairs, pd.DataFrame) or not set(SENTENCES) <= set(pairs.columns):
+        raise InputError(
+            "pairs must be a DataFrame with the columns sentence1 and sentence2, such as a "
+            "split's .pairs. Rename other columns with DataFrame.rename."
+        )
+    is_text = pairs[list(SENTENCES)].map(lambda cell: isinstance(cell, str)).all(axis=1)
+    if len(rows := pairs.index[~is_text]):
+        raise InputError(
+            f"A sentence is missing or is not text in {count(len(rows), 'pair')} (index "
+            f"{some(rows)}). Drop those rows, or fill them in."
+        )
     with remarks() as said:
         values = np.asarray(scorer.predict(pairs), dtype=np.float64)
     if values.shape != (len(pairs),) or np.isinf(values).any():
         raise InputError(f"{scorer.model} must give one finite number for each pair.")
     hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
-    scores = pairs.filter(["id", "group", "label"]).assign(score=values).reset_index(drop=True)
+    scores = pairs.filter(["id", "group", "label"]).assign(score=values)
+    scores = scores.reset_index(drop=True) if "id" in pairs else scores
     kind = "label" if hard else scorer.kind
     scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}
     return scores

@@ -9,6 +9,7 @@ import numpy as np
 
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import note
 from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._core.text import Pair
 from paws_utils.scorers._scorer import Request, Scorer
@@ -19,6 +20,15 @@ PROMPT = (
 )
 _PLACEHOLDER = re.compile(r"\{sentence([12])\}")
 _EXAMPLE_FIELDS = {"sentence1", "sentence2", "label"}
+
+
+@dataclass(frozen=True)
+class PromptOptions:
+    """`examples` is a number of pairs to draw from `train`, or a list of pairs."""
+
+    prompt: str = PROMPT
+    system: str = ""
+    examples: int | str | list[Any] = 0
 
 
 @dataclass(frozen=True)
@@ -47,32 +57,27 @@ class Prompt:
         shots = [f"{self.question(example)}\nAnswer: {answer}" for example, answer in self.examples]
         return "\n\n".join(filter(None, [self.system, *shots, f"{self.question(pair)}\nAnswer:"]))
 
-    def describe(self, scorer: Scorer) -> None:
-        """Put the prompt in a scorer's notes, and its fingerprint in the settings."""
+    def describe(self, scorer: Scorer) -> Scorer:
+        """Note the prompt, and put its fingerprint in a new scorer's settings."""
         scorer.settings["prompt"] = fingerprint(self.template, self.system, self.examples)[:12]
-        if self.system:
-            scorer.notes.append(f"The system message is {self.system!r}.")
-        scorer.notes.append(f"The prompt is {self.template!r}.")
+        note(self.system and f"The system message is {self.system!r}.")
+        note(f"The prompt is {self.template!r}.")
         if self.examples:
             scorer.settings["examples"] = len(self.examples)
             shots = f"{count(len(self.examples), 'example')} from {self.examples_from}"
             scorer.trained_on = f"unknown, with {shots} in the prompt"
+        return scorer
 
 
-def read_prompt(request: Request, prompt: object, system: object, examples: object) -> Prompt:
-    """Check the options. `examples` is a number to draw from `train`, or a list of pairs."""
-    if not isinstance(prompt, str) or set(_PLACEHOLDER.findall(prompt)) != {"1", "2"}:
-        raise InputError(
-            "The option prompt must be text that holds {sentence1} and {sentence2}. In YAML, put "
-            "quotes around it."
-        )
-    if isinstance(examples, list):
-        rows, origin = examples, "the options"
-    elif number := as_integer(examples, "examples"):
-        rows, origin = _draw(request, number), request.training().name
-    else:
-        rows, origin = [], ""
-    return Prompt(prompt, str(system or ""), [_example(row) for row in rows], origin)
+def read_prompt(request: Request, options: PromptOptions) -> Prompt:
+    """Check the template, and draw the examples."""
+    if set(_PLACEHOLDER.findall(options.prompt)) != {"1", "2"}:
+        raise InputError("The option prompt must be text that holds {sentence1} and {sentence2}.")
+    rows, origin = options.examples or [], "the options"
+    if not isinstance(rows, list):
+        number = as_integer(rows, "examples")
+        rows, origin = (_draw(request, number), request.training().name) if number else ([], "")
+    return Prompt(options.prompt, options.system, [_example(row) for row in rows], origin)
 
 
 def _draw(request: Request, number: int) -> list[Any]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.notes import note
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
 from paws_utils.pairs import Split
 
 ScoreKind = Literal["probability", "similarity", "label"]
+# The type of an option that is a whole number from 1 up.
+Positive = Annotated[int, "from 1 up"]
 
 
 @dataclass(eq=False)
@@ -40,10 +43,10 @@ class Scorer:
 class Request:
     """What a builder knows besides its options.
 
-    `argument` is the part of `model` after the colon. `split` is what will be evaluated, or None
-    where the scorer serves as an index. `training()` loads the training pairs, less those that
-    share a sentence with `split`; calling it is what makes the scorer count as trained on them.
-    `train_given` says whether the user named any.
+    `argument` is the part of `model` after the colon; `loaded` is a model given as an object.
+    `split` is what will be evaluated, or None where the scorer serves as an index. `training()`
+    loads the training pairs, less those that share a sentence with `split`; calling it is what
+    makes the scorer count as trained on them. `train_given` says whether the user named any.
     """
 
     argument: str
@@ -51,17 +54,15 @@ class Request:
     training: Callable[[], Split]
     train_given: bool
     seed: int
+    loaded: Any = None
 
 
 def build_majority(request: Request) -> Scorer:
     """Answer the larger class of `train`, and "no" without one or on a draw."""
     yes = request.train_given and request.training().pairs["label"].mean() > 0.5
-    return Scorer(
-        lambda pairs: np.full(len(pairs), float(yes)),
-        "label",
-        trained_on="unknown" if request.train_given else "nothing",
-        notes=[f"This scorer always answers {'yes' if yes else 'no'}."],
-    )
+    note(f"This scorer always answers {'yes' if yes else 'no'}.")
+    trained_on = "unknown" if request.train_given else "nothing"
+    return Scorer(lambda pairs: np.full(len(pairs), float(yes)), "label", trained_on=trained_on)
 
 
 def build_bow(request: Request) -> Scorer:

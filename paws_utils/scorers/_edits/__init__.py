@@ -4,7 +4,9 @@ A logistic regression weighs the named edits. Boosted trees then correct its ver
 what moved and what changed.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,10 @@ from sklearn.model_selection import GroupKFold
 from threadpoolctl import threadpool_limits
 
 from paws_utils._core.errors import InputError, count
-from paws_utils._core.notes import warn
-from paws_utils._core.parameters import as_number
+from paws_utils._core.notes import note, warn
 from paws_utils._core.progress import progress
 from paws_utils._stats import Floats, Ints
+from paws_utils._text_indices.lexical import STEMMER_NOTE
 from paws_utils.scorers._edits.alignment import LONGEST
 from paws_utils.scorers._edits.features import Description, describe
 from paws_utils.scorers._scorer import Request, Scorer
@@ -32,14 +34,41 @@ _FEWEST_FOR_TREES = 1000
 _PAIRS_PER_CHUNK = 5000
 _FEATURES_SHOWN = 10
 
-Model = Callable[[Sequence[Description]], Floats]
+
+@dataclass(frozen=True)
+class Model:
+    """The fitted parts, in a class with no closure so that a trained scorer can be pickled."""
+
+    names: Any
+    linear: Any
+    counts: Any = None
+    trees: Any = None
+
+    def __call__(self, described: Sequence[Description]) -> Floats:
+        logits = self.linear.decision_function(self.names.transform(described))
+        if self.trees is not None:
+            counts = self.counts.transform(one.counts for one in described)
+            logits = (logits + self.trees.decision_function(np.c_[logits, counts])) / 2
+        return np.asarray(expit(logits))
+
+    def predict(self, pairs: pd.DataFrame) -> Floats:
+        """Score a table of pairs."""
+        scores, truncated = [np.empty(0)], 0
+        with threadpool_limits(1):
+            for chunk in _described(pairs, "Scoring"):
+                scores.append(self(chunk))
+                truncated += sum(one.truncated for one in chunk)
+        if truncated:
+            warn(
+                f"In {count(truncated, 'pair')}, edits past the first {LONGEST} words are ignored."
+            )
+        return np.concatenate(scores)
 
 
-def build_edits(request: Request, *, regularisation: object = 10) -> Scorer:
+def build_edits(request: Request, *, regularisation: float = 10.0) -> Scorer:
     """Train on `train`. A larger `regularisation` keeps the weights of the named edits smaller."""
-    strength = as_number(regularisation, "regularisation", above=0)
     training = request.training()
-    labels = training.pairs["label"].to_numpy()
+    labels, groups = training.pairs["label"].to_numpy(), training.pairs["group"].to_numpy()
     if len(set(labels)) < 2:
         raise InputError(
             f"edits needs both labels to learn from, but each pair of {training.name} has the "
@@ -48,30 +77,18 @@ def build_edits(request: Request, *, regularisation: object = 10) -> Scorer:
     # Threads cost more than they gain on data this small, and their number would change the sums.
     with threadpool_limits(1):
         described = [one for chunk in _described(training.pairs, "Training") for one in chunk]
-        model, weights = fit(described, labels, training.pairs["group"].to_numpy(), strength)
-
-    def predict(pairs: pd.DataFrame) -> Floats:
-        scores, truncated = [np.empty(0)], 0
-        with threadpool_limits(1):
-            for chunk in _described(pairs, "Scoring"):
-                scores.append(model(chunk))
-                truncated += sum(one.truncated for one in chunk)
-        if truncated:
-            warn(
-                f"In {count(truncated, 'pair')}, edits past the first {LONGEST} words went unread."
-            )
-        return np.concatenate(scores)
-
+        model, weights = fit(described, labels, groups, regularisation)
+    note(
+        f"The model has weights for {count(len(weights), 'kind')} of edit. A positive weight "
+        "favours a paraphrase; ↔ separates the two sentences' words, _ stands for content words, "
+        "and | for the start or end of a sentence.",
+        STEMMER_NOTE,
+    )
     return Scorer(
-        predict,
+        model.predict,
         "probability",
         revision=training.fingerprint,
-        settings={"regularisation": strength},
-        notes=[
-            f"The model weighs {count(len(weights), 'kind')} of edit. A positive weight speaks for "
-            "a paraphrase; ↔ parts what the two sentences have, _ stands for content words, and | "
-            "for a sentence's edge."
-        ],
+        settings={"regularisation": regularisation},
         tables={"strongest_features": _strongest(weights)},
     )
 
@@ -90,7 +107,7 @@ def fit(
     """Return the trained model, and each named edit's weight and number of training pairs."""
     # An edit that was seen once only adds noise, unless the pairs are so few that all were.
     rarest = 2 if len(labels) >= 100 else 1
-    names = CountVectorizer(analyzer=lambda one: one.features, min_df=rarest, dtype=np.float64)
+    names = CountVectorizer(analyzer=attrgetter("features"), min_df=rarest, dtype=np.float64)
     named = names.fit_transform(described)
 
     def regression(rows: Any) -> Any:
@@ -105,13 +122,8 @@ def fit(
             "training_pairs": named.getnnz(axis=0),
         }
     )
-
-    def verdict(chunk: Sequence[Description]) -> Floats:
-        return np.asarray(linear.decision_function(names.transform(chunk)))
-
-    folds = _folds(labels, groups)
-    if not folds:
-        return lambda chunk: np.asarray(expit(verdict(chunk))), weights
+    if not (folds := _folds(labels, groups)):
+        return Model(names, linear), weights
     # The trees must see verdicts on groups that the regression has not seen, as they will later.
     unseen = np.empty(len(labels))
     for learn, held in folds:
@@ -126,13 +138,7 @@ def fit(
         early_stopping=False,
         random_state=0,
     ).fit(np.column_stack([unseen, counts.fit_transform(one.counts for one in described)]), labels)
-
-    def model(chunk: Sequence[Description]) -> Floats:
-        first = verdict(chunk)
-        table = np.column_stack([first, counts.transform(one.counts for one in chunk)])
-        return np.asarray(expit((first + trees.decision_function(table)) / 2))
-
-    return model, weights
+    return Model(names, linear, counts, trees), weights
 
 
 def _folds(labels: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
