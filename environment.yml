@@ -5,7 +5,7 @@ dependencies:
   - python>=3.11
   - chardet>=7.4
   - filelock>=3.16
-  - huggingface_hub>=1.0
+  - huggingface_hub>=1.3
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyterlab>=4.2
@@ -22,6 +22,7 @@ dependencies:
   - rapidfuzz>=3.10
   - scikit-learn>=1.6
   - scipy>=1.15
+  - socksio>=1.0
   - spacy>=3.8,<3.9
   - spacy-model-en_core_web_sm
   - threadpoolctl>=3.5

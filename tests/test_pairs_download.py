@@ -1,11 +1,15 @@
 """Downloads, against a stand-in for the Hub on loopback."""
 
 import hashlib
+import select
+import socket
+import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
+from huggingface_hub import close_session
 
 from paws_utils import MissingDataError
 from paws_utils._core.paths import cache_dir
@@ -19,27 +23,37 @@ PARQUET = pd.DataFrame(
 class Hub(BaseHTTPRequestHandler):
     """Redirects to the content, as the Hub does, and fails in the way that the server is set to."""
 
-    def do_GET(self):
+    def do_HEAD(self):
         fault = self.server.fault
+        self.server.tokens.append(self.headers["Authorization"])
         if fault == "silent":
             self.server.released.wait()
         elif fault == "forbidden":
             self.send_error(403)
-        elif self.path != "/content":
-            self.server.paths.append(self.path)
-            self.send_response(302)
-            self.send_header("Location", "/content")
-            self.send_header("X-Linked-Etag", f'"{hashlib.sha256(PARQUET).hexdigest()}"')
-            self.end_headers()
-        else:
-            altered = PARQUET[:50] + b"?" + PARQUET[51:]
-            body = {"page": b"<html>Sign in</html>", "altered": altered}.get(fault, PARQUET)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[:100] if fault in ("cut", "stalled") else body)
-            if fault == "stalled":
-                self.server.released.wait()
+        elif fault == "busy" and len(self.server.tokens) < 5:
+            self.answer(429, {"Retry-After": 40})
+        elif fault != "flaky" or len(self.server.tokens) not in (1, 3):
+            self.server.paths.update({self.path: None})
+            headers = {
+                "Location": f"http://127.0.0.1:{self.server.server_port}/content",
+                "X-Repo-Commit": self.path.split("/")[5],
+                "X-Linked-Etag": f'"{hashlib.sha256(PARQUET).hexdigest()}"',
+                "X-Linked-Size": len(PARQUET),
+            }
+            self.answer(302, headers)
+
+    def do_GET(self):
+        self.server.transfers += 1
+        altered, page = PARQUET[:50] + b"?" + PARQUET[51:], b"<html>Sign in".ljust(len(PARQUET))
+        body = {"page": page, "altered": altered, "cut": b""}.get(self.server.fault, PARQUET)
+        self.answer(200, {"Content-Length": len(PARQUET)})
+        self.wfile.write(body)
+
+    def answer(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
 
     def log_message(self, *arguments):
         pass
@@ -48,13 +62,18 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.fault, server.paths, server.released = "", [], threading.Event()
+    server.fault, server.paths, server.released = "", {}, threading.Event()
+    server.tokens, server.waits, server.transfers = [], [], 0
+    monkeypatch.setattr("time.sleep", server.waits.append)
+    monkeypatch.setenv("HF_TOKEN", "made-up")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    close_session()  # A session keeps the proxies that it was made with.
     yield server
+    close_session()
     server.released.set()
     server.shutdown()
     server.server_close()
@@ -67,7 +86,9 @@ def downloads():
 def test_a_split_is_downloaded_once_from_the_pinned_revision(hub, capsys):
     for _ in range(2):
         assert load_pairs("paws_wiki", "dev").pairs["sentence1"].tolist() == ["a", "b"]
-    assert hub.paths == [
+    assert hub.transfers == 1
+    assert set(hub.tokens) == {"Bearer made-up"}
+    assert list(hub.paths) == [
         "/datasets/google-research-datasets/paws/resolve/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
         "/labeled_final/validation-00000-of-00001.parquet"
     ]
@@ -94,26 +115,74 @@ def test_data_dir_comes_first(hub, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("forbidden", "answered 403"),
+        ("forbidden", "403"),
         ("cut", "download failed"),
         ("page", "not a whole Parquet file"),
         ("altered", "wrong checksum"),
-        ("silent", "no answer in"),
-        ("stalled", "download failed"),
+        ("silent", "timed out"),
     ],
 )
 def test_a_broken_download_leaves_nothing_and_the_next_run_succeeds(hub, monkeypatch, fault, cause):
     hub.fault = fault
     with monkeypatch.context() as patch:
-        patch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "9999")
-        patch.setenv("HF_HUB_ETAG_TIMEOUT", "9999")
-        if waited := {"silent": "_SECONDS_TO_ANSWER", "stalled": "_SECONDS_OF_SILENCE"}.get(fault):
-            patch.setattr(_download, waited, 0.3)
+        if fault == "silent":
+            patch.setattr(_download, "_SECONDS_TO_CONNECT_AND_TO_ANSWER", (4, 0.2))
         with pytest.raises(MissingDataError, match=rf"{cause}.*save it as .*dev\.parquet"):
             load_pairs("paws_wiki", "dev")
     assert not downloads()
     hub.fault = ""
     assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+
+
+@pytest.mark.parametrize(("fault", "wait"), [("busy", 40), ("flaky", 1)])
+def test_a_passing_fault_is_waited_out(hub, fault, wait):
+    hub.fault = fault
+    assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+    assert max(hub.waits) >= wait
+
+
+def test_with_no_network_it_gives_up_after_one_more_try(hub):
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(MissingDataError, match=r"download failed.*refused.*set data_dir"):
+        load_pairs("paws_wiki", "dev")
+    assert sum(hub.waits) <= 1
+
+
+def test_a_socks_proxy_is_used(hub, monkeypatch):
+    relayed = []
+
+    class Proxy(socketserver.BaseRequestHandler):
+        """Says yes to SOCKS 5's greeting and request, then relays to the stand-in."""
+
+        def handle(self):
+            for reply in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+                relayed.append(self.request.recv(300))
+                self.request.sendall(reply)
+            with socket.create_connection(hub.server_address) as server:
+                other = {server: self.request, self.request: server}
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+        proxy.shutdown()
+    assert relayed
+
+
+def test_a_download_of_the_first_release_is_found(hub):
+    folder = "downloads/google-research-datasets/paws/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
+    stem = cache_dir() / folder / "labeled_final/validation-00000-of-00001"
+    stem.parent.mkdir(parents=True)
+    stem.with_suffix(".parquet").write_bytes(PARQUET)
+    stem.with_suffix(".sha256").write_text(hashlib.sha256(PARQUET).hexdigest())
+    assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+    assert not hub.tokens
 
 
 def test_wiki_test_must_have_its_published_checksum(hub):
@@ -125,7 +194,7 @@ def test_a_damaged_download_is_fetched_again(hub):
     load_pairs("paws_wiki", "dev")
     downloads()[0].write_bytes(PARQUET[:-20])
     assert len(load_pairs("paws_wiki", "dev").pairs) == 2
-    assert len(hub.paths) == 2
+    assert hub.transfers == 2
 
 
 def test_offline_mode_asks_no_server(hub, monkeypatch, tmp_path):

@@ -2,23 +2,18 @@
 
 import hashlib
 import os
-import queue
 import re
-import threading
-from collections.abc import Mapping
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from tqdm import tqdm
 
 from paws_utils._core.files import write_files
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import tell_runner
 
-# The Hub client's own download retries for minutes, and no time-out of its covers a name look-up.
-_SECONDS_TO_ANSWER = 5.0
-_SECONDS_OF_SILENCE = 20.0
-
-# The headers, then the content piece by piece, then None; or what went wrong.
-Message = Mapping[str, str] | bytes | Exception | None
+_SECONDS_TO_CONNECT_AND_TO_ANSWER = (4.0, 10.0)
 
 
 @dataclass(frozen=True)
@@ -32,8 +27,7 @@ class HubFile:
 
     @property
     def url(self) -> str:
-        endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        return f"{endpoint}/datasets/{self.repository}/resolve/{self.revision}/{self.path}"
+        return f"{_endpoint()}/datasets/{self.repository}/resolve/{self.revision}/{self.path}"
 
     @property
     def copy(self) -> Path:
@@ -42,6 +36,10 @@ class HubFile:
     @property
     def checksum(self) -> Path:
         return self.copy.with_suffix(".sha256")
+
+
+def _endpoint() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
 
 
 def cached_copy(file: HubFile) -> Path | None:
@@ -57,7 +55,12 @@ def download(file: HubFile) -> Path:
     """Fetch a Parquet file into the cache. Any failure is a ConnectionError with the cause."""
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "true", "yes", "on"}:
         raise ConnectionError("HF_HUB_OFFLINE is set")
-    content, announced = _fetch(file)
+    tell_runner(f"downloading {file.path}", at_once=True)
+    try:
+        content, announced = _fetch(file)
+    except Exception as error:  # The HTTP library, and so its errors, vary with the Hub client.
+        cause = error.__cause__ or error
+        raise ConnectionError(str(cause).strip().partition("\n")[0] or repr(cause)) from error
     digest = hashlib.sha256(content).hexdigest()
     if not (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
         raise ConnectionError("what arrived is not a whole Parquet file")
@@ -69,45 +72,29 @@ def download(file: HubFile) -> Path:
 
 def _fetch(file: HubFile) -> tuple[bytes, str]:
     """Return a file's content, and its SHA-256 where the Hub announces one."""
-    from huggingface_hub import get_session
-    from tqdm import tqdm
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import build_hf_headers, http_backoff  # type: ignore[attr-defined]
 
-    session = get_session()
-    messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
-
-    def receive() -> None:
-        try:
-            with session.stream(
-                "GET", file.url, follow_redirects=True, timeout=_SECONDS_OF_SILENCE
-            ) as reply:
-                if reply.status_code != 200:
-                    raise ConnectionError(f"the server answered {reply.status_code}")
-                hops = (*reply.history, reply)
-                messages.put({name: text for hop in hops for name, text in hop.headers.items()})
-                for piece in reply.iter_bytes():
-                    messages.put(piece)
-            messages.put(None)
-        except Exception as error:  # the HTTP library, and so its errors, vary with the Hub client
-            messages.put(error)
-
-    def wait(seconds: float) -> Message:
-        try:
-            message = messages.get(timeout=seconds)
-        except queue.Empty:
-            raise ConnectionError(f"no answer in {seconds:g} seconds") from None
-        if isinstance(message, Exception):
-            raise ConnectionError(str(message) or type(message).__name__)
-        return message
-
-    threading.Thread(target=receive, daemon=True).start()
-    headers = wait(_SECONDS_TO_ANSWER)
-    assert isinstance(headers, Mapping)
-    content = bytearray()
-    size = int(headers.get("content-length", 0)) or None
-    with tqdm(desc=file.path, total=size, unit="B", unit_scale=True) as progress:
-        while isinstance(piece := wait(_SECONDS_OF_SILENCE), bytes):
-            content += piece
-            progress.update(len(piece))
-            tell_runner(f"downloading {len(content) / 1e6:.1f} MB")
-    announced = re.search(r"[0-9a-f]{64}", headers.get("x-linked-etag", ""))
-    return bytes(content), announced[0] if announced else ""
+    # With no network, the download would go on trying for minutes. Any answer will do here.
+    http_backoff(
+        "HEAD",
+        file.url,
+        max_retries=1,
+        retry_on_status_codes=(),
+        timeout=_SECONDS_TO_CONNECT_AND_TO_ANSWER,
+        headers=build_hf_headers(),
+        follow_redirects=False,
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        path = hf_hub_download(
+            file.repository,
+            file.path,
+            repo_type="dataset",
+            revision=file.revision,
+            endpoint=_endpoint(),
+            local_dir=scratch,
+            tqdm_class=tqdm,
+        )
+        # The client notes the Hub's checksum, but does not compare it.
+        noted = "".join(record.read_text() for record in Path(scratch).rglob("*.metadata"))
+        return Path(path).read_bytes(), "".join(re.findall(r"[0-9a-f]{64}", noted))
