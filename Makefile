@@ -6,7 +6,7 @@ HAS_PARSER := $(BIN)/python -c "import importlib.util as u; exit(not u.find_spec
 # nbval runs a notebook's cells in order, so each file must stay on one worker.
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope
 
-.PHONY: report test test-slow lab lint extras parser notebooks constraints
+.PHONY: report test test-slow lab lint extras parser notebooks defaults constraints
 
 report: .venv/installed
 	$(BIN)/paws-eval run parameters/quickstart.yaml
@@ -39,10 +39,14 @@ parser: .venv/packages
 
 # nbval compares with the stored outputs, so run this after changing what a notebook shows. It works
 # in a scratch workspace, and the progress file keeps progress bars out of the outputs.
-notebooks: extras
+notebooks: extras defaults
 	scratch=$$(mktemp -d) && PAWS_WORKSPACE=$$scratch PAWS_PROGRESS_FILE=$$scratch/progress \
 	  $(BIN)/jupyter nbconvert --execute --inplace --to notebook \
 	  --ExecutePreprocessor.record_timing=False notebooks/*.ipynb && rm -r $$scratch
+
+# A study warns when a notebook's defaults differ from those recorded here.
+defaults: .venv/installed
+	$(BIN)/python -c "from paws_utils._runner.study import record_defaults; record_defaults()"
 
 constraints: extras
 	{ echo "# The tested versions. \`make constraints\` writes this file from .venv."; \

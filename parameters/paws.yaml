@@ -21,3 +21,6 @@ steps:
   compare:
     notebook: 03_compare
     parameters: {runs: "{scores}"}
+  diagnose:
+    notebook: 04_diagnose
+    grid: {run: "{scores}"}

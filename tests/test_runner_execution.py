@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +17,7 @@ import pytest
 from yaml import safe_dump
 
 from paws_utils._runner.cli import main
-from support import require, wait_until
+from support import require, shell, wait_until
 
 CELLS = [
     'model = ""\nruns = ""\noutput_dir = ""',
@@ -149,6 +150,63 @@ def test_failures_are_named_and_the_rest_goes_on(capsys):
     assert "&lt;b&gt;the cause" in Path("out/index.html").read_text()
 
 
+def test_a_file_of_the_users_is_never_replaced(capsys):
+    write_study(["a"])
+    for name in ("index.html", "index.ipynb", "scores/step.json"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("{}")
+        assert run("-p", "output_dir", ".") == (2, [])
+        assert f"overwrite {name}" in capsys.readouterr().err
+        assert Path(name).read_text() == "{}"
+        Path(name).unlink()
+    Path("out/scores/a").mkdir(parents=True)
+    Path("out/scores/a/failed.ipynb").write_text("mine")
+    assert run() == (0, ["a"])
+    assert Path("out/scores/a/failed.ipynb").read_text() == "mine"
+
+    page, file = Path("out/scores/a/report.html"), Path("out/scores/a/report.ipynb")
+    notebook = nbformat.read(file, 4)
+    notebook.metadata.language_info = {"name": "as JupyterLab saves it"}
+    nbformat.write(notebook, file)
+    assert run() == (0, ["a"])
+    notebook.cells[0].source = "My notes"
+    nbformat.write(notebook, file)
+    page.write_text(page.read_text().replace("fine", "checked"))
+    assert run() == (1, [])
+    assert "a/report.html, out/scores/a/report.ipynb" in capsys.readouterr().err
+    assert "checked" in page.read_text()
+    assert "My notes" in file.read_text()
+
+
+def test_independent_steps_run_side_by_side(monkeypatch):
+    monkeypatch.setattr("paws_utils._runner.study._has_side_effects", lambda *_: False)
+    steps = {name: {"notebook": "toy", "parameters": {"model": name}} for name in "ab"}
+    steps["gather"] = {"notebook": "toy", "parameters": {"runs": "{a}"}}
+    Path("s.yaml").write_text(safe_dump({"steps": steps}))
+    Path("a.hold").touch()
+    seen = []
+
+    def release():
+        try:
+            wait_until(Path("outputs/s/b/report.html").exists)
+            seen.extend(row[0] for row in started())
+        finally:
+            Path("a.hold").unlink()
+
+    threading.Thread(target=release).start()
+    assert run("--jobs", "3") == (0, ["a", "b", "gather"])
+    assert sorted(seen) == ["a", "b"]
+
+
+def test_the_terminal_gets_one_screen_in_any_code_page():
+    write_study(["a"])
+    Path("a.txt").write_text("0.5 ± 0.1 – Kočka\n" * 200, "utf-8")
+    printed = shell("python -m paws_utils run s.yaml", ".", PYTHONIOENCODING="ascii")
+    assert "Ko\\u010dka" in printed
+    assert "more in the report" in printed
+    assert len(printed.splitlines()) <= 30
+
+
 def test_an_optional_run_without_its_data_is_a_notice(capsys):
     Path("a.txt").write_text("absent")
     write_study([{"model": "a", "optional": True}], "{scores}/a")
@@ -193,9 +251,47 @@ def test_an_interrupted_study_loses_nothing_and_leaves_no_kernel(how, capsys):
     assert not Path("out/scores/a/UNFINISHED.txt").exists()
 
 
+@contextlib.contextmanager
+def cluster():
+    """Give the address and the process of a scheduler with two workers."""
+    require(find_spec("distributed"), "needs the cluster extra")
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["dask", "worker", address, "--nthreads", "1", "--no-nanny", *local]
+    with (
+        background("dask", "scheduler", "--port", str(port), *local) as scheduler,
+        background(*worker),
+        background(*worker),
+    ):
+        with Client(address, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, scheduler
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name)
+def test_a_lost_scheduler_is_named_and_the_next_run_finishes(how, capfd):
+    write_study(["a"], "{scores}")
+    Path("a.hold").touch()
+    with (
+        cluster() as (address, scheduler),
+        background("paws_utils", "run", "s.yaml", "--scheduler", address) as study,
+    ):
+        wait_until(started)
+        scheduler.send_signal(how)
+        assert study.wait(120) == 1
+    assert "connection to the Dask scheduler was lost" in capfd.readouterr().err
+    assert "scheduler was lost" in Path("out/index.html").read_text()
+    Path("a.hold").unlink()
+    assert run() == (0, ["a", "gather"])
+
+
 @pytest.mark.slow
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
-    require(find_spec("distributed"), "needs the cluster extra")
     steps = {
         "toy": {"notebook": "toy", "grid": {"model": ["a"]}},
         "scores": {"notebook": "02_score", "grid": {"model": ["majority", "bow"]}},
@@ -204,21 +300,8 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
     Path("s.yaml").write_text(safe_dump({"steps": steps}, sort_keys=False))
     assert run("-p", "output_dir", "local") == (0, ["a"])
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address = f"tcp://127.0.0.1:{port}"
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["dask", "worker", address, "--nthreads", "1", "--no-nanny", *local]
     Path("a.hold").touch()
-    with (
-        background("dask", "scheduler", "--port", str(port), *local),
-        background(*worker),
-        background(*worker),
-    ):
-        from distributed import Client
-
-        with Client(address, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
+    with cluster() as (address, _):
         flags = ["--scheduler", address, "-p", "output_dir", "cluster"]
         with background("paws_utils", "run", "s.yaml", *flags) as study:
             wait_until(lambda: len(started()) == 2)

@@ -1,5 +1,7 @@
 """From a study file to its runs. Nothing is executed here."""
 
+import json
+import shutil
 import subprocess
 import sys
 
@@ -11,8 +13,8 @@ from yaml import safe_dump
 from paws_utils import InputError
 from paws_utils._core.parameters import parse_argument, parse_yaml, read_yaml
 from paws_utils._runner.cli import main
-from paws_utils._runner.runs import run_key
-from paws_utils._runner.study import _declared_parameters, load_study
+from paws_utils._runner.study import _DEFAULTS, _declared_parameters, load_study
+from paws_utils._runner.tasks import task_key
 from support import ROOT
 
 SCORES = "steps:\n  scores:\n    notebook: 02_score\n"
@@ -60,7 +62,7 @@ def test_another_server_in_the_environment_is_another_run(study, monkeypatch):
     keys = []
     for port in (8000, 8001, 8000):
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://localhost:{port}/v1")
-        keys.append(run_key(run))
+        keys.append(task_key(run))
     assert keys[0] == keys[2] != keys[1]
 
 
@@ -113,6 +115,10 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
         (SCORES.replace("02_score", "02_scores"), "line 3: .*Did you mean '02_score'"),
         (SCORES.replace("scores:", "../up:"), "line 2: give the step a name"),
         (SCORES.replace("notebook: 02_score", "optional: true"), "line 2: each step needs"),
+        (
+            SCORES + f"    grid: {{seed: &n {list(range(500))}, name: *n, split: *n}}",
+            "100,000 runs",
+        ),
         ("dataset: sample", "papermill -f"),
         ("- a list", "line 1: expected"),
     ],
@@ -120,6 +126,61 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
 def test_a_slip_gives_its_line_and_what_was_expected(study, text, message):
     with pytest.raises(InputError, match=message):
         study(text)
+
+
+def test_keys_that_are_not_text_reach_the_notebook_as_text(study):
+    (task,) = study(SCORES + "    parameters: {options: {0: a, kind: logit}}").steps["scores"]
+    assert task.parameters == {"options": {"0": "a", "kind": "logit"}}
+    assert task_key(task)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "waits"),
+    [
+        ("{}", "{}", False),
+        ("{}", "{model: 'file:{first}/scores.csv'}", True),
+        ("{}", "{model: 'file:outputs/s/first/scores.csv'}", True),
+        ("{}", "{train: '[./outputs/s/first/a.csv]'}", True),
+        ("{}", "{data_dir: outputs}", True),
+        ("{}", "{model: 'python:mine.py:score'}", True),
+        ("{qqp_index: index}", "{dataset: paws_qqp}", True),
+    ],
+)
+def test_a_step_waits_only_for_what_it_may_read(study, first, second, waits):
+    loaded = study(
+        f"steps:\n  first: {{notebook: 01_load_data, parameters: {first}}}\n"
+        f"  second: {{notebook: 02_score, parameters: {second}}}"
+    )
+    assert ("first" in loaded.waits_for["second"]) == waits
+
+
+def test_an_edited_notebook_keeps_its_place_in_the_order(study, tmp_path):
+    text = "steps: {a: {notebook: 06_agreement}, b: {notebook: 02_score}, c: {notebook: 07_gold}}"
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    assert not any(study(text).waits_for.values())
+    notebook = tmp_path / "notebooks/02_score.ipynb"
+    notebook.write_text(notebook.read_text().replace("Report(", "Report( "))
+    loaded = study(text)
+    assert "a" in loaded.waits_for["b"]
+    assert loaded.waits_for["c"] == {"b"}
+
+
+@pytest.mark.parametrize("in_checkout", [False, True])
+def test_a_default_that_was_saved_over_is_named(study, tmp_path, monkeypatch, in_checkout):
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    if in_checkout:
+        monkeypatch.setattr("paws_utils._runner.study.shipped", tmp_path.joinpath)
+    assert not study(SCORES).warnings
+    notebook = tmp_path / "notebooks/02_score.ipynb"
+    notebook.write_text(notebook.read_text().replace('"seed = 0', '"seed = 7'))
+    (warning,) = study(SCORES).warnings
+    assert "notebooks/02_score.ipynb: seed = 7 (the default is 0)" in warning
+    assert not study(SCORES, seed=1).warnings
+
+
+def test_the_record_of_defaults_is_that_of_the_notebooks():
+    now = {file.name: _declared_parameters(file) for file in ROOT.glob("notebooks/*.ipynb")}
+    assert json.loads(_DEFAULTS.read_text()) == now, "`make defaults` records the new defaults"
 
 
 def test_an_unknown_override_is_one_line_and_no_traceback(capsys):

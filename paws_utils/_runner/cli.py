@@ -1,6 +1,8 @@
 """The command line. It imports nothing heavy before it has work to do."""
 
 import argparse
+import io
+import shutil
 import signal
 import sys
 from collections import Counter
@@ -8,11 +10,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paws_utils import __version__
-from paws_utils._core.errors import InputError
+from paws_utils._core.errors import InputError, count, some
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `paws-eval`. The status is 1 if a run failed, 2 for bad input and 130 if interrupted."""
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, the output has a code page that lacks many characters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     # A cluster's time limit should end a study as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -76,26 +82,49 @@ def _run(options: argparse.Namespace) -> int:
     from paws_utils._core.folder import MANIFEST, read_record
     from paws_utils._core.parameters import as_integer, parse_argument
     from paws_utils._core.paths import from_root
-    from paws_utils._runner.pages import headline_runs
-    from paws_utils._runner.schedule import INDEX, run_study
+    from paws_utils._runner.pages import headline_tasks, is_comparison
+    from paws_utils._runner.schedule import run_study
     from paws_utils._runner.study import load_study
+    from paws_utils._runner.tasks import INDEX, INDEX_NOTEBOOK
 
+    # jsonschema takes seconds to import this optional checker of addresses, unused here.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     jobs = 0 if options.jobs is None else as_integer(options.jobs, "--jobs", least=1)
     overrides = {name: parse_argument(value, name) for name, value in options.parameters}
     typed = Path(options.study)
     study = load_study(typed.absolute() if typed.is_file() else typed, overrides)
+    for sentence in study.warnings:
+        print(f"Warning: {sentence}", flush=True)
     outcomes = run_study(study, jobs=jobs, scheduler=options.scheduler, force=options.force)
 
-    for run in headline_runs(outcomes):
-        print(f"\n== {run.title}", *read_record(run.folder / MANIFEST)["headline"], sep="\n")
+    summaries = headline_tasks(outcomes)
+    shown = [task for task in summaries if is_comparison(task)][:3] or summaries[:3]
+    width, height = shutil.get_terminal_size((120, 30))
+    for task in shown:
+        record = read_record(task.folder / MANIFEST)
+        room = (min(max(height, 24), 40) - 5) // len(shown) - 2
+        print(f"\n== {record.get('title') or task.title}")
+        print(*_fitted(record["headline"], max(width, 40), room), sep="\n")
     troubles: dict[tuple[str, str], list[str]] = {}
-    for run, outcome in outcomes.items():
+    for task, outcome in outcomes.items():
         if not outcome.has_results:
-            troubles.setdefault((outcome.status, outcome.cause), []).append(run.title)
+            troubles.setdefault((outcome.status, outcome.cause), []).append(task.title)
     for (status, cause), titles in troubles.items():
         stream = sys.stdout if status == "skipped" else sys.stderr
-        print(f"\n{status.capitalize()}: {'; '.join(titles)}\n  {cause}", file=stream)
+        print(f"\n{status.capitalize()}: {some(titles)}\n  {cause}", file=stream)
     tally = Counter(outcome.status for outcome in outcomes.values())
     print("\nRuns:", ", ".join(f"{number} {status}" for status, number in tally.items()))
     print(f"Report: {from_root(study.folder / INDEX)}")
+    print(f"In JupyterLab: {from_root(study.folder / INDEX_NOTEBOOK)}")
     return 1 if tally["failed"] else 0
+
+
+def _fitted(blocks: list[str], width: int, height: int) -> list[str]:
+    """Keep as many whole lines of the sentences and tables as fit on a screen."""
+    lines = [line for block in blocks for line in block.splitlines()]
+    for number, line in enumerate(lines):
+        if (height := height - len(line) // width - 1) < 1 and 0 < number < len(lines) - 1:
+            warnings = sum(rest.startswith("Warning") for rest in lines[number:])
+            among = f", with {count(warnings, 'warning')}" if warnings else ""
+            return [*lines[:number], f"... and more in the report{among}."]
+    return lines

@@ -17,15 +17,19 @@ from nbclient.exceptions import DeadKernelError
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.files import remove_partials, write_file, write_files
 from paws_utils._core.folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT
-from paws_utils._runner.pages import report_page
-from paws_utils._runner.runs import (
+from paws_utils._runner.pages import index_link, report_page
+from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
     NOTEBOOK,
     PROGRESS_FILE,
     REPORT,
+    SEAL,
     Outcome,
-    Run,
+    Task,
+    check_own,
+    is_foreign,
     kernels,
+    sealed,
     stamp,
     stopping,
 )
@@ -33,41 +37,46 @@ from paws_utils._runner.runs import (
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
-def execute(run: Run, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
+def execute(task: Task, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
     """Run the notebook and save it with its report. A failure is an outcome, not an exception."""
     limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
-    markers = {IN_STUDY: "1", "PAWS_PROGRESS_FILE": str(run.folder / PROGRESS_FILE)}
+    markers = {IN_STUDY: "1", "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE)}
     try:
         # A cluster's worker may still be busy here, for a study that was interrupted.
-        with FileLock(run.folder / ".lock"):
-            remove_partials(run.folder)
-            (run.folder / FAILED_NOTEBOOK).unlink(missing_ok=True)
-            parameters = run.parameters | {"output_dir": output_dir}
-            notebook = _papermill(run.notebook, parameters, root, limits | os.environ | markers)
-            outcome = _save(run, key, notebook)
+        with FileLock(task.folder / ".lock"):
+            remove_partials(task.folder)
+            if not is_foreign(task.folder / FAILED_NOTEBOOK):
+                (task.folder / FAILED_NOTEBOOK).unlink(missing_ok=True)
+            parameters = task.parameters | {"output_dir": output_dir}
+            notebook = _papermill(task.notebook, parameters, root, limits | os.environ | markers)
+            outcome = _save(task, key, notebook)
     except DeadKernelError:
         outcome = Outcome("failed", "The kernel died. If memory ran out, try again with --jobs 1.")
     except Exception as error:
         outcome = Outcome("failed", str(error) or type(error).__name__)
-    (run.folder / PROGRESS_FILE).unlink(missing_ok=True)
+    (task.folder / PROGRESS_FILE).unlink(missing_ok=True)
     if not outcome.has_results and not stopping.is_set():
         # On a full disk the marker is there already, only without the cause.
         with contextlib.suppress(InputError):
-            write_file(run.folder / UNFINISHED, f"{UNFINISHED_TEXT}\n{outcome.cause}\n")
+            write_file(task.folder / UNFINISHED, f"{UNFINISHED_TEXT}\n{outcome.cause}\n")
     return outcome
 
 
-def _save(run: Run, key: str, notebook: Any) -> Outcome:
+def _save(task: Task, key: str, notebook: Any) -> Outcome:
     if error := _first_error(notebook):
-        if run.optional and error.ename == MissingDataError.__name__:
+        if task.optional and error.ename == MissingDataError.__name__:
             return Outcome("skipped", error.evalue)
-        write_file(run.folder / FAILED_NOTEBOOK, nbformat.writes(notebook))
+        if not is_foreign(task.folder / FAILED_NOTEBOOK):
+            write_file(task.folder / FAILED_NOTEBOOK, sealed(nbformat.writes(notebook)))
         is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
         return Outcome("failed", error.evalue if is_plain else f"{error.ename}: {error.evalue}")
-    page = report_page(notebook, run.title)
-    write_files({run.folder / NOTEBOOK: nbformat.writes(notebook), run.folder / REPORT: page})
-    stamp(run, key)
-    (run.folder / UNFINISHED).unlink(missing_ok=True)
+    page = report_page(notebook, task)
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(index_link(task)))
+    files = {task.folder / NOTEBOOK: sealed(nbformat.writes(notebook)), task.folder / REPORT: page}
+    check_own(*files)
+    write_files(files)
+    stamp(task, key)
+    (task.folder / UNFINISHED).unlink(missing_ok=True)
     return Outcome("done")
 
 
@@ -102,6 +111,7 @@ def _papermill(
             )
         result = nbformat.read(executed, as_version=4)
     result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
+    result.metadata.seal = SEAL
     return result
 
 

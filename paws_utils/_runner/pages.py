@@ -1,42 +1,134 @@
-"""Self-contained HTML: a run's report without its code, and a study's index."""
+"""A run's report and a study's index, which open with the answer and need no network."""
 
-import copy
 import functools
+import json
+import os
+import re
 import threading
-from html import escape
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote
+
+from markupsafe import Markup
 
 from paws_utils._core.folder import MANIFEST, read_record
-from paws_utils._runner.runs import FAILED_NOTEBOOK, REPORT, Outcome, Run
+from paws_utils._core.html import render
+from paws_utils._runner.tasks import (
+    FAILED_NOTEBOOK,
+    INDEX,
+    INDEX_NOTEBOOK,
+    NOTEBOOK,
+    REPORT,
+    SEAL,
+    Outcome,
+    Task,
+    sealed,
+)
 
-_PAGE = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,"><title>{title}</title>
-<style>
-body {{ font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 62rem;
-       margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }}
-h1, h2, h3 {{ line-height: 1.2 }}
-h2 {{ margin-top: 2.2rem; padding-top: .8rem; border-top: 1px solid #ddd }}
-a {{ color: #0072B2 }}
-img {{ max-width: 100%; height: auto; margin: .6rem 0 }}
-pre, .paws-table {{ overflow-x: auto }}
-pre, table {{ font-size: 14px }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; margin-top: .8rem;
-        border-top: 1.5px solid; border-bottom: 1.5px solid }}
-th, td {{ padding: .25rem .55rem; vertical-align: top; text-align: left }}
-thead {{ border-bottom: 1px solid }}
-tbody tr:nth-child(even) {{ background: #f5f5f5 }}
-small {{ color: #666 }}
-.paws-table, .paws-warning {{ margin: .6rem 0 }}
-.failed {{ color: #a33c00; white-space: pre-wrap }}
-</style></head><body>
-{body}
-</body></html>
-"""
+if TYPE_CHECKING:
+    from paws_utils._runner.study import Study
+
+# A notebook's output, as it is stored.
+Output = dict[str, Any]
+
+_TERMS = "DO_NOT_SHARE.txt"
+_HEADING = re.compile(r"(#+) [^\n]*")
 _exporting = threading.Lock()
+
+
+def report_page(notebook: Any, task: Task) -> str:
+    """Render an executed notebook: its title and headline, then the rest without the code."""
+    cells = [cell for cell in notebook.cells if "lab-only" not in cell.metadata.get("tags", [])]
+    title, answer = _answer(notebook.cells)
+    question = ""
+    if cells and cells[0].cell_type == "markdown" and cells[0].source.startswith("# "):
+        question = cells[0].source[2:].partition("\n")[0]
+    record = read_record(task.folder / MANIFEST)
+    page = render(
+        "report.html",
+        title=title or f"{question or task.notebook.stem} ({task.title})",
+        question=question if title else "",
+        task=task,
+        index=_href(task.study_folder / INDEX, task.folder),
+        answer=list(map(_part, answer)),
+        method=_method(cells, answer, question, task.folder),
+        files=[NOTEBOOK, *([MANIFEST, *record["files"]] if "files" in record else [])],
+        seal=SEAL,
+    )
+    return sealed(page)
+
+
+def index_link(task: Task) -> str:
+    """Give the Markdown that leads from a run's notebook back to the index."""
+    return f"[Back to the study's index]({_href(task.study_folder / INDEX_NOTEBOOK, task.folder)})"
+
+
+def _answer(cells: list[dict[str, Any]]) -> tuple[str, list[Output]]:
+    """Find a notebook's title, and the outputs that make up its answer, each once."""
+    outputs = [output for cell in cells for output in cell.get("outputs", []) if "data" in output]
+    titles = [_text(output) for output in outputs if output["metadata"].get("title")]
+    marked = [output for output in outputs if output["metadata"].get("headline")]
+    figures = [output for output in outputs if "image/png" in output["data"]]
+    if marked and not titles and not any(figure in marked for figure in figures):
+        # The first release's notebooks mark no figure.
+        curves = [figure for figure in figures if re.match("(?i)pr curve|precision", _text(figure))]
+        marked += curves or figures[:1]
+    warnings = [output for output in marked if _text(output).startswith("Warning")]
+    repeats = {id(output) for at, output in enumerate(warnings) if output in warnings[:at]}
+    return "".join(titles[-1:]), [output for output in marked if id(output) not in repeats]
+
+
+def _text(output: Output, kind: str = "text/plain") -> str:
+    return "".join(output["data"].get(kind, ""))
+
+
+def _part(output: Output) -> dict[str, Any]:
+    return {
+        "text": _text(output),
+        "html": Markup(_text(output, "text/html")),
+        "png": _text(output, "image/png").strip(),
+        "width": output["metadata"].get("image/png", {}).get("width"),
+    }
+
+
+def _method(cells: list[Any], answer: list[Output], question: str, folder: Path) -> Markup:
+    """Render the prose, and the outputs that the page has not shown yet."""
+    from nbformat import v4
+
+    def unlink(link: re.Match[str]) -> str:
+        return link[0] if (folder / unquote(link[2])).exists() else link[1]
+
+    shown: list[Any] = []
+    for place, cell in enumerate(cells):
+        if cell.cell_type == "markdown":
+            # The notebook's links to its neighbours lead nowhere from here.
+            text = re.sub(r"(?<!!)\[([^]]+)\]\(([^():#\s]+)[^():]*\)", unlink, cell.source)
+            if question and not place:
+                text = text.replace(f"# {question}", "## About this report", 1)
+            if shown and _is_left_bare(shown[-1], text):
+                shown.pop()
+            shown.append(v4.new_markdown_cell(text, attachments=cell.get("attachments", {})))
+        elif cell.cell_type == "raw":
+            shown.append(cell)
+        for output in cell.get("outputs", []):
+            is_title = output.get("metadata", {}).get("title")
+            if not (is_title or output in answer or _is_progress(output)):
+                alt = output.get("data", {}).get("text/plain", "figure")
+                shown.append(v4.new_code_cell(outputs=[output], metadata={"alt": alt}))
+    with _exporting:
+        return Markup(_exporter().from_notebook_node(v4.new_notebook(cells=shown))[0])
+
+
+def _is_left_bare(cell: Any, following: str) -> bool:
+    """Tell a heading whose outputs have all moved to the top."""
+    heading, after = _HEADING.fullmatch(cell.source.strip()), _HEADING.match(following)
+    return bool(heading and after and len(after[1]) <= len(heading[1]))
+
+
+def _is_progress(output: Any) -> bool:
+    return output.output_type == "stream" and all(
+        line.startswith("\r") or not line.strip() for line in output.text.split("\n")
+    )
 
 
 @functools.cache
@@ -54,67 +146,72 @@ def _exporter() -> Any:
     )
 
 
-def report_page(notebook: Any, title: str) -> str:
-    """Render an executed notebook without its code, its lab-only cells and its progress bars."""
-    shown = copy.deepcopy(notebook)
-    shown.cells = [cell for cell in shown.cells if "lab-only" not in cell.metadata.get("tags", [])]
-    for cell in shown.cells:
-        if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
-        for output in cell.get("outputs", []):
-            if "image/png" in output.get("data", {}):
-                cell.metadata["alt"] = output.data.get("text/plain", "figure")
-    with _exporting:
-        body, _ = _exporter().from_notebook_node(shown)
-    return _PAGE.format(title=escape(title), body=body)
+def index_pages(study: "Study", outcomes: dict[Task, Outcome]) -> dict[Path, str]:
+    """Give a study's main results and then its runs, as a page and as a notebook.
+
+    JupyterLab's viewer follows no link between HTML files, but it does between notebooks.
+    """
+    values = {
+        "title": f"Paws Eval: {study.folder.name}",
+        "warnings": study.warnings,
+        "sections": [_section(task) for task in headline_tasks(outcomes)],
+        "rows": [_row(task, outcome) for task, outcome in outcomes.items()],
+        "seal": SEAL,
+    }
+    # In Markdown, a blank line would end the HTML.
+    body = re.sub(r"\n\s*", "\n", render("study.html", report=NOTEBOOK, **values)).strip()
+    kernel = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+    notebook = {
+        "cells": [{"cell_type": "markdown", "id": "index", "metadata": {}, "source": body}],
+        "metadata": {"kernelspec": kernel, "seal": SEAL},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return {
+        study.folder / INDEX: sealed(render("index.html", report=REPORT, **values)),
+        study.folder / INDEX_NOTEBOOK: sealed(json.dumps(notebook, indent=1)),
+    }
 
 
-def _is_progress(output: Any) -> bool:
-    return output.output_type == "stream" and all(
-        line.startswith("\r") or not line.strip() for line in output.text.split("\n")
-    )
-
-
-def index_page(folder: Path, outcomes: dict[Run, Outcome]) -> str:
-    """List a study's runs with links to what each one left, then its main results."""
-    rows = "\n".join(_row(folder, run, outcome) for run, outcome in outcomes.items())
-    header = "<thead><tr><th>step</th><th>report</th><th>status</th><th>files</th></tr></thead>"
-    parts = [
-        f"<h1>Paws Eval: {escape(folder.name)}</h1><table>{header}<tbody>{rows}</tbody></table>"
+def headline_tasks(outcomes: dict[Task, Outcome]) -> list[Task]:
+    """Pick the runs that sum a study up: comparisons, then those that no later run gathers."""
+    finished = [task for task, outcome in outcomes.items() if outcome.has_results]
+    gathered = {step for task in finished for step in task.gathers}
+    chosen = [
+        task
+        for task in finished
+        if task.step not in gathered and read_record(task.folder / MANIFEST).get("headline")
     ]
-    for run in headline_runs(outcomes):
-        parts.append(f"<h2>{_link(folder, run.folder / REPORT, run.title)}</h2>")
-        parts += read_record(run.folder / MANIFEST)["headline_html"]
-    return _PAGE.format(title=escape(folder.name), body="\n".join(parts))
+    return sorted(chosen, key=is_comparison, reverse=True)
 
 
-def headline_runs(outcomes: dict[Run, Outcome]) -> list[Run]:
-    """Pick the runs whose results sum a study up: those that no later run gathers."""
-    finished = [run for run, outcome in outcomes.items() if outcome.has_results]
-    gathered = {step for run in finished for step in run.gathers}
-    return [
-        run
-        for run in finished
-        if run.step not in gathered and read_record(run.folder / MANIFEST).get("headline")
-    ]
+def is_comparison(task: Task) -> bool:
+    """Say whether a finished run ranks models."""
+    return "leaderboard.csv" in read_record(task.folder / MANIFEST).get("files", [])
 
 
-def _link(folder: Path, target: Path, text: str) -> str:
-    return f'<a href="{quote(target.relative_to(folder).as_posix())}">{escape(text)}</a>'
+def _section(task: Task) -> dict[str, Any]:
+    title, answer = _answer(read_record(task.folder / NOTEBOOK).get("cells", []))
+    # The index quotes no sentences, so the terms of the run's text do not bind it.
+    file = task.folder / _TERMS
+    terms = file.read_text("utf-8").splitlines() if file.is_file() else []
+    return {
+        "title": title or task.title,
+        "folder": _href(task.folder, task.study_folder),
+        "answer": [_part(o) for o in answer if _text(o).removeprefix("Warning: ") not in terms],
+    }
 
 
-def _row(folder: Path, run: Run, outcome: Outcome) -> str:
-    if outcome.has_results:
-        names = sorted(path.name for path in run.folder.glob("[!.]*") if path.is_file())
-        links = ", ".join(_link(folder, run.folder / name, name) for name in names)
-        report = _link(folder, run.folder / REPORT, run.name)
-        details = f"<details><summary>{len(names)} files</summary>{links}</details>"
-    else:
-        failed = run.folder / FAILED_NOTEBOOK
-        link = _link(folder, failed, failed.name) if failed.exists() else ""
-        report, details = (
-            escape(run.name),
-            f'<span class="failed">{escape(outcome.cause)}</span> {link}',
-        )
-    cells = (escape(run.step), report, outcome.status, details)
-    return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
+def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
+    files = sorted(path.name for path in task.folder.glob("[!.]*") if path.is_file())
+    return {
+        "task": task,
+        "outcome": outcome,
+        "folder": _href(task.folder, task.study_folder),
+        "files": files if outcome.has_results else [n for n in files if n == FAILED_NOTEBOOK],
+        "restricted": _TERMS in files,
+    }
+
+
+def _href(target: Path, start: Path) -> str:
+    return quote(Path(os.path.relpath(target, start)).as_posix())

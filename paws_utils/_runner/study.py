@@ -3,18 +3,37 @@
 import ast
 import itertools
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.folder import read_record
 from paws_utils._core.parameters import as_flag, as_mapping, locate, read_yaml
 from paws_utils._core.paths import from_root, resolve, shipped, shown_path, workspace_root
-from paws_utils._runner.runs import Run
+from paws_utils._runner.tasks import Task
+
+_MOST_RUNS = 100_000
+_STEP_REFERENCE = re.compile(r"^\{([\w-]+)\}(?=/|$)")
+_LONGEST_FOLDER_NAME = 80
+# The shipped defaults. In a checkout, saving a notebook overwrites the only other copy.
+_DEFAULTS = Path(__file__).with_name("defaults.json")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The tasks of each step, the steps that each waits for, and the folder that they land in."""
+
+    folder: Path
+    steps: dict[str, list[Task]] = field(default_factory=dict)
+    waits_for: dict[str, set[str]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -53,9 +72,9 @@ def check_names(mapping: Mapping[Any, Any], known: Collection[str], what: str, s
 
 def expand(
     step: Mapping[str, Any],
-    declared: list[str],
+    declared: Collection[str],
     overrides: dict[str, Any],
-    earlier: Mapping[str, list[Run]],
+    earlier: Mapping[str, list[Task]],
     source: str,
 ) -> list[Point]:
     """Cross the grid's axes. The command line beats the grid, which beats `parameters`."""
@@ -77,6 +96,11 @@ def expand(
             elif axis not in declared:
                 raise InputError(f"{place}: {unknown(what, axis, declared)}")
         axes.append([_point(axis, entry, "name" in declared, place) for entry in entries])
+    if math.prod(map(len, axes)) + sum(map(len, earlier.values())) > _MOST_RUNS:
+        raise InputError(
+            f"{locate(source, step, 'grid')}: this grid takes the study past the limit of "
+            f"{_MOST_RUNS:,} runs. Every value is crossed with every other, so remove some."
+        )
     rest = {name: value for name, value in overrides.items() if name not in grid}
     optional = as_flag(step.get("optional", False), f"{locate(source, step, 'optional')}: optional")
     distinct: dict[str, Point] = {}
@@ -85,7 +109,9 @@ def expand(
         for part in parts:
             parameters |= part.parameters
         words = tuple(word for part in parts for word in part.words)
-        crossed = Point(parameters | rest, words, optional or any(part.optional for part in parts))
+        # papermill turns a mapping's keys into text, as JSON does.
+        parameters = json.loads(json.dumps(parameters | rest))
+        crossed = Point(parameters, words, optional or any(part.optional for part in parts))
         for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())
@@ -144,18 +170,6 @@ def _by_column(point: Point) -> list[Point]:
     return points if len(points) > 1 else [point]
 
 
-_STEP_REFERENCE = re.compile(r"^\{([\w-]+)\}(?=/|$)")
-_LONGEST_FOLDER_NAME = 80
-
-
-@dataclass(frozen=True)
-class Study:
-    """The runs of each step, in order, and the folder that they land in."""
-
-    folder: Path
-    steps: dict[str, list[Run]]
-
-
 def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     """Read a study file. Each override goes to every step whose notebook declares its name."""
     content, source = read_yaml(path), shown_path(path)
@@ -170,11 +184,12 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     )
     if not isinstance(output_dir, str | int) or output_dir == "":
         raise InputError(f"{locate(source, content, 'output_dir')}: output_dir must name a folder.")
-    study = Study(resolve(str(output_dir)), {})
+    study = Study(resolve(str(output_dir)))
     steps = mapping_at(content, "steps", source)
     if not steps:
         raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
     declared_anywhere = ["output_dir"]
+    with_side_effects: set[str] = set()
     for name in steps:
         place = locate(source, steps, name)
         taken = str(name).lower() in map(str.lower, study.steps)
@@ -188,7 +203,21 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         declared_anywhere += declared
         own = {key: value for key, value in overrides.items() if key in declared}
         points = expand(step, declared, own, study.steps, source)
-        study.steps[str(name)] = _as_runs(str(name), notebook, points, study, place)
+        tasks = _as_tasks(str(name), notebook, points, study, place)
+        changed = _changed_defaults(notebook, declared, tasks)
+        if changed:
+            study.warnings.append(
+                f"The step {name} uses values that were saved in {shown_path(notebook)}: "
+                f"{'; '.join(changed)}. Set them in the study, or put the defaults back."
+            )
+        if changed or _has_side_effects(notebook, points):
+            with_side_effects.add(str(name))
+        study.waits_for[str(name)] = (
+            set(study.steps)
+            if str(name) in with_side_effects or _names_folder(study.folder, notebook, points)
+            else with_side_effects.union(*(task.uses for task in tasks))
+        )
+        study.steps[str(name)] = tasks
     for name in overrides:
         if name not in declared_anywhere:
             raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))
@@ -207,56 +236,99 @@ def _find_notebook(name: object, place: str) -> Path:
     raise InputError(f"{place}: {unknown('notebook', name, known)}")
 
 
-def _declared_parameters(notebook: Path) -> list[str]:
-    """Name what the parameters cell assigns, but for output_dir, which the runner sets.
+def _code(notebook: Path, tag: str = "") -> list[str]:
+    cells = json.loads(notebook.read_bytes())["cells"]
+    return [
+        "".join(cell["source"])
+        for cell in cells
+        if cell["cell_type"] == "code" and tag in ("", *cell["metadata"].get("tags", []))
+    ]
+
+
+def _declared_parameters(notebook: Path) -> dict[str, str]:
+    """Give the text of each default in the parameters cell, but output_dir, which the runner sets.
 
     papermill's own inspection is slow to import, and misses any line with a second `=`.
     """
     try:
-        cells = json.loads(notebook.read_bytes())["cells"]
-        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-        lines = ast.parse("".join(tagged[0]["source"])).body
+        lines = ast.parse(_code(notebook, "parameters")[0]).body
     except (ValueError, LookupError, SyntaxError):
         raise InputError(
             f"{shown_path(notebook)} must be a notebook with a cell of plain Python that is "
             "tagged `parameters`."
         ) from None
-    names = [node for line in lines for node in ast.walk(line) if isinstance(node, ast.Name)]
+    return {
+        node.id: ast.unparse(getattr(line, "value", None) or line)
+        for line in lines
+        for node in ast.walk(line)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if node.id != "output_dir"
+    }
+
+
+def record_defaults() -> None:
+    """Take the defaults that the kit's notebooks have now as the shipped ones."""
+    notebooks = sorted(shipped("notebooks").glob("*.ipynb"))
+    write_file(_DEFAULTS, json_text({file.name: _declared_parameters(file) for file in notebooks}))
+
+
+def _changed_defaults(notebook: Path, declared: dict[str, str], tasks: list[Task]) -> list[str]:
     return [
-        name.id for name in names if isinstance(name.ctx, ast.Store) and name.id != "output_dir"
+        f"{name} = {declared[name]} (the default is {default})"
+        for name, default in read_record(_DEFAULTS).get(notebook.name, {}).items()
+        if declared.get(name, default) != default
+        and not all(name in task.parameters for task in tasks)
     ]
 
 
-def _as_runs(step: str, notebook: Path, points: list[Point], study: Study, place: str) -> list[Run]:
+def _has_side_effects(notebook: Path, points: list[Point]) -> bool:
+    """Say whether a step may use any file: it runs the user's code, or rebuilds PAWS-QQP."""
+    original = shipped("notebooks") / notebook.name
+    given = json.dumps([point.parameters for point in points])
+    is_original = notebook.name in read_record(_DEFAULTS) and _code(original) == _code(notebook)
+    return not is_original or bool(re.search(r"python:|\.py\b|own_indices|qqp_index", given))
+
+
+def _names_folder(folder: Path, notebook: Path, points: list[Point]) -> bool:
+    """Say whether a step may reach the study's folder by a plain path, as against "{step}"."""
+    given = json.dumps([point.parameters for point in points], ensure_ascii=False)
+    texts = {*re.findall(r'[^"]+', given), *re.findall(r"[\w./-]+", given)}
+    paths = (resolve(text) for text in texts if not re.match("~[^/]", text))
+    return f"{from_root(folder)}/" in "".join([given, *_code(notebook)]) or any(
+        path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths
+    )
+
+
+def _as_tasks(
+    step: str, notebook: Path, points: list[Point], study: Study, place: str
+) -> list[Task]:
     names = [", ".join(filter(None, point.words)) for point in points]
     slugs = [re.sub(r"[^\w]+", "-", name).strip("-").lower() or "run" for name in names]
-    uses = Counter(slugs)
-    earlier_runs = [run for runs in study.steps.values() for run in runs]
-    runs = []
+    counts = Counter(slugs)
+    earlier = {task.folder: task for tasks in study.steps.values() for task in tasks}
+    tasks = []
     for point, name, slug in zip(points, names, slugs, strict=True):
-        if uses[slug] > 1 or len(slug.encode()) > _LONGEST_FOLDER_NAME:
+        if counts[slug] > 1 or len(slug.encode()) > _LONGEST_FOLDER_NAME:
             start = slug.encode()[:_LONGEST_FOLDER_NAME].decode(errors="ignore")
             # No plain slug holds two hyphens in a row, so this cannot be another run's.
             slug = f"{start}--{fingerprint(point.parameters)[:8]}"
-        slug = slug if point.words else "."
         used: list[Path] = []
         parameters = _with_folders(point.parameters, study, used, place)
-        needs = tuple(r for r in earlier_runs if any(p.is_relative_to(r.folder) for p in used))
-        gathers = tuple(earlier for earlier in study.steps if study.folder / earlier in used)
-        runs.append(
-            Run(
-                step,
-                name or step,
-                slug,
-                study.folder / step / slug,
-                notebook,
-                parameters,
-                point.optional,
-                needs,
-                gathers,
-            )
+        within = [folder for path in used for folder in (path, *path.parents)]
+        task = Task(
+            step=step,
+            name=name or step,
+            slug=slug if point.words else ".",
+            study_folder=study.folder,
+            notebook=notebook,
+            parameters=parameters,
+            optional=point.optional,
+            needs=tuple(earlier[folder] for folder in within if folder in earlier),
+            uses=tuple(other for other in study.steps if study.folder / other in within),
+            gathers=tuple(other for other in study.steps if study.folder / other in used),
         )
-    return runs
+        tasks.append(task)
+    return tasks
 
 
 def _with_folders(value: Any, study: Study, used: list[Path], place: str) -> Any:

@@ -1,6 +1,5 @@
 """The most confident errors, with the moved and the changed words marked."""
 
-import html
 from collections import Counter
 
 import numpy as np
@@ -9,23 +8,14 @@ from IPython.display import HTML
 from rapidfuzz.distance import LCSseq
 
 from paws_utils._core.display import cell_text
+from paws_utils._core.html import render
 from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD
 from paws_utils._stats.measures import THRESHOLD, is_right
 
 _LONGEST_SHOWN = 1000
-_MARKS = {
-    "moved": "background:#56B4E955;text-decoration:underline",
-    "changed": "background:#E69F0055;font-weight:bold",
-}
-# An inline handler, since the page may load no script. Every word typed must be in the row.
-_FILTER = (
-    "const kind=this.querySelector('select').value,"
-    "terms=this.querySelector('input').value.toLowerCase().split(' ');"
-    "for(const row of this.querySelectorAll('tbody tr'))"
-    "row.hidden=!row.cells[1].textContent.includes(kind)||"
-    "!terms.every(term=>row.textContent.toLowerCase().includes(term))"
-)
+# A page with more rows than these is too large for a browser.
+_MOST_SEARCHED = 50_000
 
 
 def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
@@ -57,7 +47,7 @@ def confident_errors(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     table = table.sort_values("score", key=lambda s: -(s - THRESHOLD).abs(), kind="stable")
     kinds = np.where(table["label"] == 1, "false no", "false yes")
     table.insert(1, "error", np.where(table["score"].isna(), "unanswered", kinds))
-    found: dict[str, list[str]] = {kind: [] for kind in _MARKS}
+    found: dict[str, list[str]] = {"moved": [], "changed": []}
     for first, second in zip(table["sentence1"], table["sentence2"], strict=True):
         left, right = edit_marks(first, second)
         marked = list(zip(WORD.findall(first) + WORD.findall(second), left + right, strict=True))
@@ -66,42 +56,20 @@ def confident_errors(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**found).reset_index(drop=True)
 
 
-def _marked(text: str, kind: str) -> str:
-    escaped = html.escape(text)
-    return f'<span class="{kind}" style="{_MARKS[kind]}">{escaped}</span>' if kind else escaped
+def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:
+    """Cut a sentence into its words, each with its mark, and the gaps around them."""
+    *gaps, end = WORD.split(text)
+    words = zip(gaps, WORD.findall(text), marks, strict=True)
+    return [*(piece for gap, word, mark in words for piece in ((gap, ""), (word, mark))), (end, "")]
 
 
-def _highlight(text: str, marks: list[str]) -> str:
-    gaps = [html.escape(gap) for gap in WORD.split(text)]
-    parts = zip(gaps, WORD.findall(text), marks, strict=False)
-    return "".join(gap + _marked(word, kind) for gap, word, kind in parts) + gaps[-1]
-
-
-def error_browser(errors: pd.DataFrame, *, rows: int = 200) -> HTML:
-    """Show the first rows of `confident_errors` with highlights, a search box and a filter."""
-    shown = errors.head(as_integer(rows, "shown_errors"))
-    lines = []
-    for pair in shown.to_dict("records"):
+def error_browser(errors: pd.DataFrame, *, rows: int | str = 200) -> HTML:
+    """Show `confident_errors` with highlights: `rows` at a time, with a search of all."""
+    shown = min(as_integer(rows, "shown_errors"), len(errors))
+    searched = errors.head(max(shown, _MOST_SEARCHED) if shown else 0).to_dict("records")
+    for pair in searched:
         texts = [pair[name] for name in ("sentence1", "sentence2")]
         texts = [text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN) for text in texts]
-        sentences = "<br>".join(map(_highlight, texts, edit_marks(*texts)))
-        cells = (html.escape(pair["id"]), pair["error"], cell_text(pair["score"]), sentences)
-        lines.append(
-            "<tr>"
-            + "".join(f'<td style="text-align:left">{cell} </td>' for cell in cells)
-            + "</tr>"
-        )
-    kinds = "".join(f"<option>{kind}</option>" for kind in sorted(set(shown["error"])))
-    header = "".join(
-        f'<th style="text-align:left">{name}</th>' for name in ("id", "error", "score", "sentences")
-    )
-    body = "\n".join(lines)
-    return HTML(
-        f'<div class="paws-errors tex2jax_ignore mathjax_ignore" oninput="{_FILTER}">'
-        f'<p><label>Search <input type="search"></label> <label>Show <select>'
-        f'<option value="">all errors</option>{kinds}</select></label> '
-        f"Words that {_marked('moved', 'moved')} and that "
-        f"{_marked('changed', 'changed')}, in {len(shown):,} of {len(errors):,} errors.</p>"
-        f'<div style="max-height:36em;overflow:auto"><table><thead><tr>{header}</tr></thead>'
-        f"<tbody>{body}</tbody></table></div></div>"
-    )
+        pair["sentences"] = map(_pieces, texts, edit_marks(*texts))
+        pair["score"] = cell_text(pair["score"])
+    return HTML(render("errors.html", rows=searched, shown=shown, total=len(errors)))
