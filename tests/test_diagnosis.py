@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest, linregress
+from scipy.stats import beta, linregress
 
 from paws_utils._core.text import count_cosine, words
 from paws_utils.diagnosis import (
@@ -51,7 +51,8 @@ def test_slices_part_the_pairs_and_agree_with_a_group_by():
 def test_a_perfect_slice_keeps_its_doubt_and_a_tiny_one_has_no_interval():
     scores = pd.DataFrame({"group": range(40), "label": 1, "score": 0.9})
     table = slice_table(scores, pd.DataFrame({"size": ["large"] * 37 + ["small"] * 3}))
-    assert table["low"][1] == pytest.approx(binomtest(37, 37).proportion_ci().low)
+    assert table["low"][1] == pytest.approx(beta.ppf(0.025, 37.25, 0.75))
+    assert table["high"][1] == 1
     assert np.isnan(table["low"][2])
 
 

@@ -88,12 +88,12 @@ def test_the_penalty_is_the_one_that_does_best_on_the_inner_folds():
 def test_the_figures_are_those_of_scikit_learn(gold, predictions):
     assert predictions["predicted"].notna().all()
     truth, predicted, guess = predictions.dropna()[["gold", "predicted", "guess"]].to_numpy().T
-    points = np.floor(truth + 0.5), np.floor(predicted + 0.5)
+    by_chance = truth.var() + predicted.var() + (truth.mean() - predicted.mean()) ** 2
     expected = {
         "n": 118,
         "r": np.corrcoef(truth, predicted)[0, 1],
         "rmse": root_mean_squared_error(truth, predicted),
-        "kappa_quadratic": cohen_kappa_score(*points, labels=range(1, 7), weights="quadratic"),
+        "kappa_quadratic": 2 * np.cov(truth, predicted, ddof=0)[0, 1] / by_chance,
         "guess_rmse": root_mean_squared_error(truth, guess),
     }
     figures = measure_predictions(gold, predictions)
@@ -102,6 +102,18 @@ def test_the_figures_are_those_of_scikit_learn(gold, predictions):
     for name in ("r", "rmse", "kappa_quadratic"):
         assert figures.loc[0, f"{name}_low"] < expected[name] < figures.loc[0, f"{name}_high"]
     assert list(model_view(figures)) == ["dimension", *expected]
+
+
+def test_the_models_kappa_rounds_nothing_and_is_cohens_on_whole_points(gold, predictions):
+    assert (predictions["gold"] % 1 == 0.5).any()
+    nearly = measure_predictions(gold, predictions.assign(predicted=predictions["gold"] - 0.001))
+    assert nearly.loc[0, "kappa_quadratic"] == pytest.approx(1, abs=1e-6)
+    assert nearly.loc[0, "kappa_quadratic_low"] < 0.999
+    whole = predictions.round()
+    found = measure_predictions(replace(gold, values=gold.values.round()), whole)
+    points = whole.dropna()[["gold", "predicted"]].to_numpy().T
+    expected = cohen_kappa_score(*points, labels=range(1, 7), weights="quadratic")
+    assert found.loc[0, "kappa_quadratic"] == pytest.approx(expected)
 
 
 def test_the_model_and_the_other_raters_predict_the_same_single_rater(gold, predictions):

@@ -118,11 +118,25 @@ def test_intervals_equal_those_from_resampling_whole_groups():
         )
         draws.append(pd.DataFrame(np.c_[truth, columns][rows]).corr().iloc[0, 1:])
     draws = np.array(draws)
-    gaps = abs(draws[:, [table["r"].abs().idxmax()]]) - abs(draws)
-    for names, values in ((["low", "high"], draws), (["gap_low", "gap_high"], gaps)):
-        expected = np.percentile(values, [2.5, 97.5], axis=0).T
-        assert table[names].to_numpy() == pytest.approx(expected, abs=1e-6)
+    expected = np.percentile(draws, [2.5, 97.5], axis=0).T
+    assert table[["low", "high"]].to_numpy() == pytest.approx(expected, abs=1e-6)
+    errors = (abs(draws[:, [table["r"].abs().idxmax()]]) - abs(draws)).std(axis=0)
+    tukey = stats.studentized_range.ppf(0.95, 4, 29) / math.sqrt(2)
+    for margin in (table["gap"] - table["gap_low"], table["gap_high"] - table["gap"]):
+        assert margin.tolist() == pytest.approx(tukey * errors, rel=0.05)
     assert table["as_good_as_best"].tolist() == [True, True, False, True]
+
+
+def test_equally_good_indices_are_seldom_excluded_and_a_poor_one_is():
+    generator, sample, excluded = np.random.default_rng(0), load_gold(), []
+    for _ in range(40):
+        truth, *noise = generator.normal(size=(15, 120))
+        gold = replace(sample, values=sample.values[[]].assign(entailment=truth))
+        columns = pd.DataFrame(truth + np.array(noise)).T.assign(poor=generator.normal(size=120))
+        table = correlate_indices(gold, Indices(columns.set_axis(gold.items.index), {}))
+        excluded.append(table.loc[~table["as_good_as_best"], "index"].tolist())
+    assert all("poor" in names for names in excluded)
+    assert sum(len(names) > 1 for names in excluded) <= 5  # of 40, where 2 are expected
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=2, max_size=20))
@@ -174,6 +188,7 @@ def test_what_does_not_vary_is_undefined_and_not_ranked_among_the_best():
     assert table.dropna(subset="r")[["index", "rank"]].to_numpy().tolist() == [["copy", 1]]
     assert top_five(table).stack().dropna().tolist() == ["copy 1.000"]
     assert len(correlation_view(table)) == 1
+    assert 0 < table["low"][0] < 0.99 < table["high"][0]
     assert ties_with_best(table).dropna().to_numpy().tolist() == [
         [*values.columns[:1], "copy", "none"]
     ]

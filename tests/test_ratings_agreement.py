@@ -179,7 +179,7 @@ def test_a_scale_in_half_steps_is_the_same_scale():
     assert halves == pytest.approx(whole)
 
 
-def test_every_interval_is_that_of_measuring_resampled_groups_afresh():
+def test_every_resample_is_that_of_measuring_resampled_groups_afresh():
     matrix, groups = simulated(75), np.arange(75) // 3
     found = measure_agreement(study(matrix, groups=groups), resamples=20, seed=5)
     generator = np.random.default_rng(5)
@@ -189,8 +189,8 @@ def test_every_interval_is_that_of_measuring_resampled_groups_afresh():
             [matrix[groups == group] for group in generator.integers(25, size=25)]
         )
         draws.append(list(coefficients(study(drawn)).values()))
-    expected = np.percentile(draws, [2.5, 97.5], axis=0).T
-    np.testing.assert_allclose(found.table[["low", "high"]], expected, atol=1e-9)
+    own = [found._draws["x", name, "", ""] for name in found.table["coefficient"]]
+    np.testing.assert_allclose(own, np.transpose(draws), atol=1e-9)
     assert "25 groups" in found.notes[0]
 
 

@@ -6,7 +6,7 @@ rater, and the position on the scale.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.bootstrap import Units
+from paws_utils._stats.bootstrap import Units, interval, variance
 
 # Up to here a dense product is quicker. Crowds of raters give wide tallies that are mostly zero.
 _DENSE_CELLS = 20_000_000
@@ -36,6 +36,11 @@ class Tallies:
             name: part.reshape(len(weights), *shape)
             for (name, shape), part in zip(self.shapes.items(), parts, strict=True)
         }
+
+    def unit_counts(self) -> dict[str, Floats]:
+        """Count the units that add to each sum."""
+        present = replace(self, by_unit=self.by_unit != 0)
+        return present.totals(np.ones((1, self.by_unit.shape[0])))
 
 
 def paired_ratings(items: Ints, raters: Ints) -> tuple[Ints, Ints]:
@@ -79,6 +84,8 @@ def tally(
     item, left, right, among = items[first], positions[first], positions[second], many[first]
     codes, pair = np.unique(raters[first] * rater_count + raters[second], return_inverse=True)
     by_pair = (pair, len(codes))
+    add("shared", item, 1, by_pair)
+    add("disputed", item, left != right)
     add("left", item, 1, by_pair, (left, size))
     add("right", item, 1, by_pair, (right, size))
     add("products", item, left * right, by_pair)
@@ -109,6 +116,7 @@ def tally(
 Totals = Mapping[str, Floats]
 # These two count disagreements as they are. All other gaps give a kappa.
 _SHARES = ("exact", "adjacent")
+_NOMINAL = ("fleiss_kappa", "alpha_nominal")
 # Sums of whole numbers that should cancel can leave this much rounding noise.
 _NOISE = 1e-9
 
@@ -135,15 +143,10 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > _NOISE, below, np.nan)
 
 
-def _shared_items(totals: Totals) -> Floats:
-    # Along so short an axis, a product is several times quicker than a sum.
-    return totals["left"] @ np.ones(totals["left"].shape[-1])
-
-
 def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return Cohen's kappas, the shares of agreement and Pearson's r for each pair of raters."""
     left, right = totals["left"], totals["right"]
-    shared = _shared_items(totals)
+    shared = totals["shared"]
     results = {}
     for name, matrix in gaps.items():
         expected = shared
@@ -163,7 +166,7 @@ def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, F
 
 def mean_over_pairs(totals: Totals, values: Floats) -> Floats:
     """Average the pairs for which a coefficient is defined, by the items that each shares."""
-    shared = _shared_items(totals) * ~np.isnan(values)
+    shared = totals["shared"] * ~np.isnan(values)
     return _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
 
 
@@ -251,3 +254,54 @@ def two_way_iccs(totals: Totals) -> dict[str, Floats]:
 def leniencies(totals: Totals) -> Floats:
     """Return how many steps each rater lies above the others' mean on the same items."""
     return _ratio(totals["above_others"], totals["any_counts"])
+
+
+def kappa_interval(
+    kappa: Floats,
+    spread: Floats,
+    *,
+    units: Floats | int,
+    items: Floats | int,
+    disputed: Floats | int,
+    chance: Floats,
+) -> Floats:
+    """Return the interval of a chance-corrected coefficient, from its bootstrap variance.
+
+    Such a coefficient rests on the units where chance would give a disagreement, and they are few
+    when one rating prevails. `chance` is an item's probability of that, and `disputed` counts the
+    units with an actual one. A group's items count as their square root in independent ones.
+    """
+    informative = units * (1 - (1 - chance) ** np.sqrt(items / np.maximum(units, 1)))
+    # The rarer outcome is a disagreement, or agreement on a rare rating: by chance or beyond it.
+    events = np.minimum(disputed, informative * (2 * chance**2 + kappa.clip(0)))
+    return interval(kappa, spread, informative, events, scale=(-1, 1))
+
+
+def chance_disagreement(counts: Floats, gaps: Floats) -> Floats:
+    """Return how often chance disagrees, from counts by point; less where a few gaps weigh most."""
+    mean, square = ((counts @ gaps**power * counts).sum(axis=-1) for power in (1, 2))
+    return _ratio(mean**2, square * counts.sum(axis=-1) ** 2)
+
+
+def coefficient_interval(
+    name: str,
+    values: Floats,
+    draws: Floats,
+    counts: Floats,
+    gaps: Mapping[str, Floats],
+    **sizes: Floats,
+) -> Floats:
+    """Return any coefficient's interval, given its ratings by point and kappa_interval's sizes."""
+    if name in _SHARES:
+        return interval(values, variance(draws), sizes["units"])
+    gap = gaps.get(name, gaps["kappa" if name in _NOMINAL else "kappa_quadratic"])
+    # Gwet's coefficients stay steady when one rating prevails.
+    chance = np.ones(1) if name.startswith("gwet") else chance_disagreement(counts, gap)
+    if not name.endswith("_k"):
+        return kappa_interval(values, variance(draws), chance=chance, **sizes)
+    # The ICC of a mean has no lower bound. By Spearman and Brown, that of half the raters has one.
+    half = kappa_interval(
+        values / (2 - values), variance(draws / (2 - draws)), chance=chance, **sizes
+    )
+    low, high = 2 * half / (1 + half)
+    return np.array([np.minimum(low, values), np.maximum(high, values)])

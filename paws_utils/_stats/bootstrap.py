@@ -1,4 +1,4 @@
-"""The percentile bootstrap behind every interval, over groups of rows where they allow it.
+"""The bootstrap, over groups of rows where they allow it, and the intervals made from it.
 
 A resample is a vector that says how often each unit was drawn. Statistics take a block of such
 vectors, so they can sort or sum the data once and not once per resample.
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import betaincinv
 
 from paws_utils._stats import Floats, Ints
 
@@ -76,9 +77,43 @@ def bootstrap(
     return np.concatenate(draws)
 
 
-def interval(draws: Floats) -> tuple[Floats, Floats]:
-    """Return the ends of the 95% percentile interval, over the resamples where it is defined."""
+def variance(draws: Floats) -> Floats:
+    """Return a statistic's variance over the resamples where it is defined; NaN with under two."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Degrees of freedom")
+        return np.asarray(np.nanvar(draws, axis=0, ddof=1))
+
+
+def interval(
+    estimate: ArrayLike,
+    spread: ArrayLike,
+    informative: ArrayLike,
+    events: ArrayLike | None = None,
+    scale: tuple[float, float] = (0, 1),
+) -> Floats:
+    """Return the ends of a bounded measure's 95% interval, from its bootstrap variance `spread`.
+
+    It is a binomial interval for the sample size that would give that variance (after Korn and
+    Graubard). With plenty of data that is the percentile interval. But resamples cannot show what
+    the sample lacks: 20 correct of 20 has no variance. So while `events`, the units with the rarer
+    outcome, are few, the size is drawn towards `informative`, the units that the measure rests on.
+    benchmarks/interval_coverage.py checks the constants.
+    """
+    value, (least, most) = np.asarray(estimate, dtype=float), scale
+    share, units = np.clip((value - least) / (most - least), 0, 1), np.fmax(informative, 0.5)
+    events = units * np.minimum(share, 1 - share) if events is None else events
+    doubt = np.fmax(1.5 * np.exp(-np.divide(events, 8)), 0.001) / units
+    size = (share * (1 - share) + doubt) / (np.divide(spread, (most - least) ** 2) + doubt / units)
+    hits, misses = size * share, size * (1 - share)
+    # Midway between Jeffreys' interval, which can fall short, and Clopper and Pearson's.
+    low = least + (most - least) * betaincinv(hits + 0.25, misses + 0.75, 0.025)
+    high = least + (most - least) * betaincinv(hits + 0.75, misses + 0.25, 0.975)
+    return np.array([np.minimum(low, value), np.maximum(high, value)])
+
+
+def percentile_interval(estimate: ArrayLike, draws: Floats) -> Floats:
+    """Return the ends of the 95% percentile interval, widened if need be to hold the estimate."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN slice")
         low, high = np.nanpercentile(draws, [2.5, 97.5], axis=0)
-    return low, high
+    return np.array([np.minimum(low, estimate), np.maximum(high, estimate)])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._stats.bootstrap import Units, bootstrap
+from paws_utils._stats.bootstrap import Units, bootstrap, interval, percentile_interval, variance
 
 FEWEST_ITEMS = 3
 CLASS_FIGURES = (
@@ -68,6 +68,35 @@ def pearson_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> Fl
     if not len(truth):
         return np.full((1, columns.shape[1]), np.nan)
     return bootstrap(weighted_pearson(truth, columns, units), units, seed=seed)
+
+
+def pearson_interval(r: Floats, draws: Floats, units: Units) -> Floats:
+    """Return the percentile interval; where resamples never vary, as at r = 1, that of a count."""
+    ends = percentile_interval(r, draws)
+    bounded = interval(r, variance(draws), units.size, events=0, scale=(-1, 1))
+    return np.where(ends[1] - ends[0] > 1e-9, ends, bounded)
+
+
+def margins_from_best(draws: Floats, best: int, units: Units) -> Floats:
+    """Return the half-width of each column's difference from the best, at 95% for all together.
+
+    The best was picked on the same data, so the margin must hold for every two columns: it comes
+    from the largest standardised difference in each resample, as in Tukey's method.
+    """
+    columns = np.ascontiguousarray(draws.T)
+    largest, errors = np.zeros(len(draws)), []
+    for column in columns:
+        defined = ~np.isnan(differences := columns - column)
+        counts = np.maximum(defined.sum(axis=1, keepdims=True), 1)
+        differences[~defined] = 0
+        centred = (differences - differences.sum(axis=1, keepdims=True) / counts) * defined
+        errors.append(np.sqrt(np.vecdot(centred, centred) / counts[:, 0]))
+        scaled = np.abs(centred) / np.maximum(errors[-1], 1e-9)[:, None]
+        largest = np.maximum(largest, scaled.max(axis=0))
+    # The standard errors are estimates too, so Student's t takes the place of the normal.
+    freedom = max(units.size - 1, 1)
+    critical = stats.t.isf(stats.norm.sf(np.quantile(largest, 0.95)), freedom)
+    return np.asarray(critical * np.sqrt(units.size / freedom) * errors[best])
 
 
 def class_figures(truth: Bools, predicted: Bools) -> dict[str, float]:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._stats.bootstrap import Units, bootstrap, interval
+from paws_utils._stats.bootstrap import Units, bootstrap, interval, variance
 
 THRESHOLD = 0.5
 UNANSWERED = -1
@@ -31,11 +31,8 @@ def accuracy_with_interval(
     inside = np.ones(len(right), dtype=bool) if subsets is None else subsets
     hits, sizes = units.sums((inside.T & right).T), units.sums(inside)
     draws = bootstrap(lambda w: w @ hits / (w @ sizes), units, resamples=resamples, seed=seed)
-    accuracy, (low, high) = hits.sum(axis=0) / sizes.sum(axis=0), interval(draws)
-    # Resampling pairs that are all right or all wrong shows no doubt; the exact binomial does.
-    bound = 0.025 ** (1 / np.count_nonzero(sizes, axis=0))
-    low, high = np.where(accuracy == 1, bound, low), np.where(accuracy == 0, 1 - bound, high)
-    return np.array([accuracy, low, high])
+    accuracy = hits.sum(axis=0) / sizes.sum(axis=0)
+    return np.array([accuracy, *interval(accuracy, variance(draws), np.count_nonzero(sizes, 0))])
 
 
 def best_threshold(labels: Ints, scores: Floats) -> float:
@@ -62,7 +59,7 @@ def resample_measures(
     labels: Ints, models: Sequence[Floats], units: Units, *, resamples: int, seed: int
 ) -> Floats:
     """Return MEASURES by resample, model and measure. All models see the same resamples."""
-    statistics = [_weighted_measures(labels, scores, units) for scores in models]
+    statistics = [weighted_measures(labels, scores, units) for scores in models]
 
     def statistic(weights: Floats) -> Floats:
         # Running sums of integers are exact, and much quicker than those of floats.
@@ -73,7 +70,14 @@ def resample_measures(
     return bootstrap(statistic, units, resamples=resamples, seed=seed, block=block)
 
 
-def _weighted_measures(labels: Ints, scores: Floats, units: Units) -> Callable[[Ints], Floats]:
+def informative_units(labels: Ints, scores: Floats, units: Units) -> Ints:
+    """Count the units behind each of MEASURES. The areas rest on those with the rarer class."""
+    answered = ~np.isnan(scores)
+    rarer = min(len(np.unique(units.of_row[answered & (labels == label)])) for label in (0, 1))
+    return np.array([units.size, rarer, rarer])
+
+
+def weighted_measures(labels: Ints, scores: Floats, units: Units) -> Callable[[Ints], Floats]:
     """Sort once, so that a resample costs only running sums of its weights."""
     totals = units.sums(np.c_[is_right(labels, scores), np.ones(len(labels))]).astype(np.int64).T
     order = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
@@ -111,20 +115,31 @@ def _running_sums(weights: Ints, units: Ints) -> Ints:
     return sums
 
 
-def paired_p(difference: float, draws: Floats, differing_units: int, units: int) -> float:
-    """Return the two-sided p-value of a difference, from its paired bootstrap standard error.
+def over_pairs_and_seeds(draws: Floats, units: int, *seeds: Floats) -> tuple[Floats, Floats]:
+    """Return the standard error of a mean over seeds, or of a difference of two such means.
+
+    Each of `seeds` holds a model's values, a row a seed. Their variance adds to the bootstrap's.
+    The second result is the degrees of freedom, by Welch and Satterthwaite.
+    """
+    parts = [(variance(draws), max(units - 1, 1))]
+    parts += [(v.var(axis=0, ddof=1) / len(v), len(v) - 1) for v in seeds if len(v) > 1]
+    total = np.sum([part for part, _ in parts], axis=0)
+    divisor = np.sum([part**2 / freedom for part, freedom in parts], axis=0)
+    return np.sqrt(total), np.fmax(total**2 / np.where(divisor > 0, divisor, np.nan), 1)
+
+
+def paired_p(difference: float, error: float, freedom: float, differing_units: int) -> float:
+    """Return the two-sided p-value of a difference, from its standard error and Student's t.
 
     Counting the resamples beyond zero would stop at p = 0.001, too coarse for Holm's correction
     over many models. The floor is the least p that exchanging the two models within each unit
     could give, so a handful of differing units is never significant.
     """
-    draws = draws[~np.isnan(draws)]
-    if np.isnan(difference) or len(draws) < 2:
+    if np.isnan(difference + error):
         return np.nan
-    if abs(difference) < 1e-12 or units < 2:
+    if abs(difference) < 1e-12:
         return 1.0
-    spread = draws.std(ddof=1)
-    p = 2 * stats.t.sf(abs(difference) / spread, units - 1) if spread else 0.0
+    p = 2 * stats.t.sf(abs(difference) / error, freedom) if error else 0.0
     return float(min(1.0, max(p, 0.5 ** (differing_units - 1))))
 
 

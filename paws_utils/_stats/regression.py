@@ -1,4 +1,4 @@
-"""One model over all indices. Whatever it learns or tunes, it does on the training folds alone."""
+"""One model over all indices, learnt and tuned on the training folds alone, and its figures."""
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
@@ -7,7 +7,9 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.correlation import assign_folds
+from paws_utils._stats.agreement import kappa_interval
+from paws_utils._stats.bootstrap import Units, bootstrap, percentile_interval, variance
+from paws_utils._stats.correlation import assign_folds, pearson_interval, weighted_pearson
 
 PENALTIES = np.logspace(-1, 4, 11)
 INNER_FOLDS = 5
@@ -57,3 +59,33 @@ def _best_penalty(truth: Floats, features: Floats, groups: Ints, seed: int) -> f
         ridge = Ridge(PENALTIES, solver="svd").fit(features[~held], copies[~held])
         errors += ((ridge.predict(features[held]) - copies[held]) ** 2).sum(axis=0)
     return float(PENALTIES[errors.round(9).argmin()])
+
+
+def prediction_figures(truth: Floats, predicted: Floats, units: Units, seed: int) -> Floats:
+    """Return r, RMSE and quadratic kappa on the unrounded values: a row each, with low and high."""
+    correlation = weighted_pearson(truth, predicted[:, None], units)
+    gold, model = truth - truth.mean(), predicted - truth.mean()
+    sums = units.sums(np.c_[np.ones(len(gold)), gold, model, gold * model, (gold - model) ** 2])
+
+    def figures(weights: Floats) -> Floats:
+        totals = (weights @ sums).T
+        mean_gold, mean_model, mean_product, squared_error = totals[1:] / totals[0]
+        covariance = mean_product - mean_gold * mean_model
+        # The two variances and the squared difference of the means add up to this.
+        by_chance = 2 * covariance + squared_error
+        kappa = 2 * covariance / np.where(by_chance > 1e-12, by_chance, np.nan)
+        return np.column_stack([correlation(weights), np.sqrt(squared_error), kappa])
+
+    values, draws = figures(np.ones((1, units.size)))[0], bootstrap(figures, units, seed=seed)
+    # What `chance_disagreement` gives for squared gaps, here from the gold's moments.
+    square, fourth = np.mean(gold**2), np.mean(gold**4)
+    chance = 2 * square**2 / max(fourth + 3 * square**2, 1e-24)
+    spread, disputed = variance(draws[:, 2]), int(np.count_nonzero(sums[:, -1]))
+    ends = [
+        pearson_interval(values[0], draws[:, 0], units),
+        percentile_interval(values[1], draws[:, 1]),
+        kappa_interval(
+            values[2], spread, units=units.size, items=len(gold), disputed=disputed, chance=chance
+        ),
+    ]
+    return np.column_stack([values, ends])

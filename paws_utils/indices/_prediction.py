@@ -5,16 +5,17 @@ import pandas as pd
 
 from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.agreement import pair_coefficients, standard_gaps, tally
-from paws_utils._stats.bootstrap import Units, bootstrap, interval, resampling_units
-from paws_utils._stats.correlation import pearson, pearson_draws, weighted_pearson
-from paws_utils._stats.regression import held_out_predictions
+from paws_utils._stats.bootstrap import Units, percentile_interval, resampling_units
+from paws_utils._stats.correlation import pearson, pearson_draws
+from paws_utils._stats.regression import held_out_predictions, prediction_figures
 from paws_utils._text_indices import Indices
 from paws_utils.indices._gold import GoldTable
 from paws_utils.indices._single import gold_folds, index_matrix
 from paws_utils.ratings import Dimension
 
-_FIGURES = ("r", "rmse", "kappa_quadratic")
+_FIGURES = [
+    name + end for name in ("r", "rmse", "kappa_quadratic") for end in ("", "_low", "_high")
+]
 _RATER_COLUMNS = (
     *("dimension", "rater", "n", "model_r", "raters_r"),
     *("difference", "difference_low", "difference_high"),
@@ -63,7 +64,7 @@ def measure_predictions(
 ) -> pd.DataFrame:
     """Return r, RMSE and quadratic kappa with intervals, and the RMSE of guessing the mean.
 
-    For kappa, gold and prediction are rounded to the nearest point of the scale, halves up.
+    Kappa is 2 cov / (both variances + the squared difference of the means), with no rounding.
     """
     seed, rows = as_integer(seed, "seed"), []
     for dimension, truth, known in gold.dimensions():
@@ -72,11 +73,11 @@ def measure_predictions(
         row: dict[str, object] = {"dimension": dimension.name, "n": int(used.sum())}
         if used.any():
             units = resampling_units(int(used.sum()), gold.groups[used])
-            row |= _figures(dimension, truth[used], predicted[used], units, seed)
+            figures = prediction_figures(truth[used], predicted[used], units, seed)
+            row |= dict(zip(_FIGURES, figures.flat, strict=True))
             row["guess_rmse"] = np.sqrt(np.mean((guess - truth)[used] ** 2))
         rows.append(row)
-    figures = [f"{name}{end}" for name in _FIGURES for end in ("", "_low", "_high")]
-    return pd.DataFrame(rows, columns=["dimension", "n", *figures, "guess_rmse"])
+    return pd.DataFrame(rows, columns=["dimension", "n", *_FIGURES, "guess_rmse"])
 
 
 def _columns(
@@ -84,32 +85,6 @@ def _columns(
 ) -> Floats:
     rows = predictions[predictions["dimension"] == dimension.name].set_index("item")
     return rows.reindex(gold.items.index)[list(names)].to_numpy(dtype=float).T
-
-
-def _figures(
-    dimension: Dimension, truth: Floats, predicted: Floats, units: Units, seed: int
-) -> dict[str, float]:
-    correlation = weighted_pearson(truth, predicted[:, None], units)
-    squares, sizes = units.sums((predicted - truth) ** 2), np.bincount(units.of_row)
-    # Gold and model enter the kappa as two raters. The nudge sends halves up.
-    points = dimension.positions(np.concatenate([truth, predicted]) + 1e-9 * dimension.step)
-    raters, items = np.divmod(np.arange(len(points)), len(truth))
-    size = len(dimension.points)
-    gaps = {"kappa": standard_gaps(size)["kappa_quadratic"]}
-    tallies = tally(items, raters, points, size=size, gaps=gaps, units=units)
-
-    def figures(weights: Floats) -> Floats:
-        kappa = pair_coefficients(tallies.totals(weights), gaps)["kappa"]
-        rmse = np.sqrt(weights @ squares / (weights @ sizes))
-        return np.column_stack([correlation(weights), rmse, kappa])
-
-    values = figures(np.ones((1, units.size)))[0]
-    low, high = interval(bootstrap(figures, units, seed=seed))
-    return {
-        f"{name}{end}": float(numbers[at])
-        for at, name in enumerate(_FIGURES)
-        for end, numbers in (("", values), ("_low", low), ("_high", high))
-    }
 
 
 def compare_with_raters(
@@ -146,4 +121,4 @@ def _beside_raters(rater: Floats, columns: Floats, units: Units, seed: int) -> l
     total = weights.sum(axis=1)
     people = np.nansum(r[:, 1:] * weights, axis=1) / np.where(total, total, np.nan)
     difference = r[:, 0] - people
-    return [r[0, 0], people[0], difference[0], *map(float, interval(difference[1:]))]
+    return [r[0, 0], people[0], difference[0], *percentile_interval(difference[0], difference[1:])]

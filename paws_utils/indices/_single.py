@@ -7,7 +7,7 @@ import pandas as pd
 
 from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Bools, Floats, Ints, correlation
-from paws_utils._stats.bootstrap import Units, interval, resampling_units
+from paws_utils._stats.bootstrap import Units, resampling_units
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._text_indices import Indices
 from paws_utils._text_indices.entailer import ENTAILER
@@ -28,8 +28,9 @@ def gold_folds(gold: GoldTable, folds: int | str, seed: int | str) -> Ints:
 def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int | str = 0) -> pd.DataFrame:
     """Return Table 7 for every index, ranked by |r| within each dimension.
 
-    `gap` is how far |r| falls short of the best index's, with a paired interval; where that
-    reaches 0, `as_good_as_best` is true. r is NaN where the index or the gold is constant.
+    `gap` is how far |r| falls short of the best index's. Its interval allows for all comparisons
+    within the dimension; where it reaches 0, `as_good_as_best` is true. r is NaN where the index
+    or the gold is constant.
     """
     seed = as_integer(seed, "seed")
     matrix, tables = index_matrix(gold, indices), []
@@ -49,9 +50,10 @@ def _correlations(truth: Floats, columns: Floats, units: Units, seed: int) -> pd
         correlation.pearson(truth, columns),
         correlation.pearson_draws(truth, columns, units, seed),
     )
-    best = np.nan_to_num(np.abs(r), nan=-1).argmax()
-    low, high = interval(draws)
-    gap_low, gap_high = interval(np.abs(draws[:, [best]]) - np.abs(draws))
+    best = int(np.nan_to_num(np.abs(r), nan=-1).argmax())
+    low, high = correlation.pearson_interval(r, draws, units)
+    gap = np.abs(r[best]) - np.abs(r)
+    margin = correlation.margins_from_best(np.abs(draws), best, units)
     return pd.DataFrame(
         {
             "r": r,
@@ -59,10 +61,10 @@ def _correlations(truth: Floats, columns: Floats, units: Units, seed: int) -> pd
             "high": high,
             "spearman": correlation.spearman(truth, columns),
             "n": (~np.isnan(columns)).sum(axis=0),
-            "gap": np.abs(r[best]) - np.abs(r),
-            "gap_low": gap_low,
-            "gap_high": gap_high,
-            "as_good_as_best": gap_low <= 1e-12,
+            "gap": gap,
+            "gap_low": np.maximum(gap - margin, -1),
+            "gap_high": np.minimum(gap + margin, 1),
+            "as_good_as_best": gap - margin <= 1e-12,
         }
     )
 

@@ -9,19 +9,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Floats
-from paws_utils._stats.bootstrap import RESAMPLES, Units, interval, resampling_units
+from paws_utils._stats.bootstrap import (
+    RESAMPLES,
+    Units,
+    interval,
+    percentile_interval,
+    resampling_units,
+)
 from paws_utils._stats.measures import (
     MEASURES,
     THRESHOLD,
     holm,
+    informative_units,
     is_right,
     mcnemar_p,
+    over_pairs_and_seeds,
     paired_p,
     resample_measures,
 )
@@ -163,7 +172,9 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
         pairwise[f"{name}_p_holm"] = holm(pairwise[f"{name}_p"])
     against_best = pairwise[pairwise["model_a"] == ranked[0].name]
     behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
-    leaderboard = pd.DataFrame([{"data": title} | _leaderboard_row(entry) for entry in ranked])
+    leaderboard = pd.DataFrame(
+        [{"data": title} | _leaderboard_row(entry, units) for entry in ranked]
+    )
     leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind))
 
     shared = [
@@ -173,10 +184,14 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
     return Comparison(title, key, by_name, leaderboard, pairwise, shared)
 
 
-def _leaderboard_row(entry: _Entry) -> dict[str, Any]:
+def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
     first = entry.runs[0].metrics
     row = {"model": entry.name, "trained_on": first["trained_on"]}
-    ends = interval(entry.draws)
+    error, freedom = over_pairs_and_seeds(entry.draws, units.size, entry.values)
+    if len(entry.runs) > 1:
+        error = error * stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)
+    informative = informative_units(entry.runs[0].scores["label"].to_numpy(), entry.scores, units)
+    ends = interval(entry.values.mean(axis=0), error**2, informative)
     for name, values, low, high in zip(MEASURES, entry.values.T, *ends, strict=True):
         row |= {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
         row[f"{name}_sd"] = values.std(ddof=1) if len(values) > 1 else np.nan
@@ -198,14 +213,18 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
         np.count_nonzero(np.bincount(units.of_row, a.right - b.right)),
         np.count_nonzero(np.bincount(units.of_row, a.scores != b.scores)),
     )
-    low, high = interval(draws)
-    for place, name in enumerate(_TESTED):
-        p = paired_p(differences[place], draws[:, place], int(differing[place]), units.size)
-        row |= {f"{name}_difference": differences[place], f"{name}_p": p}
-        row |= {f"{name}_low": low[place], f"{name}_high": high[place]}
+    error, freedom = over_pairs_and_seeds(draws, units.size, a.values, b.values)
     if len(a.runs) == len(b.runs) == 1:
+        low, high = percentile_interval(differences, draws)
         lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
         row |= {"right_to_wrong": lost, "wrong_to_right": won, "mcnemar_p": mcnemar_p(lost, won)}
+    else:
+        margin = error * stats.t.isf(ALPHA / 2, freedom)
+        low, high = np.clip([differences - margin, differences + margin], -1, 1)
+    for place, name in enumerate(_TESTED):
+        p = paired_p(differences[place], error[place], freedom[place], int(differing[place]))
+        row |= {f"{name}_difference": differences[place], f"{name}_p": p}
+        row |= {f"{name}_low": low[place], f"{name}_high": high[place]}
     return row
 
 
@@ -238,7 +257,8 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
 def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[str]]:
     """Return the leaderboard as text cells, and the legend and warnings that go beneath it."""
     view, warnings = leaderboard_view(comparison)
-    legend = _LEGEND + (" ± is the standard deviation over seeds." if "Seeds" in view else "")
+    seeds = " ± is the standard deviation over seeds, which the intervals and tests allow for."
+    legend = _LEGEND + (seeds if "Seeds" in view else "")
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [legend, *comparison.warnings, *numbered]
 

@@ -16,11 +16,12 @@ from paws_utils._core.errors import InputError, count, few_groups
 from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units
+from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units, variance
 from paws_utils._stats.measures import (
     MEASURES,
     THRESHOLD,
     UNANSWERED,
+    informative_units,
     is_right,
     predictions,
     resample_measures,
@@ -101,7 +102,8 @@ def measure(
         "positives": int(labels.sum()),
         "unanswered": int(scores["score"].isna().sum()),
     }
-    for name, value, low, high in zip(MEASURES, values, *interval(draws[:, 0]), strict=True):
+    ends = interval(values, variance(draws[:, 0]), informative_units(labels, given, units))
+    for name, value, low, high in zip(MEASURES, values, *ends, strict=True):
         metrics[name] = value
         metrics[f"{name}_ci"] = None if np.isnan(low) else [float(low), float(high)]
     metrics["majority_accuracy"] = float(max(labels.mean(), 1 - labels.mean()))

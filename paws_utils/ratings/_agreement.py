@@ -11,9 +11,11 @@ from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError, count, few_groups, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer, parse_yaml
+from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
 from paws_utils._stats.agreement import (
     alphas,
+    coefficient_interval,
     fleiss_and_gwet,
     leniencies,
     mean_over_pairs,
@@ -24,7 +26,14 @@ from paws_utils._stats.agreement import (
     tally,
     two_way_iccs,
 )
-from paws_utils._stats.bootstrap import RESAMPLES, Units, bootstrap, interval, resampling_units
+from paws_utils._stats.bootstrap import (
+    RESAMPLES,
+    Units,
+    bootstrap,
+    interval,
+    resampling_units,
+    variance,
+)
 from paws_utils.ratings._rubric import Dimension, Ratings, Rubric
 
 # A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
@@ -32,6 +41,8 @@ MOST_PAIR_INTERVALS = 200
 FEW_SHARED_ITEMS = 10
 _BLOCK_CELLS = 2_000_000
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+# The tally that counts the items behind a figure.
+_SOURCES = {"pair": "shared", "rater": "any_counts"}
 
 # A dimension, a coefficient, and the one or two raters that it is about, if any.
 Key = tuple[str, str, str, str]
@@ -81,8 +92,9 @@ def measure_agreement(
     resamples: int | str = RESAMPLES,
     seed: int | str = 0,
 ) -> Agreement:
-    """Measure agreement on each dimension, with 95% bootstrap intervals over groups or items.
+    """Measure agreement on each dimension, with 95% confidence intervals.
 
+    Items are resampled together where they share a group or, without one, a target.
     `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
     paper, a list by gap, a matrix, or a mapping from dimensions to any of these.
 
@@ -94,7 +106,8 @@ def measure_agreement(
     """
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     extra = _extra_gaps(weights, ratings.rubric)
-    units = resampling_units(len(ratings.items), ratings.items.get("group"))
+    groups = _groups(ratings.items)
+    units = resampling_units(len(groups), groups)
     coded = ratings.coded
     names = np.array(ratings.raters, dtype=object)
     parts: list[pd.DataFrame] = []
@@ -112,10 +125,12 @@ def measure_agreement(
     means = ratings.table.groupby(["dimension", "rater"])["value"].mean().rename("mean")
     leniency = leniency.join(means, on=["dimension", "rater"]).reset_index(drop=True)
     with remarks() as said:
-        drawn_from = count(units.size, "group" if units.by_group else "item")
+        drawn_from = count(units.size, "group" if units.size < len(groups) else "item")
         note(f"Intervals are 95%, from {count(resamples, 'resample')} of {drawn_from}.")
-        if "group" in ratings.items and not units.by_group:
-            warn(few_groups(ratings.items["group"]))
+        if units.size < len(groups) and "group" not in ratings.items:
+            note("No column names the groups, so items that share a target form one.")
+        if not units.by_group:
+            warn(few_groups(groups))
         warn(_thin_pairs(pairs))
     return Agreement(
         found[overall].drop(columns=["rater_a", "rater_b"]).reset_index(drop=True),
@@ -126,6 +141,16 @@ def measure_agreement(
         said.warnings,
         draws,
     )
+
+
+def _groups(items: pd.DataFrame) -> "pd.Series[str]":
+    """Name each item's group: its own, else its target's, unless all items have one target."""
+    facts = items.reindex(columns=["item", "target", "group"], fill_value="").fillna("").astype(str)
+    targets = facts["target"].map(sentence_key)
+    groups = "item " + facts["item"]
+    if targets.nunique() > 1:
+        groups = groups.where(targets == "", "target " + targets)
+    return groups.where(facts["group"] == "", "group " + facts["group"])
 
 
 def _thin_pairs(pairs: pd.DataFrame) -> str:
@@ -168,7 +193,8 @@ def _measure(
 
     everything = np.ones((1, units.size))
     totals = {name: values[0] for name, values in tallies.totals(everything).items()}
-    shared = totals["left"].sum(axis=1)
+    touched = {name: values[0] for name, values in tallies.unit_counts().items()}
+    shared = totals["shared"]
     with np.errstate(divide="ignore", invalid="ignore"):
         values = compute(everything, np.arange(len(shared)))
     chosen = np.sort(np.argsort(-shared, kind="stable")[:MOST_PAIR_INTERVALS])
@@ -180,27 +206,31 @@ def _measure(
         block=max(1, _BLOCK_CELLS // max(tallies.by_unit.shape)),
     )
 
-    records, resampled = [], []
+    by_point = totals["left"] + totals["right"]
+    about = {"overall": [("", "")], "pair": names[tallies.pairs], "rater": [(a, "") for a in names]}
+    records: list[tuple[object, ...]] = []
+    resampled: dict[Key, Floats] = {}
     for (level, name), (numbers,) in values.items():
+        source = _SOURCES.get(level, "all_items" if name in _TWO_WAY else "any_items")
+        keys = [(dimension.name, name, first, second) for first, second in about[level]]
+        kept = chosen if level == "pair" else np.arange(len(keys))
+        own, draws = np.hsplit(draws, [len(kept)])
+        resampled |= {keys[at]: column for at, column in zip(kept, own.T, strict=True)}
+        counts, disputed = by_point.sum(axis=0), touched["disputed"]
         if level == "pair":
-            about = list(zip(*names[tallies.pairs].T, shared, strict=True))
-            resampled += np.isin(np.arange(len(shared)), chosen).tolist()
+            counts, disputed = by_point[kept], touched["gap_exact"][kept]
+        ends, behind = np.full((2, len(keys)), np.nan), touched[source][kept]
+        if level == "rater":
+            reach = dimension.max - dimension.min
+            events = np.minimum(behind, disputed)
+            ends = interval(numbers, variance(own), behind, events, (-reach, reach))
         else:
-            items = totals["all_items" if name in _TWO_WAY else "any_items"]
-            about = [("", "", items[0])]
-            if level == "rater":
-                about = [(a, "", n) for a, n in zip(names, totals["any_counts"], strict=True)]
-            resampled += [True] * len(about)
-        for (first, second, items), number in zip(about, numbers, strict=True):
-            records.append(
-                (dimension.name, name, first, second, number, np.nan, np.nan, int(items))
-            )
+            sizes = {"units": behind, "items": totals[source][kept], "disputed": disputed}
+            ends[:, kept] = coefficient_interval(name, numbers[kept], own, counts, gaps, **sizes)
+        figures = zip(keys, numbers, *ends, totals[source].astype(int), strict=True)
+        records += [(*key, *rest) for key, *rest in figures]
     table = pd.DataFrame(records, columns=[*_KEY, "value", "low", "high", "n"])
-    table.loc[resampled, ["low", "high"]] = np.column_stack(interval(draws))
-    table.loc[table["value"].isna(), ["low", "high"]] = np.nan
-    table["note"] = _notes(table, dimension)
-    keys = table.loc[resampled, _KEY].itertuples(index=False, name=None)
-    return table, dict(zip(keys, draws.T, strict=True))
+    return table.assign(note=_notes(table, dimension)), resampled
 
 
 def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:

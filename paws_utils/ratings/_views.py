@@ -11,7 +11,7 @@ from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.agreement import paired_ratings
-from paws_utils._stats.bootstrap import interval
+from paws_utils._stats.bootstrap import percentile_interval
 from paws_utils.ratings._agreement import Agreement, Key, coefficient_table
 from paws_utils.ratings._rubric import Ratings
 
@@ -55,7 +55,8 @@ def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -
             raise InputError(f"{_COMPARE} Found {pair!r}.")
         first, second = (_find(agreement, name) for name in pair)
         difference = values[first] - values[second]
-        low, high = map(float, interval(agreement._draws[first] - agreement._draws[second]))
+        draws = agreement._draws[first] - agreement._draws[second]
+        low, high = percentile_interval(difference, draws).tolist()
         labels = ("/".join(filter(None, key)) for key in (first, second))
         rows.append((*labels, difference, low, high, round(low, 12) > 0 or round(high, 12) < 0))
     return pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high", "clear"])
