@@ -112,7 +112,7 @@ def test_one_agreed_positive_in_thirty_proves_little():
     agreement = measure_agreement(study([[1, 1]] + [[0, 0]] * 29, 0, 1))
     value, low, high = row(agreement, "kappa")
     assert (value, high) == (1, 1)
-    assert low < 0.3
+    assert -0.2 < low < 0.3
     assert agreement.pairs.set_index("coefficient").loc["kappa", "low"] == pytest.approx(low)
     assert 0.85 < row(agreement, "exact")["low"] < 0.92
     assert 0.75 < row(agreement, "gwet_ac1")["low"] < 0.85

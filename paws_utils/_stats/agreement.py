@@ -274,7 +274,9 @@ def kappa_interval(
     informative = units * (1 - (1 - chance) ** np.sqrt(items / np.maximum(units, 1)))
     # The rarer outcome is a disagreement, or agreement on a rare rating: by chance or beyond it.
     events = np.minimum(disputed, informative * (2 * chance**2 + kappa.clip(0)))
-    return interval(kappa, spread, informative, events, scale=(-1, 1))
+    low, high = interval(kappa, spread, informative, events, scale=(-1, 1))
+    # Where chance seldom disagrees, raters cannot do much worse than chance.
+    return np.array([np.maximum(low, np.minimum(-2 * chance, kappa - 3 * np.sqrt(spread))), high])
 
 
 def chance_disagreement(counts: Floats, gaps: Floats) -> Floats:
