@@ -1,10 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Some of the tested versions have no wheels for Intel Macs, which get the newest that have.
+INTEL_MAC := $(filter Darwin-x86_64,$(shell uname -s)-$(shell uname -m))
+VERSIONS := $(if $(INTEL_MAC),--only-binary :all: --no-binary odfpy,--constraint constraints.txt)
+PIP := $(BIN)/python -m pip install --quiet $(VERSIONS)
+# uv is the faster, but only pip reads pip's settings, such as a private index.
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python $(VERSIONS) --editable ".[$(EXTRAS)]" \
+  || $(PIP) --editable ".[$(EXTRAS)]"
 CONDA := $(shell command -v micromamba || command -v conda)
 HAS_PARSER := $(BIN)/python -c "import importlib.util as u; exit(not u.find_spec('en_core_web_sm'))"
 # nbval runs a notebook's cells in order, so each file must stay on one worker.
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+# uv compiles nothing ahead, so Python has to keep what it compiles as it goes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: report test test-slow lab lint extras parser notebooks defaults constraints
 
@@ -18,7 +26,7 @@ test-slow: extras
 	$(PYTEST) -m slow tests
 
 lab: .venv/installed
-	$(BIN)/jupyter lab
+	$(BIN)/jupyter lab notebooks/00_start.ipynb
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -53,11 +61,13 @@ constraints: extras
 	  $(BIN)/python -m pip freeze --exclude-editable --exclude en_core_web_sm | sed 's/+cpu$$//'; \
 	} > constraints.txt
 
+.venv/packages: EXTRAS = test,entailer
 .venv/packages: pyproject.toml constraints.txt
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Python 3.11 or newer is needed. Try: make PYTHON=python3.11')"
-	@echo "Installing into .venv, which takes a few minutes the first time."
+	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('Python 3.11 to 3.14 is needed: some packages have no wheels for a newer one yet. Try: make PYTHON=python3.13')"
+	@echo "Installing into .venv, which takes about a minute the first time."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(INSTALL) ".[test,entailer]"
+	$(PIP) uv
+	$(INSTALL)
 	@touch $@
 
 .venv/installed: .venv/packages
@@ -65,10 +75,16 @@ constraints: extras
 	  || echo "Going on without the parser: three indices will be missing until \`make parser\` succeeds."
 	@touch $@
 
+.venv/dev: EXTRAS = dev
 .venv/dev: .venv/installed
-	$(INSTALL) ".[dev]"
+	$(INSTALL)
 	@touch $@
 
+.venv/extras: EXTRAS = models,api,cluster
 .venv/extras: .venv/dev
-	$(INSTALL) ".[models,api,cluster]"
+	@test -z "$(INTEL_MAC)" || { echo "torch 2.6 and newer have no build for Intel Macs. For the rest: $(BIN)/pip install -e '.[api,cluster]'"; exit 1; }
+	@echo "Installing torch. On Linux it usually brings about 3 GB of CUDA libraries. With no GPU, you can"
+	@echo "press Ctrl-C and first run: $(BIN)/uv pip install --torch-backend cpu -c constraints.txt torch"
+	$(PIP) torch
+	$(INSTALL)
 	@touch $@
