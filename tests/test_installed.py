@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+import pandas as pd
 import pytest
 
 from support import ROOT, require, shell, wait_until
@@ -91,9 +92,39 @@ def test_errors_can_be_filtered_in_the_static_report(workspace, page):
     assert rows.count() == 0
 
 
-def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(
-    workspace, page, tmp_path, monkeypatch
-):
+def test_nothing_is_cut_off_on_paper_or_on_a_phone(workspace, page):
+    sticking_out = """[...document.querySelectorAll('body *')].filter(element =>
+        element.getBoundingClientRect().right > innerWidth + 1
+        || element.clientHeight && getComputedStyle(element).overflowY != 'visible'
+           && element.scrollHeight > element.clientHeight + 1).map(element => element.tagName)"""
+    for file in (workspace / "outputs" / "quickstart").rglob("*.html"):
+        page.goto(file.as_uri())
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 688, "height": 1000})  # A4, less the margins
+        assert not page.evaluate(sticking_out), file
+        page.emulate_media(media="screen")
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), file
+
+
+def test_the_search_finds_an_error_beyond_those_shown(page):
+    from paws_utils.diagnosis import error_browser
+
+    texts = {"sentence1": [f"The cat{n} sat." for n in range(300)], "sentence2": "A dog sat."}
+    errors = pd.DataFrame({"id": "1", "error": "false yes", "score": 0.9, **texts})
+    page.set_content(error_browser(errors).data)
+    rows = page.locator("tbody tr:visible")
+    assert rows.count() == 200
+    page.fill("input", "CAT299 dog")
+    assert rows.count() == 1
+    assert "Showing 1 of 1 errors" in page.inner_text("p")
+    page.fill("input", "")
+    assert rows.count() == 200
+
+
+@pytest.fixture
+def open_in_lab(workspace, page, tmp_path, monkeypatch):
+    """Start JupyterLab in the workspace, and give a function that opens a file in it."""
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -116,6 +147,29 @@ def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(
         with socket.socket() as client:
             return client.connect_ex(("127.0.0.1", port)) == 0
 
+    def open_file(path):
+        page.goto(f"http://127.0.0.1:{port}/lab/tree/{path}?token={token}&reset")
+
+    with subprocess.Popen([sys.executable, "-m", "jupyterlab", *flags], cwd=workspace) as server:
+        try:
+            wait_until(is_listening)
+            yield open_file
+        finally:
+            server.terminate()
+
+
+def test_the_index_leads_to_the_reports_inside_jupyterlab(page, open_in_lab):
+    open_in_lab("outputs/quickstart/index.html")
+    page.frame_locator(".jp-HTMLViewer iframe").get_by_text("index.ipynb").wait_for()
+    open_in_lab("outputs/quickstart/index.ipynb")
+    page.locator("h2 a[href*='compare/report.ipynb']").click()
+    is_open = "jupyterapp.shell.currentWidget.context.path == 'outputs/quickstart/{}'".format
+    page.wait_for_function(is_open("compare/report.ipynb"))
+    page.get_by_role("link", name="Back to the study's index").click()
+    page.wait_for_function(is_open("index.ipynb"))
+
+
+def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(workspace, page, open_in_lab):
     def run_all(expected):
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
         shown = page.evaluate("JSON.stringify(jupyterapp.shell.currentWidget.model.toJSON())")
@@ -124,19 +178,13 @@ def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(
         assert f"The model is {expected}," in shown
         assert f'"name": "{expected}"' in metrics
 
-    with subprocess.Popen([sys.executable, "-m", "jupyterlab", *flags], cwd=workspace) as server:
-        try:
-            wait_until(is_listening)
-            page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/02_score.ipynb?token={token}")
-            page.wait_for_function(
-                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
-                " == 'idle'"
-            )
-            run_all("bow")
-            page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(2)")
-            page.locator(".cm-line", has_text='output_dir = "outputs').click()
-            page.keyboard.press("End")
-            page.keyboard.insert_text("\nmodel = lambda first, second: len(first) == len(second)")
-            run_all("function <lambda>")
-        finally:
-            server.terminate()
+    open_in_lab("notebooks/02_score.ipynb")
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+    )
+    run_all("bow")
+    page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(2)")
+    page.locator(".cm-line", has_text='output_dir = "outputs').click()
+    page.keyboard.press("End")
+    page.keyboard.insert_text("\nmodel = lambda first, second: len(first) == len(second)")
+    run_all("function <lambda>")

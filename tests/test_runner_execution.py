@@ -168,11 +168,12 @@ def test_a_file_of_the_users_is_never_replaced(capsys):
     notebook = nbformat.read(file, 4)
     notebook.metadata.language_info = {"name": "as JupyterLab saves it"}
     nbformat.write(notebook, file)
-    assert run() == (0, ["a"])
+    assert run() == (0, [])
+    assert run("--force") == (0, ["a"])
     notebook.cells[0].source = "My notes"
     nbformat.write(notebook, file)
     page.write_text(page.read_text().replace("fine", "checked"))
-    assert run() == (1, [])
+    assert run("--force") == (1, [])
     assert "a/report.html, out/scores/a/report.ipynb" in capsys.readouterr().err
     assert "checked" in page.read_text()
     assert "My notes" in file.read_text()

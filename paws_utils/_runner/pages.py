@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Output = dict[str, Any]
 
 _TERMS = "DO_NOT_SHARE.txt"
+_DATA = "01_load_data"
 _HEADING = re.compile(r"(#+) [^\n]*")
 _exporting = threading.Lock()
 
@@ -174,7 +175,7 @@ def index_pages(study: "Study", outcomes: dict[Task, Outcome]) -> dict[Path, str
 
 
 def headline_tasks(outcomes: dict[Task, Outcome]) -> list[Task]:
-    """Pick the runs that sum a study up: comparisons, then those that no later run gathers."""
+    """Pick the runs that sum a study up: those that no later run gathers, comparisons first."""
     finished = [task for task, outcome in outcomes.items() if outcome.has_results]
     gathered = {step for task in finished for step in task.gathers}
     chosen = [
@@ -182,7 +183,7 @@ def headline_tasks(outcomes: dict[Task, Outcome]) -> list[Task]:
         for task in finished
         if task.step not in gathered and read_record(task.folder / MANIFEST).get("headline")
     ]
-    return sorted(chosen, key=is_comparison, reverse=True)
+    return sorted(chosen, key=lambda task: (not is_comparison(task), task.notebook.stem == _DATA))
 
 
 def is_comparison(task: Task) -> bool:

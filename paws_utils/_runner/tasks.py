@@ -97,8 +97,11 @@ def task_key(task: Task) -> str:
 
 
 def _outputs(folder: Path) -> str:
-    names = [MANIFEST, REPORT, NOTEBOOK, *read_record(folder / MANIFEST).get("files", [])]
-    return fingerprint([folder / name for name in names])
+    names = [MANIFEST, *read_record(folder / MANIFEST).get("files", [])]
+    # The reports only have to be there: JupyterLab saves a notebook that was merely looked at.
+    cells = read_record(folder / NOTEBOOK).get("cells", [])
+    reports = (folder / REPORT).exists(), sum(len(cell.get("outputs", [])) for cell in cells)
+    return fingerprint([folder / name for name in names], reports)
 
 
 def stamp(task: Task, key: str) -> None:
