@@ -1,3 +1,4 @@
+import _thread
 import json
 import math
 import threading
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 import pytest
+from tqdm import TMonitor
 
 from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
@@ -116,6 +118,26 @@ def test_a_lasting_failure_keeps_the_answers_so_far(server):
         score(4, retries=1)
     assert score(4)[0] == pytest.approx([0.75] * 4)
     assert len(server.requests) == 6
+
+
+def test_ctrl_c_does_not_wait_for_the_server_and_sends_no_more_requests(server):
+    release, before = threading.Event(), set(threading.enumerate())
+
+    def respond(body):
+        if len(server.requests) == 2:
+            _thread.interrupt_main()
+            release.wait(60)
+        return YES
+
+    server.respond = respond
+    with pytest.raises(KeyboardInterrupt):
+        score(50)
+    working = [t for t in set(threading.enumerate()) - before if not isinstance(t, TMonitor)]
+    assert working
+    release.set()
+    for thread in working:
+        thread.join()
+    assert len(server.requests) == 2
 
 
 def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):

@@ -1,3 +1,4 @@
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,8 +12,7 @@ from paws_utils.metrics import accuracy, pr_auc
 from paws_utils.metrics._views import transfer_table
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
-from paws_utils.scorers._edits.alignment import blocks, tokenise
-from paws_utils.scorers._edits.features import describe
+from paws_utils.scorers._edits.features import blocks, describe, tokenise
 
 WORDS = ["Ann", "Bo", "and", "the", "of", "saw", "cats", "cat", ",", "1999", "猫", "", "|"]
 sentences = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join) | st.text(max_size=20)
@@ -62,6 +62,7 @@ def test_it_learns_from_the_sample_and_repeats_itself(data, scorer):
     weights = scorer.tables["strongest_features"]["weight"]
     assert weights.iloc[0] > 0 > weights.iloc[-1]
     assert scorer.trained_on == "sample/train"
+    assert f"PyStemmer {version('PyStemmer')}" in " ".join(scorer.notes)
 
 
 def test_long_sentences_are_read_around_their_edits(data):

@@ -243,7 +243,7 @@ def test_a_loaded_cross_encoder_or_pipeline_equals_the_library_and_classifier(hf
     by_name = real(f"classifier:{name}")
     encoder = CrossEncoder(name, device="cpu")
     pipeline = hf.pipeline("text-classification", name, device="cpu")
-    own = encoder.predict(texts(pairs), apply_softmax=True)
+    own = encoder.predict(texts(pairs), apply_softmax=name == NLI)
     piped = pipeline([{"text": a, "text_pair": b} for a, b in texts(pairs)], top_k=None)
     piped = [c["score"] for row in piped for c in row if c["label"] in ("entailment", "LABEL_0")]
     for model, expected in ((encoder, own if name == STS else own[:, 1]), (pipeline, piped)):
@@ -256,6 +256,27 @@ def test_a_loaded_cross_encoder_or_pipeline_equals_the_library_and_classifier(hf
             f"{type(model).__name__} {name}",
             by_name.settings,
         )
+
+
+@slow
+def test_a_loaded_model_keeps_its_own_max_length(hf, tiny, pairs):
+    from sentence_transformers import CrossEncoder
+
+    folder = str(tiny())
+    encoder = CrossEncoder(folder, device="cpu", max_length=12)
+    pipeline = hf.pipeline("text-classification", folder, truncation=True, max_length=12)
+    expected = encoder.predict(texts(pairs), apply_softmax=True)[:, 1]
+    for model in (encoder, pipeline):
+        scores = score_pairs(load_scorer(model), pairs)
+        np.testing.assert_allclose(scores["score"], expected, atol=1e-5)
+        assert "more than 12 tokens" in scores.attrs["warnings"][0]
+
+
+@slow
+def test_another_setting_gets_no_cached_score(tiny, pairs):
+    model = f"classifier:{tiny()}"
+    whole, cut = (score_pairs(real(model, max_length=n), pairs)["score"] for n in (0, 12))
+    assert not np.allclose(whole, cut)
 
 
 @slow
@@ -281,7 +302,9 @@ def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny, pairs, la
     prompted = {"prompts": {"query": "the a "}, "default_prompt_name": "query"}
     folder = tiny(labels=labels)
     model = CrossEncoder(str(folder), device="cpu", **prompted)
-    expected = model.predict(texts(pairs), apply_softmax=True).reshape(len(pairs), -1)[:, -1]
+    expected = model.predict(texts(pairs), apply_softmax=len(labels) > 1).reshape(len(pairs), -1)[
+        :, -1
+    ]
     np.testing.assert_allclose(load_scorer(model).predict(pairs), expected, atol=1e-5)
     assert not np.allclose(real(f"classifier:{folder}").predict(pairs), expected, atol=1e-3)
 

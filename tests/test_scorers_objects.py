@@ -152,6 +152,7 @@ def test_scores_that_look_like_logits_get_a_warning(data):
         (VALUES, {"kind": "logits"}, "Did you mean 'logit'"),
         (VALUES, {"knid": "logit"}, "Did you mean 'kind'"),
         (LogisticRegression(), {}, "columns sentence1 and sentence2"),
+        (make_pipeline(TfidfVectorizer(), Ridge()).fit(["aa", "bb"], [0, 1]), {}, "gave 2 scores"),
         (FunctionTransformer(), {}, "End it with a classifier"),
         (None, {}, "NoneType.*scikit-learn estimator"),
         ({"1": 0.5}, {}, "dict.*Series"),

@@ -73,29 +73,28 @@ def find_model(name: str, options: ModelOptions) -> Source:
         warnings.filterwarnings("ignore", "IProgress not found")
         for module in ("tqdm.auto", "torch", "transformers"):
             import_extra(module, "models")
-    pinned: dict[str, Any] = {"trust_remote_code": options.trust_remote_code}
-    if (folder := resolve(name)).is_dir():
-        if options.revision:
-            raise InputError(f"{shown_path(folder)} is a folder, so leave out the option revision.")
-        revision = fingerprint(record_input(folder))[:12]
-        source = Source(str(folder), shown_path(folder), revision, pinned, options.resolved())
-    else:
+    if not (is_folder := (folder := resolve(name)).is_dir()):
         folder = _snapshot(name, options.revision or "main")
-        record_input(folder.parents[1] / "refs" / (options.revision or "main"))
-        pinned["revision"] = folder.name
-        source = Source(name, name, folder.name, pinned, options.resolved())
+    elif options.revision:
+        raise InputError(f"{shown_path(folder)} is a folder, so leave out the option revision.")
+    shown = shown_path(folder) if is_folder else name
     has_config = any((folder / file).is_file() for file in _CONFIGS)
     # Without peft, transformers would ignore the adapter and load any weights beside it.
     if (folder / _ADAPTER).is_file() and not (has_config and find_spec("peft")):
         raise InputError(
-            f"{source.name} is a LoRA adapter, not a whole model. With peft installed, load it, "
+            f"{shown} is a LoRA adapter, not a whole model. With peft installed, load it, "
             "call merge_and_unload().save_pretrained(FOLDER) with a new folder, save the "
             "tokenizer there too, and name that folder."
         )
     if not has_config:
         hint = f"{name}/model" if (folder / "model").is_dir() else "the folder that holds it"
-        raise InputError(f"{source.name} has no config.json. Name {hint}.")
-    return source
+        raise InputError(f"{shown} has no config.json. Name {hint}.")
+    pinned: dict[str, Any] = {"trust_remote_code": options.trust_remote_code}
+    if is_folder:
+        revision = fingerprint(record_input(folder))[:12]
+        return Source(str(folder), shown, revision, pinned, options.resolved())
+    record_input(folder.parents[1] / "refs" / (options.revision or "main"))
+    return Source(name, name, folder.name, pinned | {"revision": folder.name}, options.resolved())
 
 
 def describe_loaded(model: Any, location: str, options: ModelOptions) -> Source:

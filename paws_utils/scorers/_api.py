@@ -1,10 +1,12 @@
 """`api:` asks a chat model behind any OpenAI-compatible server."""
 
 import math
+import multiprocessing
 import os
-import queue
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -184,37 +186,24 @@ def _in_parallel(ask: Callable[[Pair], Answer], pairs: Sequence[Pair], workers: 
 
     The threads are daemons, so that Ctrl-C does not wait for a server that hangs.
     """
-    todo = iter(range(len(pairs)))
-    results: queue.SimpleQueue[tuple[int, Answer] | None] = queue.SimpleQueue()
     failures: list[Exception] = []
-    stop = threading.Event()
 
-    def work() -> None:
+    def attempt(position: int) -> tuple[list[int], list[float], list[int]]:
         try:
-            while not stop.is_set() and (position := next(todo, None)) is not None:
-                results.put((position, ask(pairs[position])))
+            if not failures:
+                score, flags = ask(pairs[position])
+                return [position], [score], [flags]
         except Exception as error:
             failures.append(error)
-            stop.set()
-        finally:
-            results.put(None)
+        return [], [], []
 
-    running = min(workers, len(pairs))
-    try:
-        for _ in range(running):
-            threading.Thread(target=work, daemon=True).start()
-        while running:
-            try:
-                result = results.get(timeout=1)
-            except queue.Empty:
-                yield [], [], []  # Lets the cache save while the server is silent.
-                continue
-            if result is None:
-                running -= 1
-            else:
-                position, (score, flags) = result
-                yield [position], [score], [flags]
-    finally:
-        stop.set()
+    with ThreadPool(min(workers, len(pairs))) as pool:
+        answers = pool.imap_unordered(attempt, range(len(pairs)))
+        with suppress(StopIteration):
+            while True:
+                try:
+                    yield answers.next(timeout=1)
+                except multiprocessing.TimeoutError:
+                    yield [], [], []  # Lets the cache save while the server is silent.
     if failures:
         raise failures[0]

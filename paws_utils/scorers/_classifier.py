@@ -83,6 +83,8 @@ def _load(request: Request, options: ModelOptions) -> tuple[Source, Any, Any]:
         return source, model, loading.load_tokenizer(source)
     # A pipeline or a CrossEncoder. Scoring adds hooks and a pad token, so it works on a copy.
     model, tokenizer = copy.deepcopy((loaded.model, loaded.tokenizer))
+    own_length = getattr(loaded, "_preprocess_params", {}).get("max_length")
+    options = replace(options, max_length=options.max_length or own_length or 0)
     source = loading.describe_loaded(model, model.name_or_path, options)
     return source, model.float(), loading.check_tokenizer(source, tokenizer)
 

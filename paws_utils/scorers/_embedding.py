@@ -28,6 +28,7 @@ _PAIRS_PER_CHUNK = 2048
 
 # Each sentence's unit vector, and whether it was truncated.
 Vectors = dict[str, tuple[Floats, bool]]
+Encode = Callable[[Iterable[str]], Vectors]
 
 
 def build_embedding(request: Request, *, prefix: str | None = None, shared: ModelOptions) -> Scorer:
@@ -123,11 +124,7 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
     return vectors
 
 
-def _cosines(
-    pairs: Sequence[Pair],
-    encode: Callable[[Iterable[str]], Vectors],
-    encode_exactly: Callable[[Iterable[str]], Vectors] | None,
-) -> Chunks:
+def _cosines(pairs: Sequence[Pair], encode: Encode, encode_exactly: Encode | None) -> Chunks:
     """Encode each sentence once, and keep its vector only until its last pair is scored."""
     waiting = Counter(sentence for pair in pairs for sentence in pair)
     order = _linked_order(pairs)
@@ -138,18 +135,18 @@ def _cosines(
         vectors |= encode(sentence for sentence in sentences if sentence not in vectors)
         scores = _dot(chunk, vectors)
         if encode_exactly:
-            again = functools.partial(_score_again, chunk, encode_exactly)
-            scores = batching.settle_near_threshold(scores, again, _MARGIN)
+            scores = _settled(scores, chunk, encode_exactly)
         yield positions, scores, [vectors[a][1] or vectors[b][1] for a, b in chunk]
         waiting.subtract(sentences)
         vectors = {sentence: known for sentence, known in vectors.items() if waiting[sentence]}
 
 
-def _score_again(
-    chunk: list[Pair], encode: Callable[[Iterable[str]], Vectors], rows: Ints
-) -> Floats:
-    pairs = [chunk[row] for row in rows]
-    return _dot(pairs, encode(sentence for pair in pairs for sentence in pair))
+def _settled(rough: Floats, chunk: list[Pair], encode: Encode) -> Floats:
+    def again(rows: Ints) -> Floats:
+        pairs = [chunk[row] for row in rows]
+        return _dot(pairs, encode(sentence for pair in pairs for sentence in pair))
+
+    return batching.settle_near_threshold(rough, again, _MARGIN)
 
 
 def _dot(pairs: Sequence[Pair], vectors: Vectors) -> Floats:

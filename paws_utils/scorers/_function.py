@@ -112,8 +112,9 @@ def _imported_names(file: Path, package: str) -> Iterator[str]:
             case ast.ImportFrom(module, names, level):
                 base = resolve_name("." * level + (module or ""), package)
                 yield from (f"{base}.{alias.name}" for alias in names)
-            case ast.Call(called, [ast.Constant(str(name))]) if "import" in ast.unparse(called):
-                yield name
+            case ast.Call(called, [ast.Constant(str(name))]):
+                if ast.unparse(called).endswith(("import_module", "__import__")):
+                    yield name
 
 
 @contextmanager

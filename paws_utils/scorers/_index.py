@@ -22,7 +22,6 @@ from paws_utils._text_indices import (
     latent_space,
     warn_of_language,
 )
-from paws_utils._text_indices.graph import Graph
 from paws_utils._text_indices.lexical import STEMMER_NOTE, lexical_indices
 from paws_utils._text_indices.lsa import cosines
 from paws_utils.scorers._cache import Chunks, cached_scores
@@ -51,7 +50,9 @@ def build_index(request: Request, *, corpus: str = "", wordnet: bool | str = Fal
     elif name in entailer.ENTAILER:
         index = _entailment(name, wordnet)
     else:
-        index = Scorer(lambda pairs: _floats(lexical_indices(*_texts(pairs))[name]), "similarity")
+        index = Scorer(
+            lambda pairs: lexical_indices(*_texts(pairs))[name].to_numpy(float), "similarity"
+        )
     training = request.training()
     if training.pairs["label"].nunique() < 2:
         raise InputError(f"index:{name} needs both labels in {training.name}. Name another train.")
@@ -74,7 +75,7 @@ def _entailment(name: str, wordnet: bool | str) -> Scorer:
         raise MissingDataError(entailer.NO_PARSER)
     synonyms, parser = entailer.load_wordnet(wordnet), entailer.parser_name()
     settings = {"wordnet": synonyms.revision} if synonyms else {}
-    graphs: dict[str, Graph] = {}
+    graphs: dict[str, entailer.Graph] = {}
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
         for start in range(0, len(pairs), _PAIRS_PER_CHUNK):
@@ -89,7 +90,7 @@ def _entailment(name: str, wordnet: bool | str) -> Scorer:
         # spaCy's lemmas change between its releases, even with the same parser.
         key = ["entailer", parser, version("spacy"), settings]
         scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
-        return _floats(entailer.from_directions(*np.split(scores, 2))[name])
+        return entailer.from_directions(*np.split(scores, 2))[name].to_numpy(float)
 
     note(entailer_note(synonyms))
     return Scorer(predict, "similarity", revision=parser, settings=dict(settings))
@@ -101,10 +102,6 @@ def _texts(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 def _sentences(pairs: pd.DataFrame) -> list[str]:
     return [*pairs["sentence1"], *pairs["sentence2"]]
-
-
-def _floats(column: pd.Series) -> Floats:
-    return np.asarray(column, dtype=float)
 
 
 def _logistic_fit(values: Floats, labels: pd.Series) -> tuple[float, float]:

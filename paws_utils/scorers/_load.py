@@ -1,6 +1,5 @@
 """From a `model` parameter to a scorer, and from a scorer to a table of scores."""
 
-import dataclasses
 import functools
 import importlib
 import inspect
@@ -73,10 +72,11 @@ def load_scorer(
     )
     module, function = path.split(".")
     builder = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-    arguments = _take_options(builder, chosen)
+    arguments, known = _take_options(builder, chosen)
     if chosen:
-        known = [*_option_names(builder), *_SHARED_OPTIONS]
-        raise unknown(f"option of {name or type(model).__name__}", next(iter(chosen)), known)
+        raise unknown(
+            f"option of {name or type(model).__name__}", min(chosen), [*known, *_SHARED_OPTIONS]
+        )
 
     @functools.cache
     def training() -> Split:
@@ -152,34 +152,23 @@ _PARSERS: dict[Any, Callable[[Any, str], Any]] = {
 }
 
 
-def _take_options(builder: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """Move what a builder takes out of `options`, parsed. A dataclass is a group of options."""
+def _take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """Move what a builder takes out of `options`, parsed. Return that, and the names it knows."""
     taken: dict[str, Any] = {}
+    known = []
     for name, parameter in inspect.signature(builder).parameters.items():
-        parse = _PARSERS.get(parameter.annotation)
         if parameter.kind is parameter.VAR_KEYWORD:
             taken |= {key: options.pop(key) for key in list(options)}
-        elif _is_group(parameter):
-            taken[name] = parameter.annotation(**_take_options(parameter.annotation, options))
-        elif name in options and parameter.default is not parameter.empty:
-            value = options.pop(name)
-            if not (parse and value is None):
+        elif parameter.default is not parameter.empty:
+            known.append(name)
+            parse = _PARSERS.get(parameter.annotation)
+            if name in options and ((value := options.pop(name)) is not None or not parse):
                 taken[name] = parse(value, name) if parse else value
-    return taken
-
-
-def _is_group(parameter: inspect.Parameter) -> bool:
-    return parameter.kind is parameter.KEYWORD_ONLY and dataclasses.is_dataclass(
-        parameter.annotation
-    )
-
-
-def _option_names(builder: Any) -> list[str]:
-    names = []
-    for name, parameter in inspect.signature(builder).parameters.items():
-        if parameter.annotation is not Request:
-            names += _option_names(parameter.annotation) if _is_group(parameter) else [name]
-    return names
+        elif parameter.kind is parameter.KEYWORD_ONLY:  # A dataclass of options that several share.
+            group, names = _take_options(parameter.annotation, options)
+            taken[name] = parameter.annotation(**group)
+            known += names
+    return taken, known
 
 
 def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -210,7 +210,10 @@ def build_estimator(request: Request, *, label: str = "") -> Scorer:
 
 def _call(estimator: Any, method: str, pairs: pd.DataFrame, *arguments: Any) -> Any:
     try:
-        return getattr(estimator, method)(pairs[list(SENTENCES)], *arguments)
+        found = getattr(estimator, method)(pairs[list(SENTENCES)], *arguments)
+        if method != "fit" and len(found) != len(pairs):
+            raise ValueError(f"it gave {count(len(found), 'score')} for {len(pairs):,} pairs")
+        return found
     except (ValueError, KeyError) as error:
         raise InputError(
             f"The estimator's {method} failed: {str(error)[:300]}. It gets a DataFrame with the "

@@ -24,8 +24,7 @@ from paws_utils._core.notes import note, warn
 from paws_utils._core.progress import progress
 from paws_utils._stats import Floats, Ints
 from paws_utils._text_indices.lexical import STEMMER_NOTE
-from paws_utils.scorers._edits.alignment import LONGEST
-from paws_utils.scorers._edits.features import Description, describe
+from paws_utils.scorers._edits.features import LONGEST, Description, describe
 from paws_utils.scorers._scorer import Request, Scorer
 
 _FOLDS = 5
