@@ -1,7 +1,48 @@
-"""The helpers beneath the Paws Eval notebooks. docs/reference.md lists the public names."""
+"""The helpers beneath the Paws Eval notebooks. docs/reference.md lists the public names.
+
+>>> import paws_utils as paws
+>>> runs = [paws.evaluate(model, "sample") for model in ("bow", "edits")]
+>>> paws.compare(runs)[0].leaderboard["model"].tolist()
+['edits', 'bow']
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from paws_utils._core.errors import InputError, MissingDataError
 
-__all__ = ["InputError", "MissingDataError", "__version__"]
+if TYPE_CHECKING:
+    from paws_utils.metrics import Run, compare, evaluate, load_run
+    from paws_utils.pairs import load_pairs
+    from paws_utils.ratings import load_ratings, measure_agreement
+    from paws_utils.scorers import load_scorer, score_pairs
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "InputError",
+    "MissingDataError",
+    "Run",
+    "__version__",
+    "compare",
+    "evaluate",
+    "load_pairs",
+    "load_ratings",
+    "load_run",
+    "load_scorer",
+    "measure_agreement",
+    "score_pairs",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import a name when it is first used, so that the command line starts quickly."""
+    for package in ("pairs", "ratings", "scorers", "metrics") if name in __all__ else ():
+        module = importlib.import_module(f"{__name__}.{package}")
+        if name in module.__all__:
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import platform
+import shutil
 import sys
 import warnings
 from collections.abc import Iterable
@@ -24,10 +25,17 @@ from paws_utils._core.display import sentence_bundle, table_bundle, with_row_lab
 from paws_utils._core.draft import Draft
 from paws_utils._core.errors import InputError, some
 from paws_utils._core.files import csv_text, json_text, write_file
-from paws_utils._core.folder import IN_STUDY, UNFINISHED, UNFINISHED_TEXT, save_run
+from paws_utils._core.folder import (
+    DO_NOT_SHARE,
+    IN_STUDY,
+    MANIFEST,
+    UNFINISHED,
+    UNFINISHED_TEXT,
+    save_run,
+)
 from paws_utils._core.paths import from_root, resolve, shown_path
 
-__all__ = ["Report"]
+__all__ = ["Report", "finished_run"]
 
 _LIBRARIES = {
     **{name: name for name in ("numpy", "pandas", "scipy")},
@@ -99,7 +107,7 @@ class Report:
         """Say in the report and in DO_NOT_SHARE.txt that the run holds text under these terms."""
         if sentences := list(dict.fromkeys(_each(terms))):
             self.warn(sentences, headline=True)
-            self.save("\n".join(sentences) + "\n", "DO_NOT_SHARE.txt")
+            self.save("\n".join(sentences) + "\n", DO_NOT_SHARE)
 
     def table(
         self,
@@ -139,9 +147,15 @@ class Report:
             self._draft.running.headline.append({"file": f"{name}.png", "alt": alt})
 
     def save(self, content: object, filename: str) -> None:
-        """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON."""
+        """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON.
+
+        A function is called at `finish` with the path, to write a folder such as a model.
+        """
         if Path(filename).name != filename:
             raise InputError(f"{filename!r} is not a plain file name. Leave out the folders.")
+        if callable(content):
+            self._draft.writers[filename] = content
+            return
         if isinstance(content, pd.Series) and not filename.endswith(".json"):
             content = content.to_frame()
         if isinstance(content, pd.DataFrame):
@@ -166,6 +180,11 @@ class Report:
             self.say("There are no results to save yet. Run the cells above.")
         else:
             kept = self._write()
+            for name, write in self._draft.writers.items():
+                if kept and (self.folder / name).is_dir():
+                    shutil.copytree(self.folder / name, kept / name, symlinks=True)
+                write(self.folder / name)
+                self._write()  # again, as a study has to know of what was just written
             self._finished = True
             listed = ", ".join(f"{name} {number}" for name, number in _versions().items())
             moved = f" The run that was there is now in {shown_path(kept)}." if kept else ""
@@ -202,6 +221,12 @@ class Report:
         is_batch = not getattr(getattr(self._shell, "kernel", None), "_allow_stdin", True)
         if is_batch and not result.success and not self._finished:
             write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
+
+
+def finished_run(folder: str | Path) -> str:
+    """Return the folder if a notebook has saved a run there, else "". A study never looks."""
+    is_there = (resolve(folder) / MANIFEST).is_file() and not os.environ.get(IN_STUDY)
+    return str(folder) if is_there else ""
 
 
 def _folder(output_dir: str | Path) -> Path:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from paws_utils._core.fingerprint import Inputs
+from paws_utils._core.notes import remarks
 from support import SHARED, require
 
 # The released notebooks there hold no outputs for nbval to compare.
@@ -42,3 +43,10 @@ def data_dir(shared):
 def inputs():
     """Record the files that a test reads, as a report does."""
     return Inputs()
+
+
+@pytest.fixture
+def said():
+    """Gather the notes and warnings that no public function has gathered."""
+    with remarks() as gathered:
+        yield gathered

@@ -81,7 +81,7 @@ def test_an_asymmetric_model_fails_the_exchange():
 
 def test_no_probes_are_run_on_another_model_than_the_runs():
     run, data = make_run(unigrams), load_pairs("sample")
-    assert "function in JupyterLab" in run_probes(run, data)[1][0]
+    assert "was a Python object" in run_probes(run, data)[1][0]
     probes, (reason,) = run_probes(run, data, model="majority")
     assert probes.empty
     assert "no longer gives" in reason

@@ -7,7 +7,7 @@ import pytest
 from paws_utils import InputError, MissingDataError
 from paws_utils._core.files import csv_text
 from paws_utils._core.text import count_cosine, words
-from paws_utils.indices import add_columns, add_scorers, compute_indices, load_gold
+from paws_utils.indices import Indices, add_columns, add_scorers, compute_indices, load_gold
 from paws_utils.ratings import adjudicate, gold_table, load_ratings
 
 RUBRIC = "dimensions: {score: {min: 0, max: 5}}"
@@ -109,7 +109,7 @@ def test_copies_of_a_pair_in_two_groups_get_a_warning(write):
         ("3.25", "good", r"expected numbers, but found 'good' \(line 5\)"),
         ("\n10,", "\n8.0,", r"blank or repeated: '8' \(line 3\), '8' \(line 5\)"),
         ("score", "mark", r'dimensions: \{"mark": \{min: 0, max: 5\}'),
-        ("bleu", "Score", "both named"),
+        ("bleu", "Score", r"D \(score\), E \(Score\) could each be"),
         ("response", "essay", "has no response.*gold_columns"),
     ],
 )
@@ -160,11 +160,13 @@ def test_a_file_of_indices_joins_on_item(small, write):
     file = write("ID,rouge\n10.0,0.4\n7,0.7\n007,0.1\n8,0.2\n9,0.3\n", "own.csv")
     pd.read_csv(file, dtype=str).assign(remark="checked", Score=5).to_csv(file, index=False)
     indices = add_columns(*small, file=file)
-    assert "Not taken, as text or as gold: remark, Score." in indices.notes[-1]
+    notes = " ".join(indices.notes)
+    assert "Not taken, as text, groups or splits: remark." in notes
+    assert "Score" in indices.warnings[-1]
     assert indices.values.columns[-1] == "rouge"
     assert indices.values["rouge"].tolist() == [0.1, 0.2, 0.3, 0.4]
-    assert "4 of the 5 rows" in indices.notes[-1]
-    assert "line 3" in indices.notes[-1]
+    assert "4 of the 5 rows" in notes
+    assert "line 3" in notes
     with pytest.raises(InputError, match="shares no item"):
         add_columns(*small, file=write("item,rouge\na,1\nb,2\n", "own.csv"))
 
@@ -210,3 +212,25 @@ def test_any_scorer_is_an_index(small):
 def test_a_faulty_scorer_is_refused(small, scorers, message):
     with pytest.raises(InputError, match=message):
         add_scorers(*small, scorers)
+
+
+@pytest.mark.parametrize("with_ratings", [False, True])
+def test_columns_that_give_the_gold_away_are_no_indices(data_dir, with_ratings):
+    ratings = load_ratings(data_dir / "ratings" / "mohler.csv", "mohler")
+    table = gold_table(adjudicate(ratings))
+    gold = load_gold(table, "mohler", ratings=ratings if with_ratings else None)
+    marks, generator = ratings.wide("correctness"), np.random.default_rng(0)
+    mean = marks.mean(axis=1)
+    leaks = {"Correctness_bin": mean >= 2.5, "passed": mean >= 4, "percent": 20 * mean}
+    leaks |= {"first": marks.iloc[:, 0], "second": marks.iloc[:, 1]}
+    own = pd.DataFrame(leaks).assign(
+        trn_test_val=generator.integers(1, 4, len(mean)),
+        correctness_bert=mean + generator.normal(size=len(mean)),
+    )
+    nothing = Indices(gold.items[[]], {})
+    indices = add_columns(nothing, gold, file=own)
+    assert list(indices.values) == ["correctness_bert"]
+    assert len(indices.warnings) == len(leaks)
+    chosen = add_columns(nothing, gold, "second", file=own)
+    assert list(chosen.values) == ["second"]
+    assert "may be too high" in chosen.warnings[0]

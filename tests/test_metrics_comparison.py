@@ -173,7 +173,7 @@ def test_a_run_of_format_version_1_opens():
     [
         ("UNFINISHED.txt", lambda text: "", "did not finish"),
         ("scores.csv", lambda text: text[: text.rindex("\n", 0, -1)], "does not match"),
-        ("metrics.json", lambda text: text[:40], "no sound metrics.json"),
+        ("metrics.json", lambda text: text[:40], "no valid metrics.json"),
         ("metrics.json", lambda text: text.replace('version": 1', 'version": 2'), "newer"),
     ],
 )

@@ -319,3 +319,57 @@ def test_repeated_texts():
     rubric = study([[1, 1]]).rubric
     assert repeated_texts(gold, rubric).to_numpy().tolist() == [["t", "A cat.", 2, 2.5, "a, b"]]
     assert repeated_texts(gold.iloc[1:], rubric).empty
+
+
+def test_a_decision_that_is_saved_over_stays_on_record_and_is_missed(run, queue):
+    blank = queue.read_bytes()
+    edit_queue(queue, {"007": 4})
+    assert run()["007"] == 4
+    queue.write_bytes(blank)
+    edit_queue(queue, {"1.10": 2})
+    for _ in range(2):
+        assert "007" not in run()
+        assert "went missing" in run.last.warnings[0]
+        assert "item '007' on x was 4" in run.last.warnings[0]
+    edit_queue(queue, {"007": 3})
+    run()
+    assert "changed" in run.last.warnings[0]
+    run()
+    assert not run.last.warnings
+    log = pd.read_csv(queue.with_name("accepted_decisions.csv"), dtype={"item": str})
+    assert sorted(log[["item", "value"]].to_numpy().tolist()) == [
+        ["007", 3],
+        ["007", 4],
+        ["1.10", 2],
+    ]
+
+
+def test_a_decision_does_not_pass_to_other_texts(run, queue):
+    texts = {"007": ("The cat chased the dog.", 2, 5), "12": ("The dog chased the cat.", 2, 5)}
+    run(changed=texts)
+    edit_queue(queue, {"007": 4})
+    with pytest.raises(InputError, match=r"item '007'.*made on other texts"):
+        run(changed={"007": texts["12"], "12": texts["007"]})
+    with pytest.raises(InputError, match="made on other texts"):
+        run(changed=texts | {"007": ("Ice melts in the sun.", 2, 5)})
+    assert run(changed=texts | {"007": ("The cat chased the dog!", 2, 5)})["007"] == 4
+    assert "was edited after its decision" in run.last.warnings[0]
+
+
+def test_a_note_is_kept_though_another_contains_it(run, queue, tmp_path):
+    copy = edit_queue(queue, {"007": "agree"}, column="note", save_as=tmp_path / "copy.xlsx")
+    edit_queue(copy, {"007": 4})
+    edit_queue(queue, {"007": "disagree"}, column="note")
+    for _ in range(2):
+        run(copy)
+        assert read_queue(queue).loc["007", "note"] == "agree | disagree"
+
+
+def test_a_filled_copy_beside_the_queue_is_mentioned_until_it_is_used(run, queue):
+    edit_queue(queue, {}, save_as=queue.with_name("Copy of queue.xlsx"))
+    copy = edit_queue(queue, {"007": 4}, save_as=queue.with_name("queue (conflicted copy).xlsx"))
+    run()
+    (warning,) = run.last.warnings
+    assert "queue (conflicted copy).xlsx has 1 decision and was not read" in warning
+    assert run(copy)["007"] == 4
+    assert not run.last.warnings

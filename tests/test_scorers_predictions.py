@@ -172,7 +172,7 @@ def test_predictions_for_rows_that_were_left_out_are_set_aside(load):
     for content in ("0.25\n0.9\n0.125\n0.75\n", PROBABILITIES["joined on id"] + "11,0.9\n"):
         scorer, scores = load(content, pairs)
         assert scores == SCORES
-        assert "of which 1" in scorer.notes[0]
+        assert "of which 1" in " ".join(scorer.notes)
 
 
 def test_numbers_that_could_be_ids_or_positions_are_refused(load):
@@ -235,3 +235,9 @@ def test_a_chat_models_answers_give_the_published_accuracy(
     scores = score_pairs(scorer, split.pairs)
     assert (scores["score"] == scores["label"]).mean() == pytest.approx(accuracy)
     assert scores["score"].isna().sum() == unanswered
+
+
+def test_the_harness_spelling_of_the_placeholder_is_no_damage(load):
+    pairs = PAIRS.replace("12,c,d", "12,c,NS")
+    scorer, scores = load(PROBABILITIES["harness"].replace('"d"', '"nS"'), pairs)
+    assert (scores, scorer.warnings) == (pytest.approx(SCORES), [])

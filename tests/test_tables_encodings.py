@@ -31,20 +31,20 @@ def read(folder, content):
 
 @pytest.mark.parametrize("plain_rows", [0, 300])
 @pytest.mark.parametrize(("encoding", "text"), TEXTS)
-def test_one_sentence_is_enough_wherever_it_stands(tmp_path, encoding, text, plain_rows):
+def test_one_sentence_is_enough_wherever_it_stands(tmp_path, encoding, text, plain_rows, said):
     content = "id\ttext\n" + "1\tThe cat sat on the mat.\n" * plain_rows + f"2\t{text}\n"
     table = read(tmp_path, content.encode(encoding))
     assert table.frame["text"].iloc[-1] == text
-    assert "which is a guess" in table.notes[0]
+    assert "which is a guess" in said.notes[0]
 
 
 @pytest.mark.parametrize(("encoding", "note"), [("utf-8", ""), ("cp1250", "as Windows-1250")])
-def test_accents_that_come_after_megabytes(tmp_path, encoding, note):
+def test_accents_that_come_after_megabytes(tmp_path, encoding, note, said):
     text = "Kočka honí psa přes řeku. Děti včera večer četly knížku."
     content = "id\ttext\n" + f"1\t{'plain words ' * 100}\n" * 2000 + f"2\t{text}\n"
     table = read(tmp_path, content.encode(encoding))
     assert table.frame["text"].iloc[-1] == text
-    assert [note in said for said in table.notes] == [True] * bool(note)
+    assert [note in told for told in said.notes] == [True] * bool(note)
 
 
 def test_the_czech_case(shared):

@@ -89,10 +89,10 @@ def test_an_ordinary_file_reads_as_the_clean_one(read, variant):
     assert [table.column(name) for name in NAMES] == list(table.frame)
 
 
-def test_rows_keep_the_numbers_that_the_user_sees(read):
+def test_rows_keep_the_numbers_that_the_user_sees(read, said):
     table = read('Title\n\nid,text,label\n1,"two\nlines",0\n\n2,b,1\n')
     assert list(table.frame.index) == [4, 7]
-    assert table.notes == ["Skipped above the table: line 1 ('Title')."]
+    assert said.notes == ["Skipped above the table: line 1 ('Title')."]
 
 
 @pytest.mark.parametrize("label", ["1", "yes", "TRUE"])
@@ -136,11 +136,11 @@ def test_with_no_header_an_unlabelled_first_row_is_kept(read):
     assert len(read("A cat.\tA dog.\t\nB\tC\t1\nD\tE\t0\n").frame) == 3
 
 
-def test_byte_literals_are_decoded_with_a_notice(read):
+def test_byte_literals_are_decoded_with_a_notice(read, said):
     texts = ["It's é", 'a "b" \\']
     table = read(lines("\t", [["id", "text"], *(["1", repr(t.encode())] for t in texts)]))
     assert table.frame["text"].tolist() == texts
-    assert "b'...' literals" in table.notes[0]
+    assert "b'...' literals" in said.notes[0]
 
 
 def test_json_numbers_keep_their_spelling(read):
@@ -151,8 +151,9 @@ def test_json_numbers_keep_their_spelling(read):
     }
 
 
-def test_a_short_line_is_reported(read):
-    assert "line 3" in read("id,text,label\n1,a,1\n2,b\n3,c,0\n").notes[0]
+def test_a_short_line_is_reported(read, said):
+    read("id,text,label\n1,a,1\n2,b\n3,c,0\n")
+    assert "line 3" in said.notes[0]
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
@@ -189,10 +190,9 @@ REFUSED = {
     "line 2: a quotation mark opens": 'id,text,label\n1,"a, b,1\n2,c,0\n',
     "line 4: a quotation mark opens": 'id\ttext\n1\t"a ""b"""\n2\t"""c"" d"\n3\t"""cut',
     "line 2: a quoted cell runs on": 'id\ttext\tlabel\n1\t"a\t1\n2\tb\n3\tc"\t0\n4\td\t1\n',
-    "columns 2 and 3 are both named": "id,label,Label\n1,0,1\n",
     "line 2: not valid JSON": '{"id": 1}\n{"id": 2',
     "line 2: this is not the same kind": '{"id": 1}\n[2]\n',
-    "several lists of records: dev, test": '{"dev": [{"id": 1}], "test": [{"id": 1}]}',
+    "several sheets or lists.*: dev, test": '{"dev": [{"id": 1}], "test": [{"id": 1}]}',
     "half of a": '{"id": "\\ud83d"}',
     "line 3 is not UTF-8, though": "id,text\n1,é\n".encode() + "2,é\n".encode("cp1252"),
     "cut short UTF-16": lines().encode("utf-16")[:-1],

@@ -134,3 +134,12 @@ def sentence_bundle(text: str, kind: str = "note") -> dict[str, str]:
     """Render a note, a warning or a heading for a notebook's output."""
     plain = f"Warning: {text}" if kind == "warning" else text
     return {"text/plain": plain, "text/html": render("sentence.html", text=text, kind=kind)}
+
+
+def summary_bundle(table: pd.DataFrame, caption: str, warnings: list[str]) -> dict[str, str]:
+    """Render an object for a notebook's output: a small table, and any warnings beneath."""
+    parts = [
+        table_bundle(table, caption, rows=12),
+        *(sentence_bundle(w, "warning") for w in warnings),
+    ]
+    return {kind: "\n".join(part[kind] for part in parts) for kind in parts[0]}

@@ -4,7 +4,9 @@ People run cells again and out of order. When a cell gives other results than it
 the cells below it gave is stale until they have run again too.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
@@ -27,6 +29,8 @@ class Draft:
     def __init__(self) -> None:
         self.title = ""
         self.files: dict[str, bytes] = {}
+        # What writes each subfolder, such as a model, which is too large to hold as bytes.
+        self.writers: dict[str, Callable[[Path], object]] = {}
         self.stale: set[str] = set()
         self.inputs = STUDY_INPUTS or Inputs()
         self.running = _Cell()

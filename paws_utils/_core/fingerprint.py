@@ -10,7 +10,7 @@ from paws_utils._core.folder import IN_STUDY
 
 
 def fingerprint(*parts: object) -> str:
-    """Hash JSON-like values. A Path stands for its content, be it a file, a folder or absent."""
+    """Hash JSON-like values. A Path stands for its content, be it a file, folder or pattern."""
     text = json.dumps(parts, sort_keys=True, default=_content)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
@@ -20,6 +20,8 @@ def _content(path: object) -> object:
         raise TypeError(f"Cannot fingerprint a {type(path).__name__}.")
     if path.is_dir():
         return {child.name: child for child in path.iterdir() if not child.name.startswith(".")}
+    if "*" in path.name and not path.exists():
+        return {file.name: file for file in path.parent.glob(path.name) if file.is_file()}
     if not path.is_file():
         return None
     with path.open("rb") as file:

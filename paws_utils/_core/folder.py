@@ -25,6 +25,7 @@ IN_STUDY = "PAWS_IN_STUDY"
 STEP_RUNS = "step.json"
 # The runs that later ones replaced, in numbered folders.
 EARLIER = "earlier"
+DO_NOT_SHARE = "DO_NOT_SHARE.txt"
 FIGURES = (".png", ".pdf")
 
 

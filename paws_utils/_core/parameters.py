@@ -153,7 +153,7 @@ def as_list(value: object, name: str) -> list[Any]:
         value = parse_yaml(value, f"The parameter {name}")
     if isinstance(value, list | tuple):
         return list(value)
-    return [] if value is None or value == "" else [value]
+    return [] if value is None or (isinstance(value, str) and not value) else [value]
 
 
 def as_flag(value: object, name: str) -> bool:

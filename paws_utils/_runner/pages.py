@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
-from paws_utils._core.folder import MANIFEST, read_record
+from paws_utils._core.folder import DO_NOT_SHARE, MANIFEST, read_record
 from paws_utils._core.html import render
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 # A notebook's output, as it is stored.
 Output = dict[str, Any]
 
-_TERMS = "DO_NOT_SHARE.txt"
 _DATA = "01_load_data"
 _HEADING = re.compile(r"(#+) [^\n]*")
 _exporting = threading.Lock()
@@ -194,7 +193,7 @@ def is_comparison(task: Task) -> bool:
 def _section(task: Task) -> dict[str, Any]:
     title, answer = _answer(read_record(task.folder / NOTEBOOK).get("cells", []))
     # The index quotes no sentences, so the terms of the run's text do not bind it.
-    file = task.folder / _TERMS
+    file = task.folder / DO_NOT_SHARE
     terms = file.read_text("utf-8").splitlines() if file.is_file() else []
     return {
         "title": title or task.title,
@@ -210,7 +209,7 @@ def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
         "outcome": outcome,
         "folder": _href(task.folder, task.study_folder),
         "files": files if outcome.has_results else [n for n in files if n == FAILED_NOTEBOOK],
-        "restricted": _TERMS in files,
+        "restricted": DO_NOT_SHARE in files,
     }
 
 

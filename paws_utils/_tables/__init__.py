@@ -1,32 +1,29 @@
 """The one reader for the tables that users bring. Every cell stays text until a caller asks."""
 
 from paws_utils._tables._cells import (
+    class_of,
+    each_cell,
     id_key,
     id_keys,
     is_absent,
     name_key,
+    parse_classes,
     parse_labels,
     parse_numbers,
+    read_words,
+    runs_backwards,
+    translate,
 )
-from paws_utils._tables._delimited import read_delimited as read_delimited
-from paws_utils._tables._encoding import to_utf8 as to_utf8
-from paws_utils._tables._formats import read_sheets
-from paws_utils._tables._header import Table, read_table, to_table
-from paws_utils._tables._sheet import LIMITS as LIMITS
-from paws_utils._tables._sheet import Sheet
-from paws_utils._tables._sheet import check_limit as check_limit
-from paws_utils._tables._sheet import row_list as row_list
-
-__all__ = [
-    "Sheet",
-    "Table",
-    "id_key",
-    "id_keys",
-    "is_absent",
-    "name_key",
-    "parse_labels",
-    "parse_numbers",
-    "read_sheets",
-    "read_table",
-    "to_table",
-]
+from paws_utils._tables._columns import (
+    Column,
+    Table,
+    aliases,
+    assign_roles,
+    candidates,
+    fits,
+    pattern_matches,
+)
+from paws_utils._tables._formats import Source, read_content, read_sheets, read_text, shown_source
+from paws_utils._tables._header import read_table, to_table
+from paws_utils._tables._json import leaves
+from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, row_list

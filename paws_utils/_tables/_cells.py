@@ -4,10 +4,17 @@ import ast
 import datetime
 import json
 import re
+import unicodedata
 import warnings
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+from paws_utils._core.errors import InputError
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))[.,]0+$"
@@ -22,11 +29,69 @@ _NO = (
 # How R, pandas and databases write a missing value.
 _NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "#n/a")
 _LABEL_WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
+# In a header, more words name a class.
+_CLASS_WORDS = {
+    **{word: label for word, label in _LABEL_WORDS.items() if len(word) > 1},
+    **dict.fromkeys(("1", "pos", "positive", "same", "similar"), 1),
+    **dict.fromkeys(("0", "neg", "negative", "different", "notsame", "notsimilar"), 0),
+}
+_CLASS_STEM = re.compile(r"|p|is|.*(logits?|prob(s|a|ability)?|scores?|label|class)")
+_NAME_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
+_BACKWARDS = {
+    *("distance", "distances", "dist", "dissimilarity", "dissimilar", "divergence", "difference"),
+    *("contradiction", "mismatch", "loss", "perplexity", "nll", "wer", "wmd", "reversed"),
+}
+# A number with its wording: "5 - Same", "5 (same)" or "Same (5)".
+_WORDED_POINT = re.compile(rf"({NUMBER})\s*[-–—=:.(),]\s*[^\W\d]\D*|[^\W\d]\D*\(({NUMBER})\)")
 
 
+@lru_cache(maxsize=100_000)
 def name_key(text: str) -> str:
-    """Return what all spellings of a name share: case, spaces and underscores do not count."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "", text).casefold()
+    """Return what all spellings of a name share: its letters and digits, case-folded."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def class_of(name: str) -> tuple[str, int] | None:
+    """Read a header such as prob_not_paraphrase or LABEL_1 as a stem and a class, 0 or 1."""
+    parts = _NAME_PART.findall(name)
+    for start in range(len(parts)):
+        stem, ending = name_key("".join(parts[:start])), name_key("".join(parts[start:]))
+        is_stem = _CLASS_STEM.fullmatch(stem) or stem == name_key(name.rpartition(".")[0])
+        if ending in _CLASS_WORDS and is_stem:
+            return stem, int(_CLASS_WORDS[ending])
+    return None
+
+
+def runs_backwards(name: str) -> bool:
+    """Tell whether a header says that a high value means no paraphrase, as a distance does."""
+    is_other_class = (class_of(name) or ("", 1))[1] == 0 and not name.isdigit()
+    return is_other_class or not _BACKWARDS.isdisjoint(map(str.lower, _NAME_PART.findall(name)))
+
+
+def read_words(words: Any) -> dict[str, str]:
+    """Check the setting `words`, which says what number each word in a column stands for."""
+    mapping = words if isinstance(words, Mapping) else {"": words} if words else {}
+    numbers = {_word_key(as_text(word)): as_text(number) for word, number in mapping.items()}
+    if "" in numbers or not all(re.fullmatch(f"(?:{NUMBER})?", n) for n in numbers.values()):
+        raise InputError(
+            "words must map each word to a number, or to null for no answer, as in "
+            f"words: {{accept: 1, reject: 0, ignore: null}}. Found {words!r}."
+        )
+    return numbers
+
+
+def _word_key(text: str) -> str:
+    return " ".join(id_key(text).casefold().split())
+
+
+def translate(cells: "pd.Series[str]", words: Mapping[str, str]) -> "pd.Series[str]":
+    """Put numbers in the place of the user's `words`, and of a point such as "5 - Same"."""
+
+    def number(text: str) -> str:
+        point = _WORDED_POINT.fullmatch(text.strip())
+        return words.get(_word_key(text), point[1] or point[2] if point else text)
+
+    return cells.map({text: number(text) for text in cells.unique()}).astype("str")
 
 
 def id_key(text: str) -> str:
@@ -55,9 +120,26 @@ def parse_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
     return numbers.fillna(words.map(meanings).astype(float))
 
 
+def parse_classes(cells: "pd.Series[str]") -> "pd.Series[float]":
+    """Read labels of 1 and 0 alone."""
+    labels = parse_labels(cells)
+    return labels.where(labels.isin([0, 1]))
+
+
 def is_absent(cells: "pd.Series[str]") -> "pd.Series[bool]":
     """Tell which cells of a column of numbers are blank, or stand for a missing value."""
     return cells.str.strip().str.lower().isin(_NO_VALUE)
+
+
+def each_cell(
+    frame: pd.DataFrame, function: Callable[["pd.Series[str]"], "pd.Series[Any]"]
+) -> NDArray[Any]:
+    """Apply a function of a column to a whole table in one go, since a survey has thousands."""
+    if frame.shape[1] > len(frame):
+        stacked = pd.Series(frame.to_numpy().ravel("F"), dtype="str")
+    else:
+        stacked = pd.concat([column for _, column in frame.items()], ignore_index=True)
+    return function(stacked).to_numpy().reshape(frame.shape[::-1]).T
 
 
 def as_text(value: object) -> str:
@@ -65,7 +147,7 @@ def as_text(value: object) -> str:
     match value:
         case str():
             return value
-        case None:
+        case _ if value is None or value is pd.NA or value is pd.NaT:
             return ""
         case bool():
             return str(value).lower()

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.files import FORMULA
-from paws_utils._tables._cells import NUMBER
+from paws_utils._core.notes import note
+from paws_utils._tables._cells import NUMBER, each_cell
 from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, grid, row_list
 
 # In order of preference: sentences and decimals hold commas far more often than tabs.
@@ -33,17 +35,16 @@ def read_delimited(content: bytes, source: str) -> Sheet:
         return Sheet(cells, source, unit="line", widths=widths)
     # Some people type a space after every comma.
     spaced = delimiter in ",;" and _is_spaced(sample, delimiter)
-    notes: list[str] = []
     parsed = None
     openings = ('\n"', f'{delimiter}"', f'{delimiter}{" " * spaced}"')
     if content.startswith(b'"') or any(opening.encode() in content for opening in openings):
         parsed = _read_quoted(content, delimiter, spaced, source)
         if parsed is None:
-            notes.append(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
+            note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
     cells, widths = parsed or grid(_plain_rows(content, delimiter, spaced), source)
-    if delimiter != "\t":
-        cells = _unguard(cells, notes)
-    return Sheet(cells, source, notes=notes, unit="line", widths=widths)
+    if delimiter != "\t" and cells.size:
+        cells = _unguard(cells)
+    return Sheet(cells, source, unit="line", widths=widths)
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -177,17 +178,19 @@ def _quoting_evidence(content: bytes, delimiter: str, lines: int) -> int:
     return len(insides) - stray
 
 
-def _unguard(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _unguard(cells: pd.DataFrame) -> pd.DataFrame:
     """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     removed = 0
-    for place, column in cells.items():
+    quoted = each_cell(cells, lambda texts: texts.str.startswith("'")).any(axis=0)
+    for place in cells.columns[np.flatnonzero(quoted)]:
+        column = cells[place]
         marked = column[column.str.startswith("'")]
         guarded = [row for row, text in marked.items() if FORMULA.match(text[1:])]
         if guarded:
             cells.loc[guarded, place] = column[guarded].str[1:]  # type: ignore[index]
             removed += len(guarded)
     if removed:
-        notes.append(
+        note(
             f"The apostrophe that guards a leading =, +, - or @ was removed from "
             f"{count(removed, 'cell')}."
         )

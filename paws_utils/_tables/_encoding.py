@@ -6,6 +6,7 @@ import re
 import chardet
 
 from paws_utils._core.errors import InputError
+from paws_utils._core.notes import note
 
 _WESTERN = ("cp1252", "mac-roman")
 _OTHER_LATIN = ("mac-roman", "cp1250", "cp1254")
@@ -17,9 +18,8 @@ _SAMPLE = 1_000_000
 _FIX = 'Save it again as UTF-8 (in Excel, "CSV UTF-8").'
 
 
-def to_utf8(content: bytes, source: str) -> tuple[bytes, list[str]]:
+def to_utf8(content: bytes, source: str) -> bytes:
     """Return the text as UTF-8 with plain line feeds, and a note where the encoding is a guess."""
-    notes = []
     if wide := _wide_encoding(content):
         content = _recode(content, wide, source)
     if (zero := content.find(0)) >= 0:
@@ -34,12 +34,12 @@ def to_utf8(content: bytes, source: str) -> tuple[bytes, list[str]]:
         encoding = _legacy_encoding(content, first)
         content = _recode(content, encoding, source)
         name = encoding.replace("cp12", "Windows-12").replace("mac-roman", "Mac Roman")
-        notes.append(
+        note(
             f"{source} is not UTF-8 and was read as {name}, which is a guess. "
             "If any letters look wrong, save it again as UTF-8."
         )
     # Files that were joined end to end have a mark where each began.
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n"), notes
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
 
 
 def _wide_encoding(content: bytes) -> str:

@@ -5,7 +5,6 @@ import gzip
 import io
 import re
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.fingerprint import record_input
+from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._tables._cells import as_text
 from paws_utils._tables._delimited import read_delimited
@@ -21,6 +21,8 @@ from paws_utils._tables._encoding import to_utf8
 from paws_utils._tables._json import is_json, read_json
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, grid, without_blanks
 from paws_utils._tables._workbooks import read_workbook
+
+Source = str | Path | pd.DataFrame
 
 _EXPORT = "Export the table as CSV"
 # What often stands where a table should be, by the pattern of its first bytes.
@@ -39,27 +41,57 @@ _NOT_TABLES = {
 }
 
 
-def read_sheets(path: str | Path, *, hidden: bool = False) -> list[Sheet]:
+def shown_source(data: Source) -> str:
+    """Name a file or a DataFrame in a message."""
+    return "the DataFrame" if isinstance(data, pd.DataFrame) else shown_path(data)
+
+
+def read_sheets(data: Source, *, hidden: bool = False) -> list[Sheet]:
     """Read the grids of a file: one for each worksheet that is not empty, else just one."""
-    source = shown_path(path)
-    content = _read_bytes(resolve(path), source)
-    if content.startswith(b"\x1f\x8b"):
-        content = _unpack(content, source)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        sheets = read_workbook(content, source, hidden)
-    elif content.startswith(b"PAR1") and not content[4:5].isalnum():
-        sheets = [read_parquet(content, source)]
-    elif content.startswith(b"\x93NUMPY"):
-        sheets = [read_npy(content, source)]
+    source = shown_source(data)
+    if isinstance(data, pd.DataFrame):
+        sheets = [_read_frame(data, source)]
     else:
-        _refuse_other_kinds(content, source)
-        content, notes = to_utf8(content, source)
-        content = _unwrap(content, notes)
-        sheet = (read_json if is_json(content) else read_delimited)(content, source)
-        sheets = [replace(sheet, notes=notes + sheet.notes)]
+        sheets = read_content(_read_bytes(resolve(data), source), source, hidden)
     if filled := [sheet for sheet in sheets if not sheet.cells.empty]:
         return filled
     raise InputError(f"{source} is empty. Check that it is the right file, and that it was saved.")
+
+
+def read_content(content: bytes, source: str, hidden: bool = False) -> list[Sheet]:
+    """Read the grids in a file's bytes."""
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpack(content, source)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(content, source, hidden)
+    if content.startswith(b"PAR1") and not content[4:5].isalnum():
+        return [read_parquet(content, source)]
+    if content.startswith(b"\x93NUMPY"):
+        return [read_npy(content, source)]
+    for signature, advice in _NOT_TABLES.items():
+        if re.match(signature, content[:1000]):
+            raise InputError(f"{source} is not a table that can be read, but {advice}.")
+    content = _unwrap(to_utf8(content, source))
+    return read_json(content, source) if is_json(content) else [read_delimited(content, source)]
+
+
+def read_text(path: str | Path) -> str:
+    """Read a file of prose."""
+    return to_utf8(_read_bytes(resolve(path), shown_path(path)), shown_path(path)).decode()
+
+
+def _read_frame(frame: pd.DataFrame, source: str) -> Sheet:
+    """Read a DataFrame as the file that it would be saved as, with its row labels if it has any."""
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        names = [name or "" for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    levels = frame.columns.nlevels
+    columns = {
+        place: [as_text(cell) for cell in [*np.atleast_1d(np.array(name, object)), *cells.tolist()]]
+        for place, (name, cells) in enumerate(frame.items())
+    }
+    cells = pd.DataFrame(columns, range(1 - levels, len(frame) + 1), dtype="str")
+    return Sheet(without_blanks(cells), source, named=levels == 1)
 
 
 def _read_bytes(file: Path, source: str) -> bytes:
@@ -94,22 +126,16 @@ def _unpack(content: bytes, source: str) -> bytes:
         ) from None
 
 
-def _unwrap(content: bytes, notes: list[str]) -> bytes:
+def _unwrap(content: bytes) -> bytes:
     """Blank out a Markdown code fence, and comments above JSON. Lines keep their numbers."""
     if fenced := re.fullmatch(rb"(?s)```\w*(\n.*\n)```\s*", content):
         content = fenced[1]
-        notes.append("Skipped the code fence around the table.")
+        note("Skipped the code fence around the table.")
     comments = re.match(rb"(?:\s*+(?:#|//).*\n)++", content)
     if comments and is_json(content[comments.end() : comments.end() + 1000]):
         content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
-        notes.append("Skipped the comments above the first record.")
+        note("Skipped the comments above the first record.")
     return content
-
-
-def _refuse_other_kinds(content: bytes, source: str) -> None:
-    for signature, advice in _NOT_TABLES.items():
-        if re.match(signature, content[:1000]):
-            raise InputError(f"{source} is not a table that can be read, but {advice}.")
 
 
 def read_parquet(content: bytes, source: str) -> Sheet:

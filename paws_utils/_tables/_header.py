@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, some, unknown
-from paws_utils._core.paths import shown_path
-from paws_utils._tables._cells import decode_literals, name_key, parse_labels, parse_numbers
-from paws_utils._tables._formats import read_sheets
+from paws_utils._core.notes import note
+from paws_utils._tables._cells import (
+    decode_literals,
+    each_cell,
+    name_key,
+    parse_labels,
+    parse_numbers,
+)
+from paws_utils._tables._columns import Column, Table
+from paws_utils._tables._formats import Source, read_sheets, shown_source
 from paws_utils._tables._sheet import Sheet, row_list
 
 _SEARCHED_ROWS = 50
@@ -18,101 +24,84 @@ _SEARCHED_ROWS = 50
 _NO_NAME = re.compile(r"(Unnamed: \d+(\.\d+)?|__index_level_0__)?")
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Rows of text under their column names. The index of `frame` is each row's number in the file.
-
-    A column with no name is called "column N", counting from 1. `row_names` holds an unnamed first
-    column of distinct whole numbers, as pandas and R write, which is then not in `frame`.
-    """
-
-    frame: pd.DataFrame = field(repr=False)
-    source: str
-    notes: list[str] = field(default_factory=list)
-    unit: str = "row"
-    has_header: bool = True
-    row_names: "pd.Series[str] | None" = field(default=None, repr=False)
-
-    def column(self, *aliases: str) -> str | None:
-        """Find the column for the first alias that has one, whatever its case and spacing."""
-        names = {name_key(name): name for name in reversed(self.frame.columns)}
-        found = (a if a in self.frame.columns else names.get(name_key(a)) for a in aliases)
-        return next(filter(None, found), None)
-
-    def rows(self, numbers: Iterable[object], limit: int = 5) -> str:
-        """Name rows for a message, as "lines 3, 8"."""
-        return row_list(self.unit, numbers, limit)
-
-    def examples(self, cells: "pd.Series[str]") -> str:
-        """Show some cells for a message, as "'x' (line 3), 'y' (line 8)"."""
-        shown = [f"{text[:40]!r} ({self.unit} {row})" for row, text in cells.head(5).items()]
-        return some(shown + [""] * (len(cells) - len(shown)))
-
-
-def read_table(path: str | Path, *, sheet: str = "", expected: Iterable[str] = ()) -> Table:
+def read_table(data: Source, *, sheet: str = "", expected: Iterable[object] = ()) -> Table:
     """Read a file's table. The `expected` column names help to find its header and its sheet."""
-    names = list(expected)
-    sheets = read_sheets(path, hidden=bool(sheet))
+    names = [str(name) for name in expected]
+    sheets = read_sheets(data, hidden=bool(sheet))
     if sheet:
         chosen = [found for found in sheets if name_key(found.name) == name_key(sheet)]
         if not chosen:
-            raise unknown(f"sheet of {shown_path(path)}", sheet, [s.name for s in sheets if s.name])
+            raise unknown(
+                f"sheet of {shown_source(data)}", sheet, [s.name for s in sheets if s.name]
+            )
     else:
-        matches = [max(_matches(found.cells, names)) for found in sheets]
+        # A dotted path may start with the name of a list of records.
+        matches = [
+            (any(name.startswith(f"{s.name}.") for name in names), max(_matches(s.cells, names)))
+            for s in sheets
+        ]
         chosen = [found for found, n in zip(sheets, matches, strict=True) if n == max(matches)]
     if len(chosen) > 1:
         raise InputError(
-            f"{shown_path(path)} has several sheets that could hold the table: "
-            f"{some(found.name for found in chosen)}. Save one as a file of its own or, for "
-            "pairs, name it with the parameter split."
+            f"{shown_source(data)} has several sheets or lists that could hold the table: "
+            f"{some(found.name for found in chosen)}. Name a column by its path, as in "
+            f"{chosen[0].name}.COLUMN, or for pairs name one with the parameter split."
         )
-    table = to_table(chosen[0], names)
     if others := [found.name for found in sheets if found is not chosen[0]]:
-        table.notes.append(f"The other sheets were not read: {some(others)}.")
-    return table
+        note(f"Only {chosen[0].name} was read, and not {some(others)}.")
+    return to_table(chosen[0], names).opened(names)
 
 
 def to_table(sheet: Sheet, expected: Iterable[str] = ()) -> Table:
-    """Find a sheet's header, and name the columns beneath it."""
-    expected, notes = list(expected), list(sheet.notes)
-    start, has_header = (0, True) if sheet.named else _find_start(sheet.cells, expected)
+    """Find a sheet's header, and name the columns beneath it. One with no name is "column N"."""
+    start, has_header = (0, True) if sheet.named else _find_start(sheet.cells, list(expected))
     if start:
         titles = sheet.cells.iloc[:start]
         first = next(filter(None, titles.iloc[0]))
-        notes.append(
-            f"Skipped above the table: {row_list(sheet.unit, titles.index)} ({first[:60]!r})."
-        )
+        note(f"Skipped above the table: {row_list(sheet.unit, titles.index)} ({first[:60]!r}).")
     body = sheet.cells.iloc[start + has_header :]
     header = sheet.cells.iloc[start] if has_header else pd.Series("", sheet.cells.columns)
     if has_header and (repeats := _repeated_headers(body, header)):
-        notes.append(f"Skipped as repeats of the header: {row_list(sheet.unit, repeats)}.")
+        note(f"Skipped as repeats of the header: {row_list(sheet.unit, repeats)}.")
         body = body.drop(repeats)
     if body.empty:
         raise InputError(f"{sheet.source} has a header but no rows. Check that it was saved whole.")
     if sheet.widths is not None:
-        header = _fit_lines(sheet, sheet.widths, header, body, notes)
+        header = _fit_lines(sheet, sheet.widths, header, body)
     header = header.str.strip().map(lambda name: "" if _NO_NAME.fullmatch(name) else name)
-    body = body.loc[:, (header != "") | (body != "").any()]
+    body = body.drop(columns=[at for at in header.index[header == ""] if (body[at] == "").all()])
     row_names = None
     if has_header and body.shape[1] > 1 and not header[body.columns[0]]:
         leading = body.iloc[:, 0]
         if leading.str.fullmatch(r"\d+").all() and leading.is_unique:
             row_names, body = leading, body.iloc[:, 1:]
-    frame = body.set_axis(_names(header[body.columns], expected, sheet.source), axis=1)
+    headers: dict[str, Column] = {}
+    for place, name in zip(map(int, body.columns), header[body.columns], strict=True):
+        key = f"{name} (column {place + 1})" if name in headers else name
+        headers[key or f"column {place + 1}"] = Column(place, name)
+    frame = body.set_axis(list(headers), axis=1)
     if not has_header:
-        notes.append(f"{sheet.source} has no header, so its first {sheet.unit} was read as data.")
-    for name in frame.columns:
+        note(f"{sheet.source} has no header, so its first {sheet.unit} was read as data.")
+    for name in frame.columns[np.flatnonzero(each_cell(frame, _opens_literal).any(axis=0))]:
         if (decoded := decode_literals(frame[name])) is not None:
             frame[name] = decoded
-            notes.append(f"The column {name!r} held Python b'...' literals, which were decoded.")
-    return Table(frame, sheet.source, notes, sheet.unit, has_header, row_names)
+            note(f"The column {name!r} held Python b'...' literals, which were decoded.")
+    return Table(frame, sheet.source, headers, sheet.name, sheet.unit, has_header, row_names)
+
+
+def _opens_literal(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return cells.str.startswith(("b'", 'b"'))
 
 
 def _matches(cells: pd.DataFrame, expected: list[str]) -> list[int]:
     """Count the expected names in each of the first rows."""
-    keys = set(map(name_key, expected))
-    rows = cells.head(_SEARCHED_ROWS).to_numpy()
-    return [len(keys & {name_key(text[:200]) for text in row}) for row in rows]
+    keys = set(map(name_key, expected)) - {""}
+    top = cells.head(_SEARCHED_ROWS)
+    is_number = ~np.isnan(each_cell(top, parse_numbers))
+    is_word = ~np.isnan(each_cell(top, parse_labels)) & ~is_number
+    # Among others of its kind, a word such as true or paraphrase is a value and names nothing.
+    names = np.where(is_number | (is_word & (is_word.sum(axis=0) > 1)), "", top.to_numpy())
+    return [len(keys & {name_key(text[:200]) for text in row}) for row in names]
 
 
 def _find_start(cells: pd.DataFrame, expected: list[str]) -> tuple[int, bool]:
@@ -154,7 +143,14 @@ def _is_header(rows: pd.DataFrame) -> bool:
             return True
         if (above_values & (first == "")).iloc[1:].any():
             return False  # a first row with no label
-    return not is_value.iloc[0].any()
+    # With no values to judge by, a header is short and does not come back in its column.
+    is_data = first.str.fullmatch(r"(?s).* .* .*[.?!]") | _comes_back(rows)
+    return not (is_value.iloc[0] | (is_data & (first != ""))).any()
+
+
+def _comes_back(rows: pd.DataFrame) -> "pd.Series[bool]":
+    same = rows.iloc[1:] == rows.iloc[0]
+    return same[~same.all(axis=1)].any()
 
 
 def _repeated_headers(body: pd.DataFrame, header: "pd.Series[str]") -> list[int]:
@@ -162,7 +158,7 @@ def _repeated_headers(body: pd.DataFrame, header: "pd.Series[str]") -> list[int]
     if len(header) < 2 or parse_labels(header).notna().any():
         return []
     same = body[body.iloc[:, -1] == header.iloc[-1]]
-    return list(same.index[(same == header).all(axis=1)])
+    return list(same.index[(same.to_numpy() == header.to_numpy()).all(axis=1)]) if len(same) else []
 
 
 def _fit_lines(
@@ -170,7 +166,6 @@ def _fit_lines(
     widths: "pd.Series[int]",
     header: "pd.Series[str]",
     body: pd.DataFrame,
-    notes: list[str],
 ) -> "pd.Series[str]":
     """Check that the lines of a text file have as many cells as its header, which is returned."""
     lengths = widths.loc[body.index]
@@ -179,7 +174,7 @@ def _fit_lines(
     if beyond.any() and (lengths == width + 1).all() and body.iloc[:, 0].is_unique:
         numbered = body.iloc[:, 0].str.fullmatch(r"\d+").all()
         if numbered and len(body) > 1 and not body.iloc[:, 1].str.startswith(" ").any():
-            notes.append("The header is one name short, so the first cells count as R's row names.")
+            note("The header is one name short, so the first cells count as R's row names.")
             return header.shift(1, fill_value="")
     if beyond.any():
         raise InputError(
@@ -189,25 +184,8 @@ def _fit_lines(
         )
     named = header[header != ""].index
     if short := list(lengths[lengths < (named.max() + 1 if len(named) else width)].index):
-        notes.append(
+        note(
             f"{count(len(short), 'line')} ended early, and the missing cells count as blank: "
             f"{row_list('line', short)}."
         )
     return header
-
-
-def _names(header: "pd.Series[str]", expected: list[str], source: str) -> list[str]:
-    """Give every column a name of its own. A needed name that occurs twice is an error."""
-    needed, names = set(map(name_key, expected)), []
-    seen: dict[str, int] = {}
-    for place, name in zip(header.index, header, strict=True):
-        key = name_key(name)
-        if key in seen and key in needed:
-            raise InputError(
-                f"{source}: columns {seen[key] + 1} and {place + 1} are both named {name!r}. "
-                "Rename or remove one."
-            )
-        seen.setdefault(key, place)
-        unique = f"{name} (column {place + 1})" if name in names else name
-        names.append(unique or f"column {place + 1}")
-    return names

@@ -3,10 +3,12 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from paws_utils._core.errors import InputError, some
+import pandas as pd
+
+from paws_utils._core.errors import InputError
 from paws_utils._tables._cells import as_text
 from paws_utils._tables._sheet import Row, Sheet, check_limit, check_shape, grid
 
@@ -20,14 +22,18 @@ def is_json(content: bytes) -> bool:
     return re.match(opening, content) is not None
 
 
-def read_json(content: bytes, source: str) -> Sheet:
-    """Read one record a line, or one document that holds the records."""
+def read_json(content: bytes, source: str) -> list[Sheet]:
+    """Read one record a line, or a document, in which each list of records counts as a sheet."""
     try:
         if _is_line_by_line(content):
-            return _sheet(_parse_lines(content, source), source, "line")
-        records = _records(_parse(content, source, 1), source)
-        check_limit(source, len(records), "rows")
-        return _sheet(enumerate(records, 1), source, "record")
+            return [_sheet(_parse_lines(content, source), source, "line")]
+        document = _parse(content, source, 1)
+        tables = _named_lists(document) or {"": _records(document)}
+        check_limit(source, max(map(len, tables.values())), "rows")
+        return [
+            _sheet(enumerate(records, 1), source + f", {name}" * (len(tables) > 1), "record", name)
+            for name, records in tables.items()
+        ]
     except (UnicodeEncodeError, RecursionError):
         raise InputError(
             f"{source} holds half of a \\u character pair, or is nested too deeply. Write it "
@@ -64,24 +70,22 @@ def _parse_lines(content: bytes, source: str) -> Iterator[tuple[int, Any]]:
             yield number, _parse(line, source, number)
 
 
-def _records(document: Any, source: str) -> list[Any]:
-    """Find the list of records in a document, however it is laid out."""
+def _named_lists(document: Any) -> dict[str, list[Any]]:
+    """Find lists of records such as {"data": [...]}, perhaps beside a description."""
+    items = document.items() if isinstance(document, dict) else []
+    lists = {k: v for k, v in items if isinstance(v, list) and v and isinstance(v[0], dict)}
+    is_keyed_by_id = len(lists) > 1 and all(key.isdigit() for key in lists)
+    return {} if is_keyed_by_id else lists
+
+
+def _records(document: Any) -> list[Any]:
+    """Find the records of any other document, however it is laid out."""
     if isinstance(document, list):
         return document
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list)]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
-    tables = [
-        k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)
-    ]
-    if len(tables) > 1:
-        raise InputError(
-            f"{source} holds several lists of records: {some(tables)}. Save the one to use as a "
-            "file of its own."
-        )
-    if tables:  # {"data": [...]}, perhaps beside a description
-        return list(document[tables[0]])
     keyed = all(re.search(r"\d", key) for key in document)
     if lists and len(lists) == len(values) and not keyed and len(set(map(len, lists))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
@@ -95,27 +99,72 @@ def _records(document: Any, source: str) -> list[Any]:
     return [document]
 
 
-def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, as_text(value)
+def _by_class(value: Any) -> Any:
+    """Key scores by their class, as a classifier lists them in order of likelihood."""
+    match value:
+        case {"labels": [*labels], "scores": [*scores], **rest} if len(labels) == len(scores):
+            return rest | {"scores": dict(zip(map(str, labels), scores, strict=True))}
+        case [_, _, *_] if all(
+            isinstance(x, dict) and x.keys() == {"label", "score"} for x in value
+        ):
+            return {str(entry["label"]): entry["score"] for entry in value}
+    return value
 
 
-def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str) -> Sheet:
+def _flatten(
+    value: Any, path: str, opens: Callable[[list[Any]], bool]
+) -> Iterator[tuple[str, str]]:
+    """Yield each field with its dotted path. A list is one field, unless it `opens`."""
+    value = _by_class(value)
+    if isinstance(value, dict) or (isinstance(value, list) and opens(value)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(item, f"{path}.{key}" if path else str(key), opens)
+    else:
+        yield path, as_text(value)
+
+
+def leaves(
+    cells: "pd.Series[str]", name: str, source: str, *, every_list: bool = False
+) -> pd.DataFrame:
+    """Spread a column of JSON over a column for each field. Any other column gives none.
+
+    A list of several plain values stays whole, unless `every_list` is to be opened.
+    """
+
+    def opens(values: list[Any]) -> bool:
+        return every_list or len(values) < 2 or any(isinstance(item, dict) for item in values)
+
+    records: list[dict[str, str]] = []
+    paths: dict[str, str] = {}
+    try:
+        for text in cells:
+            value = _DECODER.decode(text or "{}")
+            if not isinstance(value, dict | list):
+                return pd.DataFrame(index=cells.index)
+            records.append(dict(_flatten(value, name, opens)))
+            paths |= records[-1]
+            check_shape(source, len(records), len(paths))
+    except (json.JSONDecodeError, RecursionError):
+        return pd.DataFrame(index=cells.index)
+    return pd.DataFrame(records, cells.index, dtype="str").fillna("")
+
+
+def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str, name: str = "") -> Sheet:
     places: dict[str, int] = {}
 
     def rows() -> Iterator[Row]:
         named = None
         for number, record in records:
+            if isinstance(record, list) and any(isinstance(item, dict) for item in record):
+                record = {"prediction": record}
             if named not in (None, named := isinstance(record, dict)):
                 raise InputError(
                     f"{source}, {unit} {number}: this is not the same kind of value as those "
                     'before it. Write each record as {"name": value, ...}.'
                 )
             if named:
-                cells = {places.setdefault(k, len(places)): text for k, text in _flatten(record)}
+                fields = _flatten(record, "", lambda _: False)
+                cells = {places.setdefault(path, len(places)): text for path, text in fields}
                 check_shape(source, number, len(places))
                 yield number, [cells.get(place, "") for place in range(len(places))]
             else:
@@ -124,4 +173,4 @@ def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str) -> Sheet:
             yield 0, list(places)
 
     cells = grid(rows(), source)[0].sort_index()
-    return Sheet(cells, source, unit=unit, named=0 in cells.index)
+    return Sheet(cells, source, name, unit=unit, named=0 in cells.index)

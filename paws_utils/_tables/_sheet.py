@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from paws_utils._core.errors import InputError, some
+from paws_utils._tables._cells import each_cell
 
 LIMITS = {
     "bytes": 1_000_000_000,
@@ -57,7 +58,6 @@ class Sheet:
     cells: pd.DataFrame = field(repr=False)
     source: str
     name: str = ""
-    notes: list[str] = field(default_factory=list)
     unit: str = "row"
     named: bool = False
     widths: "pd.Series[int] | None" = field(default=None, repr=False)
@@ -101,13 +101,11 @@ def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
     """Empty the cells that hold only white space, and drop the rows and columns with nothing."""
     if cells.empty:
         return pd.DataFrame()
-    cells = cells.apply(_emptied)
-    filled = cells != ""
-    if not filled.any(axis=1).all():
-        cells = cells[filled.any(axis=1)]
-    return cells.loc[:, filled.any()]
-
-
-def _emptied(column: "pd.Series[str]") -> "pd.Series[str]":
-    blank = column.isna() | column.str.isspace()
-    return column.mask(blank, "") if blank.any() else column
+    blank = each_cell(cells, lambda texts: texts.isna() | texts.str.isspace())
+    for place, marks in zip(cells.columns, blank.T, strict=True):
+        if marks.any():
+            cells[place] = cells[place].mask(marks, "")
+    filled = each_cell(cells, lambda texts: texts != "")
+    rows, columns = (np.flatnonzero(filled.any(axis=axis)) for axis in (1, 0))
+    cells = cells.take(rows) if len(rows) < len(cells) else cells
+    return cells.take(columns, axis=1) if len(columns) < cells.shape[1] else cells

@@ -18,6 +18,7 @@ import xlrd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from paws_utils._core.errors import InputError, some
+from paws_utils._core.notes import note
 from paws_utils._tables._cells import as_text
 from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_shape, grid
 
@@ -52,12 +53,13 @@ def read_workbook(content: bytes, source: str, hidden: bool) -> list[Sheet]:
             if hidden or entry.visible == SheetVisibleEnum.Visible
         ]
         unseen = [name for name in book.sheet_names if name not in names]
-        notes = [f"Hidden sheets of {source} were not read: {some(unseen)}."] if unseen else []
+        if unseen:
+            note(f"Hidden sheets of {source} were not read: {some(unseen)}.")
         sheets = []
         for name in names:
             place = f"{source}, sheet {name!r}" if len(names) > 1 else source
             rows = _rows(book.get_sheet_by_name(name), ods_blocks[name], place)
-            sheets.append(Sheet(grid(rows, place)[0], place, name, list(notes)))
+            sheets.append(Sheet(grid(rows, place)[0], place, name))
     except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError) as error:
         raise InputError(
             f"{source} is not a workbook that can be read ({error}). If it is an archive, unpack "

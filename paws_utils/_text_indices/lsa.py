@@ -11,12 +11,11 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator, eigsh, svds
 
 from paws_utils._core.errors import InputError, count, some
-from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import words
 from paws_utils._stats import Floats
-from paws_utils._tables import check_limit, read_table, to_utf8
+from paws_utils._tables import candidates, read_table, read_text
 from paws_utils._text_indices.lexical import content_stems
 
 DIMENSIONS = 300
@@ -133,7 +132,7 @@ def read_corpus(path: str | Path) -> list[str]:
         raise InputError(f"{source} is compressed. Decompress it, and name the .txt file.")
     # The table reader would take the commas of prose for delimiters.
     is_prose = file.suffix.lower() in (".txt", "") and file.is_file()
-    cells = _lines(file, source) if is_prose else _cells(file)
+    cells = read_text(file).removesuffix("\n").split("\n") if is_prose else _cells(file)
     documents = [text for text in cells if words(text)]
     if len(set(documents)) < 2:
         raise InputError(f"{source} holds fewer than two documents, too few for LSA. {_FIX}")
@@ -144,19 +143,9 @@ def read_corpus(path: str | Path) -> list[str]:
     return documents
 
 
-def _lines(file: Path, source: str) -> list[str]:
-    check_limit(source, file.stat().st_size, "bytes")
-    try:
-        content, notes = to_utf8(record_input(file).read_bytes(), source)
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from None
-    note(*notes)
-    return content.decode().removesuffix("\n").split("\n")
-
-
 def _cells(file: Path) -> list[str]:
     table = read_table(file, expected=_TEXT_COLUMNS)
-    named = [column for name in _TEXT_COLUMNS if (column := table.column(name))]
+    named = [key for name in _TEXT_COLUMNS for key in candidates(table, name)]
     columns = named or [
         str(name)
         for name, cells in table.frame.items()
@@ -164,5 +153,5 @@ def _cells(file: Path) -> list[str]:
     ]
     if not columns:
         raise InputError(f"{table.source} has no column of text. {_FIX}")
-    note(*table.notes, f"Each cell under {some(columns)} is one document for LSA.")
+    note(f"Each cell under {some(columns)} is one document for LSA.")
     return [text for column in columns for text in table.frame[column].tolist()]

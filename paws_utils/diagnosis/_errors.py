@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
 import pandas as pd
 from IPython.display import HTML
 from rapidfuzz.distance import LCSseq
@@ -11,7 +10,7 @@ from paws_utils._core.display import cell_text
 from paws_utils._core.html import render
 from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD
-from paws_utils._stats.measures import THRESHOLD, is_right
+from paws_utils.metrics import error_table
 
 _LONGEST_SHOWN = 1000
 # A page with more rows than these is too large for a browser.
@@ -40,20 +39,14 @@ def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
 
 def confident_errors(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     """Return every wrong pair with its moved and changed words, the farthest from 0.5 first."""
-    table = scores[["id", "label", "score"]].join(
-        pairs[["sentence1", "sentence2"]].set_axis(scores.index)
-    )
-    table = table[~is_right(scores["label"], scores["score"])]
-    table = table.sort_values("score", key=lambda s: -(s - THRESHOLD).abs(), kind="stable")
-    kinds = np.where(table["label"] == 1, "false no", "false yes")
-    table.insert(1, "error", np.where(table["score"].isna(), "unanswered", kinds))
+    table = error_table(scores, pairs)
     found: dict[str, list[str]] = {"moved": [], "changed": []}
     for first, second in zip(table["sentence1"], table["sentence2"], strict=True):
         left, right = edit_marks(first, second)
         marked = list(zip(WORD.findall(first) + WORD.findall(second), left + right, strict=True))
         for kind, column in found.items():
             column.append(" ".join(dict.fromkeys(word for word, mark in marked if mark == kind)))
-    return table.assign(**found).reset_index(drop=True)
+    return table.assign(**found)
 
 
 def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:

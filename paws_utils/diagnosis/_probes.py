@@ -13,13 +13,11 @@ from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD, sentence_key, words
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.measures import accuracy_with_interval, is_right, predictions
-from paws_utils.metrics import Run
+from paws_utils.metrics import LARGEST_MEAN_DRIFT, Run
 from paws_utils.pairs import Split
-from paws_utils.scorers import Scorer, load_scorer, score_pairs
+from paws_utils.scorers import load_scorer, score_pairs
 
 _COLUMNS = ["probe", "expected", "n", "as_expected", "low", "high", "mean_score", "mean_change"]
-# Batch size and number format move a neural model's scores a little; another model moves them more.
-_LARGEST_MEAN_DRIFT = 0.02
 
 
 def run_probes(
@@ -46,10 +44,18 @@ def run_probes(
     try:
         if not len(pairs):
             raise InputError("There are no pairs to probe with.")
-        scorer = _reload(run, data, model, data_dir)
+        given = run.metrics["parameters"] if run.metrics["scores_new_pairs"] else {}
+        if model:
+            settings = {key: given[key] for key in ("train", "options", "data_dir") if key in given}
+            settings |= {"data_dir": data_dir} if data_dir else {}
+            scorer = load_scorer(model, data, **settings, seed=run.metrics["resampling"]["seed"])
+        elif run.metrics["scores_new_pairs"]:
+            scorer = run.load_scorer(data_dir)
+        else:
+            raise InputError("Predictions from a file cannot answer new pairs.")
         # Changes count from these scores, so that a little drift does not pass for asymmetry.
         before = score_pairs(scorer, pairs)["score"].to_numpy()
-        if np.abs(np.nan_to_num(before - stored)).mean() > _LARGEST_MEAN_DRIFT:
+        if np.abs(np.nan_to_num(before - stored)).mean() > LARGEST_MEAN_DRIFT:
             raise InputError("The model no longer gives this run's scores. Run 02_score again.")
     except InputError as error:
         return pd.DataFrame(columns=_COLUMNS), [f"No probes were run. {error}"]
@@ -75,22 +81,6 @@ def run_probes(
             change = (scores - before[made.index]).abs().mean()
             rows.append([name, expected, len(made), *share, scores.mean(), change])
     return pd.DataFrame(rows, columns=_COLUMNS), []
-
-
-def _reload(run: Run, data: Split, model: str | Callable[..., Any], data_dir: str | Path) -> Scorer:
-    given = run.metrics["parameters"]
-    if not model and not run.metrics["scores_new_pairs"]:
-        raise InputError("Predictions from a file cannot answer new pairs.")
-    if not model and not given.get("model"):
-        raise InputError("The model was a function in JupyterLab. Give it to run_probes as model.")
-    return load_scorer(
-        model or given["model"],
-        data,
-        train=given.get("train", ""),
-        options=given.get("options") if run.metrics["scores_new_pairs"] else None,
-        data_dir=data_dir or given.get("data_dir", ""),
-        seed=run.metrics["resampling"]["seed"],
-    )
 
 
 def shuffle_words(text: str, generator: np.random.Generator) -> str | None:

@@ -1,47 +1,113 @@
 """Indices from elsewhere: a user's own columns, and the kit's scorers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_mapping
-from paws_utils._tables import Table, is_absent, name_key, parse_labels, read_table
+from paws_utils._tables import (
+    Column,
+    Source,
+    Table,
+    aliases,
+    assign_roles,
+    fits,
+    is_absent,
+    name_key,
+    parse_labels,
+    read_table,
+)
 from paws_utils._text_indices import DEFINITIONS, Indices
-from paws_utils.indices._gold import ALIASES, GoldTable, item_ids, read_numbers
+from paws_utils.indices._gold import GoldTable
+from paws_utils.indices._read_gold import item_ids, read_numbers
+from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_derived, is_rater
+from paws_utils.scorers import load_scorer, score_pairs
 
+_NO_INDICES = ("group", "split", "fold", "set", "partition", "trntestval")
+_FEWEST_TO_JUDGE = 30
+# Ratings on the gold's own scale that follow it this closely are likely to be part of it.
+_LIKE_A_RATER = 0.7
 _SCORER_SETTINGS = ("model", "name", "options", "train", "reverse")
 
 
 def add_columns(
-    indices: Indices, gold: GoldTable, columns: object = "", *, file: str | Path = ""
+    indices: Indices, gold: GoldTable, columns: Sequence[str] | str = "", *, file: Source = ""
 ) -> Indices:
-    """Add the user's own columns of numbers, from the gold's file or from `file`.
+    """Add the user's own columns of numbers, from the gold's file or from the table `file`.
 
-    `file` is joined on item; with no `columns`, all its numbers are taken, but for gold columns.
-    A blank leaves that item out of the index's figures.
+    `file` is joined on item. With no `columns`, all its numbers are taken but for those that may
+    give the gold away. A blank leaves that item out of the index's figures.
     """
-    names = [str(name) for name in as_list(columns, "own_indices")]
-    if not names and not file:
+    names, files = [str(name) for name in as_list(columns, "own_indices")], as_list(file, "file")
+    if not names and not files:
         return indices
-    table, items, notes = _joined(gold, file, names) if file else (gold.other, gold.items.index, [])
     values: dict[str, pd.Series[float]] = {}
-    definitions, warnings = {}, []
-    for name in names or table.frame.columns:
-        if (column := table.column(name)) is None:
-            raise unknown(f"column for an index in {table.source}", name, table.frame.columns)
-        # A built-in index keeps its name even where it is absent.
-        own = f"own_{column}" if name_key(column) in map(name_key, DEFINITIONS) else column
-        _check_name(own, [*indices.values.columns, *values])
-        values[own] = read_numbers(table, column).set_axis(items)
-        definitions[own] = f"the column {column} of {table.source}"
-        warnings += _thousands_warnings(table, column)
-    return _extended(indices, values, definitions, notes, warnings)
+    definitions = {}
+    with remarks() as said:
+        table, items = _joined(gold, file, names) if files else (gold.other, gold.items.index)
+        for key in map(table.column, names) if names else _numeric_columns(table):
+            column = read_numbers(table, key, {}).set_axis(items)
+            if leak := _gives_gold_away(table.columns[key], column, gold):
+                verdict = (
+                    "so the figures may be too high"
+                    if names
+                    else "so it was not taken. To take it, list it in own_indices"
+                )
+                warn(f"The column {key} of {table.source} {leak}, {verdict}.")
+                if not names:
+                    continue
+            # A built-in index keeps its name even where it is absent.
+            own = f"own_{key}" if name_key(key) in map(name_key, DEFINITIONS) else key
+            _check_name(own, [*indices.values.columns, *values])
+            values[own], definitions[own] = column, f"the column {key} of {table.source}"
+            _warn_of_thousands(table, key)
+    if not values:
+        reasons = " ".join(said.notes + said.warnings)
+        raise InputError(f"{table.source} has no column of numbers to serve as an index. {reasons}")
+    return _extended(indices, values, definitions, said)
 
 
-def _thousands_warnings(table: Table, column: str) -> list[str]:
+def _numeric_columns(table: Table) -> list[str]:
+    keys = [
+        key
+        for key, column in table.columns.items()
+        if fits(table.frame[key], parse_labels) and name_key(column.name) not in _NO_INDICES
+    ]
+    if others := [key for key in table.columns if key not in keys]:
+        note(f"Not taken, as text, groups or splits: {some(others, 20)}.")
+    return keys
+
+
+def _gives_gold_away(header: Column, values: "pd.Series[float]", gold: GoldTable) -> str:
+    """Say why a column looks like the gold, a part of it, or one of the ratings behind it."""
+    slot = dimension_and_rater(header, gold.rubric)
+    if is_rater(header.name) or (
+        slot and (not slot[1] or is_rater(slot[1]) or is_derived(slot[1]))
+    ):
+        return "is named like the gold or a rater"
+    if gold.ratings and name_key(slot[1] if slot else header.name) in map(
+        name_key, gold.ratings.raters
+    ):
+        return "is named after a rater"
+    for name, truth in gold.values.fillna(gold.provisional).items():
+        both = pd.DataFrame({"truth": truth, "index": values}).dropna()
+        if len(both) < _FEWEST_TO_JUDGE or both.nunique().min() < 2:
+            continue
+        r = abs(both["truth"].corr(both["index"]))
+        is_function = both.groupby("truth")["index"].nunique().max() == 1
+        if r > 0.99 or (is_function and 2 * both["truth"].nunique() < len(both)):
+            return f"is worked out from the gold of {name}"
+        if r > _LIKE_A_RATER and gold.rubric[str(name)].allows(both["index"]).all():
+            return f"looks like one rater's ratings of {name} (r = {r:.2f})"
+    return ""
+
+
+def _warn_of_thousands(table: Table, column: str) -> None:
     """Warn of 1,234 beside 987. An index has no scale that would show up such a misreading."""
     cells = table.frame[column].str.strip()
     cells = cells[~is_absent(cells)]
@@ -49,19 +115,17 @@ def _thousands_warnings(table: Table, column: str) -> list[str]:
         marked = cells[cells.str.contains(mark, regex=False)]
         grouped = marked.str.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")
         if 0 < len(marked) < len(cells) and grouped.all():
-            return [
+            warn(
                 f"{table.source}, column {column}: {table.examples(marked)} were read as decimals. "
                 f"If {mark!r} separates thousands there, save the numbers without it."
-            ]
-    return []
+            )
 
 
-def _joined(
-    gold: GoldTable, file: str | Path, names: list[str]
-) -> tuple[Table, "pd.Index[Any]", list[str]]:
-    """Read a file of indices. Return its other columns, each row's item, and notes."""
-    table = read_table(file, expected=[*ALIASES["item"], *names])
-    if (column := table.column(*ALIASES["item"])) is None:
+def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd.Index[Any]"]:
+    """Read a table of indices. Return its other columns, and each row's item."""
+    role = {"item": RATING_ROLES["item"]}
+    table = read_table(file, expected=[*aliases(*role.values()), *names])
+    if not (column := assign_roles(table, role, parameter="").get("item")):
         raise InputError(f"{table.source} needs a column named item, to join it to the gold.")
     items = item_ids(table, column)
     known = items.isin(gold.items.index)
@@ -70,28 +134,16 @@ def _joined(
             f"{table.source} shares no item with the gold: it has {some(items, 3)}, and the gold "
             f"has {some(gold.items.index, 3)}. Use the ids of the gold's item column."
         )
-    note = f"Joined {known.sum():,} of the {count(len(items), 'row')} of {table.source} on item."
+    note(f"Joined {known.sum():,} of the {count(len(items), 'row')} of {table.source} on item.")
     if not known.all():
-        note += f" Left out, as no item of the gold: {table.rows(items.index[~known])}."
-    rest = table.frame.drop(columns=column)
-    if not names and (unused := [name for name in rest if not _is_index(rest[name], gold)]):
-        note += f" Not taken, as text or as gold: {some(unused, 20)}."
-        rest = rest.drop(columns=unused)
-    if rest.columns.empty:
-        raise InputError(f"{table.source} has no column of numbers to serve as an index. {note}")
-    return Table(rest, table.source, unit=table.unit), pd.Index(items), [*table.notes, note]
-
-
-def _is_index(cells: "pd.Series[str]", gold: GoldTable) -> bool:
-    name = str(cells.name)
-    is_gold = gold.rubric.find(name.removesuffix("_provisional")) or name_key(name) == "group"
-    return not is_gold and bool(2 * parse_labels(cells).count() > (cells != "").sum())
+        note(f"Left out, as the gold has no such item: {table.rows(items.index[~known])}.")
+    return replace(table, frame=table.frame.drop(columns=column)), pd.Index(items)
 
 
 def add_scorers(
     indices: Indices,
     gold: GoldTable,
-    scorers: object = "",
+    scorers: Sequence[Any] | str = "",
     *,
     data_dir: str | Path = "",
     seed: int = 0,
@@ -104,14 +156,11 @@ def add_scorers(
     entries = [_scorer_entry(entry) for entry in as_list(scorers, "scorers")]
     if not entries:
         return indices
-    # Scorers build on the indices, so this import waits until one is wanted.
-    from paws_utils.scorers import load_scorer, score_pairs
-
     taken = list(indices.values.columns)
     for entry in entries:
         _check_name(entry["name"], taken)
         taken.append(entry["name"])
-    values, definitions, notes, warnings = {}, {}, [], []
+    values, definitions, said = {}, {}, Remarks()
     for entry in entries:
         name = entry["name"]
         settings = {key: entry[key] for key in ("options", "train") if key in entry}
@@ -123,13 +172,13 @@ def add_scorers(
         definitions[name] = f"the score of {scorer.model}, with the {first} first"
         used = {"revision": scorer.revision, **scorer.settings}
         if told := ", ".join(f"{key} {value}" for key, value in used.items() if value != ""):
-            notes.append(f"{name}: {told}.")
-        notes += [f"{name}: {note}" for note in scorer.notes + scores.attrs["notes"]]
-        warnings += [f"{name}: {text}" for text in scorer.warnings + scores.attrs["warnings"]]
-    return _extended(indices, values, definitions, notes, warnings)
+            said.notes.append(f"{name}: {told}.")
+        said.notes += [f"{name}: {text}" for text in scorer.notes + scores.attrs["notes"]]
+        said.warnings += [f"{name}: {text}" for text in scorer.warnings + scores.attrs["warnings"]]
+    return _extended(indices, values, definitions, said)
 
 
-def _scorer_entry(entry: object) -> dict[str, Any]:
+def _scorer_entry(entry: Any) -> dict[str, Any]:
     if isinstance(entry, str) and entry.lstrip().startswith("{"):
         entry = as_mapping(entry, "scorers")
     settings = dict(entry) if isinstance(entry, Mapping) else {"model": entry}
@@ -157,8 +206,7 @@ def _extended(
     indices: Indices,
     columns: dict[str, "pd.Series[float]"],
     definitions: dict[str, str],
-    notes: list[str],
-    warnings: list[str],
+    said: Remarks,
 ) -> Indices:
     added = pd.DataFrame(columns).reindex(indices.values.index)
     gaps = [
@@ -170,6 +218,6 @@ def _extended(
     return Indices(
         indices.values.join(added),
         indices.definitions | definitions,
-        indices.notes + notes,
-        indices.warnings + warnings + gaps,
+        indices.notes + said.notes,
+        indices.warnings + said.warnings + gaps,
     )

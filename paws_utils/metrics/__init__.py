@@ -1,6 +1,7 @@
 """The PAWS protocol: from scores to metrics, comparisons and their figures."""
 
 from paws_utils.metrics._comparison import Comparison, compare, leaderboard_view
+from paws_utils.metrics._evaluate import evaluate, run_record, tuned_accuracy
 from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
@@ -8,12 +9,14 @@ from paws_utils.metrics._plots import (
     plot_reliability,
     plot_scores,
 )
-from paws_utils.metrics._run import Run, load_run, load_runs, run_record, tuned_accuracy
-from paws_utils.metrics._summary import CLASSES as CLASSES
+from paws_utils.metrics._run import LARGEST_MEAN_DRIFT, Run, error_table
+from paws_utils.metrics._stored import load_run, load_runs
 from paws_utils.metrics._summary import (
+    CLASSES,
     accuracy,
     average_precision,
     calibration,
+    checked,
     class_table,
     confusion_table,
     measure,
@@ -21,7 +24,6 @@ from paws_utils.metrics._summary import (
     pr_auc,
     pr_curve,
 )
-from paws_utils.metrics._summary import checked as checked
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
@@ -41,6 +43,7 @@ __all__ = [
     "class_table",
     "compare",
     "confusion_table",
+    "evaluate",
     "hard_pairs",
     "language_table",
     "leaderboard_view",

@@ -124,6 +124,8 @@ def compare(
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     by_data: dict[str, list[Run]] = {}
     for run in given:
+        if "label" not in run.scores:
+            raise InputError(f"{run.title} cannot be compared, as its pairs have no labels.")
         by_data.setdefault(run.metrics["fingerprint"], []).append(run)
     names = {digest: same[0].metrics["data"] for digest, same in by_data.items()}
     keys = {

@@ -144,6 +144,8 @@ def _warn_about(metrics: dict[str, Any]) -> None:
 
 def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     """Lay out the result of `measure`, beside what guessing would get."""
+    if "accuracy" not in metrics:
+        raise InputError(metrics["warnings"][0])  # the pairs have no labels
     chance = metrics["positives"] / metrics["n"]
     rows = [
         (TITLES[name], metrics[name], *(metrics[f"{name}_ci"] or (np.nan, np.nan)))

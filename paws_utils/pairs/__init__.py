@@ -1,8 +1,6 @@
 """Labelled sentence pairs: loading a split, and describing it."""
 
-from paws_utils.pairs._datasets import SPLIT_ALIASES as SPLIT_ALIASES
-from paws_utils.pairs._datasets import SPLITS as SPLITS
-from paws_utils.pairs._datasets import split_name as split_name
+from paws_utils.pairs._datasets import SPLIT_ALIASES, SPLITS, split_name
 from paws_utils.pairs._describe import (
     describe_split,
     export_pairs,
@@ -10,17 +8,11 @@ from paws_utils.pairs._describe import (
     plot_by_label,
     word_measures,
 )
-from paws_utils.pairs._groups import SENTENCES as SENTENCES
-from paws_utils.pairs._groups import link_groups as link_groups
-from paws_utils.pairs._groups import sentence_numbers as sentence_numbers
-from paws_utils.pairs._groups import shares_sentence as shares_sentence
-from paws_utils.pairs._load import load_entry as load_entry
-from paws_utils.pairs._load import load_pairs
-from paws_utils.pairs._load import load_training as load_training
+from paws_utils.pairs._groups import SENTENCES, link_groups, sentence_numbers, shares_sentence
+from paws_utils.pairs._load import grouped, load_entry, load_pairs, load_training, read_split
 from paws_utils.pairs._qqp.rebuild import rebuild_paws_qqp
-from paws_utils.pairs._read import USUAL_NAMES as USUAL_NAMES
-from paws_utils.pairs._read import named_column as named_column
-from paws_utils.pairs._split import Split
+from paws_utils.pairs._read import PAIR_ROLES
+from paws_utils.pairs._split import Split, sharing_terms
 
 __all__ = [
     "Split",

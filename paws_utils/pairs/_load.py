@@ -1,14 +1,19 @@
 """Load a split by name or by path, and training pairs that are kept apart from it."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
+from paws_utils._tables import Source
 from paws_utils.pairs._datasets import KNOWN, SPLITS, get_file, split_name
 from paws_utils.pairs._groups import english_originals, is_translated, link_groups, shares_sentence
 from paws_utils.pairs._qqp import differing_rows
@@ -22,48 +27,73 @@ SAMPLE_WARNING = (
 
 
 def load_pairs(
-    dataset: str | Path,
+    dataset: Source,
     split: str = "",
     data_dir: str | Path = "",
     *,
-    columns: object = None,
-    drop_placeholders: object = False,
+    columns: Mapping[str, Any] | str | None = None,
+    drop_placeholders: bool | str = False,
 ) -> Split:
-    """Load labelled pairs: `sample`, `paws_wiki`, `paws_qqp`, `paws_x_LANG` or a file.
+    """Load labelled pairs: `sample`, `paws_wiki`, `paws_qqp`, `paws_x_LANG`, a file or a DataFrame.
 
     An empty `split` is the benchmark's own; for a file, it may name a sheet or a value of its
     split column. `columns` maps id, sentence1, sentence2, label or group to a file's own names.
     `drop_placeholders` leaves out the pairs in which PAWS-X has "NS" for a sentence.
+
+    >>> len(load_pairs("sample", "dev").pairs)
+    60
     """
     drop = as_flag(drop_placeholders, "drop_placeholders")
-    loaded = read_split(dataset, split, data_dir, columns)
-    loaded = _handle_placeholders(loaded, drop)
-    originals = english_originals(loaded, data_dir)
-    pairs = loaded.pairs
-    groups = link_groups(pairs, pairs if originals is None else originals)
-    if originals is not None:
-        loaded.notes.append("Groups and shared sentences follow the English originals.")
-    elif is_translated(loaded):
-        loaded.warnings.append(
-            f"The English originals of {loaded.name} are not at hand, so only equal translations "
-            "count as the same sentence: intervals may be too narrow, and overlap with training "
-            f"pairs may be missed. Add paws_x_en/{loaded.split} to data_dir."
-        )
-    pairs = pairs.drop(columns="group", errors="ignore")
-    pairs.insert(4, "group", groups)
-    return replace(loaded, pairs=pairs)
+    return grouped(read_split(dataset, split, data_dir, columns), data_dir, drop)
 
 
-def read_split(dataset: str | Path, split: str, data_dir: str | Path, columns: object) -> Split:
+def grouped(split: Split, data_dir: str | Path, drop_placeholders: bool) -> Split:
+    """Deal with a split's placeholders, and link its pairs into groups."""
+    with remarks() as said:
+        split = _handle_placeholders(split, drop_placeholders)
+        originals = english_originals(split, data_dir)
+        if originals is not None:
+            note("Groups and shared sentences follow the English originals.")
+        elif is_translated(split):
+            warn(
+                f"The English originals of {split.name} are not at hand, so only equal "
+                "translations count as the same sentence: intervals may be too narrow, and overlap "
+                f"with training pairs may be missed. Add paws_x_en/{split.split} to data_dir."
+            )
+    groups = link_groups(split.pairs, split.pairs if originals is None else originals)
+    pairs = split.pairs.drop(columns="group", errors="ignore")
+    pairs.insert(3 + ("label" in pairs), "group", groups)
+    return _told(replace(split, pairs=pairs), said)
+
+
+def _told(split: Split, said: Remarks) -> Split:
+    return replace(split, notes=split.notes + said.notes, warnings=split.warnings + said.warnings)
+
+
+def read_split(
+    dataset: Source,
+    split: str,
+    data_dir: str | Path,
+    columns: Mapping[str, Any] | str | None,
+    *,
+    labelled: bool = True,
+) -> Split:
     """Find, read and check a split, without the groups."""
-    given, split = str(dataset or "").strip(), str(split or "").strip()
-    roles = as_mapping(columns, "columns")
+    split, roles = str(split or "").strip(), as_mapping(columns, "columns")
+    if isinstance(dataset, pd.DataFrame):
+        return read_pairs(dataset, roles, split, labelled=labelled)
+    if not isinstance(dataset, str | int | os.PathLike | None):
+        raise InputError(
+            "Give the pairs as a data set's name, a path or a DataFrame, not as "
+            f"{type(dataset).__name__}."
+        )
+    given = str(dataset or "").strip()
     name, _, part = given.partition("/")
     if name not in SPLITS or (part and (resolve(given).is_file() or Path(part).suffix)):
         if not (part or Path(given).suffix or resolve(given).is_file()):
             error = unknown("dataset", given, SPLITS)
             raise InputError(f"{error} Or give the path of a file.")
-        return replace(read_pairs(resolve(given), roles, split), dataset=given)
+        return replace(read_pairs(resolve(given), roles, split, labelled=labelled), dataset=given)
     if part and split and split_name(name, part) != split_name(name, split):
         raise InputError(f"dataset is {given}, but split is {split}. Leave split empty.")
     split = split_name(name, part or split)
@@ -71,26 +101,27 @@ def read_split(dataset: str | Path, split: str, data_dir: str | Path, columns: o
     unnamed = {role: column for role, column in roles.items() if not column}
     loaded = read_pairs(get_file(name, split, data_dir), unnamed)
     loaded = replace(loaded, dataset=name, split=split, name=f"{name}/{split}")
-    if roles != unnamed:
-        loaded.notes.append(f"The names in columns are for files, and are unused for {name}.")
-    loaded.warnings.extend([SAMPLE_WARNING] if name == "sample" else _differences(loaded))
-    return loaded
+    with remarks() as said:
+        if roles != unnamed:
+            note(f"The names in columns are for files, and are unused for {name}.")
+        warn(SAMPLE_WARNING if name == "sample" else _difference(loaded))
+    return _told(loaded, said)
 
 
-def _differences(split: Split) -> list[str]:
-    """Warn where a named split is not the one that published figures rest on."""
+def _difference(split: Split) -> str:
+    """Say where a named split is not the one that published figures rest on."""
     size, known = KNOWN.get(split.name, (len(split.pairs), ""))
     if len(split.pairs) == size and (not known or known == split.fingerprint):
-        return []
+        return ""
     found = f"it has {count(len(split.pairs), 'pair')}, not {size:,}"
     if len(split.pairs) == size:
         found = f"its fingerprint is {split.fingerprint}, not {known}"
     if split.dataset == "paws_qqp" and (ids := differing_rows(split.pairs, split.split)):
         found += f"; {count(len(ids), 'row is', 'rows are')} changed or missing: id {some(ids, 20)}"
-    return [
+    return (
         f"This copy of {split.name} differs from the known one: {found}. Figures from it may not "
         "compare with published ones."
-    ]
+    )
 
 
 def has_placeholder(pairs: pd.DataFrame) -> "pd.Series[bool]":
@@ -105,11 +136,11 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
         return split
     found = f"{count(int(marked.sum()), 'pair')} with the placeholder {PLACEHOLDER} for a sentence"
     if not drop:
-        split.notes.append(f"Kept {found}, as published figures do; drop_placeholders drops them.")
+        note(f"Kept {found}, as published figures do; drop_placeholders drops them.")
         return split
     if marked.all():
         raise InputError(f"{split.name} has only {found}. Set drop_placeholders to false.")
-    split.warnings.append(
+    warn(
         f"Left out {found} (ids {some(split.pairs['id'][marked])}), which leaves "
         f"{int((~marked).sum()):,}. Published figures keep them."
     )
@@ -117,7 +148,7 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
 
 
 def load_training(
-    train: object, evaluated: Split | None, data_dir: str | Path, *, drop_overlap: bool = True
+    train: Any, evaluated: Split | None, data_dir: str | Path, *, drop_overlap: bool = True
 ) -> Split:
     """Load `dataset/split`, a path or a list, less what shares a sentence with `evaluated`.
 
@@ -137,7 +168,7 @@ def load_training(
             parts = [load_pairs(evaluated.dataset, "train", data_dir)]
         except MissingDataError as error:
             raise MissingDataError(f"{error} Or set train to other pairs.") from None
-    parts = list({(part.dataset, part.name): part for part in parts}.values())
+    parts = list({(part.name, part.fingerprint): part for part in parts}.values())
     if evaluated is not None:
         parts = [_keep_apart(part, evaluated, data_dir, drop_overlap) for part in parts]
     training = parts[0] if len(parts) == 1 else _join(parts)
@@ -149,7 +180,7 @@ def load_training(
     return training
 
 
-def load_entry(entry: object, data_dir: str | Path, parameter: str, bare_split: str) -> Split:
+def load_entry(entry: Any, data_dir: str | Path, parameter: str, bare_split: str) -> Split:
     """Load one entry of a list of splits. A dataset's bare name stands for `bare_split`."""
     settings = dict(entry) if isinstance(entry, dict) else {"dataset": entry}
     if "dataset" not in settings or not settings.keys() <= {"dataset", "split", "columns"}:
@@ -157,7 +188,12 @@ def load_entry(entry: object, data_dir: str | Path, parameter: str, bare_split: 
             f"An entry of {parameter} is {entry!r}. Write dataset/split, a path, or a mapping of "
             "dataset with split or columns."
         )
-    dataset = str(settings["dataset"]).strip()
+    dataset = settings["dataset"]
+    if isinstance(dataset, Split):
+        return dataset
+    if isinstance(dataset, pd.DataFrame):
+        return load_pairs(dataset, settings.get("split", ""), columns=settings.get("columns"))
+    dataset = str(dataset).strip()
     split = str(settings.get("split") or (bare_split if dataset in SPLITS else ""))
     return load_pairs(dataset, split, data_dir, columns=settings.get("columns"))
 
@@ -168,14 +204,15 @@ def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool)
         f"{int(shared.sum()):,} of the {count(len(shared), 'training pair')} in {part.name} "
         f"share a sentence with {evaluated.name}"
     )
-    if not shared.any():
-        part.notes.append(f"No pair in {part.name} shares a sentence with {evaluated.name}.")
-    elif drop:
-        part.notes.append(f"{found} and were dropped, which leaves {int((~shared).sum()):,}.")
-        return replace(part, pairs=part.pairs[~shared].reset_index(drop=True))
-    else:
-        part.warnings.append(f"{found} and were kept, so the figures may be too high.")
-    return part
+    with remarks() as said:
+        if not shared.any():
+            note(f"No pair in {part.name} shares a sentence with {evaluated.name}.")
+        elif drop:
+            note(f"{found} and were dropped, which leaves {int((~shared).sum()):,}.")
+            part = replace(part, pairs=part.pairs[~shared].reset_index(drop=True))
+        else:
+            warn(f"{found} and were kept, so the figures may be too high.")
+    return _told(part, said)
 
 
 def _join(parts: list[Split]) -> Split:

@@ -1,88 +1,140 @@
-"""Which of a table's columns hold the id, the two sentences and the label."""
+"""From a file to checked pairs, with an account of every row."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import (
     LIMITS,
     Table,
+    aliases,
+    assign_roles,
+    candidates,
     check_limit,
     id_keys,
     is_absent,
     name_key,
+    parse_classes,
     parse_labels,
     parse_numbers,
     read_sheets,
     read_table,
+    read_words,
+    runs_backwards,
+    translate,
 )
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import Split
 
-# As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them, in order of preference.
-USUAL_NAMES = {
-    "id": ("id", "idx", "pair_id", "index", "test_id", "guid"),
-    "sentence1": (
-        *("sentence1", "question1", "#1 String", "text1", "text_a", "sentence_a"),
-        *("sent1", "s1", "q1", "premise"),
-    ),
-    "sentence2": (
-        *("sentence2", "question2", "#2 String", "text2", "text_b", "sentence_b"),
-        *("sent2", "s2", "q2", "hypothesis"),
-    ),
-    "label": (
-        *("label", "is_duplicate", "quality", "labels", "gold_label", "gold", "true_label"),
-        *("is_paraphrase", "paraphrase", "noisy_label"),
-    ),
-    "group": (),
+# As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them.
+PAIR_ROLES = {
+    "id": "id > idx > pair_id > index > test_id > guid",
+    "sentence1": "sentence1 > question1 > #1String > text1 > text_a > sentence_a > sent1 > s1 > q1"
+    " > premise",
+    "sentence2": "sentence2 > question2 > #2String > text2 > text_b > sentence_b > sent2 > s2 > q2"
+    " > hypothesis",
+    "label": "label is_duplicate quality labels gold_label gold true_label is_paraphrase paraphrase"
+    " > noisy_label",
+    "group": "",
 }
+# Annotation tools put the question in `label`, and the annotator's verdict in such a column.
+_VERDICT = "answer verdict decision judgment judgement response annotation choice accept accepted"
+_APPROVALS = ("accept", "reject", "accepted", "rejected", "approve", "approved")
+_LISTED_ROWS = 50
+_WITH_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".json")
 
 
-def expected_names(given: Mapping[str, object]) -> list[str]:
-    """List the names that a header of pairs may have, and check the roles that the user gave."""
-    for role in given:
-        if role not in USUAL_NAMES:
-            raise unknown("key in columns", role, USUAL_NAMES)
-    usual = (name for names in USUAL_NAMES.values() for name in names)
-    return [*usual, *(name for name in given.values() if name and isinstance(name, str))]
+def read_pairs(
+    data: Path | pd.DataFrame, columns: Mapping[str, Any], part: str = "", *, labelled: bool = True
+) -> Split:
+    """Read pairs, with no groups yet. `part` is a sheet, or a value in a split column.
+
+    Unless they have to be `labelled`, pairs with no labels at all come without that column.
+    """
+    given = dict(columns)
+    words = read_words(given.pop("words", None))
+    for role in given.keys() - PAIR_ROLES.keys():
+        raise unknown("key in columns", role, [*PAIR_ROLES, "words"])
+    with remarks() as said:
+        table, name = _read_part(data, part, [*aliases(*PAIR_ROLES.values()), *given.values()])
+        roles = _find_roles(table, given, words, labelled)
+        pairs, ids = _checked_pairs(table, roles, words, labelled)
+    account = f"Read {count(len(ids), 'row')} from {table.source}"
+    if len(pairs) < len(ids):
+        left_out = f"{count(len(ids) - len(pairs), 'row')} with no label (blank or -1)"
+        account += f": {count(len(pairs), 'labelled pair')}, and {left_out}"
+    elif "label" in pairs:
+        account += ", each a labelled pair"
+    dataset = str(data) if isinstance(data, Path) else ""
+    return Split(pairs, dataset, "", name, [f"{account}.", *said.notes], said.warnings, ids)
 
 
-def named_column(table: Table, name: object) -> str:
-    """Find a column that the user named, or numbered from 1."""
-    if found := table.column(str(name), f"column {name}"):
-        return found
-    raise unknown(f"column in {table.source}", name, table.frame.columns)
+def _read_part(data: Path | pd.DataFrame, part: str, expected: list[Any]) -> tuple[Table, str]:
+    """Return the rows of one split, and its name."""
+    if part and isinstance(data, Path) and data.suffix.lower() in _WITH_SHEETS:
+        with remarks():
+            sheets = [name_key(sheet.name) for sheet in read_sheets(data, hidden=True)]
+        if name_key(part) in sheets:
+            table = read_table(data, sheet=part, expected=expected)
+            return table, table.source
+    table = read_table(data, expected=expected)
+    if not part:
+        return table, table.source
+    if not (column := assign_roles(table, {"split": "split"}, parameter="").get("split")):
+        note(f"{table.source} has no such sheet and no split column: split {part!r} is unused.")
+        return table, table.source
+    parts = table.frame[column].str.strip()
+    if not (chosen := parts == part).any():
+        raise unknown(f"split in {table.source}", part, parts.unique())
+    note(f"Left out {count(int((~chosen).sum()), 'row')} whose split is not {part!r}.")
+    return replace(table, frame=table.frame[chosen]), f"{table.source}/{part}"
 
 
-def find_columns(table: Table, given: Mapping[str, object]) -> dict[str, str]:
+def _find_roles(
+    table: Table, given: dict[str, Any], words: Mapping[str, str], labelled: bool
+) -> dict[str, str]:
     """Map each role to its column. An id is optional, and a group is used only when named."""
-    chosen = {role: named_column(table, name) for role, name in given.items() if name}
-    if len(set(chosen.values())) < len(chosen):
-        raise InputError(f"columns names one column for two roles: {dict(given)}. Change one.")
-    usual = {role: table.column(*names) for role, names in USUAL_NAMES.items()}
-    for role, name in (usual if table.has_header else _by_content(table)).items():
-        if name and role not in given and name not in chosen.values():
-            chosen[role] = name
-    if missing := [role for role in ("sentence1", "sentence2", "label") if role not in chosen]:
+
+    def as_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
+        return parse_classes(translate(cells, words))
+
+    roles = assign_roles(table, PAIR_ROLES, given, meanings={"label": as_labels})
+    if not table.has_header:
+        guessed = _by_content(table, words).items()
+        roles |= {r: key for r, key in guessed if r not in given and key not in roles.values()}
+    needed = ["sentence1", "sentence2", *["label"] * labelled]
+    if missing := [role for role in needed if role not in roles]:
         example = ", ".join(f"{role}: NAME" for role in missing)
         raise InputError(
             f"{table.source}: cannot tell which column holds {' or '.join(missing)}. Its columns "
             f"are {some(map(repr, table.frame.columns), 12)}. Rename them, or set the parameter "
             f'columns to "{{{example}}}".'
         )
-    return {role: chosen[role] for role in USUAL_NAMES if role in chosen}
+    if "label" in roles and "label" not in given:
+        _refuse_other_verdicts(table, roles)
+    if "label" in roles and not words and runs_backwards(roles["label"]):
+        raise InputError(
+            f"{table.source}: the name of the column {roles['label']!r} says that 1 is not a "
+            'paraphrase there. Say which is which, as in columns: "{label: '
+            f'{roles["label"]}, words: {{1: 0, 0: 1}}}}".'
+        )
+    if renamed := [f"{role} from {key!r}" for role, key in roles.items() if role != key]:
+        note(f"Columns: {', '.join(renamed)}.")
+    return roles
 
 
-def _by_content(table: Table) -> dict[str, str | None]:
+def _by_content(table: Table, words: Mapping[str, str]) -> dict[str, str]:
     """Assign the roles in a file with no header, where only one assignment makes sense."""
     labels, texts = [], []
     for name in table.frame.columns:
         cells = table.frame[name].head(2000)
-        cells = cells[cells != ""]
-        if parse_labels(cells).isin([0, 1, -1]).mean() > 0.9:
+        cells = translate(cells[cells != ""], words) if words else cells[cells != ""]
+        if parse_labels(cells[cells != ""]).isin([0, 1, -1]).mean() > 0.9:
             labels.append(name)
         elif parse_numbers(cells).isna().any():
             texts.append(name)
@@ -91,7 +143,7 @@ def _by_content(table: Table) -> dict[str, str | None]:
         texts.remove(first)
     if len(labels) == 2 and labels[0] == first and len(table.frame) <= 2:
         labels.remove(first)  # the ids 0 and 1
-    roles: dict[str, str | None] = {"label": labels[0]} if len(labels) == 1 else {}
+    roles = {"label": labels[0]} if len(labels) == 1 else {}
     if len(texts) == 2:
         roles |= {"sentence1": texts[0], "sentence2": texts[1]}
         if first not in (*labels, *texts) and table.frame[first].is_unique:
@@ -99,64 +151,61 @@ def _by_content(table: Table) -> dict[str, str | None]:
     return roles
 
 
-_LISTED_ROWS = 50
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+def _refuse_other_verdicts(table: Table, roles: Mapping[str, str]) -> None:
+    """Stop where the label column may hold only what was asked, and another the answer."""
+    labels = table.cells(roles["label"])
+    is_constant = labels.nunique() == 1 and len(labels) > 1
+    for key in (key for key in table.columns if key not in roles.values()):
+        is_named = bool(candidates(table, _VERDICT, among=[key], nested=True))
+        if not (is_named or (is_constant and parse_numbers(labels).isna().all())):
+            continue
+        cells = table.cells(key)
+        approves = cells.str.strip().str.lower().isin(_APPROVALS).mean() > 0.5
+        is_verdict = cells.nunique() <= 3 if is_named else parse_classes(cells).notna().all()
+        if approves or (is_constant and is_verdict and cells.nunique() > 1):
+            unread = cells[parse_classes(cells).isna() & (cells != "")].unique()[:5]
+            words = f", words: {{{', '.join(f'{w}: 1 or 0' for w in unread)}}}" * bool(len(unread))
+            raise InputError(
+                f"{table.source}: the label could be in {roles['label']!r} "
+                f"({some(labels.unique())}) or in {key!r} ({some(cells.unique())}). Choose one, "
+                f'as in columns: "{{label: {key}{words}}}". A word that maps to null leaves its '
+                "rows out."
+            )
 
 
-def read_pairs(path: Path, columns: Mapping[str, object], part: str = "") -> Split:
-    """Read labelled pairs, with no groups yet. `part` is a sheet, or a value in a split column."""
-    sheets = read_sheets(path, hidden=True) if part and path.suffix.lower() in _WORKBOOKS else []
-    sheet = part if name_key(part) in {name_key(found.name) for found in sheets} else ""
-    table = read_table(path, sheet=sheet, expected=expected_names(columns))
-    roles = find_columns(table, columns)
-    name = (
-        f"{table.source}/{part}" if part and not sheet and table.column("split") else table.source
-    )
-    if part and not sheet:
-        table = _select(table, part)
-    frame, notes, warnings = table.frame, list(table.notes), []
-    if renamed := [f"{role} from {found!r}" for role, found in roles.items() if role != found]:
-        notes.append(f"Columns: {', '.join(renamed)}.")
+def _checked_pairs(
+    table: Table, roles: Mapping[str, str], words: Mapping[str, str], labelled: bool
+) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    """Return the pairs that can be used, and the id of every row."""
+    frame = table.frame
     _check_sentences(table, roles)
-    labels = _labels(table, roles["label"])
-    labelled = labels >= 0
-    if "id" in roles:
-        ids = id_keys(frame[roles["id"]])
-        _check_ids(table, ids[labelled])
-    else:
-        ids = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
-        notes.append("The pairs have no ids, so they are numbered from 1 in the file's order.")
+    ids = id_keys(frame[roles["id"]]) if "id" in roles else _numbered(frame.index)
+    pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
+    pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
     others = frame.drop(columns=list(roles.values()))
-    pairs = pd.DataFrame({role: frame[found] for role, found in roles.items()} | {"id": ids})
-    pairs = pairs[[role for role in USUAL_NAMES if role in pairs]].assign(label=labels)
-    pairs = pairs.join(others.rename(columns={role: f"file_{role}" for role in USUAL_NAMES}))
-    account = f"Read {count(len(frame), 'row')} from {table.source}"
-    if labelled.all():
-        notes.insert(0, f"{account}, each a labelled pair.")
-    else:
-        pairs, unlabelled = pairs[labelled], frame.index[~labelled]
-        left_out = f"{count(len(unlabelled), 'row')} with no label (blank or -1)"
-        notes.insert(0, f"{account}: {count(len(pairs), 'labelled pair')}, and {left_out}.")
-        warnings.append(f"Left out {left_out}: {table.rows(unlabelled, _LISTED_ROWS)}.")
-        if not (labels == 0).any() and (parse_labels(frame[roles["label"]]) == -1).any():
-            warnings.append("No pair has the label 0. If -1 means no paraphrase, change it to 0.")
+    pairs = pairs[[role for role in PAIR_ROLES if role in pairs]]
+    pairs = pairs.join(others.rename(columns={role: f"file_{role}" for role in PAIR_ROLES}))
+    if (unlabelled := pairs["label"] < 0).all():
+        if labelled:
+            raise InputError(
+                f"{table.source}: no row has a label in the column {roles['label']!r}, as in a "
+                "test set whose labels are withheld. Use a labelled split."
+            )
+        pairs = pairs.drop(columns="label")
+    elif unlabelled.any():
+        pairs, rows = pairs[~unlabelled], table.rows(frame.index[unlabelled], _LISTED_ROWS)
+        warn(f"Left out {count(unlabelled.sum(), 'row')} with no label (blank or -1): {rows}.")
+        if pairs["label"].all() and (parse_labels(frame[roles["label"]]) == -1).any():
+            warn("No pair has the label 0. If -1 means no paraphrase, change it to 0.")
+    _check_ids(table, pairs["id"])
     if len(empty := pairs.index[(pairs.sentence1 == "") | (pairs.sentence2 == "")]):
-        warnings.append(
-            f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}."
-        )
-    return Split(pairs.reset_index(drop=True), str(path), "", name, notes, warnings, ids)
+        warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
+    return pairs.reset_index(drop=True), ids
 
 
-def _select(table: Table, part: str) -> Table:
-    column = table.column("split")
-    if column is None:
-        note = f"{table.source} has no such sheet and no split column: split {part!r} is unused."
-        return replace(table, notes=[*table.notes, note])
-    parts = table.frame[column].str.strip()
-    if not (chosen := parts == part).any():
-        raise unknown(f"split in {table.source}", part, parts.unique())
-    note = f"Left out {count(int((~chosen).sum()), 'row')} whose split is not {part!r}."
-    return replace(table, frame=table.frame[chosen], notes=[*table.notes, note])
+def _numbered(rows: "pd.Index[int]") -> "pd.Series[str]":
+    note("The pairs have no ids, so they are numbered from 1 in the order given.")
+    return pd.Series(range(1, len(rows) + 1), rows).astype("str")
 
 
 def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
@@ -167,27 +216,23 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
         fix = "Shorten or remove it; an unclosed quotation mark can also cause this."
         check_limit(place, lengths.max(), unit, fix)
     opening = table.frame[roles["sentence1"]].head(20)
-    if table.column("qid1") and opening.str.fullmatch(r"[\d(),:]+(/[\d(),:]+)+").all():
+    if table.find("qid1") and opening.str.fullmatch(r"[\d(),:]+(/[\d(),:]+)+").all():
         raise MissingDataError(
             f"{table.source} is Google's index of PAWS-QQP, which holds token positions and no "
             f"text. {REBUILD_QQP}"
         )
 
 
-def _labels(table: Table, column: str) -> "pd.Series[int]":
+def _labels(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[int]":
     """Read the labels as 1 and 0, and as -1 where there is none."""
-    cells = table.frame[column]
+    cells = translate(table.cells(column), words)
     labels = parse_labels(cells).mask(is_absent(cells), -1)
     if len(wrong := cells[~labels.isin([1, 0, -1])]):
         raise InputError(
             f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
             f"be a label: {table.examples(wrong)}. Write 1, true or yes for a paraphrase and 0, "
-            "false or no for any other pair; blank or -1 leaves a row out."
-        )
-    if (labels < 0).all():
-        raise InputError(
-            f"{table.source}: no row has a label in the column {column!r}, as in a test set whose "
-            "labels are withheld. Use a labelled split."
+            "false or no for any other pair; blank or -1 leaves a row out. Or say what your values "
+            f'mean, as in columns: "{{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}".'
         )
     return labels.astype("int64")
 

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from paws_utils._core.display import summary_bundle
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils.pairs._datasets import KNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +17,8 @@ class Split:
 
     `pairs` has the text columns id, sentence1, sentence2 and group, the integer column label
     (1 is a paraphrase), and any other columns of the file. `dataset` is a dataset's name or a
-    file's path, and `split` is empty for a file. `name` is what reports call it, such as
+    file's path (empty for a DataFrame), and `split` is
+    empty for a file. `name` is what reports call it, such as
     "paws_wiki/test". `notes` account for every row that was read. Where rows were left out,
     `ids_read` has the id of every row in the file's order, to line up predictions made for all.
     """
@@ -30,7 +34,7 @@ class Split:
     @property
     def fingerprint(self) -> str:
         """Identify the content, whatever file format it came in."""
-        columns = ("id", "sentence1", "sentence2", "label")
+        columns = [name for name in ("id", "sentence1", "sentence2", "label") if name in self.pairs]
         return fingerprint(*(fingerprint(self.pairs[name].tolist()) for name in columns))[:12]
 
     @property
@@ -38,5 +42,28 @@ class Split:
         """Return what makes an id unique across splits, such as "paws_wiki/test/"."""
         if self.split:
             return f"{self.name}/"
+        if not self.dataset:
+            return "pairs/"
         file = Path(self.dataset).name  # without its folders, so that the file may move
         return f"{file}{self.name.rpartition(file)[2]}/"
+
+    @property
+    def terms(self) -> str:
+        """Say why these sentences may not be shared; empty if the kit knows of no reason."""
+        return sharing_terms(self.name, self.fingerprint)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        pairs = self.pairs.filter(["id", "sentence1", "sentence2", "label", "group"])
+        caption = f"{self.name}: {len(pairs):,} pairs, of which these are the first"
+        return summary_bundle(pairs.head(), caption, [*self.warnings, *filter(None, [self.terms])])
+
+
+def sharing_terms(name: str, digest: str) -> str:
+    """Recognise PAWS-QQP by its name or its fingerprint, and give its terms."""
+    known = [found for split, (_, found) in KNOWN.items() if split.startswith("paws_qqp")]
+    if "paws_qqp" not in name and digest not in known:
+        return ""
+    return (
+        "This holds sentences of PAWS-QQP, which may not be redistributed. Do not share the report "
+        "or its folder. Figures, and tables without sentences, may be shared."
+    )

@@ -15,14 +15,14 @@ from paws_utils.ratings._plots import (
     plot_rater_kappas,
 )
 from paws_utils.ratings._queue import save_queue
-from paws_utils.ratings._rubric import ITEM_FACTS as ITEM_FACTS
-from paws_utils.ratings._rubric import Dimension, Ratings, Rubric, load_rubric
-from paws_utils.ratings._sheets import load_ratings
-from paws_utils.ratings._sheets.headers import ROLES as ROLES
-from paws_utils.ratings._sheets.headers import Column as Column
-from paws_utils.ratings._sheets.headers import dimension_and_rater as dimension_and_rater
-from paws_utils.ratings._sheets.headers import is_derived as is_derived
-from paws_utils.ratings._sheets.headers import is_rater as is_rater
+from paws_utils.ratings._rubric import ITEM_FACTS, Dimension, Ratings, Rubric, load_rubric
+from paws_utils.ratings._sheets import SAMPLE_NAME, load_ratings
+from paws_utils.ratings._sheets.headers import (
+    RATING_ROLES,
+    dimension_and_rater,
+    is_derived,
+    is_rater,
+)
 from paws_utils.ratings._views import (
     cross_ratings,
     explain_agreement,

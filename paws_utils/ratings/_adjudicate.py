@@ -1,19 +1,25 @@
 """The paper's rules for a gold value: what the mean settles, and what goes to people."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import count
+from paws_utils._core.errors import count, some
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._core.paths import resolve
-from paws_utils.ratings._decisions import collect_decisions
+from paws_utils._tables import Source, parse_numbers, read_table
+from paws_utils.ratings._decisions import collect_decisions, warn_of_copies
 from paws_utils.ratings._rubric import Ratings
 
 QUEUE = "queue.xlsx"
+# Every decision that a run has accepted, since people can save over the queue.
+ACCEPTED = "accepted_decisions.csv"
+LOGGED = ["item", "dimension", "ratings", "value", "note"]
 SINGLE, MEAN = "single rating", "mean"
 ONE_RATER, TWO_RATERS, RE_EXAMINE = "one rater decides", "two raters decide", "re-examine"
 _DISPUTES = (ONE_RATER, TWO_RATERS, RE_EXAMINE)
@@ -90,7 +96,7 @@ def with_texts(cells: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
 
 
 def adjudicate(
-    ratings: Ratings, *, decisions: object = "", output_dir: str | Path = ""
+    ratings: Ratings, *, decisions: Source | Sequence[Source] = "", output_dir: str | Path = ""
 ) -> Adjudication:
     """Settle what the rules settle, and take people's decisions for the rest.
 
@@ -100,26 +106,59 @@ def adjudicate(
     cells = apply_rules(ratings)
     queue = resolve(output_dir) / QUEUE if output_dir else None
     as_read = fingerprint(queue)
-    files = [resolve(path) for path in as_list(decisions, "decisions")]
-    found = collect_decisions(with_texts(cells, ratings), ratings.rubric, files, queue)
-    taken = found.table.reindex(cells.index)
-    disputed, decided = cells["rule"].isin(_DISPUTES), taken["decision"].notna()
-    record = cells.assign(
-        status=np.select([decided, disputed], ["decided", "undecided"], "settled"),
-        value=taken["decision"].where(disputed, cells["mean"]),
-        decided_in=taken["place"].fillna(""),
-        note=taken["note"].fillna(""),
-    )
+    files = [
+        d if isinstance(d, pd.DataFrame) else resolve(d) for d in as_list(decisions, "decisions")
+    ]
+    with remarks() as said:
+        found = collect_decisions(with_texts(cells, ratings), ratings.rubric, files, queue)
+        taken = found.table.reindex(cells.index)
+        disputed, decided = cells["rule"].isin(_DISPUTES), taken["decision"].notna()
+        record = cells.assign(
+            status=np.select([decided, disputed], ["decided", "undecided"], "settled"),
+            value=taken["decision"].where(disputed, cells["mean"]),
+            decided_in=taken["place"].fillna(""),
+            note=taken["note"].fillna(""),
+        )
+        if queue:
+            warn_of_copies(queue, files)
+            _warn_of_lost_decisions(record, queue.parent)
     waiting = int((disputed & ~decided).sum())
     summary = (
         f"Of {count(len(cells), 'cell')}, the rules settle {(~disputed).sum():,} and leave "
         f"{disputed.sum():,} to people: {decided.sum():,} decided, {waiting:,} undecided."
     )
     copied = taken["copied"].fillna("")
-    notes = [summary, *found.notes]
+    notes = [summary, *said.notes]
     return Adjudication(
-        record, ratings, notes, found.warnings, queue, as_read, found.is_current, copied
+        record, ratings, notes, said.warnings, queue, as_read, found.is_current, copied
     )
+
+
+def accepted_decisions(folder: Path) -> pd.DataFrame:
+    """Read the log, oldest first. A folder of the first release has only its gold_record.csv."""
+    path = next(filter(Path.exists, (folder / ACCEPTED, folder / "gold_record.csv")), None)
+    if path is None:
+        return pd.DataFrame(columns=LOGGED)
+    with remarks():
+        log = read_table(path, expected=LOGGED).frame
+    log = log[log["status"] == "decided"] if "status" in log else log
+    log = log.reindex(columns=LOGGED, fill_value="")
+    return log.assign(value=parse_numbers(log["value"]))
+
+
+def _warn_of_lost_decisions(record: pd.DataFrame, folder: Path) -> None:
+    cell = ["item", "dimension", "ratings"]
+    before = accepted_decisions(folder).drop_duplicates(cell, keep="last")
+    both = record.merge(before, on=cell, suffixes=("", "_before"))
+    lost = both[(both["status"] != "settled") & (both["value"] != both["value_before"])]
+    for status, rows in lost.groupby("status"):
+        listed = rows[["item", "dimension", "value_before"]].to_numpy()
+        warn(
+            f"{count(len(rows), 'decision')} that an earlier run accepted "
+            f"{'changed' if status == 'decided' else 'went missing'}, as when someone saves over "
+            f"the queue: {some((f'item {i!r} on {d} was {v:g}' for i, d, v in listed), 10)}. "
+            f"{ACCEPTED} keeps them all."
+        )
 
 
 def rule_counts(adjudication: Adjudication) -> pd.DataFrame:
@@ -131,7 +170,7 @@ def rule_counts(adjudication: Adjudication) -> pd.DataFrame:
     return counts.loc[[each.name for each in adjudication.ratings.rubric.dimensions]]
 
 
-def gold_table(adjudication: Adjudication, *, fill_with_mean: object = False) -> pd.DataFrame:
+def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False) -> pd.DataFrame:
     """Return gold.csv: one row an item, and one column a dimension, empty while undecided.
 
     DIMENSION_provisional has the raters' mean in the undecided cells only. With `fill_with_mean`

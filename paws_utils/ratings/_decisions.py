@@ -1,18 +1,32 @@
 """People's decisions, read back from queues and checked against the ratings as they are now."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from rapidfuzz import fuzz
 
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import record_input
-from paws_utils._core.paths import shown_path
-from paws_utils._tables import Sheet, id_keys, name_key, parse_numbers, read_sheets, to_table
+from paws_utils._core.notes import note, remarks, warn
+from paws_utils._tables import (
+    Sheet,
+    assign_roles,
+    id_keys,
+    name_key,
+    parse_numbers,
+    read_sheets,
+    shown_source,
+    to_table,
+    translate,
+)
 from paws_utils.ratings._rubric import Rubric
 
 _NEEDED = ("item", "dimension", "decision")
 _OPTIONAL = ("target", "response", "ratings", "lowest", "highest", "note", "copied")
+# Texts this alike, out of 100, differ by a corrected slip.
+_SMALL_EDIT = 80
 # XML cannot hold these, so a workbook shows them as spaces.
 UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 
@@ -22,28 +36,24 @@ class Decisions:
     """Decision, place, note and copied for some cells, and whether the queue already has it all."""
 
     table: pd.DataFrame
-    notes: list[str]
-    warnings: list[str]
     is_current: bool
 
 
 def collect_decisions(
-    cells: pd.DataFrame, rubric: Rubric, files: list[Path], queue: Path | None
+    cells: pd.DataFrame, rubric: Rubric, files: list[Path | pd.DataFrame], queue: Path | None
 ) -> Decisions:
     """Merge the decisions in `files` and in the run's own `queue`, or refuse all faulty ones."""
-    notes: list[str] = []
-    warnings: list[str] = []
-    paths = [path for path in dict.fromkeys(files) if not _same_file(path, queue)]
+    paths = [p for p in files if isinstance(p, pd.DataFrame) or not _same_file(p, queue)]
     has_queue = queue is not None and record_input(queue).exists()
-    parts = [_read(path, notes, warnings).assign(own=False) for path in paths]
+    parts = [_read(path).assign(own=False) for path in paths]
     if queue and has_queue:
-        parts.append(_read_own(queue, notes, warnings).assign(own=True))
+        parts.append(_read_own(queue).assign(own=True))
     if not parts:
         nothing = pd.DataFrame(columns=["decision", "place", "note", "copied"], dtype="str")
-        return Decisions(nothing.astype({"decision": float}), [], [], False)
+        return Decisions(nothing.astype({"decision": float}), False)
     rows = _matched(pd.concat(parts, ignore_index=True), cells, rubric)
     own = rows[rows["own"]]
-    rows = _without_outdated_copies(rows, warnings)
+    rows = _without_outdated_copies(rows)
     decided = rows[rows["text"] != ""]
     _refuse_faults(decided, rubric)
 
@@ -52,9 +62,7 @@ def collect_decisions(
     remarks = known[known["note"] != ""].drop_duplicates(["cell", "note"])
     table = table.join(remarks.groupby("cell")["note"].agg(_join_notes), how="outer")
     table["note"] = table["note"].astype("str")
-    return Decisions(
-        table, notes, warnings, has_queue and _is_current(own, cells, table["decision"])
-    )
+    return Decisions(table, has_queue and _is_current(own, cells, table["decision"]))
 
 
 def _is_current(queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]") -> bool:
@@ -81,17 +89,33 @@ def _same_file(path: Path, queue: Path | None) -> bool:
 
 
 def _join_notes(notes: "pd.Series[str]") -> str:
-    """Join a cell's notes, less those that an earlier run has already joined to another."""
-    return " | ".join(note for note in notes if sum(note in other for other in notes) == 1)
+    """Join a cell's notes, each once, though an earlier run may have joined some already."""
+    parts = (part.strip() for joined in notes for part in f" {joined}".split(" | "))
+    return " | ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _read_own(queue: Path, notes: list[str], warnings: list[str]) -> pd.DataFrame:
+def warn_of_copies(queue: Path, files: list[Path | pd.DataFrame]) -> None:
+    """Point to filled copies beside the queue, as a shared drive leaves after a conflict."""
+    pattern = record_input(queue.with_name(f"*{queue.stem}*"))
+    used = {queue, *(path for path in files if isinstance(path, Path))}
+    for path in sorted(set(queue.parent.glob(pattern.name)) - used):
+        filled = 0
+        with suppress(InputError), remarks():
+            filled = int((_read(path)["text"] != "").sum())
+        if filled:
+            warn(
+                f"{shown_source(path)} has {count(filled, 'decision')} and was not read. Add "
+                "it to the parameter decisions, or move it away."
+            )
+
+
+def _read_own(queue: Path) -> pd.DataFrame:
     try:
-        return _read(queue, notes, warnings)
+        return _read(queue)
     except InputError as error:
         raise InputError(
-            f"{error} This queue may hold decisions, so it was left as it is. Mend it, or move it "
-            "out of the output folder to get a new one."
+            f"{error} This queue may hold decisions, so it was left as it is. Repair it, or move "
+            "it out of the output folder to get a new one."
         ) from None
 
 
@@ -100,28 +124,32 @@ def _header_row(sheet: Sheet) -> int | None:
     return next((at for at, row in rows if set(_NEEDED) <= set(map(name_key, row))), None)
 
 
-def _read(path: Path, notes: list[str], warnings: list[str]) -> pd.DataFrame:
+def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
     """Read every sheet that is laid out as a queue: people split one among themselves."""
     headers = [(sheet, _header_row(sheet)) for sheet in read_sheets(path, hidden=True)]
     if all(at is None for _, at in headers):
-        raise InputError(f"{shown_path(path)} is no queue: it needs the columns {some(_NEEDED)}.")
+        raise InputError(
+            f"{shown_source(path)} is not an adjudication queue: it needs the columns "
+            f"{some(_NEEDED)}."
+        )
     parts = [pd.DataFrame(columns=[*_NEEDED, *_OPTIONAL, "place", "file"], dtype="str")]
     for sheet, at in headers:
         if at is None and sheet.name != "guide":
-            notes.append(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
+            note(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
         if at is None or at + 1 == len(sheet.cells):
             continue
         table = to_table(sheet, (*_NEEDED, *_OPTIONAL))
-        found = {name: table.column(name) for name in (*_NEEDED, *_OPTIONAL)}
-        part = pd.DataFrame({n: table.frame[c].str.strip() if c else "" for n, c in found.items()})
+        found = assign_roles(table, {name: name for name in (*_NEEDED, *_OPTIONAL)}, parameter="")
+        part = pd.DataFrame({name: table.frame[key].str.strip() for name, key in found.items()})
+        part = part.reindex(columns=[*_NEEDED, *_OPTIONAL], fill_value="")
         part["place"] = [f"{table.source}, {table.unit} {row}" for row in part.index]
-        parts.append(part.assign(file=shown_path(path)))
+        parts.append(part.assign(file=shown_source(path)))
         filled = part["decision"] != ""
         if filled.any() or len(headers) == 1:
             rows = count(len(part), "row")
-            notes += [f"{table.source} has decisions in {filled.sum():,} of {rows}.", *table.notes]
+            note(f"{table.source} has decisions in {filled.sum():,} of {rows}.")
         if unchecked := int((filled & (part["ratings"] == "")).sum()):
-            warnings.append(
+            warn(
                 f"{table.source} gives no ratings beside {count(unchecked, 'decision')}, so "
                 "nothing shows whether the ratings have changed since."
             )
@@ -150,7 +178,7 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     ]
     rows = rows.assign(
         dimension=dimensions,
-        decision=parse_numbers(rows["text"].str.normalize("NFKC")),
+        decision=parse_numbers(translate(rows["text"].str.normalize("NFKC"), {})),
         cell=pd.Series(found_at, rows.index, int),
     )
     rows = rows.join(
@@ -159,12 +187,35 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     rows["changed"] = (rows["ratings"] != "") & (
         _plain(rows["ratings"]) != _plain(rows["ratings_now"])
     )
+    rows["moved"] = _on_other_texts(rows, cells)
     outside = rows["decision"].map("{:zg}".format).astype("str") + " from " + rows["file"]
     rows["copied"] = rows["copied"].where(rows["own"], outside)
     return rows
 
 
-def _without_outdated_copies(rows: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
+def _on_other_texts(rows: pd.DataFrame, cells: pd.DataFrame) -> list[bool]:
+    """Tell which decisions were made on other texts than their item's. A small edit passes."""
+    sides = [side for side in ("target", "response") if rows[side].any() and cells[side].any()]
+
+    def texts(table: pd.DataFrame, suffix: str = "") -> list[tuple[str, ...]]:
+        columns = [_plain(table[side + suffix].fillna("")).str[:1000] for side in sides]
+        return list(zip(*columns, strict=True)) or [()] * len(table)
+
+    of_any_item, moved = set(texts(cells)), []
+    for then, now, row in zip(
+        texts(rows), texts(rows, "_now"), rows.to_dict("records"), strict=True
+    ):
+        differing = [
+            pair for pair in zip(then, now, strict=True) if all(pair) and len(set(pair)) > 1
+        ]
+        is_edit = then not in of_any_item and all(fuzz.ratio(*p) >= _SMALL_EDIT for p in differing)
+        moved.append(bool(differing) and not is_edit)
+        if differing and is_edit and row["text"]:
+            warn(f"Item {row['item']!r} was edited after its decision, which still stands.")
+    return moved
+
+
+def _without_outdated_copies(rows: pd.DataFrame) -> pd.DataFrame:
     """Let a file correct the decision that an earlier run copied from it into the queue."""
     given = rows[~rows["own"] & (rows["text"] != "")]
     newer = dict(
@@ -177,8 +228,8 @@ def _without_outdated_copies(rows: pd.DataFrame, warnings: list[str]) -> pd.Data
         if value == f"{row['decision']:zg}" and (row["cell"], file) in newer:
             rows.loc[at, "text"] = ""
             if newer[row["cell"], file] != row["decision"]:
-                rows.loc[at, "note"] = f"{row['note']} The earlier decision was {value}.".strip()
-                warnings.append(
+                rows.loc[at, "note"] = f"{row['note']} | The earlier decision was {value}."
+                warn(
                     f"{file} now decides {newer[row['cell'], file]:g} for item {row['item']!r} on "
                     f"{row['dimension']}, where it had {value}. The queue's note keeps that."
                 )
@@ -200,6 +251,12 @@ def _refuse_faults(decided: pd.DataFrame, rubric: Rubric) -> None:
                 f"the ratings have changed from ({row['ratings']}) to ({now}). Empty the decision"
             )
             fault += "" if pd.isna(low) else ", or confirm it by putting the new ratings in its row"
+        elif row["moved"]:
+            fault = (
+                f"it was made on other texts ({row['response'][:60]!r}, now "
+                f"{row['response_now'][:60]!r}). If the items were renumbered, correct the item in "
+                "its row; to confirm it, put the new texts there"
+            )
         elif pd.isna(low):
             fault = f"the ratings ({now}) need no decision. Empty it"
         elif not (

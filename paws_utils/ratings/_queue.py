@@ -7,10 +7,16 @@ import string
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
-from paws_utils._core.files import write_file
+from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.paths import shown_path
-from paws_utils.ratings._adjudicate import Adjudication, with_texts
+from paws_utils.ratings._adjudicate import (
+    ACCEPTED,
+    LOGGED,
+    Adjudication,
+    accepted_decisions,
+    with_texts,
+)
 from paws_utils.ratings._decisions import UNWRITABLE
 
 FORMAT_VERSION = 1
@@ -49,7 +55,8 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     """Write queue.xlsx in the adjudication's output_dir, and return sentences that say so.
 
     A queue that has every disputed cell and decision stays untouched. Any other is first copied
-    to earlier_queues/, so that nothing that people put in it is lost.
+    to earlier_queues/, so that nothing that people put in it is lost. Each decision also joins
+    accepted_decisions.csv, which only grows.
     """
     path = adjudication._queue
     if path is None:
@@ -71,6 +78,11 @@ def save_queue(adjudication: Adjudication) -> list[str]:
         write_file(path, content)
         # A study is to run this again when people change the queue, not because this run did.
         record_input(path)
+        record_input(path.with_name(f"*{path.stem}*"))
+    decided = adjudication.record.loc[adjudication.record["status"] == "decided", LOGGED]
+    log = pd.concat([accepted_decisions(path.parent), decided]).drop_duplicates(keep="last")
+    if len(log):
+        write_file(path.with_name(ACCEPTED), csv_text(log))
     return sentences
 
 

@@ -2,9 +2,9 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.parameters import as_list, as_mapping, locate, read_yaml
 from paws_utils._core.paths import resolve, shipped, shown_path
 from paws_utils._stats import Bools, Floats, Ints
+from paws_utils._tables import name_key
 
 MOST_POINTS = 101
 # gold.csv has these columns beside the dimensions, and a ratings sheet has the others.
 _RESERVED = ("item", "group", "target", "response", "provenance", "rater", "dimension")
 _SETTINGS = ("min", "max", "step", "cut", "review_gap", "short", "aliases", "high_means")
 _EXAMPLE = "dimensions: {correctness: {min: 0, max: 5}}"
-
-
-def header_key(text: object) -> str:
-    """Return what all spellings of a header share: its letters and digits, case-folded."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(text)).casefold())
 
 
 @dataclass(frozen=True)
@@ -79,8 +76,11 @@ class Rubric:
 
     def find(self, header: object) -> Dimension | None:
         """Return the dimension that a header names, by its name, short name or an alias."""
-        key = header_key(header)
-        return next((each for each in self.dimensions if key in _keys(each)), None)
+        return self._by_key.get(name_key(str(header)))
+
+    @cached_property
+    def _by_key(self) -> dict[str, Dimension]:
+        return {key: each for each in reversed(self.dimensions) for key in _keys(each)}
 
     def __getitem__(self, name: str) -> Dimension:
         if dimension := self.find(name):
@@ -89,7 +89,7 @@ class Rubric:
 
 
 def _keys(dimension: Dimension) -> set[str]:
-    return {header_key(name) for name in (dimension.name, dimension.short, *dimension.aliases)}
+    return {name_key(name) for name in (dimension.name, dimension.short, *dimension.aliases)}
 
 
 def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rubric:
@@ -220,3 +220,15 @@ class Ratings:
         rows = self.table[self.table["dimension"] == self.rubric[dimension].name]
         values = rows.set_index(["item", "rater"])["value"].unstack()
         return values.reindex(index=pd.Index(self.items["item"]), columns=self.raters)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        table = self.table.groupby("dimension").agg(
+            items=("item", "nunique"),
+            raters=("rater", "nunique"),
+            ratings=("value", "size"),
+            mean=("value", "mean"),
+        )
+        scales = pd.Series({each.name: each.scale for each in self.rubric.dimensions}, name="scale")
+        return summary_bundle(
+            scales.to_frame().join(table).rename_axis("dimension"), self.name, self.warnings
+        )

@@ -33,6 +33,7 @@ _BUILDERS = {
 # For a model given as an object, by the name of a base class: so no library has to be imported.
 _OBJECT_BUILDERS = {
     **dict.fromkeys(("list", "tuple", "ndarray", "Series", "Tensor"), "_objects.build_array"),
+    "DataFrame": "_predictions.build_file",
     "BaseEstimator": "_objects.build_estimator",
     "SentenceTransformer": "_embedding.build_embedding",
     "CrossEncoder": "_classifier.build_classifier",
@@ -53,10 +54,10 @@ def load_scorer(
     """Prepare a model to score `split`.
 
     `model` is a name such as "bow" or "classifier:ID", a function, an array or Series of scores,
-    a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or a text-classification
-    pipeline. A model that learns is trained on `train`, less the pairs that share a sentence with
-    `split` unless the option `drop_overlap` is false. The option `trained_on` says what a model
-    that was trained elsewhere has seen.
+    a DataFrame of predictions, a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or
+    a text-classification pipeline. A model that learns is trained on `train`, less the pairs that
+    share a sentence with `split` unless the option `drop_overlap` is false. The option `trained_on`
+    says what a model that was trained elsewhere has seen.
 
     >>> from paws_utils.pairs import load_pairs
     >>> scorer = load_scorer("edits", load_pairs("sample"), options={"regularisation": 3})
@@ -124,8 +125,8 @@ def _object_builder(model: Any) -> str:
     raise InputError(
         f"A model cannot be of the type {type(model).__name__}. Give a name such as edits, "
         "file:PATH or classifier:ID; a function of two sentences; an array, list or Series with "
-        "one score a pair; a scikit-learn estimator; a SentenceTransformer or CrossEncoder; or a "
-        "transformers text-classification pipeline."
+        "one score a pair; a DataFrame of predictions; a scikit-learn estimator; a "
+        "SentenceTransformer or CrossEncoder; or a transformers text-classification pipeline."
     )
 
 

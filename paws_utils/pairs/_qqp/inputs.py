@@ -9,15 +9,17 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, MissingDataError, count, some
 from paws_utils._core.fingerprint import record_input
+from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._tables import (
     Table,
+    aliases,
+    assign_roles,
     check_limit,
     id_keys,
-    read_delimited,
+    read_content,
     read_table,
     to_table,
-    to_utf8,
 )
 from paws_utils.pairs._qqp import FILE_NAMES
 
@@ -33,12 +35,12 @@ _INDEX_CELLS = {
     "sentence2": _SENTENCE,
     "label": "[01]",
 }
-_QUESTION_COLUMNS = [
-    ("qid1",),
-    ("question1", "sentence1"),
-    ("qid2",),
-    ("question2", "sentence2"),
-]
+_QUESTION_COLUMNS = {
+    "qid1": "qid1",
+    "question1": "question1 > sentence1",
+    "qid2": "qid2",
+    "question2": "question2 > sentence2",
+}
 _GET_INDEX = "Give Google's paws_qqp.tar.gz as it came, or the folder that it unpacks to."
 _GET_QUESTIONS = (
     "Give Quora's quora_duplicate_questions.tsv, Kaggle's train.csv, or both train.tsv and "
@@ -46,8 +48,8 @@ _GET_QUESTIONS = (
 )
 
 
-def read_index(index: str | Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """Return each split's index, checked and in the order of its ids, and the reader's notes."""
+def read_index(index: str | Path) -> dict[str, pd.DataFrame]:
+    """Return each split's index, checked and in the order of its ids."""
     path = resolve(index)
     if not path.exists():
         raise MissingDataError(f"There is no file or folder {record_input(path)}. {_GET_INDEX}")
@@ -55,8 +57,7 @@ def read_index(index: str | Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
     if not tables:
         wanted = " nor ".join(FILE_NAMES.values())
         raise InputError(f"{shown_path(path)} holds neither {wanted}. {_GET_INDEX}")
-    notes = [note for table in tables.values() for note in table.notes]
-    return {split: _checked_index(table) for split, table in tables.items()}, notes
+    return {split: _checked_index(table) for split, table in tables.items()}
 
 
 def _folder_tables(folder: Path) -> dict[str, Table]:
@@ -79,25 +80,25 @@ def _archive_tables(path: Path) -> dict[str, Table]:
                     raise InputError(f"{source} holds {FILE_NAMES[split]} twice. {_GET_INDEX}")
                 if split and member.isfile() and (stream := archive.extractfile(member)):
                     name = f"{member.name} in {source}"
-                    sheet = read_delimited(to_utf8(stream.read(), name)[0], name)
+                    sheet = read_content(stream.read(), name)[0]
                     tables[split] = to_table(sheet, _INDEX_CELLS)
     except (tarfile.TarError, OSError, EOFError, zlib.error):
         raise InputError(f"{source} is not a whole, readable tar archive. {_GET_INDEX}") from None
     return tables
 
 
-def _columns(table: Table, aliases: list[tuple[str, ...]], fix: str) -> list["pd.Series[str]"]:
-    names = [table.column(*choices) for choices in aliases]
-    if absent := [choices[0] for choices, name in zip(aliases, names, strict=True) if not name]:
+def _columns(table: Table, roles: dict[str, str], fix: str) -> list["pd.Series[str]"]:
+    found = assign_roles(table, roles, parameter="")
+    if absent := [role for role in roles if role not in found]:
         raise InputError(
             f"{table.source} has no column {some(absent)}; its columns are "
             f"{some(table.frame.columns, 10)}. {fix}"
         )
-    return [table.frame[name] for name in names if name]
+    return [table.frame[key] for key in found.values()]
 
 
 def _checked_index(table: Table) -> pd.DataFrame:
-    columns = _columns(table, [(name,) for name in _INDEX_CELLS], _GET_INDEX)
+    columns = _columns(table, {name: name for name in _INDEX_CELLS}, _GET_INDEX)
     index = pd.DataFrame(dict(zip(_INDEX_CELLS, map(id_keys, columns), strict=True)))
     for name, pattern in _INDEX_CELLS.items():
         if not (valid := index[name].str.fullmatch(pattern)).all():
@@ -111,19 +112,19 @@ def _checked_index(table: Table) -> pd.DataFrame:
     return index.sort_values("id", key=lambda ids: ids.astype(int))
 
 
-def read_questions(files: Iterable[str | Path]) -> tuple[dict[str, str], list[str]]:
-    """Return the text of each question by its id, and sentences that account for every row."""
-    found, notes = [], []
+def read_questions(files: Iterable[str | Path]) -> dict[str, str]:
+    """Return the text of each question by its id, and account for every row."""
+    found = []
     for file in files:
-        table = read_table(file, expected=[name for names in _QUESTION_COLUMNS for name in names])
+        table = read_table(file, expected=aliases(*_QUESTION_COLUMNS.values()))
         columns = _columns(table, _QUESTION_COLUMNS, _GET_QUESTIONS)
         sides = [{"qid": id_keys(columns[at]), "text": columns[at + 1]} for at in (0, 2)]
         questions = pd.concat(map(pd.DataFrame, sides)).sort_index(kind="stable")
         usable = questions["qid"].str.fullmatch(_NUMBER) & (questions["text"] != "")
         found.append(questions[usable])
-        notes += [f"Read {count(len(table.frame), 'row')} from {table.source}.", *table.notes]
+        note(f"Read {count(len(table.frame), 'row')} from {table.source}.")
         if not usable.all():
-            notes.append(
+            note(
                 f"Left out {count(int((~usable).sum()), 'question')} with no text or no numeric "
                 f"id: {table.rows(questions.index[~usable].unique())} of {table.source}."
             )
@@ -133,9 +134,9 @@ def read_questions(files: Iterable[str | Path]) -> tuple[dict[str, str], list[st
     versions = pd.concat(found).drop_duplicates()
     later = versions["qid"].duplicated()
     if unclear := list(versions["qid"][later].unique()):
-        notes.append(
+        note(
             f"Used the first text of {count(len(unclear), 'question id')} with several: "
             f"{some(unclear)}."
         )
     first = versions[~later]
-    return dict(zip(first["qid"].tolist(), first["text"].tolist(), strict=True)), notes
+    return dict(zip(first["qid"].tolist(), first["text"].tolist(), strict=True))

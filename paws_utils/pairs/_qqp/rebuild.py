@@ -10,9 +10,10 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.files import write_files
 from paws_utils._core.fingerprint import record_input
+from paws_utils._core.notes import remarks
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import data_folder, shown_path
-from paws_utils._tables import id_keys, parse_labels, read_table
+from paws_utils._tables import assign_roles, id_keys, parse_labels, read_table
 from paws_utils.pairs._datasets import KNOWN, find_file
 from paws_utils.pairs._qqp import COLUMNS, FILE_NAMES, differing_rows
 from paws_utils.pairs._qqp.inputs import read_index, read_questions
@@ -33,9 +34,9 @@ def rebuild_paws_qqp(
     GLUE's question file, or a list of them. Rows that cannot be built are left out, and a copy
     that is already there gives way only to a better one.
     """
-    indices, notes = read_index(index)
-    texts, question_notes = read_questions(as_list(questions, "questions"))
-    notes += question_notes
+    with remarks() as said:
+        indices, texts = read_index(index), read_questions(as_list(questions, "questions"))
+    notes = said.notes
     tokens_of = cache(lambda qid: tokenize(texts[qid]))
     built = {split: _build_split(rows, tokens_of) for split, rows in indices.items()}
     if all(pairs.empty for pairs, _ in built.values()):
@@ -130,12 +131,12 @@ def _improves_on(existing: Path, pairs: pd.DataFrame, split: str) -> bool:
         table = read_table(existing, expected=COLUMNS)
     except InputError:
         return not faults  # one bad line may hide a copy that is otherwise sound
-    if table.column("qid1"):
+    if table.find("qid1"):
         raise InputError(
             f"{existing} is an index or question file, and the rebuilt text would overwrite it. "
             "Move its folder elsewhere, or choose another data_dir."
         )
-    names = [name for column in COLUMNS if (name := table.column(column))]
+    names = list(assign_roles(table, {name: name for name in COLUMNS}, parameter="").values())
     if len(names) < len(COLUMNS):
         return not faults
     # A spreadsheet may have saved a sound copy with ids and labels such as 1.0 or TRUE.

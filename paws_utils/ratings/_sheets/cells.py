@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from functools import reduce
 from os.path import commonprefix
 
+import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count
+from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import warn
 from paws_utils._tables import id_key, id_keys, parse_numbers, row_list
 from paws_utils.ratings._rubric import ITEM_FACTS, Rubric
 from paws_utils.ratings._sheets.layout import Layout
@@ -28,14 +30,19 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
     Only where one row holds all of an item's ratings (`numbered`) can the row's number name it.
     """
     table, roles = layout.table, layout.roles
+    if layout.row_for_each_rater:
+        items = dict.fromkeys(item for _, item in layout.slots.values())
+        return pd.DataFrame(
+            {"item": list(items), "source": table.source, "unit": "item", "row": list(items)}
+        )
     rows = pd.DataFrame(
-        {fact: table.frame[roles[fact][0].label] for fact in ITEM_FACTS if fact in roles},
+        {fact: table.frame[roles[fact][0]] for fact in ITEM_FACTS if fact in roles},
         index=table.frame.index,
     )
     if "group" in rows:
         rows["group"] = _names(rows["group"])
     if "item" in roles:
-        parts = pd.concat([_names(table.frame[column.label]) for column in roles["item"]], axis=1)
+        parts = pd.concat([_names(table.frame[key]) for key in roles["item"]], axis=1)
         # A blank part of a longer name was merged with the cell above before it became CSV.
         named = (parts != "").any(axis=1)
         filled = parts.where(parts != "").ffill().fillna("")
@@ -58,27 +65,64 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
 
 def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.DataFrame:
     """Return every cell of the rating columns as text, with its item, rater and dimension."""
-    frame = layout.table.frame
+    table, by_rater = layout.table, layout.row_for_each_rater
 
     def role(name: str, default: str) -> "pd.Series[str] | str":
-        return _names(frame[layout.roles[name][0].label]) if name in layout.roles else default
+        return _names(table.frame[layout.roles[name][0]]) if name in layout.roles else default
 
     raters, dimensions = role("rater", rater), role("dimension", "")
     cells = pd.concat(
         pd.DataFrame(
             {
-                "item": items,
-                "rater": own_rater or raters,
-                "dimension": own_dimension or dimensions,
-                "text": frame[column.label].str.strip(),
-                "column": column.label,
-                "row": frame.index,
+                "item": name if by_rater else items,
+                "rater": raters if by_rater or not name else name,
+                "dimension": dimension or dimensions,
+                "text": table.cells(key),
+                "column": key,
+                "row": table.frame.index,
             }
         )
-        for column, (own_dimension, own_rater) in layout.slots.items()
+        for key, (dimension, name) in layout.slots.items()
     )
-    cells = cells.assign(source=layout.table.source, unit=layout.table.unit)
+    cells = cells.assign(text=cells["text"].str.strip(), source=table.source, unit=table.unit)
     return cells.sort_values("row", kind="stable")
+
+
+def check_guessed_items(layouts: list[tuple[Layout, str]]) -> None:
+    """Stop where a column that was taken as part of the item may describe the rater instead."""
+    parts, raters = [], []
+    for layout, rater in layouts:
+        table, roles = layout.table, layout.roles
+        if layout.item_is_guessed and (rater or "rater" in roles):
+            names = {key: table.columns[key].name or key for key in roles["item"]}
+            names = names if len(set(names.values())) == len(names) else {k: k for k in names}
+            parts.append(table.frame[list(names)].rename(columns=names).replace("", None).ffill())
+            raters += (
+                list(table.frame[roles["rater"][0]]) if not rater else [rater] * len(parts[-1])
+            )
+    if not parts:
+        return
+    rows = pd.concat(parts, ignore_index=True).fillna("")
+    items, of_rater = (
+        len(rows.drop_duplicates()),
+        rows.groupby(np.array(raters)).nunique().max() == 1,
+    )
+    for name in rows.columns[1:] if not of_rater.any() else rows.columns[of_rater]:
+        rest = rows.drop(columns=rows.columns[of_rater] if of_rater.any() else name)
+        if rest.columns.empty or len(rest.drop_duplicates()) == items:
+            continue
+        doubt = (
+            f"{layouts[0][0].table.source} has no column called item, and {name!r} could be "
+            "part of the item or say something about the rater or the rating. Give columns: "
+            f"{{item: [{some(rest.columns, 20)}]}} or {{item: [{some(rows.columns, 20)}]}}."
+        )
+        if of_rater.any():
+            raise InputError(doubt)
+        # Nobody would rate an item twice without it, so it need not tell items apart.
+        if len(rest.assign(rater_=raters).drop_duplicates()) == len(
+            rows.assign(rater_=raters).drop_duplicates()
+        ):
+            warn(f"{doubt} It was taken as part of the item.")
 
 
 def is_missing(texts: "pd.Series[str]", codes: Iterable[object]) -> "pd.Series[bool]":
@@ -122,7 +166,10 @@ def list_faults(cells: pd.DataFrame, faults: "pd.Series[str]") -> str:
         lines[_MOST_LINES:] = [f"- and {count(len(lines) - _MOST_LINES, 'more fault')}"]
     advice = ["Correct these cells and run again. A blank cell is a missing rating."]
     if (faults == "is not a number").any():
-        advice.append("If a code stands for no rating, list it, as in missing: [NA].")
+        advice.append(
+            "If a code stands for no rating, list it, as in missing: [NA]. If words stand for "
+            "points, give columns: {words: {Same: 5, Different: 1}}."
+        )
     if faults.str.startswith("differs").any():
         advice.append("If it takes other columns to name an item, give columns: {item: [A, B]}.")
     return "\n".join([f"{count(len(faults), 'rating')} cannot be used:", *lines, " ".join(advice)])

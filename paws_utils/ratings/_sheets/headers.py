@@ -2,35 +2,56 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import unknown
-from paws_utils._core.parameters import as_list, as_mapping
-from paws_utils._tables import Sheet, Table, id_key, parse_numbers, row_list, to_table
-from paws_utils.ratings._rubric import Rubric, header_key
+from paws_utils._core.notes import note
+from paws_utils._core.parameters import as_list
+from paws_utils._tables import (
+    Column,
+    Sheet,
+    Table,
+    aliases,
+    each_cell,
+    id_key,
+    name_key,
+    parse_numbers,
+    read_words,
+    row_list,
+    to_table,
+    translate,
+)
+from paws_utils.ratings._rubric import Rubric
 
-# The usual headers for each role, the likeliest first.
-ROLES = {
-    "item": "item itemid itemno responseid pairid answerid id index",
-    "rater": "rater raterid ratername annotator annotatorid judge coder grader worker workerid",
-    "dimension": "dimension criterion aspect variable",
+RATING_ROLES = {
+    "item": "item > item_id > item_no > response_id > pair_id > answer_id > id > index",
+    "rater": "rater > rater_id > rater_name > annotator > annotator_id > judge > coder > grader"
+    " > worker > worker_id",
+    "dimension": "dimension > criterion > aspect > variable",
     "value": "value rating score grade",
-    "group": "group groupid targetid questionid",
-    "target": "target cleantargetsentence targetsentence sentence1 referenceanswer original",
-    "response": "response cleanutterance utterance sentence2 studentanswer answer paraphrase",
+    "group": "group > group_id > target_id > question_id",
+    "target": "target > clean_target_sentence > target_sentence > sentence1 > reference_answer"
+    " > original",
+    "response": "response > clean_utterance > utterance > sentence2 > student_answer > answer"
+    " > paraphrase",
     "provenance": "provenance",
 }
 # A column or sheet with one of these words is worked out from the ratings, or remarks on them.
 _NO_RATER = re.compile(
     r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|sum|total|diff|"
     r"difference|gap|gold|final|consensus|adjudicated|resolved|provisional|agree|agreement|summary|"
-    r"zscore|notes?|comments?|reason|explanation|confidence|time)(?![^\W\d_])",
+    r"zscore|notes?|comments?|reason|explanation|confidence|time|count|number|num|reversed)"
+    r"(?![^\W\d_])",
     re.IGNORECASE,
 )
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
+_ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|trial|q)[\W_]*\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
 _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
 _FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)
@@ -41,32 +62,12 @@ _SEARCHED_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column's letter in a spreadsheet, its header, and the header above where there are two."""
-
-    letter: str
-    name: str
-    above: str = ""
-
-    @property
-    def label(self) -> str:
-        """Name the column in a message, as in "C (R1 meaning)"."""
-        header = f"{self.above} {self.name}".strip()
-        return f"{self.letter} ({header})" if header else self.letter
-
-    def is_called(self, text: object) -> bool:
-        """Tell whether a user's text names this column: by its headers, or as in "column C"."""
-        both = (self.above + self.name, self.name + self.above)
-        spellings = (self.name, *both, self.label, f"column {self.letter}")
-        return header_key(text) in set(map(header_key, spellings)) - {""}
-
-
-@dataclass(frozen=True)
 class Choices:
-    """The `columns` parameter: headers by role, and headers of ratings with dimension and rater."""
+    """The `columns` parameter: columns by role, those of ratings, and the points of words."""
 
     roles: dict[str, list[str]]
     ratings: list[tuple[str, str, str]]
+    words: dict[str, str]
 
     @property
     def headers(self) -> list[str]:
@@ -74,16 +75,23 @@ class Choices:
         return [h for each in self.roles.values() for h in each] + [r[0] for r in self.ratings]
 
 
-def parse_choices(columns: object, rubric: Rubric) -> Choices:
+def parse_choices(columns: Mapping[str, Any], rubric: Rubric) -> Choices:
     """Check the `columns` parameter."""
-    choices = Choices({}, [])
-    for key, value in as_mapping(columns, "columns").items():
-        if key in (*ROLES, "ignore"):
+    given = dict(columns)
+    choices = Choices({}, [], {} if rubric.find("words") else read_words(given.pop("words", None)))
+    for key, value in given.items():
+        if key in (*RATING_ROLES, "ignore"):
             choices.roles[key] = [str(header) for header in as_list(value, key)]
             continue
         dimension = rubric.find(key)
         if not dimension and key != "raters":
-            names = [*ROLES, "raters", "ignore", *(each.name for each in rubric.dimensions)]
+            names = [
+                *RATING_ROLES,
+                "raters",
+                "ignore",
+                "words",
+                *(each.name for each in rubric.dimensions),
+            ]
             raise unknown("entry in columns", key, names)
         if isinstance(value, dict):
             by_rater = value
@@ -110,6 +118,11 @@ def is_rater(header: str) -> bool:
     return bool(_RATER.fullmatch(_bare(header)))
 
 
+def is_item(header: str) -> bool:
+    """Tell whether a header is no more than an item's name, such as "Pair 7"."""
+    return bool(_ITEM.fullmatch(_bare(header)))
+
+
 def splits(header: str) -> list[tuple[str, str]]:
     """List each way to read a header as a name and the rest, the longest name first."""
     found = []
@@ -130,61 +143,71 @@ def dimension_and_rater(column: Column, rubric: Rubric) -> tuple[str, str] | Non
     return None
 
 
-def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> tuple[Table, list[Column]]:
-    """Find one or two rows of headers, and give the rows beneath under each column's label."""
+def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
+    """Find one or two rows of headers, and give any rows beneath under each column's label."""
     top = sheet.cells.head(_SEARCHED_ROWS)
-    roles = set(" ".join(ROLES.values()).split())
-    roles |= {header_key(header) for headers in choices.roles.values() for header in headers}
+    values = set(aliases(RATING_ROLES["value"]))
+    given = (header for headers in choices.roles.values() for header in headers)
+    roles = {name_key(name) for name in (*aliases(*RATING_ROLES.values()), *given)}
     upper, lower = (0, 0) if sheet.named else _header_rows(top, rubric, roles)
     high, low = (top.iloc[at].str.strip().tolist() for at in (upper, lower))
-    columns = []
+    columns = {}
     for place, over, own, name in zip(top.columns, _spread(high), high, low, strict=True):
-        letter = _letters(int(place))
-        if not name or name == over or header_key(name) in roles - set(ROLES["value"].split()):
-            columns.append(Column(letter, name or own))
-        else:
-            columns.append(Column(letter, name, over))
+        alone = not name or name == over or name_key(name) in roles - values
+        column = Column(int(place), name or own) if alone else Column(int(place), name, over)
+        columns[column.label] = column
 
     body = sheet.cells.iloc[lower + 1 :]
-    again = body.index[(body == top.iloc[lower]).all(axis=1)]
-    header = pd.DataFrame([[c.label for c in columns]], top.index[[lower]], top.columns, "str")
-    notes = list(sheet.notes)
+    again = body.index[
+        (each_cell(body, lambda cells: cells) == top.iloc[lower].to_numpy()).all(axis=1)
+    ]
+    described = takewhile(lambda row: _describes(body.loc[row], low), body.index[:2])
     totals = list(takewhile(lambda row: _is_total(body.loc[row]), reversed(body.index)))[::-1]
-    for what, skipped in (
-        ("above the table", list(top.index[:upper])),
-        ("as headers again", list(again)),
-        ("as totals or means below the table", totals),
-    ):
-        if skipped:
-            notes.append(f"Skipped {what} in {sheet.source}: {row_list(sheet.unit, skipped)}.")
-    cells = pd.concat([header, body.drop([*again, *totals])])
-    if len(cells) == 1:
-        return Table(body.iloc[:0, :0], sheet.source, notes, sheet.unit), []
-    table = to_table(replace(sheet, cells=cells, notes=notes, named=True))
-    return table, [column for column in columns if column.label in table.frame]
+    skipped = {
+        "above the table": list(top.index[:upper]),
+        "as headers again": sorted({*again, *described}),
+        "as totals or means below the table": totals,
+    }
+    for what, rows in skipped.items():
+        if rows:
+            note(f"Skipped {what} in {sheet.source}: {row_list(sheet.unit, rows)}.")
+    body = body.drop([row for rows in skipped.values() for row in rows], errors="ignore")
+    if body.empty:
+        return None
+    header = pd.DataFrame([list(columns)], top.index[[lower]], top.columns, "str")
+    table = to_table(replace(sheet, cells=pd.concat([header, body]), named=True))
+    return replace(table, headers=columns).opened(choices.headers)
+
+
+def _describes(row: "pd.Series[str]", header: list[str]) -> bool:
+    """Tell a row that survey tools put under the header, with each column's wording or its id."""
+    cells = [(text, name) for text, name in zip(row, header, strict=True) if text]
+    restates = any(name_key(text) == name_key(name) != "" for text, name in cells)
+    is_worded = parse_numbers(translate(row, {})).isna().all()
+    return bool(is_worded and (restates or all(text.startswith('{"') for text, _ in cells)))
 
 
 def _is_total(row: "pd.Series[str]") -> bool:
     """Tell a row such as "Mean, 3.5, 4" from an item's: its one word says so."""
     words = row[(row != "") & parse_numbers(row).isna()]
-    return len(words) == 1 and header_key(words.iloc[0]) in _TOTALS
+    return len(words) == 1 and name_key(words.iloc[0]) in _TOTALS
 
 
 def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[int, int]:
     """Return the positions of the upper and the lower header row, which may be the same."""
 
     def is_known(text: str) -> bool:
-        dimension = len(text) < 80 and dimension_and_rater(Column("", text), rubric)
-        return bool(dimension) or header_key(text) in roles or is_rater(text)
+        dimension = len(text) < 80 and dimension_and_rater(Column(None, text), rubric)
+        return bool(dimension) or name_key(text) in roles or is_rater(text)
 
     rows = top.to_numpy().tolist()
-    numbers = top.apply(parse_numbers).notna()
+    numbers = ~np.isnan(each_cell(top, parse_numbers))
     # A row of data may name a rater and a dimension too, so its numbers count against it.
-    scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1).to_numpy()
+    scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1)
     if scores.max() > 1:
         found = int((scores > max(1, scores.max() / 2)).argmax())
     else:
-        found = int(top.mask(numbers | (top == "")).nunique(axis=1).argmax())
+        found = int(np.argmax([len(set(row) - {""}) for row in np.where(numbers, "", rows)]))
     if found + 2 < len(rows) and _divides(rows[found], rows[found + 1]):
         return found, found + 1
     if found and _completes(rows[found - 1], rows[found], roles):
@@ -217,11 +240,6 @@ def _completes(above: list[str], header: list[str], roles: set[str]) -> bool:
     """Tell an upper header row from a title: it tells equal headers apart, or fills in a blank."""
     pairs = _stacked(above, header)
     fills = any(
-        not name and header_key(over) in roles for over, name in zip(above, header, strict=True)
+        not name and name_key(over) in roles for over, name in zip(above, header, strict=True)
     )
     return fills or len(set(pairs)) > len({name for _, name in pairs})
-
-
-def _letters(place: int) -> str:
-    """Name a column as a spreadsheet does."""
-    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

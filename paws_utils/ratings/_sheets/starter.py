@@ -4,15 +4,17 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
-import pandas as pd
+import numpy as np
 
-from paws_utils._tables import parse_numbers
-from paws_utils.ratings._rubric import MOST_POINTS, header_key
-from paws_utils.ratings._sheets.headers import Column, is_derived, is_rater, splits
+from paws_utils._stats import Floats
+from paws_utils._tables import Column, candidates
+from paws_utils.ratings._rubric import MOST_POINTS
+from paws_utils.ratings._sheets.headers import RATING_ROLES, is_derived, is_rater, splits
 from paws_utils.ratings._sheets.layout import Layout
 
-_VALUE_HEADERS = ("value", "rating", "score", "grade")
+_MOST_DIMENSIONS = 30
 
 
 def starter_rubric(layouts: list[Layout]) -> str:
@@ -20,10 +22,12 @@ def starter_rubric(layouts: list[Layout]) -> str:
     seen = defaultdict(list)
     for layout in layouts:
         for name, cells in _candidates(layout):
-            seen[name].append(parse_numbers(cells).dropna())
+            seen[name].append(cells[~np.isnan(cells)])
     lines = []
-    for name, parts in seen.items():
-        values = pd.concat(parts)
+    for name, parts in islice(seen.items(), _MOST_DIMENSIONS):
+        values = np.concatenate(parts)
+        if not len(values):
+            continue
         low, high = values.min(), max(values.max(), values.min() + 1)
         step = next((s for s in (1, 0.5, 0.25, 0.1) if ((values / s).round(6) % 1 == 0).all()), 0)
         if step and high - low < MOST_POINTS * step:
@@ -39,25 +43,21 @@ def starter_rubric(layouts: list[Layout]) -> str:
     )
 
 
-def _candidates(layout: Layout) -> Iterator[tuple[str, "pd.Series[str]"]]:
-    frame = layout.table.frame
-    columns = [
-        column
-        for column in layout.columns
-        if (column in layout.slots or column in layout.unused)
-        and column.name
-        and layout.numeric(column)
-        and not is_derived(f"{column.above} {column.name}")
-    ]
+def _candidates(layout: Layout) -> Iterator[tuple[str, Floats]]:
+    table, numbers = layout.table, layout.numbers
+    values = dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
+    keys = {key for key in (*layout.slots, *layout.unused) if key in values and not is_derived(key)}
+    columns = {key: column for key, column in table.columns.items() if key in keys and column.name}
     if "dimension" in layout.roles:
-        values = [c for c in columns if header_key(c.name) in _VALUE_HEADERS] or columns
-        for name, rows in frame.groupby(layout.roles["dimension"][0].label, sort=False):
-            yield from ((str(name).strip(), rows[column.label]) for column in values if name)
+        dimensions = table.frame[layout.roles["dimension"][0]].str.strip()
+        for key in candidates(table, RATING_ROLES["value"], among=columns) or columns:
+            yield from ((n, values[key][dimensions == n]) for n in dimensions.unique() if n)
         return
-    stems = Counter(name for column in columns for name in {n for n, _ in splits(column.name)})
-    for column in columns:
-        if column.above or not any(other.above for other in columns):
-            yield _dimension_name(column, stems), frame[column.label]
+    stems = Counter(n for column in columns.values() for n in {n for n, _ in splits(column.name)})
+    is_stacked = any(column.above for column in columns.values())
+    for key, column in columns.items():
+        if column.above or not is_stacked:
+            yield _dimension_name(column, stems), values[key]
 
 
 def _dimension_name(column: Column, stems: Counter[str]) -> str:

@@ -1,75 +1,130 @@
 """Predictions made elsewhere, as a scorer: `file:PATH`."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list
-from paws_utils._core.paths import resolve, shown_path
+from paws_utils._core.paths import resolve
 from paws_utils._stats import Floats
-from paws_utils.pairs import SPLITS, named_column, split_name
+from paws_utils._tables import read_words, runs_backwards, shown_source
+from paws_utils.pairs import SPLITS, Split, split_name
 from paws_utils.scorers._predictions.join import check_split, match_rows
 from paws_utils.scorers._predictions.layout import Layout, read_layout
-from paws_utils.scorers._predictions.values import KINDS, read_scores
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._predictions.values import (
+    KINDS,
+    choose_columns,
+    holds_answers,
+    read_scores,
+    reconcile,
+)
+from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
 
 
 def build_file(
     request: Request,
     *,
-    column: object = "",
+    column: Any = "",
     kind: str = "",
-    id_column: object = "",
-    label_column: object = "",
+    id_column: Any = "",
+    label_column: Any = "",
+    words: Any = None,
+    reverse: bool | None = None,
 ) -> Scorer:
-    """Read a predictions file and line it up with the split.
+    """Read predictions from a file or a DataFrame, and line them up with the split.
 
-    `column` names the scores, or lists two columns: no paraphrase, then paraphrase. `kind` is
-    probability, logit, similarity or label. `id_column` and `label_column` name the ids and the
-    true labels where the names are unusual; "none" says that the file has none.
+    `column` names the scores, or lists two columns: no paraphrase, then paraphrase. `kind` is one
+    of KINDS. `id_column` and `label_column` name the ids and the true labels where the names are
+    unusual; "none" says that the file has none. `words` maps answers to 1 and 0. With `reverse`, a
+    high score means no paraphrase.
     """
     split = request.split
-    if split is None:
-        raise InputError("file: holds predictions for one split, and cannot score other pairs.")
+    if split is None or "label" not in split.pairs:
+        raise InputError(
+            "Predictions made elsewhere are for one labelled split, and no other pairs."
+        )
+    table = request.loaded
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
-    path = predictions_path(request.argument, split.dataset, split.split)
+    data = (
+        predictions_path(request.argument, split.dataset, split.split) if table is None else table
+    )
     wanted = [str(name) for name in as_list(column, "column")]
-    layout = read_layout(path, wanted, _given(id_column), _given(label_column))
-    columns = _choose(layout, wanted)
-    notes, warnings = list(layout.table.notes), list[str]()
-    table, verified = match_rows(layout, split, notes)
-    warnings += check_split(layout, table, split, verified)
-    values, found_kind = read_scores(table, columns, kind, layout.predicted, notes)
-    read = {*columns, layout.id, layout.label, *layout.sentences}
-    if unused := [name for name in table.frame.columns if name not in read]:
-        notes.append(f"Columns that give no score here: {some(unused)}.")
-    if not layout.label and (values == split.pairs["label"].to_numpy()).all():
-        warnings.append(
-            f"The predictions in {table.source} equal the true labels in every row. Check that "
-            f"{columns[-1]!r} holds a model's answers."
-        )
-    ids = pd.Index(split.pairs["id"])
+    ids, truth = ("none" if n is None or n is False else str(n) for n in (id_column, label_column))
+    layout = read_layout(data, wanted, ids, truth)
+    values, found_kind = _read(layout, split, wanted, kind, read_words(words), reverse)
+    order = pd.Index(split.pairs["id"])
 
     def predict(pairs: pd.DataFrame) -> Floats:
-        if "id" not in pairs or (rows := ids.get_indexer(pd.Index(pairs["id"]))).min(initial=0) < 0:
-            raise InputError(f"{table.source} has predictions for {split.name} only.")
+        if (
+            "id" not in pairs
+            or (rows := order.get_indexer(pd.Index(pairs["id"]))).min(initial=0) < 0
+        ):
+            raise InputError(f"{layout.table.source} has predictions for {split.name} only.")
         return np.asarray(values[rows])
 
-    options = {"column": " ".join(wanted), "kind": kind, "id_column": _given(id_column)}
+    options: dict[str, Any] = {"column": " ".join(wanted), "kind": kind, "id_column": ids}
+    options |= {"words": words and str(words), "reverse": reverse}
+    is_file = isinstance(data, str)
     return Scorer(
         predict,
         found_kind,
-        model=f"file:{shown_path(path)}",
-        revision=fingerprint(resolve(path))[:12],
+        model=f"file:{shown_source(data)}" if is_file else "a table of predictions",
+        revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],
         settings={name: value for name, value in options.items() if value},
-        notes=notes,
-        warnings=warnings,
         scores_new_pairs=False,
     )
+
+
+def _read(
+    layout: Layout,
+    split: Split,
+    wanted: list[str],
+    kind: str,
+    words: Mapping[str, str],
+    reverse: bool | None,
+) -> tuple[Floats, ScoreKind]:
+    """Join the rows, settle what the columns mean by the evidence in them, and read the scores."""
+    table, id_key, names_split = match_rows(layout, split)
+    truth = split.pairs["label"].to_numpy(dtype=float)
+    answers, true_column = layout.answers, layout.roles.get("truth", "")
+    if label := layout.roles.get("label"):
+        if holds_answers(layout, table, truth, kind, not wanted):
+            answers = [*answers, label]
+        else:
+            true_column = true_column or label
+    columns, answer = choose_columns(layout, table, wanted, answers, truth)
+    check_split(layout, table, split, true_column, has_ids=bool(id_key), names_split=names_split)
+    if answer and len(columns) == 1 and kind in ("", "probability"):
+        found, found_kind = reconcile(table, columns[0], answer, truth, chosen=bool(wanted))
+        columns, kind = (found,), found_kind or kind
+    # With a name such as score_0, a column that the user chose may well be a seed's.
+    is_seed = bool(wanted) and columns[0].endswith("0")
+    if reverse is None and len(columns) == 1 and runs_backwards(columns[0]) and not is_seed:
+        raise InputError(
+            f"{table.source}: the name of the column {columns[0]!r} says that a high value means "
+            'no paraphrase. Set options to "{reverse: true}" to take 1 less each value, or to '
+            '"{reverse: false}" to take them as they are.'
+        )
+    values, score_kind = read_scores(table, columns, kind, answer, words)
+    if reverse:
+        note("Each score is 1 less the file's, as the option reverse asks.")
+        values = 1 - values
+    read = {*columns, id_key, true_column, *map(layout.roles.get, ("sentence1", "sentence2"))}
+    if unused := [name for name in table.frame.columns if name not in read]:
+        note(f"Columns that give no score here: {some(unused)}.")
+    if not true_column and (values == truth).all():
+        warn(
+            f"The predictions in {table.source} equal the true labels in every row. Check that "
+            f"{columns[-1]!r} holds a model's answers."
+        )
+    return values, score_kind
 
 
 def predictions_path(template: str, dataset: str, split: str) -> str:
@@ -82,26 +137,5 @@ def predictions_path(template: str, dataset: str, split: str) -> str:
 
 def score_columns(path: str | Path) -> list[str]:
     """Name the models in a predictions file. Each name is a valid `column` option."""
-    return list(read_layout(path).models)
-
-
-def _given(name: object) -> str:
-    return "none" if name is None or name is False else str(name)
-
-
-def _choose(layout: Layout, wanted: list[str]) -> tuple[str, ...]:
-    table, models = layout.table, layout.models
-    if len(wanted) == 1 and wanted[0] in models:
-        return models[wanted[0]]
-    if len(wanted) > 2:
-        raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
-    if wanted:
-        return tuple(named_column(table, name) for name in wanted)
-    if len(models) == 1:
-        return next(iter(models.values()))
-    found = f"{len(models)} columns that could hold" if models else "no column that clearly holds"
-    raise InputError(
-        f"{table.source} has {found} the predictions, among "
-        f'{some(map(repr, table.frame.columns), 12)}. Choose with options "{{column: NAME}}", or '
-        '"{column: [NO, YES]}" for two columns of one model. A study makes a run of each model.'
-    )
+    with remarks():
+        return list(read_layout(path).models)

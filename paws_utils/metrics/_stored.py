@@ -1,0 +1,140 @@
+"""Finished runs, read back from their folders."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._core.errors import InputError, MissingDataError, count, some
+from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.folder import EARLIER, IN_STUDY, STEP_RUNS, UNFINISHED, read_record
+from paws_utils._core.notes import remarks, warn
+from paws_utils._core.parameters import as_list
+from paws_utils._core.paths import resolve, shown_path
+from paws_utils._tables import parse_numbers, read_table
+from paws_utils.metrics._evaluate import evaluate
+from paws_utils.metrics._run import FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
+from paws_utils.metrics._summary import accuracy
+from paws_utils.pairs import load_pairs
+
+_SCORE_COLUMNS = ("id", "group", "label", "score")
+
+
+def load_run(run: str | Path | Run) -> Run:
+    """Read one run's folder. An empty `run` gives `bow` on the sample, as a demonstration."""
+    if isinstance(run, Run):
+        return run
+    if not run:
+        return _demonstration("bow")
+    folder = resolve(run)
+    folder = folder.parent if folder.name in (METRICS, SCORES) else folder
+    name = shown_path(folder)
+    if record_input(folder / UNFINISHED).exists():
+        raise InputError(f"The latest run in {name} did not finish. Run it again.")
+    metrics = read_record(record_input(folder / METRICS))
+    if not isinstance(metrics.get("format_version"), int) or "fingerprint" not in metrics:
+        raise InputError(f"{name} holds no valid {METRICS}. Name the output_dir of a 02_score run.")
+    if metrics["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{name} was written by a newer Paws Eval. Upgrade this one to read it.")
+    data = None
+    if not metrics.get("parameters", {}).get("dataset") and (folder / PAIRS).is_file():
+        data = replace(load_pairs(folder / PAIRS, columns={"group": "group"}), name=metrics["data"])
+    return Run(_read_scores(folder / SCORES, metrics), metrics, name, _data=data)
+
+
+def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
+    cells = read_table(path, expected=_SCORE_COLUMNS).frame.reset_index(drop=True)
+    if set(_SCORE_COLUMNS) <= set(cells) and cells["label"].isin(["0", "1"]).all():
+        scores = cells[["id", "group"]].assign(
+            label=cells["label"].astype(np.int64), score=parse_numbers(cells["score"])
+        )
+        found = (
+            len(scores),
+            scores["score"].isna().sum(),
+            accuracy(scores["label"], scores["score"]),
+        )
+        if found == (metrics["n"], metrics["unanswered"], metrics["accuracy"]):
+            return scores
+    raise InputError(
+        f"{shown_path(path)} does not match the {METRICS} beside it. Run 02_score again."
+    )
+
+
+def load_runs(runs: str | Path | Run | Sequence[str | Path | Run]) -> tuple[list[Run], list[str]]:
+    """Read the runs in a folder or a list of folders, and say which were left out and why.
+
+    A folder's earlier runs count, unless a later one has the same name, data and settings. An empty
+    `runs` gives three scorers on the sample, as a demonstration.
+    """
+    entries = as_list(runs, "runs")
+    if not entries:
+        return [_demonstration(model) for model in ("majority", "bow", "edits")], []
+    given = [entry for entry in entries if isinstance(entry, Run)]
+    roots = [record_input(resolve(entry)) for entry in entries if not isinstance(entry, Run)]
+    found: dict[str, Run] = {}
+    with remarks() as said:
+        for root in roots:
+            if not root.exists():
+                raise MissingDataError(f"There is no {root}. Name a folder with runs of 02_score.")
+            for folder in _run_folders(root):
+                try:
+                    run = load_run(folder)
+                except InputError as error:
+                    warn(f"Left out: {error}")
+                    continue
+                latest = found.setdefault(_identity(run, folder), run)
+                if not latest.scores.equals(run.scores):
+                    warn(f"Left out {run.folder}: a later run has the same name, {run.title}.")
+    if not found and not given:
+        missing = f"No finished run of 02_score is in {some(map(shown_path, roots))}."
+        raise MissingDataError(" ".join([missing, *said.warnings]))
+    return [*given, *found.values()], said.warnings
+
+
+def _identity(run: Run, folder: Path) -> str:
+    """Return what a run shares with those that it replaced in its folder."""
+    home = folder.parents[1] if folder.parent.name == EARLIER else folder
+    about = [run.metrics[key] for key in ("name", "fingerprint", "settings", "trained_on")]
+    return fingerprint(str(home), about, run.metrics["resampling"]["seed"])
+
+
+def _run_folders(root: Path) -> Iterator[Path]:
+    if root.is_file():
+        yield root.parent
+    listed = read_record(record_input(root.parent / STEP_RUNS)).get("runs")
+    if listed is not None and not {root.name, "."} & set(listed) and root.is_dir():
+        # A person who names an old folder wants it, while a study's list may just be out of date.
+        in_study = bool(os.environ.get(IN_STUDY))
+        warn(f"{shown_path(root)} is no longer part of its study{', and was left out' * in_study}.")
+        if in_study:
+            return
+    for parent, children, files in os.walk(root):
+        children[:] = sorted(name for name in children if not name.startswith("."))
+        if Path(parent).name == EARLIER:
+            children.reverse()  # the newest first
+        current = read_record(Path(parent, STEP_RUNS)).get("runs")
+        if current is not None:
+            stale = [
+                name
+                for name in children
+                if name not in current and Path(parent, name, METRICS).exists()
+            ]
+            children[:] = [name for name in current if name in children]
+            if stale:
+                warn(
+                    f"Left out {count(len(stale), 'earlier run')} that the study did not make "
+                    f"this time: {some(stale)}."
+                )
+        failed_in_study = (
+            UNFINISHED in files and Path(parent).parent == root and (root / STEP_RUNS).exists()
+        )
+        if (METRICS in files or failed_in_study) and (current is None or "." in current):
+            yield Path(parent)
+
+
+def _demonstration(model: str) -> Run:
+    return replace(evaluate(model, "sample"), folder="the sample")
