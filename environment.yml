@@ -5,7 +5,7 @@ dependencies:
   - python>=3.11
   - chardet>=7.4
   - filelock>=3.16
-  - huggingface_hub>=1.3
+  - huggingface_hub>=1.32
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyterlab>=4.2

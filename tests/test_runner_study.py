@@ -128,10 +128,10 @@ def test_a_slip_gives_its_line_and_what_was_expected(study, text, message):
         study(text)
 
 
-def test_keys_that_are_not_text_reach_the_notebook_as_text(study):
-    (task,) = study(SCORES + "    parameters: {options: {0: a, kind: logit}}").steps["scores"]
-    assert task.parameters == {"options": {"0": "a", "kind": "logit"}}
-    assert task_key(task)
+def test_options_may_mix_keys_of_text_and_numbers(study):
+    options = ["{0: a, kind: logit}", "{kind: logit, 0: a}", "{0: b, kind: logit}"]
+    tasks = study(SCORES + f"    grid: {{options: [{', '.join(options)}]}}").steps["scores"]
+    assert len(set(map(task_key, tasks))) == len(tasks) == 2
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,10 @@ from paws_utils._core.folder import IN_STUDY
 
 def fingerprint(*parts: object) -> str:
     """Hash JSON-like values. A Path stands for its content, be it a file, folder or pattern."""
-    text = json.dumps(parts, sort_keys=True, default=_content)
+    try:
+        text = json.dumps(parts, sort_keys=True, default=_content)
+    except TypeError:  # Keys such as 0 and "kind" can be sorted only once all are text.
+        text = json.dumps(json.loads(json.dumps(parts, default=_content)), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 

@@ -45,7 +45,7 @@ class Point:
     optional: bool = False
 
 
-def mapping_at(parent: Mapping[Any, Any], key: object, source: str) -> Mapping[Any, Any]:
+def mapping_at(parent: Mapping[Any, Any], key: str, source: str) -> Mapping[Any, Any]:
     """Return the mapping under a key of a study file, or an empty one."""
     value = parent.get(key)
     if value is not None and not isinstance(value, Mapping):
@@ -109,15 +109,13 @@ def expand(
         for part in parts:
             parameters |= part.parameters
         words = tuple(word for part in parts for word in part.words)
-        # papermill turns a mapping's keys into text, as JSON does.
-        parameters = json.loads(json.dumps(parameters | rest))
-        crossed = Point(parameters, words, optional or any(part.optional for part in parts))
+        crossed = Point(parameters | rest, words, optional or any(part.optional for part in parts))
         for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())
 
 
-def _sets_several(axis: str, entry: object) -> bool:
+def _sets_several(axis: str, entry: Any) -> bool:
     """A mapping sets several parameters, unless it is the value of one that takes a mapping."""
     return isinstance(entry, Mapping) and (axis in entry or axis not in ("options", "columns"))
 
@@ -224,7 +222,7 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     return study
 
 
-def _find_notebook(name: object, place: str) -> Path:
+def _find_notebook(name: str | None, place: str) -> Path:
     if not name:
         raise InputError(f"{place}: each step needs a line such as `notebook: 02_score`.")
     filename = str(name).removesuffix(".ipynb") + ".ipynb"
