@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Some of the tested versions have no wheels for Intel Macs, which get the newest that have.
 INTEL_MAC := $(filter Darwin-x86_64,$(shell uname -s)-$(shell uname -m))
-VERSIONS := $(if $(INTEL_MAC),--only-binary :all: --no-binary odfpy,--constraint constraints.txt)
+VERSIONS := $(if $(INTEL_MAC),--only-binary :all: --no-binary odfpy --no-binary paws-eval,--constraint constraints.txt)
 PIP := $(BIN)/python -m pip install --quiet $(VERSIONS)
 # uv is the faster, but only pip reads pip's settings, such as a private index.
 INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python $(VERSIONS) --editable ".[$(EXTRAS)]" \

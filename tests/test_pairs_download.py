@@ -35,7 +35,7 @@ class Hub(BaseHTTPRequestHandler):
         elif fault != "flaky" or len(self.server.tokens) not in (1, 3):
             self.server.paths.update({self.path: None})
             headers = {
-                "Location": f"http://127.0.0.1:{self.server.server_port}/content",
+                "Location": f"http://localhost:{self.server.server_port}/content",
                 "X-Repo-Commit": self.path.split("/")[5],
                 "X-Linked-Etag": f'"{hashlib.sha256(PARQUET).hexdigest()}"',
                 "X-Linked-Size": len(PARQUET),
@@ -68,7 +68,7 @@ def hub(monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "made-up")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     close_session()  # A session keeps the proxies that it was made with.

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from yaml import safe_dump
 
 from paws_utils import InputError
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.parameters import parse_argument, parse_yaml, read_yaml
 from paws_utils._runner.cli import main
 from paws_utils._runner.study import _DEFAULTS, _declared_parameters, load_study
@@ -132,6 +133,8 @@ def test_options_may_mix_keys_of_text_and_numbers(study):
     options = ["{0: a, kind: logit}", "{kind: logit, 0: a}", "{0: b, kind: logit}"]
     tasks = study(SCORES + f"    grid: {{options: [{', '.join(options)}]}}").steps["scores"]
     assert len(set(map(task_key, tasks))) == len(tasks) == 2
+    assert tasks[0].parameters == {"options": {"0": "a", "kind": "logit"}}
+    assert fingerprint({0: "a", "b": 1}) == fingerprint({"b": 1, 0: "a"})
 
 
 @pytest.mark.parametrize(
@@ -220,7 +223,9 @@ def test_init_overwrites_nothing(tmp_path):
     own.write_text("mine")
     assert main(["init", str(tmp_path)]) == 0
     assert own.read_text() == "mine"
-    assert len(list(tmp_path.glob("notebooks/*.ipynb"))) == 8
+    assert len(list(tmp_path.glob("notebooks/*.ipynb"))) == len(
+        list(ROOT.glob("notebooks/*.ipynb"))
+    )
 
 
 def test_help_imports_no_heavy_library():

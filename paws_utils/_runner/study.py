@@ -109,7 +109,9 @@ def expand(
         for part in parts:
             parameters |= part.parameters
         words = tuple(word for part in parts for word in part.words)
-        crossed = Point(parameters | rest, words, optional or any(part.optional for part in parts))
+        # papermill takes only text as a mapping's keys, as JSON does.
+        parameters = json.loads(json.dumps(parameters | rest))
+        crossed = Point(parameters, words, optional or any(part.optional for part in parts))
         for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())

@@ -73,7 +73,7 @@ def download(file: HubFile) -> Path:
 def _fetch(file: HubFile) -> tuple[bytes, str]:
     """Return a file's content, and its SHA-256 where the Hub announces one."""
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import build_hf_headers, http_backoff  # type: ignore[attr-defined]
+    from huggingface_hub.utils import build_hf_headers, http_backoff
 
     # With no network, the download would go on trying for minutes. Any answer will do here.
     http_backoff(
