@@ -46,8 +46,8 @@ def quick_scores(model, pairs):
     """Return the scores in bfloat16, and how many of them were computed again in float32."""
     settle, again = batching.settle_near_threshold, []
 
-    def counting(rough, exact, margin):
-        return settle(rough, lambda near: again.extend(near) or exact(near), margin)
+    def counting(rough, chunk, exact, margin):
+        return settle(rough, chunk, lambda near: again.extend(near) or exact(near), margin)
 
     scorer = load_scorer(model, options={"precision": "bfloat16", "device": "cpu"})
     with (

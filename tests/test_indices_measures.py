@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from paws_utils import InputError
 from paws_utils._core.text import words
-from paws_utils._text_indices import entailer, lsa
-from paws_utils._text_indices.lexical import STOP_WORDS
+from paws_utils._text_indices import entailer, lexical
 from paws_utils.indices import compute_indices
 
 VOCABULARY = "the a of not Dog dog dogs cat cats chased chasing ran water 7 , ! é 猫".split()  # noqa: SIM905
@@ -26,7 +25,7 @@ def indices_of(pairs, **options):
 
 
 def content(text):
-    return [word for word in words(text) if word not in STOP_WORDS]
+    return [word for word in words(text) if word not in lexical.STOP_WORDS]
 
 
 def stems(text):
@@ -118,22 +117,22 @@ def test_every_index_is_defined_for_any_text(pairs):
 @pytest.mark.parametrize("vocabulary", [40, 400])
 @pytest.mark.parametrize("largest_dense", [0, 1000])
 def test_lsa_equals_a_full_svd_with_either_solver(monkeypatch, vocabulary, largest_dense):
-    monkeypatch.setattr(lsa, "_LARGEST_DENSE", largest_dense)
-    monkeypatch.setattr(lsa, "_PAIRS_PER_BLOCK", 7)
+    monkeypatch.setattr(lexical, "_LARGEST_DENSE", largest_dense)
+    monkeypatch.setattr(lexical, "_PAIRS_PER_BLOCK", 7)
     pairs = random_pairs(50, vocabulary)
     targets, responses = map(list, zip(*pairs, strict=True))
-    space = lsa.fit_space(targets + responses + targets[:9], dimensions=10)
+    space = lexical.fit_space(targets + responses + targets[:9], dimensions=10)
     expected = slow_lsa(pairs, targets + responses, dimensions=10)
-    assert lsa.cosines(space, targets, responses) == pytest.approx(expected, abs=1e-7)
+    assert lexical.cosines(space, targets, responses) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("largest_dense", [0, 1000])
 def test_lsa_makes_no_arbitrary_choice_among_equal_dimensions(monkeypatch, largest_dense):
-    monkeypatch.setattr(lsa, "_LARGEST_DENSE", largest_dense)
+    monkeypatch.setattr(lexical, "_LARGEST_DENSE", largest_dense)
     strays = [f"w{number}x" for number in range(200)]
-    space = lsa.fit_space([*strays, "ice melts fast", "ice melts slowly"], dimensions=20)
-    assert lsa.cosines(space, strays, strays[::-1]).tolist() == [0] * 200
-    assert lsa.cosines(space, ["ice"], ["melts"]).tolist() == [1]
+    space = lexical.fit_space([*strays, "ice melts fast", "ice melts slowly"], dimensions=20)
+    assert lexical.cosines(space, strays, strays[::-1]).tolist() == [0] * 200
+    assert lexical.cosines(space, ["ice"], ["melts"]).tolist() == [1]
 
 
 @pytest.mark.slow

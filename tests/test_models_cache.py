@@ -126,8 +126,8 @@ def test_batches_hold_each_input_once_within_the_budget(lengths, tokens):
 
 def test_the_margin_grows_for_a_rough_model():
     rough, exact = np.array([0.52, 0.7, 0.99, np.nan]), np.array([0.4, 0.49, 0.98, 0.2])
-    assert settle_near_threshold(rough, exact.__getitem__, 0.05).tolist()[3] == 0.2
-    settled = settle_near_threshold(np.array([0.52, 0.7, 0.99]), exact.__getitem__, 0.05)
+    assert settle_near_threshold(rough, range(4), exact.__getitem__, 0.05).tolist()[3] == 0.2
+    settled = settle_near_threshold(rough[:3], range(3), exact.__getitem__, 0.05)
     assert settled.tolist() == [0.4, 0.49, 0.99]
 
 

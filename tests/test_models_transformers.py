@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
-from paws_utils._hf.labels import paraphrase_class
+from paws_utils._hf.loading import paraphrase_class
 from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, load_pairs

@@ -109,8 +109,10 @@ def _float32_states(module: Any, inputs: Any, output: Any) -> None:
     output["last_hidden_state"] = output["last_hidden_state"].float()
 
 
-def settle_near_threshold(rough: Floats, exact: Callable[[Ints], Floats], margin: float) -> Floats:
-    """Replace the scores within `margin` of 0.5 by those that `exact` gives for their positions.
+def settle_near_threshold(
+    rough: Floats, pairs: Sequence[Pair], exact: Callable[[list[Pair]], Floats], margin: float
+) -> Floats:
+    """Replace the scores within `margin` of 0.5 by those that `exact` gives for their pairs.
 
     A model may be rougher than the margin allows for, so it grows to twice the largest error seen.
     """
@@ -118,7 +120,7 @@ def settle_near_threshold(rough: Floats, exact: Callable[[Ints], Floats], margin
     distance = np.nan_to_num(np.abs(rough - THRESHOLD))
     settled = np.zeros(len(rough), dtype=bool)
     while len(near := np.flatnonzero((distance <= margin) & ~settled)):
-        scores[near], settled[near] = exact(near), True
+        scores[near], settled[near] = exact([pairs[row] for row in near.tolist()]), True
         margin = max(margin, 2 * float(np.nan_to_num(np.abs(scores - rough)).max()))
     return scores
 

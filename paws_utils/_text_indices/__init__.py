@@ -5,21 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count
+from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag
-from paws_utils._core.paths import shown_path
-from paws_utils._core.text import words
+from paws_utils._text_indices import lexical
 from paws_utils._text_indices.entailer import (
     NO_PARSER,
-    WordNet,
+    describe,
     entailer_indices,
     load_wordnet,
-    parser_name,
     parser_present,
 )
-from paws_utils._text_indices.lexical import STEMMER_NOTE, STOP_WORDS, lexical_indices
-from paws_utils._text_indices.lsa import Space, cosines, fit_space, read_corpus, unknown_share
 
 DEFINITIONS = {
     "stem": "1 if the texts share the stem of a content word, else 0",
@@ -37,9 +33,6 @@ DEFINITIONS = {
     "cover_t": "share of the target's content stems that the response has",
     "cover_r": "share of the response's content stems that the target has",
 }
-# Two words in five of English prose are function words; in other languages a few coincide.
-_FEWEST_FUNCTION_WORDS = 0.12
-_MOST_UNKNOWN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,55 +71,18 @@ def compute_indices(
     synonyms = load_wordnet(wordnet)
     texts = targets + responses
     with remarks() as said:
-        warn_of_language(texts)
-        space = latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
-        note(STEMMER_NOTE)
-        values = lexical_indices(targets, responses).assign(lsa=cosines(space, targets, responses))
+        lexical.warn_of_language(texts)
+        space = lexical.latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
+        note(lexical.STEMMER_NOTE)
+        values = lexical.lexical_indices(targets, responses)
+        values["lsa"] = lexical.cosines(space, targets, responses)
         if not as_flag(entailer, "entailer"):
             note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
         elif parser_present():
             values = values.join(entailer_indices(targets, responses, synonyms))
-            note(entailer_note(synonyms))
+            note(describe(synonyms))
         else:
             warn(NO_PARSER)
     definitions = {name: text for name, text in DEFINITIONS.items() if name in values}
     values = values[list(definitions)].set_axis(items.index)
     return Indices(values, definitions, said.notes, said.warnings)
-
-
-def latent_space(corpus: str | Path, texts: list[str], origin: str, scored: list[str]) -> Space:
-    """Fit LSA on the corpus file, or else on `texts`. Warn if it lacks the words of `scored`."""
-    if corpus:
-        texts, origin = read_corpus(corpus), shown_path(corpus)
-    space = fit_space(texts)
-    note(
-        f"LSA is fitted on {origin}: {count(space.documents, 'distinct text')}, "
-        f"{count(len(space.rows), 'stem')}, {count(space.vectors.shape[1], 'dimension')}."
-    )
-    if not space.reduced:
-        note("With so little text no dimension is dropped, so it finds no synonyms.")
-    if (share := unknown_share(space, scored)) > _MOST_UNKNOWN:
-        warn(
-            f"{share:.0%} of the content words are not in the text that LSA was fitted on, and lsa "
-            "ignores them. Name a larger corpus on the same subjects."
-        )
-    return space
-
-
-def warn_of_language(texts: list[str]) -> None:
-    """Warn where the texts do not look like English sentences."""
-    stop = [word in STOP_WORDS for text in texts[:: len(texts) // 2000 + 1] for word in words(text)]
-    if len(stop) >= 100 and sum(stop) < _FEWEST_FUNCTION_WORDS * len(stop):
-        warn(
-            "The texts do not look like English sentences. Every index has a value, but the stop "
-            "list, the stemmer and the parser are English: only the lengths and the edit distances "
-            "mean the same in any language."
-        )
-
-
-def entailer_note(wordnet: WordNet | None) -> str:
-    """Name the parser, and say how words match."""
-    matching = (
-        f"or as WordNet synonyms (files {wordnet.revision})" if wordnet else "without WordNet"
-    )
-    return f"The Entailer parses with {parser_name()}. Words match by lemma, {matching}."

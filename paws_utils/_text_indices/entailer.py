@@ -219,6 +219,12 @@ def parser_name() -> str:
     return f"{PARSER} {load_parser().meta['version']}"
 
 
+def describe(wordnet: WordNet | None) -> str:
+    """Name the parser, and say how words match."""
+    how = f"or as WordNet synonyms (files {wordnet.revision})" if wordnet else "without WordNet"
+    return f"The Entailer parses with {parser_name()}. Words match by lemma, {how}."
+
+
 def parse_graphs(texts: Iterable[str]) -> dict[str, Graph]:
     """Parse each distinct text once."""
     distinct = sorted(set(texts))

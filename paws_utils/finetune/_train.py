@@ -20,7 +20,6 @@ from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair
 from paws_utils._hf import loading
 from paws_utils._hf.batching import ONE_BATCH, PairReader, excerpt
-from paws_utils._hf.labels import label_names, paraphrase_class
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import Split
 
@@ -214,10 +213,11 @@ def _starting_model(source: loading.Source) -> Any:
     lost = sorted(k for k in found["missing_keys"] if k.startswith(body) and "pooler" not in k)
     if lost:
         raise InputError(f"{source.name} has no weights for {some(lost, 2)}. Choose another model.")
-    names = label_names(model.config.id2label)
+    names = loading.label_names(model.config.id2label)
     above = [part for name, part in model.named_modules() if not name.startswith(body)]
     head = [part for part in above if isinstance(part, torch.nn.Linear)][-1]
-    position = None if found["missing_keys"] else 0 if len(names) == 1 else paraphrase_class(names)
+    position = 0 if len(names) == 1 else loading.paraphrase_class(names)
+    position = None if found["missing_keys"] else position
     for name, old in list(head.named_parameters()):
         if position is None:
             new = torch.randn(2, *old.shape[1:]) * (0.02 if name == "weight" else 0)

@@ -16,6 +16,11 @@ from paws_utils.pairs._groups import SENTENCES, shares_sentence
 from paws_utils.pairs._load import has_placeholder, read_split
 from paws_utils.pairs._split import Split
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from paws_utils._core.figures import OwnAxes
+
 
 def describe_split(split: Split) -> dict[str, Any]:
     """Count a split's pairs, labels, groups and distinct sentences, the last by exact text."""
@@ -126,11 +131,6 @@ def _measure(sentence1: str, sentence2: str) -> tuple[float, float, float, bool]
     return count_cosine(first, second), inversion_rate(first, second), length, same_words
 
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from paws_utils._core.figures import OwnAxes
-
 _AXIS_LABELS = {
     "overlap": "Word overlap (cosine of word counts)",
     "inversion": "Word-order inversion rate (share of word links that cross)",
@@ -151,10 +151,8 @@ def plot_by_label(
         raise unknown("measure", measure, _AXIS_LABELS)
     canvas = Canvas(ax, f"{_AXIS_LABELS[measure]}, as a histogram for each label.", (6.0, 3.4))
     axes = canvas.axes
-    for label, name, colour, line in (
-        (1, "Paraphrase", BLUE, "-"),
-        (0, "Not a paraphrase", ORANGE, "--"),
-    ):
+    styles = {1: ("Paraphrase", BLUE, "-"), 0: ("Not a paraphrase", ORANGE, "--")}
+    for label, (name, colour, line) in styles.items():
         values = measures[measure][labels == label]
         if len(values):
             counts, edges = np.histogram(values, _BINS, (0, 1))

@@ -1,8 +1,7 @@
 """Scorers turn pairs into one number a pair."""
 
-from paws_utils.scorers._load import load_scorer, score_pairs
 from paws_utils.scorers._objects import scale_warning
 from paws_utils.scorers._predictions import predictions_path, score_columns
-from paws_utils.scorers._scorer import Scorer
+from paws_utils.scorers._scorer import Scorer, load_scorer, score_pairs
 
 __all__ = ["Scorer", "load_scorer", "score_pairs"]

@@ -14,7 +14,7 @@ from paws_utils._core.errors import InputError, some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
 from paws_utils._core.text import Pair
-from paws_utils._hf import batching, labels, loading
+from paws_utils._hf import batching, loading
 from paws_utils._hf.loading import ModelOptions, Source
 from paws_utils._stats import Bools, Floats
 from paws_utils.pairs import SENTENCES
@@ -65,12 +65,12 @@ def build_classifier(
 def build_nli(request: Request, *, label: str = "", shared: ModelOptions) -> Scorer:
     """Take the smaller of the probabilities that each sentence entails the other."""
     source, model, tokenizer = _load(request, shared)
-    names = labels.label_names(model.config.id2label)
+    names = loading.label_names(model.config.id2label)
     if len(names) == 1:
         raise InputError(f"{source.name} has one output and no entailment class. Use classifier:.")
-    position = labels.named_class(label, names) if label else labels.entailment_class(names)
+    position = loading.named_class(label, names) if label else loading.entailment_class(names)
     if position is None:
-        raise labels.unclear(source.name, "entailment", names)
+        raise loading.unclear(source.name, "entailment", names)
     reading = replace(_probability_of(position, names), combine=np.minimum)
     return _scorer(request, "nli", source, model, tokenizer, reading, {})
 
@@ -123,13 +123,13 @@ def _probability_of(position: int, names: list[str]) -> _Reading:
 
 def _head(config: Any, model: str, label: str, scale: int) -> _Reading:
     """Find which output means a paraphrase, and warn of what had to be assumed."""
-    names = labels.label_names(config.id2label)
+    names = loading.label_names(config.id2label)
     if len(names) == 1:
         if label:
             raise InputError(f"{model} has one output, so leave out the option label.")
         if scale:
             return _Reading(lambda logits: logits[:, 0] / scale, {"scale": scale})
-        if labels.paraphrase_class(names) != 0 or config.problem_type == "regression":
+        if loading.paraphrase_class(names) != 0 or config.problem_type == "regression":
             warn(
                 f"{model} has one output, which is taken as the logit of a paraphrase. If it is a "
                 'rating instead, such as 0 to 5, set options to "{scale: 5}".'
@@ -137,16 +137,16 @@ def _head(config: Any, model: str, label: str, scale: int) -> _Reading:
         return _Reading(lambda logits: expit(logits[:, 0]), {})
     if scale:
         raise InputError(f"{model} has {len(names)} classes, so leave out the option scale.")
-    position = labels.named_class(label, names) if label else labels.paraphrase_class(names)
+    position = loading.named_class(label, names) if label else loading.paraphrase_class(names)
     if position is None:
         if len(names) > 2:
-            raise labels.unclear(model, "paraphrase", names)
+            raise loading.unclear(model, "paraphrase", names)
         position = 1
         warn(
             f"The labels of {model} ({some(names)}) do not say which one means paraphrase, so "
             f"{names[1]} is assumed. Set the option label to confirm or change that."
         )
-    elif not label and position == labels.entailment_class(names):
+    elif not label and position == loading.entailment_class(names):
         warn("Entailment is taken to mean paraphrase. nli: asks for it in both directions.")
     return _probability_of(position, names)
 
@@ -176,7 +176,7 @@ def _scorer(
     def score_quickly(pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         rough, truncated = score(fast_model(), pairs)
         settled = batching.settle_near_threshold(
-            rough, lambda near: score(model, [pairs[row] for row in near])[0], _MARGIN
+            rough, pairs, lambda near: score(model, near)[0], _MARGIN
         )
         return settled, truncated
 

@@ -3,8 +3,9 @@
 import copy
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
-from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
 from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import SENTENCES, link_groups
@@ -28,7 +28,6 @@ _PAIRS_PER_CHUNK = 2048
 
 # Each sentence's unit vector, and whether it was truncated.
 Vectors = dict[str, tuple[Floats, bool]]
-Encode = Callable[[Iterable[str]], Vectors]
 
 
 def build_embedding(request: Request, *, prefix: str | None = None, shared: ModelOptions) -> Scorer:
@@ -59,11 +58,23 @@ def build_embedding(request: Request, *, prefix: str | None = None, shared: Mode
         distinct = list(dict.fromkeys(sentences))
         return _encode(network, distinct, prompt, limit, tokens if pads else 1)
 
+    def exact(pairs: list[Pair]) -> Floats:
+        return _dot(pairs, encode(model, chain(*pairs)))
+
     def compute(pairs: Sequence[Pair]) -> Chunks:
-        exact = functools.partial(encode, model)
-        if precision == "float32":
-            return _cosines(pairs, exact, None)
-        return _cosines(pairs, functools.partial(encode, fast_model()), exact)
+        """Encode each sentence once, and keep its vector only until its last pair is scored."""
+        network = model if precision == "float32" else fast_model()
+        waiting = Counter(chain.from_iterable(pairs))
+        vectors: Vectors = {}
+        for positions in _linked_chunks(pairs):
+            chunk = [pairs[position] for position in positions]
+            vectors |= encode(network, (text for text in chain(*chunk) if text not in vectors))
+            scores = _dot(chunk, vectors)
+            if network is not model:
+                scores = batching.settle_near_threshold(scores, chunk, exact, _MARGIN)
+            yield positions, scores, [vectors[a][1] or vectors[b][1] for a, b in chunk]
+            waiting.subtract(chain(*chunk))
+            vectors = {text: known for text, known in vectors.items() if waiting[text]}
 
     settings: dict[str, Any] = {"max_length": limit, "precision": precision}
     if prompt:
@@ -73,16 +84,9 @@ def build_embedding(request: Request, *, prefix: str | None = None, shared: Mode
             note(f"Token vectors are pooled by {mode}.")
     if model.similarity_fn_name != "cosine":
         note(f"The score is the cosine, not the model's own {model.similarity_fn_name} similarity.")
-    cut = f"{{}} had a sentence of more than {limit} tokens, which was truncated."
+    cut = [f"{{}} had a sentence of more than {limit} tokens, which was truncated."]
     return transformer_scorer(
-        request,
-        "embedding",
-        source,
-        compute,
-        [cut],
-        kind="similarity",
-        settings=settings,
-        pads=pads,
+        request, "embedding", source, compute, cut, kind="similarity", settings=settings, pads=pads
     )
 
 
@@ -104,7 +108,7 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
     if not sentences:
         return {}
     torch = import_extra("torch", "models")
-    texts = [sentence[: limit * CHARACTERS_PER_TOKEN or None] for sentence in sentences]
+    texts = [sentence[: limit * batching.CHARACTERS_PER_TOKEN or None] for sentence in sentences]
     lengths = [1] * len(texts)
     if limit:
         ids = model.tokenizer([prompt + text for text in texts], verbose=False)["input_ids"]
@@ -124,37 +128,13 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
     return vectors
 
 
-def _cosines(pairs: Sequence[Pair], encode: Encode, encode_exactly: Encode | None) -> Chunks:
-    """Encode each sentence once, and keep its vector only until its last pair is scored."""
-    waiting = Counter(sentence for pair in pairs for sentence in pair)
-    order = _linked_order(pairs)
-    vectors: Vectors = {}
-    for positions in np.split(order, range(_PAIRS_PER_CHUNK, len(order), _PAIRS_PER_CHUNK)):
-        chunk = [pairs[position] for position in positions]
-        sentences = [sentence for pair in chunk for sentence in pair]
-        vectors |= encode(sentence for sentence in sentences if sentence not in vectors)
-        scores = _dot(chunk, vectors)
-        if encode_exactly:
-            scores = _settled(scores, chunk, encode_exactly)
-        yield positions, scores, [vectors[a][1] or vectors[b][1] for a, b in chunk]
-        waiting.subtract(sentences)
-        vectors = {sentence: known for sentence, known in vectors.items() if waiting[sentence]}
-
-
-def _settled(rough: Floats, chunk: list[Pair], encode: Encode) -> Floats:
-    def again(rows: Ints) -> Floats:
-        pairs = [chunk[row] for row in rows]
-        return _dot(pairs, encode(sentence for pair in pairs for sentence in pair))
-
-    return batching.settle_near_threshold(rough, again, _MARGIN)
-
-
 def _dot(pairs: Sequence[Pair], vectors: Vectors) -> Floats:
     # Rounding noise would split the tie between pairs of identical sentences.
     return np.round([vectors[first][0] @ vectors[second][0] for first, second in pairs], 12)
 
 
-def _linked_order(pairs: Sequence[Pair]) -> Ints:
-    """Order pairs so that those which share a sentence are close."""
+def _linked_chunks(pairs: Sequence[Pair]) -> list[Ints]:
+    """Divide the positions of pairs into chunks, with those that share a sentence close."""
     table = pd.DataFrame(pairs, columns=SENTENCES).assign(id=range(len(pairs)))
-    return np.argsort(link_groups(table, table).to_numpy(), kind="stable")
+    order = np.argsort(link_groups(table, table).to_numpy(), kind="stable")
+    return np.split(order, range(_PAIRS_PER_CHUNK, len(order), _PAIRS_PER_CHUNK))

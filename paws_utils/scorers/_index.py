@@ -15,15 +15,7 @@ from paws_utils._core.notes import note
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
-from paws_utils._text_indices import (
-    DEFINITIONS,
-    entailer,
-    entailer_note,
-    latent_space,
-    warn_of_language,
-)
-from paws_utils._text_indices.lexical import STEMMER_NOTE, lexical_indices
-from paws_utils._text_indices.lsa import cosines
+from paws_utils._text_indices import DEFINITIONS, entailer, lexical
 from paws_utils.scorers._cache import Chunks, cached_scores
 from paws_utils.scorers._scorer import Request, Scorer
 
@@ -42,27 +34,26 @@ def build_index(request: Request, *, corpus: str = "", wordnet: bool | str = Fal
     if name == "lsa":
         evaluated = _sentences(request.split.pairs) if request.split else []
         texts = _sentences(request.training().pairs)
-        space = latent_space(corpus, texts, "the training sentences", evaluated)
-        settings = {"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {}
-        index = Scorer(
-            lambda pairs: cosines(space, *_texts(pairs)), "similarity", settings=settings
-        )
+        space = lexical.latent_space(corpus, texts, "the training sentences", evaluated)
+        index = Scorer(lambda pairs: lexical.cosines(space, *_texts(pairs)), "similarity")
+        index.settings = {"corpus": fingerprint(resolve(corpus))[:12]} if corpus else {}
     elif name in entailer.ENTAILER:
         index = _entailment(name, wordnet)
     else:
         index = Scorer(
-            lambda pairs: lexical_indices(*_texts(pairs))[name].to_numpy(float), "similarity"
+            lambda pairs: lexical.lexical_indices(*_texts(pairs))[name].to_numpy(float),
+            "similarity",
         )
     training = request.training()
     if training.pairs["label"].nunique() < 2:
         raise InputError(f"index:{name} needs both labels in {training.name}. Name another train.")
     intercept, slope = _logistic_fit(index.predict(training.pairs), training.pairs["label"])
     note(
-        STEMMER_NOTE if name in ("stem", "lsa", "cover_t", "cover_r") else "",
+        lexical.STEMMER_NOTE if name in ("stem", "lsa", "cover_t", "cover_r") else "",
         f"With sentence1 as the target, the log-odds of a paraphrase are {intercept:z.3f} "
         f"{'-' if slope < 0 else '+'} {abs(slope):.3f} × {name} ({DEFINITIONS[name]}).",
     )
-    warn_of_language(_sentences((request.split or training).pairs))
+    lexical.warn_of_language(_sentences((request.split or training).pairs))
 
     def predict(pairs: pd.DataFrame) -> Floats:
         return np.asarray(expit(intercept + slope * index.predict(pairs)))
@@ -92,7 +83,7 @@ def _entailment(name: str, wordnet: bool | str) -> Scorer:
         scores, _ = cached_scores(compute, key, pd.concat([pairs, swapped]))
         return entailer.from_directions(*np.split(scores, 2))[name].to_numpy(float)
 
-    note(entailer_note(synonyms))
+    note(entailer.describe(synonyms))
     return Scorer(predict, "similarity", revision=parser, settings=dict(settings))
 
 

@@ -1,19 +1,20 @@
 """`llm:` weighs "yes" against "no" as the first token of a local language model's answer."""
 
 import copy
+import functools
 import json
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
+from jinja2 import TemplateError
 from scipy.special import expit, logsumexp
 
 from paws_utils._core.errors import InputError, import_extra
 from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
-from paws_utils._hf.batching import CHARACTERS_PER_TOKEN
 from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats
 from paws_utils.scorers._cache import Chunks, transformer_scorer
@@ -55,7 +56,7 @@ def build_llm(
         note(f"The chat template asks for today's date, and always gets {_DATE}.")
     limit = loading.token_limit(shared.max_length, tokenizer, model.config)
     yes, no = (_answer_tokens(tokenizer, word, source.name) for word in ("yes", "no"))
-    to_ids = _tokenising(tokenizer, asked, use_chat)
+    to_ids = functools.partial(_token_ids, tokenizer, asked, use_chat)
     if (bare := len(to_ids(("", "")))) >= limit:
         raise InputError(
             f"The prompt and its examples take {bare} tokens, which leaves none of {limit} for a "
@@ -118,33 +119,28 @@ def _answer_tokens(tokenizer: Any, word: str, model: str) -> list[int]:
     return whole
 
 
-def _tokenising(tokenizer: Any, prompt: Prompt, chat: bool) -> Callable[[Pair], list[int]]:
-    from jinja2 import TemplateError
-
-    def to_ids(pair: Pair) -> list[int]:
-        text = prompt.plain_text(pair)
-        if chat:
-            try:
-                text = tokenizer.apply_chat_template(
-                    prompt.messages(pair),
-                    tokenize=False,
-                    add_generation_prompt=True,
-                    enable_thinking=False,
-                )
-            except TemplateError as error:
-                raise InputError(
-                    f"The model's chat template refused the prompt: {error}. Leave out the option "
-                    "system, or set chat to false."
-                ) from error
-        return list(tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"])
-
-    return to_ids
+def _token_ids(tokenizer: Any, prompt: Prompt, chat: bool, pair: Pair) -> list[int]:
+    text = prompt.plain_text(pair)
+    if chat:
+        try:
+            text = tokenizer.apply_chat_template(
+                prompt.messages(pair),
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+            )
+        except TemplateError as error:
+            raise InputError(
+                f"The model's chat template refused the prompt: {error}. Leave out the option "
+                "system, or set chat to false."
+            ) from error
+    return list(tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"])
 
 
 def _fitted(to_ids: Callable[[Pair], list[int]], pair: Pair, limit: int) -> tuple[list[int], bool]:
     """Shorten the sentences until the prompt fits. Cutting its end would lose the question."""
     whole = max(map(len, pair))
-    kept = min(whole, limit * CHARACTERS_PER_TOKEN)
+    kept = min(whole, limit * batching.CHARACTERS_PER_TOKEN)
     while len(ids := to_ids((pair[0][:kept], pair[1][:kept]))) > limit:
         kept = min(kept - 1, kept * limit // len(ids))
     return ids, kept < whole

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._hf import labels
+from paws_utils._hf.loading import named_class, paraphrase_class, unclear
 from paws_utils._stats import Floats, Ints
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.pairs import SENTENCES, Split, load_pairs
@@ -225,12 +225,12 @@ def _call(estimator: Any, method: str, pairs: pd.DataFrame, *arguments: Any) -> 
 def _paraphrase_position(classes: list[Any], label: str) -> int:
     names = [str(name) for name in classes]
     if label:
-        return labels.named_class(label, names)
+        return named_class(label, names)
     if set(classes) in ({0, 1}, {-1, 1}):
         return classes.index(1)
     is_worded = all(isinstance(name, str) for name in classes)
-    if not is_worded or (position := labels.paraphrase_class(names)) is None:
-        raise labels.unclear("the estimator", "paraphrase", names)
+    if not is_worded or (position := paraphrase_class(names)) is None:
+        raise unclear("the estimator", "paraphrase", names)
     return position
 
 

@@ -1,16 +1,22 @@
-"""What a scorer is, what its builder is given, and the two baselines."""
+"""What a scorer is, how a `model` parameter becomes one, and how it gives a table of scores."""
 
-from collections.abc import Callable
+import functools
+import importlib
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.notes import note
+from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.notes import note, remarks
+from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping, as_number
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
-from paws_utils.pairs import Split
+from paws_utils.pairs import SENTENCES, Split, load_training
 
 ScoreKind = Literal["probability", "similarity", "label"]
 # The type of an option that is a whole number from 1 up.
@@ -55,6 +61,196 @@ class Request:
     train_given: bool
     seed: int
     loaded: Any = None
+
+
+# A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
+_BUILDERS = {
+    "majority": "_scorer.build_majority",
+    "bow": "_scorer.build_bow",
+    "edits": "_edits.build_edits",
+    "index:NAME": "_index.build_index",
+    "file:PATH": "_predictions.build_file",
+    "python:module.function": "_function.build_python",
+    "classifier:ID": "_classifier.build_classifier",
+    "nli:ID": "_classifier.build_nli",
+    "embedding:ID": "_embedding.build_embedding",
+    "llm:ID": "_llm.build_llm",
+    "api:NAME": "_api.build_api",
+}
+# For a model given as an object, by the name of a base class: so no library has to be imported.
+_OBJECT_BUILDERS = {
+    **dict.fromkeys(("list", "tuple", "ndarray", "Series", "Tensor"), "_objects.build_array"),
+    "DataFrame": "_predictions.build_file",
+    "BaseEstimator": "_objects.build_estimator",
+    "SentenceTransformer": "_embedding.build_embedding",
+    "CrossEncoder": "_classifier.build_classifier",
+    "TextClassificationPipeline": "_classifier.build_classifier",
+}
+_SHARED_OPTIONS = ("drop_overlap", "trained_on")
+
+
+def load_scorer(
+    model: Any,
+    split: Split | None = None,
+    *,
+    train: str | Path | Mapping[str, Any] | Sequence[Any] = "",
+    options: Mapping[str, Any] | str | None = None,
+    data_dir: str | Path = "",
+    seed: int | str = 0,
+) -> Scorer:
+    """Prepare a model to score `split`.
+
+    `model` is a name such as "bow" or "classifier:ID", a function, an array or Series of scores,
+    a DataFrame of predictions, a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or
+    a text-classification pipeline. A model that learns is trained on `train`, less the pairs that
+    share a sentence with `split` unless the option `drop_overlap` is false. The option `trained_on`
+    says what a model that was trained elsewhere has seen.
+
+    >>> from paws_utils.pairs import load_pairs
+    >>> scorer = load_scorer("edits", load_pairs("sample"), options={"regularisation": 3})
+    >>> scorer.kind, scorer.trained_on
+    ('probability', 'sample/train')
+    """
+    chosen = as_mapping(options, "options")
+    drop_overlap = as_flag(chosen.pop("drop_overlap", True), "drop_overlap")
+    declared_training = str(chosen.pop("trained_on", ""))
+    name, loaded = (model.strip(), None) if isinstance(model, str) else ("", model)
+    path, argument = (
+        _named_builder(name) if isinstance(model, str) else (_object_builder(model), "")
+    )
+    module, function = path.split(".")
+    builder = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    arguments, known = _take_options(builder, chosen)
+    if chosen:
+        raise unknown(
+            f"option of {name or type(model).__name__}", min(chosen), [*known, *_SHARED_OPTIONS]
+        )
+
+    @functools.cache
+    def training() -> Split:
+        return load_training(train, split, data_dir, drop_overlap=drop_overlap)
+
+    train_given = bool(as_list(train, "train"))
+    request = Request(argument, split, training, train_given, as_integer(seed, "seed"), loaded)
+    with remarks() as said:
+        scorer: Scorer = builder(request, **arguments)
+    scorer.notes += said.notes
+    scorer.warnings += said.warnings
+    scorer.model = scorer.model or name
+    if training.cache_info().currsize:
+        # A prompted model has seen its own training data besides the examples.
+        own = scorer.trained_on == "unknown"
+        scorer.trained_on = training().name if own else scorer.trained_on
+        scorer.notes[:0] = training().notes
+        known = split.warnings if split else []
+        scorer.warnings[:0] = [warning for warning in training().warnings if warning not in known]
+        if not drop_overlap:
+            scorer.settings["drop_overlap"] = False
+    elif train_given:
+        scorer.notes.append("This scorer does not learn here, so the train parameter is unused.")
+    scorer.trained_on = declared_training or scorer.trained_on
+    return scorer
+
+
+def _named_builder(model: str) -> tuple[str, str]:
+    prefix, _, argument = (part.strip() for part in model.partition(":"))
+    forms = {form.partition(":")[0]: form for form in _BUILDERS}
+    if prefix not in forms:
+        raise unknown("model", model, _BUILDERS)
+    form = forms[prefix]
+    if bool(argument) != (":" in form):
+        raise InputError(f"Write the model {model!r} in the form {form}.")
+    return _BUILDERS[form], argument
+
+
+def _object_builder(model: Any) -> str:
+    for base in type(model).__mro__:
+        if base.__name__ in _OBJECT_BUILDERS and not _is_own_callable(model, base):
+            return _OBJECT_BUILDERS[base.__name__]
+    if _is_own_callable(model, type(model)):
+        return "_function.build_function"
+    raise InputError(
+        f"A model cannot be of the type {type(model).__name__}. Give a name such as edits, "
+        "file:PATH or classifier:ID; a function of two sentences; an array, list or Series with "
+        "one score a pair; a DataFrame of predictions; a scikit-learn estimator; a "
+        "SentenceTransformer or CrossEncoder; or a transformers text-classification pipeline."
+    )
+
+
+def _is_own_callable(model: Any, base: type) -> bool:
+    """Models of the Hugging Face libraries can be called too, but not with two sentences."""
+    library = base.__module__.partition(".")[0]
+    return callable(model) and library not in ("transformers", "sentence_transformers")
+
+
+def _as_text(value: Any, name: str) -> str:
+    if isinstance(value, Mapping | list):
+        raise InputError(f"{name} must be text, not {value!r}. In YAML, put quotes around it.")
+    return str(value)
+
+
+# How an option is parsed, by its annotation. Any other type is passed on as it came.
+_PARSERS: dict[Any, Callable[[Any, str], Any]] = {
+    **dict.fromkeys((bool, bool | None), as_flag),
+    **dict.fromkeys((str, str | None), _as_text),
+    int: lambda value, name: as_integer(value or 0, name),
+    Positive: functools.partial(as_integer, least=1),
+    float: functools.partial(as_number, above=0),
+    dict[str, Any] | None: as_mapping,
+}
+
+
+def _take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """Move what a builder takes out of `options`, parsed. Return that, and the names it knows."""
+    taken: dict[str, Any] = {}
+    known = []
+    for name, parameter in inspect.signature(builder).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            taken |= {key: options.pop(key) for key in list(options)}
+        elif parameter.default is not parameter.empty:
+            known.append(name)
+            parse = _PARSERS.get(parameter.annotation)
+            if name in options and ((value := options.pop(name)) is not None or not parse):
+                taken[name] = parse(value, name) if parse else value
+        elif parameter.kind is parameter.KEYWORD_ONLY:  # A dataclass of options that several share.
+            group, names = _take_options(parameter.annotation, options)
+            taken[name] = parameter.annotation(**group)
+            known += names
+    return taken, known
+
+
+def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return each pair's score, with its id, group and label if it has them. NaN is unanswered.
+
+    `pairs` needs only sentence1 and sentence2. Without ids, the result keeps its index. The
+    result's `attrs` hold what scoring found: "kind", "notes" and "warnings".
+
+    >>> pairs = pd.DataFrame({"sentence1": ["Ann saw Bo"], "sentence2": ["Bo saw Ann"]})
+    >>> score_pairs(load_scorer("bow"), pairs)
+       score
+    0    0.6
+    """
+    if not isinstance(pairs, pd.DataFrame) or not set(SENTENCES) <= set(pairs.columns):
+        raise InputError(
+            "pairs must be a DataFrame with the columns sentence1 and sentence2, such as a "
+            "split's .pairs. Rename other columns with DataFrame.rename."
+        )
+    is_text = pairs[list(SENTENCES)].map(lambda cell: isinstance(cell, str)).all(axis=1)
+    if len(rows := pairs.index[~is_text]):
+        raise InputError(
+            f"A sentence is missing or is not text in {count(len(rows), 'pair')} (index "
+            f"{some(rows)}). Drop those rows, or fill them in."
+        )
+    with remarks() as said:
+        values = np.asarray(scorer.predict(pairs), dtype=np.float64)
+    if values.shape != (len(pairs),) or np.isinf(values).any():
+        raise InputError(f"{scorer.model} must give one finite number for each pair.")
+    hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
+    scores = pairs.filter(["id", "group", "label"]).assign(score=values)
+    scores = scores.reset_index(drop=True) if "id" in pairs else scores
+    kind = "label" if hard else scorer.kind
+    scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}
+    return scores
 
 
 def build_majority(request: Request) -> Scorer:

@@ -28,13 +28,8 @@ _NUMBER = "##number##"
 
 
 @cache
-def _model() -> dict[str, frozenset[str]]:
-    lists = json.loads(gzip.decompress(_MODEL.read_bytes()))["lists"]
-    return {name: frozenset(entries) for name, entries in lists.items()}
-
-
-def _listed(name: str, entry: str) -> bool:
-    return entry in _model()[name]
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(json.loads(gzip.decompress(_MODEL.read_bytes()))["lists"][name])
 
 
 def _looks_final(word: str) -> bool:
@@ -42,7 +37,7 @@ def _looks_final(word: str) -> bool:
     if not word.endswith(".") or word.endswith(".."):
         return word in {"?", "!"}
     stem = word[:-1].lower()
-    return not any(_listed("abbreviations", form) for form in (stem, stem.rpartition("-")[2]))
+    return not any(form in _listed("abbreviations") for form in (stem, stem.rpartition("-")[2]))
 
 
 def _entry(word: str, *, drop_stop: bool) -> str:
@@ -59,23 +54,23 @@ def _ends_sentence(word: str, following: str) -> bool:
         return final
     this = _entry(word, drop_stop=True)
     then = _entry(following, drop_stop=_looks_final(following))
-    if _listed("collocations", f"{this} {then}"):
+    if f"{this} {then}" in _listed("collocations"):
         return False
 
     capital = following[0].isupper()
-    capital_means_start = _listed("capital_only_at_start", then)
+    capital_means_start = then in _listed("capital_only_at_start")
     continues = following in set(";:,.!?") or (
-        following[0].islower() and not _listed("lower_case_at_start", then)
+        following[0].islower() and then not in _listed("lower_case_at_start")
     )
     if _INITIAL.fullmatch(word):
-        surname = capital and not (capital_means_start or _listed("either_case_inside", then))
+        surname = capital and not (capital_means_start or then in _listed("either_case_inside"))
         return final and not (continues or surname)
     if final:
         return not (this == _NUMBER and continues)
     # An abbreviation or an ellipsis may end a sentence too, but a word with ".." glued on may not.
     if word.endswith("..") and word.strip("."):
         return False
-    return capital and (capital_means_start or _listed("starters", then))
+    return capital and (capital_means_start or then in _listed("starters"))
 
 
 def _holds_boundary(context: str) -> bool:

@@ -6,9 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import Stemmer
+import yaml
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -19,33 +21,11 @@ LONGEST = 200
 _CONTEXT = 20
 _TOKEN = re.compile(f"{WORD.pattern}|[,;:()/&?，、]")
 _STEMMER = Stemmer.Stemmer("english")
-
-
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-JOINING = _set_of("and or nor vs versus v , / & ; ， 、")
-PREPOSITIONS = _set_of(
-    "about above across after against among as at before behind below between by during for from "
-    "in into near of on onto over since than through to towards under until via with within "
-    "without"
-)
-VERBAL = _set_of(
-    "am are be been being can could did do does had has have is may might must should was were "
-    "will would"
-)
-_OTHER = _set_of(
-    ": ( ) ? also although because both but he her his how i if it its me my n no not s she so t "
-    "that their them then there these they this those we what when where whether which while who "
-    "whom whose why you your"
-)
-FUNCTION_WORDS = JOINING | PREPOSITIONS | VERBAL | _OTHER
-_ARTICLES = _set_of("a an the")
+_LISTS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
+_WORDS = {name: frozenset(words.split()) for name, words in _LISTS.items()}
+JOINING, PREPOSITIONS, VERBAL = _WORDS["joining"], _WORDS["prepositions"], _WORDS["verbal"]
+FUNCTION_WORDS = JOINING | PREPOSITIONS | VERBAL | _WORDS["other"]
 _DIRECTION = re.compile(r"(north|south|east|west)")
-_MONTHS = _set_of(
-    "january february march april june july august september october november december"
-)
 _ENDINGS = re.compile(r"..(ing|ed|ly|al|ic|est|er|ion|ive|ous|ble|an|s|y)$")
 
 
@@ -76,7 +56,7 @@ def _token(word: str) -> Token:
         return Token(text, text, text, False)
     if text[0].isdigit():
         shape = "YEAR" if len(text) == 4 else "NUMBER"
-    elif text in _MONTHS:
+    elif text in _WORDS["months"]:
         shape = "MONTH"
     elif word[0].isupper():
         shape = "NAME"
@@ -90,7 +70,7 @@ def _token(word: str) -> Token:
 def tokenise(first: str, second: str) -> tuple[list[Token], list[Token], bool]:
     """Return both sentences' tokens, and whether any edit was lost in keeping them short."""
     left, right = (
-        [_token(word) for word in _TOKEN.findall(text) if word.casefold() not in _ARTICLES]
+        [_token(word) for word in _TOKEN.findall(text) if word.casefold() not in _WORDS["articles"]]
         for text in (first, second)
     )
     if max(len(left), len(right)) > LONGEST:
