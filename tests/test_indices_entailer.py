@@ -151,9 +151,10 @@ def test_synonyms_are_of_one_part_of_speech(wordnet):
 
 
 def test_a_folder_that_is_not_wordnet_is_refused(tmp_path):
+    items = pd.DataFrame({"target": [CHASE], "response": [CHASE]})
     assert load_wordnet("false") is load_wordnet("") is None
     with pytest.raises(MissingDataError, match="wordnet-base"):
-        load_wordnet(tmp_path)
+        compute_indices(items, wordnet=tmp_path)
     (tmp_path / "index.noun").write_text("  1 licence\ncar automobile\n")
     with pytest.raises(InputError, match=r"index\.noun, line 2"):
-        load_wordnet(tmp_path)
+        compute_indices(items, wordnet=tmp_path)

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paws_utils import InputError
-from paws_utils.metrics import accuracy, pr_auc
-from paws_utils.metrics._views import transfer_table
+from paws_utils.metrics import accuracy, pr_auc, transfer_table
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
 from paws_utils.scorers._edits.features import blocks, describe, tokenise

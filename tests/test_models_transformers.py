@@ -14,8 +14,7 @@ from paws_utils import InputError
 from paws_utils._hf.loading import paraphrase_class
 from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
-from paws_utils.pairs import Split, load_pairs
-from paws_utils.pairs._groups import shares_sentence
+from paws_utils.pairs import Split, load_pairs, shares_sentence
 from paws_utils.scorers import _embedding, load_scorer, score_pairs
 from paws_utils.scorers._prompt import PROMPT
 from support import ROOT, require, run_notebook, shell
@@ -408,6 +407,13 @@ def test_held_out_groups_are_whole_and_overlap_is_dropped_for_each_split():
     assert len(held.pairs) == pytest.approx(0.2 * len(data.pairs), abs=6)
     with pytest.raises(InputError, match="cannot be divided"):
         hold_out(Split(data.pairs.assign(group="one"), "file", "", "file"))
+
+
+def test_a_split_given_as_train_stays_as_it_was():
+    given = load_pairs(load_pairs("sample", "train").pairs)
+    before = list(given.warnings)
+    assert "evaluate_on is empty" in training_pairs(given).warnings[-1]
+    assert given.warnings == before
 
 
 @slow

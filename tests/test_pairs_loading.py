@@ -9,9 +9,15 @@ from hypothesis import strategies as st
 
 from paws_utils import InputError, MissingDataError
 from paws_utils._core.text import sentence_key
-from paws_utils.pairs import describe_split, export_pairs, find_oddities, load_pairs, word_measures
-from paws_utils.pairs._groups import link_groups
-from paws_utils.pairs._load import load_training
+from paws_utils.pairs import (
+    describe_split,
+    export_pairs,
+    find_oddities,
+    link_groups,
+    load_pairs,
+    load_training,
+    word_measures,
+)
 
 HEADER = "id\tsentence1\tsentence2\tlabel\n"
 CLEAN = [["1", "A cat sat.", "A cat sat down.", 1], ["2", "None", "NA", 0]]

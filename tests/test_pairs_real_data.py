@@ -8,10 +8,15 @@ import pandas as pd
 import pytest
 
 from paws_utils._tables import read_sheets, read_table
-from paws_utils.pairs import describe_split, find_oddities, load_pairs
+from paws_utils.pairs import (
+    SENTENCES,
+    describe_split,
+    find_oddities,
+    load_pairs,
+    load_training,
+    shares_sentence,
+)
 from paws_utils.pairs._datasets import PAWS_X
-from paws_utils.pairs._groups import SENTENCES, shares_sentence
-from paws_utils.pairs._load import load_training
 from support import run_notebook
 
 PLAIN, QUOTED = csv.QUOTE_NONE, csv.QUOTE_MINIMAL

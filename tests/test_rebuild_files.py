@@ -9,9 +9,8 @@ import pytest
 from paws_utils import InputError, MissingDataError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._tables import read_table
-from paws_utils.pairs import load_pairs
+from paws_utils.pairs import load_pairs, rebuild_paws_qqp
 from paws_utils.pairs._qqp import FILE_NAMES, differing_rows
-from paws_utils.pairs._qqp.rebuild import rebuild_paws_qqp
 
 DEV = "paws_qqp/dev_and_test.tsv"
 INDEX_HEADER = "id qid1 sentence1 qid2 sentence2 label"

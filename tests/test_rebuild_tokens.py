@@ -61,9 +61,9 @@ def test_only_white_space_changes(pieces):
 
 def test_every_word_that_the_index_takes_from_a_question_at_hand(data_dir):
     """Rows that cannot be rebuilt whole still show some tokens of the questions at hand."""
-    texts, _ = read_questions([data_dir / "qqp" / "dev.tsv", data_dir / "qqp" / "test.tsv"])
+    texts = read_questions([data_dir / "qqp" / "dev.tsv", data_dir / "qqp" / "test.tsv"])
     expected = {}
-    for split, index in read_index(data_dir / "paws_qqp_index")[0].items():
+    for split, index in read_index(data_dir / "paws_qqp_index").items():
         sound = read_table(data_dir / "paws_qqp" / FILE_NAMES[split]).frame
         for side in "12":
             columns = index["qid" + side], index["sentence" + side], sound["sentence" + side]

@@ -13,6 +13,7 @@ from yaml import safe_dump
 from paws_utils import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.parameters import parse_argument, parse_yaml, read_yaml
+from paws_utils._runner import tasks
 from paws_utils._runner.cli import main
 from paws_utils._runner.study import _DEFAULTS, _declared_parameters, load_study
 from paws_utils._runner.tasks import task_key
@@ -63,6 +64,18 @@ def test_another_server_in_the_environment_is_another_run(study, monkeypatch):
     keys = []
     for port in (8000, 8001, 8000):
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://localhost:{port}/v1")
+        keys.append(task_key(run))
+    assert keys[0] == keys[2] != keys[1]
+
+
+@pytest.mark.parametrize("name", ["page.html", "stop_words.txt", "test.tsv"])
+def test_a_changed_data_file_of_the_kit_changes_the_key(study, tmp_path, monkeypatch, name):
+    (run,), keys = study(SCORES).steps["scores"], []
+    (kit := tmp_path / "kit").mkdir()
+    monkeypatch.setattr(tasks, "PACKAGE", kit)
+    monkeypatch.setattr(tasks, "_software", tasks._software.__wrapped__)
+    for content in ("old", "new", "old"):
+        (kit / name).write_text(content)
         keys.append(task_key(run))
     assert keys[0] == keys[2] != keys[1]
 

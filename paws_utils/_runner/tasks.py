@@ -83,8 +83,8 @@ class Outcome:
 
 @functools.cache
 def _software() -> str:
-    """Identify the kit's code and the installed packages: a new extra can change a report."""
-    sources = [file for file in sorted(PACKAGE.rglob("*")) if file.suffix in (".py", ".csv")]
+    """Identify the kit's files and the installed packages: a new extra can change a report."""
+    sources = [file for file in sorted(PACKAGE.rglob("*")) if file.suffix not in ("", ".pyc")]
     installed = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
     return fingerprint(sources, sorted(folder.name for folder in installed))
 

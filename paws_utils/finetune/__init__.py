@@ -46,10 +46,11 @@ def training_pairs(
     if len(evaluated) > 1:
         training.notes.append(f"Taken together, that leaves {count(len(training.pairs), 'pair')}.")
     if not evaluated:
-        training.warnings.append(
+        unchecked = (
             "evaluate_on is empty, so no training pair was dropped for sharing a sentence with a "
             "split that the model will be scored on."
         )
+        return replace(training, warnings=[*training.warnings, unchecked])
     return training
 
 
