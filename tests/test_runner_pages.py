@@ -41,6 +41,8 @@ def notebook(released=False):
 def finished(folder, step, files, released=False):
     task = Task(step, step, ".", folder, folder / "n.ipynb", {})
     task.folder.mkdir()
+    for name in files:
+        (task.folder / name).touch()
     (task.folder / "run.json").write_text(json.dumps({"files": files, "headline": ["It"]}))
     (task.folder / "DO_NOT_SHARE.txt").write_text(TERMS + "\n")
     write(notebook(released), task.folder / "report.ipynb")

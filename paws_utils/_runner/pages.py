@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
-from paws_utils._core.folder import DO_NOT_SHARE, MANIFEST, read_record
+from paws_utils._core.folder import DO_NOT_SHARE, MANIFEST, STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.html import render
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
@@ -43,7 +43,6 @@ def report_page(notebook: Any, task: Task) -> str:
     question = ""
     if cells and cells[0].cell_type == "markdown" and cells[0].source.startswith("# "):
         question = cells[0].source[2:].partition("\n")[0]
-    record = read_record(task.folder / MANIFEST)
     page = render(
         "report.html",
         title=title or f"{question or task.notebook.stem} ({task.title})",
@@ -52,7 +51,7 @@ def report_page(notebook: Any, task: Task) -> str:
         index=_href(task.study_folder / INDEX, task.folder),
         answer=list(map(_part, answer)),
         method=_method(cells, answer, question, task.folder),
-        files=[NOTEBOOK, *([MANIFEST, *record["files"]] if "files" in record else [])],
+        files={NOTEBOOK, *_files(task)} - {REPORT, UNFINISHED},
         seal=SEAL,
     )
     return sealed(page)
@@ -203,7 +202,7 @@ def _section(task: Task) -> dict[str, Any]:
 
 
 def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
-    files = sorted(path.name for path in task.folder.glob("[!.]*") if path.is_file())
+    files = _files(task)
     return {
         "task": task,
         "outcome": outcome,
@@ -211,6 +210,11 @@ def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
         "files": files if outcome.has_results else [n for n in files if n == FAILED_NOTEBOOK],
         "restricted": DO_NOT_SHARE in files,
     }
+
+
+def _files(task: Task) -> list[str]:
+    paths = task.folder.glob("[!.]*")
+    return sorted(path.name for path in paths if path.is_file() and path.name != STEP_RUNS)
 
 
 def _href(target: Path, start: Path) -> str:
