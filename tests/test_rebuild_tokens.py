@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paws_utils._tables import read_table
-from paws_utils.pairs._qqp import FILE_NAMES
-from paws_utils.pairs._qqp.rebuild import read_index, read_questions
+from paws_utils.pairs._qqp import FILE_NAMES, read_index, read_questions
 from paws_utils.pairs._qqp.tokens import tokenize
 
 CASES = [

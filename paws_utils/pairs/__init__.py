@@ -10,7 +10,7 @@ from paws_utils.pairs._describe import (
 )
 from paws_utils.pairs._groups import SENTENCES, link_groups, sentence_numbers, shares_sentence
 from paws_utils.pairs._load import grouped, load_entry, load_pairs, load_training, read_split
-from paws_utils.pairs._qqp.rebuild import rebuild_paws_qqp
+from paws_utils.pairs._qqp import rebuild_paws_qqp
 from paws_utils.pairs._read import PAIR_ROLES
 from paws_utils.pairs._split import Split, sharing_terms
 
