@@ -175,7 +175,7 @@ def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(workspace, page,
         shown = page.evaluate("JSON.stringify(jupyterapp.shell.currentWidget.model.toJSON())")
         assert '"output_type":"error"' not in shown
         metrics = (workspace / "outputs" / "02_score" / "metrics.json").read_text()
-        assert f"The model is {expected}," in shown
+        assert f"{expected} on sample/test" in shown
         assert f'"name": "{expected}"' in metrics
 
     open_in_lab("notebooks/02_score.ipynb")
