@@ -125,16 +125,16 @@ def test_the_manuals_examples_run(page, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("file", "old", "new"),
     [
-        ("values >= threshold", "values > threshold"),
-        ("auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
+        ("_stats/measures.py", "values >= threshold", "values > threshold"),
+        ("metrics/_summary.py", "auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
     ],
     ids=["threshold", "area"],
 )
-def test_nbval_notices_a_changed_rule(old, new, tmp_path):
+def test_nbval_notices_a_changed_rule(file, old, new, tmp_path):
     shell(f"cp -R '{ROOT}/paws_utils' . && paws-eval init .", tmp_path)
-    measures = tmp_path / "paws_utils" / "_stats" / "measures.py"
+    measures = tmp_path / "paws_utils" / file
     assert old in measures.read_text()
     measures.write_text(measures.read_text().replace(old, new))
     command = "pytest -x --nbval --nbval-current-env notebooks/02_score.ipynb || true"
