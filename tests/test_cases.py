@@ -81,6 +81,16 @@ PROBABILITIES = {
     "ids behind a prefix": shuffled(key="request-" + PAIRS["id"].astype(str), score=P),
     "row numbers behind a prefix": shuffled(custom_id=[f"req_{n}" for n in range(12)], score=P),
     "ids beside a counter": shuffled(qid=PAIRS["id"], score=P).assign(index=range(12)),
+    "a padded id": shuffled(record=[f"run2_{n:05}" for n in PAIRS["id"]], score=P),
+    "a confidence in any column of answers": {"same_meaning": YES == 1, "confidence": SURE},
+    # These only look doubtful.
+    "a rank": {"rank": P.argsort().argsort() + 1, "score": P},
+    "another numbering": {"id": PAIRS["id"], "old_index": P.argsort(), "score": P},
+    "a rounded copy": {"score": P, "prob": P.round(1)},
+    "a distance beside a similarity": {"similarity": P, "distance": 1 - P},
+    "a model's name": {"bert_dist_tuned": P},
+    "a grade beside it": {"score": P, "prediction_correct": YES == TRUTH},
+    "names of labels on other things": {"label": TRUTH, "quality": SURE, "score": P},
     "ids beside other ids": shuffled(sample=PAIRS["id"], score=P).assign(id=range(12)),
 }
 ANSWERS = {
@@ -89,6 +99,12 @@ ANSWERS = {
     "batch": "batch_api_output.jsonl",
     "log": "eval_log_two_lists.json",
     "a grade, and no truth": {"model_output": WORDS, "score": (YES == TRUTH).astype(float)},
+    "a grade as true and false": {"output": WORDS, "score": YES == TRUTH},
+    "a key beside any name": {"output": np.where(TRUTH, "yes", "no"), "generated_text": WORDS},
+    "two names of labels": {"label": TRUTH, "is_paraphrase": YES == 1},
+    "a confidence in words": {"answer": WORDS, "confidence": np.where(SURE > 0.8, "high", "low")},
+    "a distance beside it": {"distance": 1 - P, "prediction": YES},
+    "a list deep in a log": [{"run": {"results": [{"reply": {"output": x}} for x in WORDS]}}],
     "an answer key": {"answer": np.where(TRUTH, "yes", "no"), "response": WORDS},
 }
 
@@ -115,8 +131,12 @@ def test_answers_are_read_by_the_evidence(save, name):
         {"answer": WORDS, "confidence": np.arange(12) % 5 + 1},
         {"answer": WORDS, "score": 1 - P},
         {"prediction": np.where(YES, "same", "different")},
+        {"answer": np.where(YES, "same", "different"), "confidence": SURE},
+        {"label": np.where(YES, "same", "different"), "score": SURE},
+        {"label": TRUTH, "bert": YES, "score": SURE},
+        {"euclidean": 1 - P},
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_an_unclear_file_is_refused_and_the_advice_is_right(save, content):
     with pytest.raises(InputError) as error:
@@ -128,8 +148,8 @@ def test_rival_scores_and_rival_ids_are_named(save, tmp_path):
     with pytest.raises(InputError, match="'score', 'probability'"):
         scored(save({"score": (YES == TRUTH).astype(int), "probability": P}))
     counted = save(PAIRS.drop(columns="id"), "pairs.csv")
-    ranked = save({"rank": P.argsort().argsort() + 1, "score": P})
-    with pytest.raises(InputError, match="'rank' could hold the ids"):
+    ranked = save({"place": P.argsort().argsort() + 1, "score": P})
+    with pytest.raises(InputError, match="'place' could hold the ids"):
         scored(ranked, pairs=counted)
     assert scored(ranked, "{id_column: none}", counted).tolist() == P.tolist()
     both = save(shuffled(custom_id=range(1, 13), score=P).assign(id=range(1, 13)))
@@ -228,7 +248,7 @@ def survey(headers, cells=MARKS, **leading):
     return pd.DataFrame(leading).join(pd.DataFrame(cells, columns=headers), how="right")
 
 
-NAMES, STAMPS = ["Ash", "Birch", "Cedar"], ["1 May", "2 May", "3 May"]
+NAMES, STAMPS = ["Ash", "Birch", "Cedar"], [f"2031/05/0{n} 10:00" for n in (1, 2, 3)]
 NUMBERED = [f"meaning_{n}" for n in range(1, 7)]
 POINTS = np.array(["", "Different", "Mostly different", "Related", "Close", "Same"])
 WORDED = np.char.add(np.char.add(MARKS.astype(str), " - "), POINTS[MARKS])
@@ -248,13 +268,23 @@ RATINGS = {
         survey([f"QA{n}" for n in range(6)], age=[3, 4, 5], who=NAMES),
         "{rater: who, meaning: QA*}",
     ),
+    "items, with a date": (
+        survey([f"meaning_{x}" for x in NAMES], MARKS.T, id=range(6), day=["2031-05-01"] * 6),
+        "",
+    ),
     "worded points": (survey(NUMBERED, WORDED, rater=NAMES), ""),
     "words": (
         survey(NUMBERED, POINTS[MARKS], rater=NAMES),
         {"words": {word.lower(): point for point, word in enumerate(POINTS) if word}},
     ),
     "a count": (
-        survey([f"meaning_{x}" for x in NAMES], MARKS.T, meaning_votes=[3] * 6, item=range(6)),
+        survey(
+            [f"meaning_{x}" for x in NAMES],
+            MARKS.T,
+            meaning_votes=[3] * 6,
+            meaning_N=[3] * 6,
+            item=range(6),
+        ),
         "",
     ),
 }
@@ -308,3 +338,50 @@ def test_a_wide_survey_is_refused_with_advice_that_reads_it():
     )
     sheet = pd.read_csv(CASES / "wide_survey.csv", index_col=0)
     assert (len(ratings.raters), len(ratings.table)) == (len(sheet), sheet.count().sum())
+
+
+def test_scores_that_look_wrong_get_a_warning(save):
+    split = load_pairs(CASES / "pairs.csv")
+    for name, values, warning in (("l2", 1 - P, "reverse: true"), ("score", SURE, "confidence")):
+        scorer = load_scorer(f"file:{save({'label': TRUTH, name: values})}", split)
+        assert any(warning in text for text in scorer.warnings)
+
+
+@pytest.mark.parametrize(
+    "other", [{"answer": "accept"}, {"quality": 1 - TRUTH}, {"response": WORDS}]
+)
+def test_a_sound_label_is_read_whatever_stands_beside_it(save, other):
+    assert load_pairs(save(PAIRS.assign(**other))).pairs["label"].tolist() == list(TRUTH)
+
+
+def test_a_models_nested_label_is_not_the_truth(save):
+    with pytest.raises(InputError, match="which column holds label"):
+        load_pairs(save(PAIRS.rename(columns={"label": "prediction.label"})))
+
+
+def test_a_survey_with_no_sign_of_a_form_is_not_transposed(save):
+    file = save(survey(NUMBERED, record=[1, 2, 3]))
+    with pytest.raises(InputError, match=r"\{rater: record\}"):
+        load_ratings(file, RUBRIC)
+    assert load_ratings(file, RUBRIC, columns="{rater: record}").raters == ["1", "2", "3"]
+
+
+def test_the_order_of_trials_is_not_part_of_the_item(save):
+    trials = [(item + rater) % 6 for rater in range(3) for item in range(6)]
+    rows = {"rater": np.repeat(NAMES, 6), "trial": trials, "stimulus": [*range(6)] * 3}
+    with pytest.raises(InputError, match=r"\{item: \[stimulus\]\} or \{item: \[trial\]\}"):
+        load_ratings(save(rows | {"meaning": MARKS.ravel()}), RUBRIC)
+
+
+def test_data_frames_of_any_types():
+    split = load_pairs(PAIRS.astype("category").set_index("id").assign(odd=[{(1, 2): {3}}] * 12))
+    cells = ([np.float64(p) for p in P], [(1 - p, p) for p in P], list(np.c_[1 - P, P]))
+    for values in cells:
+        frame = pd.DataFrame({"score": pd.Series(values, dtype=object)})
+        assert load_scorer(frame, split).predict(split.pairs).tolist() == P.tolist()
+    with pytest.raises(InputError, match="could hold the ids") as error:
+        load_scorer(shuffled(score=P), split)
+    scorer = load_scorer(shuffled(score=P), split, options=advice(error))
+    assert scorer.predict(split.pairs).tolist() == P.tolist()
+    own = [pd.DataFrame({"item": range(6), "meaning": marks}) for marks in MARKS]
+    assert load_ratings(own, RUBRIC).wide("meaning").to_numpy().tolist() == MARKS.T.tolist()

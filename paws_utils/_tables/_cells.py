@@ -37,10 +37,11 @@ _CLASS_WORDS = {
 }
 _CLASS_STEM = re.compile(r"|p|is|.*(logits?|prob(s|a|ability)?|scores?|label|class)")
 _NAME_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
-_BACKWARDS = {
-    *("distance", "distances", "dist", "dissimilarity", "dissimilar", "divergence", "difference"),
-    *("contradiction", "mismatch", "loss", "perplexity", "nll", "wer", "wmd", "reversed"),
-}
+_BACKWARDS = re.compile(
+    r"dist|distances?|dissimilar(ity)?|divergence|difference|contradiction|mismatch|loss|error|cost"
+    r"|euclid(ean)?|manhattan|hamming|levenshtein|perplexity|nll|ter|wer|wmd|reversed"
+)
+_TURNED_ROUND = {"no", "not", "neg", "negative", "inverse", "similarity", "sim", "ratio", "model"}
 # A number with its wording: "5 - Same", "5 (same)" or "Same (5)".
 _WORDED_POINT = re.compile(rf"({NUMBER})\s*[-–—=:.(),]\s*[^\W\d]\D*|[^\W\d]\D*\(({NUMBER})\)")
 
@@ -64,8 +65,10 @@ def class_of(name: str) -> tuple[str, int] | None:
 
 def runs_backwards(name: str) -> bool:
     """Tell whether a header says that a high value means no paraphrase, as a distance does."""
-    is_other_class = (class_of(name) or ("", 1))[1] == 0 and not name.isdigit()
-    return is_other_class or not _BACKWARDS.isdisjoint(map(str.lower, _NAME_PART.findall(name)))
+    parts = [part.lower() for part in _NAME_PART.findall(name)]
+    if (found := class_of(name)) and not name[-1].isdigit():
+        return found[1] == 0
+    return any(map(_BACKWARDS.fullmatch, parts)) and _TURNED_ROUND.isdisjoint(parts)
 
 
 def read_words(words: Any) -> dict[str, str]:
@@ -149,6 +152,8 @@ def as_text(value: object) -> str:
             return value
         case _ if value is None or value is pd.NA or value is pd.NaT:
             return ""
+        case np.ndarray() | np.number() | np.bool_():
+            return as_text(value.tolist())
         case bool():
             return str(value).lower()
         case float():
@@ -157,8 +162,8 @@ def as_text(value: object) -> str:
             return repr(value)
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
-        case list() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+        case list() | tuple() | dict():
+            return json.dumps(value, ensure_ascii=False, skipkeys=True, default=as_text)
     return str(value)
 
 

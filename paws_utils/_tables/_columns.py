@@ -22,6 +22,8 @@ from paws_utils._tables._sheet import row_list
 Meaning = Callable[["pd.Series[str]"], "pd.Series[Any]"]
 # An id inside a nested record is more likely that of something else.
 _NEVER_NESTED = ("id", "counter", "item", "group", "rater")
+# A field such as prediction.label is a model's, and no true label.
+_OF_A_MODEL = re.compile(r"(?i)(pred|model|suggest|output).*\.")
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Table:
         """Add the fields of each column of JSON that one of these dotted paths leads into."""
         starts = [str(path).removeprefix(f"{self.sheet}.") for path in paths]
         fields = [
-            leaves(self.frame[key], column.name, self.source, every_list=True)
+            leaves(self.frame[key], column.name, self.source)
             for key, column in self.columns.items()
             if any(path.startswith((f"{column.name}.", f"{column.name}[")) for path in starts)
         ]
@@ -113,8 +115,11 @@ class Table:
 
     def cells(self, key: str) -> "pd.Series[str]":
         """Return a column of values. One of JSON with one field, as in [{"rating": 4}], is that."""
-        fields = leaves(self.frame[key], key, self.source)
-        return fields.iloc[:, 0] if fields.shape[1] == 1 else self.frame[key]
+        cells = self.frame[key]
+        if cells.iloc[0][:1] not in "[{":
+            return cells
+        fields = leaves(cells, key, self.source)
+        return fields.iloc[:, 0] if fields.shape[1] == 1 else cells
 
     def labels(self, keys: Iterable[str], limit: int = 5) -> str:
         """Name columns for a message, as "B (label), D (gold)"."""
@@ -142,40 +147,35 @@ def fits(cells: "pd.Series[str]", meaning: Meaning) -> bool:
 
 
 def candidates(
-    table: Table,
-    role: str,
-    meaning: Meaning | None = None,
-    *,
-    among: Iterable[str] | None = None,
-    nested: bool = False,
+    table: Table, role: str, among: Iterable[str] | None = None, *, nested: bool = False
 ) -> list[str]:
-    """Return the columns that could play a role, less those that only repeat an earlier one.
+    """Return the columns that have an alias of a role, from the first rank that has any.
 
     With `nested`, a field such as output.label counts if no column has one of the aliases itself.
-    If none of the rank's columns fits, the first is returned, so that its cells can be faulted.
     """
     names = {key: table.columns[key].name for key in (table.columns if among is None else among)}
     spellings = [{key: name_key(name) for key, name in names.items()}]
     if nested:
         spellings.append({key: name_key(name.rpartition(".")[2]) for key, name in names.items()})
-    ranks = [list(map(name_key, rank.split())) for rank in role.split(">")]
     found = (
-        [key for alias in rank for key, spelt in keys.items() if spelt == alias]
+        [key for alias in map(name_key, rank.split()) for key in keys if keys[key] == alias]
         for keys in spellings
-        for rank in ranks
+        for rank in role.split(">")
     )
-    named = next(filter(None, found), list[str]())
-    if len(named) < 2:
-        return named
+    return next(filter(None, found), [])
+
+
+def rivals(table: Table, keys: list[str], meaning: Meaning | None = None) -> list[str]:
+    """Keep the columns that fit a role and disagree. If none fits, the first is to be faulted."""
+    if len(keys) < 2:
+        return keys
     meaning = meaning or (lambda cells: cells.where(cells != ""))
-    distinct: dict[str, pd.Series[Any]] = {}
-    for key in (key for key in named if fits(table.cells(key), meaning)):
+    kept: dict[str, pd.Series[Any]] = {}
+    for key in (key for key in keys if fits(table.cells(key), meaning)):
         values = meaning(table.cells(key))
-        if all(
-            ((values != seen) & values.notna() & seen.notna()).any() for seen in distinct.values()
-        ):
-            distinct[key] = values
-    return list(distinct) or named[:1]
+        if all(((values != seen) & values.notna() & seen.notna()).any() for seen in kept.values()):
+            kept[key] = values
+    return list(kept) or keys[:1]
 
 
 def assign_roles(
@@ -195,11 +195,11 @@ def assign_roles(
     chosen = {role: table.column(name) for role, name in given.items() if name not in (None, "")}
     if len(set(chosen.values())) < len(chosen):
         raise InputError(f"{parameter} names one column for two roles: {dict(given)}. Change one.")
-    allowed = list(table.columns if among is None else among)
+    allowed = [k for k in (table.columns if among is None else among) if not _OF_A_MODEL.search(k)]
     for role in (role for role in roles if role not in given):
         free = [key for key in allowed if key not in chosen.values()]
-        nested = role not in _NEVER_NESTED
-        found = candidates(table, roles[role], meanings.get(role), among=free, nested=nested)
+        found = candidates(table, roles[role], free, nested=role not in _NEVER_NESTED)
+        found = rivals(table, found, meanings.get(role))
         if len(found) > 1:
             choice = f"{parameter}: {{{role}: column {table.columns[found[0]].letter}}}"
             raise InputError(
@@ -213,9 +213,9 @@ def assign_roles(
 
 def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
     """Find the columns whose header fits a pattern such as "Q1_*", each with what * stands for."""
-    before, _, after = map(re.escape, pattern.partition("*"))
     if "*" not in pattern:
         return {}
+    before, _, after = map(re.escape, pattern.partition("*"))
     headers = {key: f"{c.above} {c.name}".strip() for key, c in table.columns.items()}
-    found = {key: re.fullmatch(f"(?is){before}(.+){after}", text) for key, text in headers.items()}
-    return {key: match[1].strip() for key, match in found.items() if match}
+    found = {key: re.fullmatch(f"(?is){before}(.*){after}", text) for key, text in headers.items()}
+    return {key: match[1].strip() or match[0] for key, match in found.items() if match}

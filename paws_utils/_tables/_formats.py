@@ -90,7 +90,10 @@ def _read_frame(frame: pd.DataFrame, source: str) -> Sheet:
         place: [as_text(cell) for cell in [*np.atleast_1d(np.array(name, object)), *cells.tolist()]]
         for place, (name, cells) in enumerate(frame.items())
     }
-    cells = pd.DataFrame(columns, range(1 - levels, len(frame) + 1), dtype="str")
+    try:
+        cells = pd.DataFrame(columns, range(1 - levels, len(frame) + 1), dtype="str")
+    except UnicodeEncodeError as error:
+        raise InputError(f"{source} has broken text: {error.object[:60]!r}. Correct it.") from None
     return Sheet(without_blanks(cells), source, named=levels == 1)
 
 

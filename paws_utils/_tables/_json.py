@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -72,8 +72,14 @@ def _parse_lines(content: bytes, source: str) -> Iterator[tuple[int, Any]]:
 
 def _named_lists(document: Any) -> dict[str, list[Any]]:
     """Find lists of records such as {"data": [...]}, perhaps beside a description."""
-    items = document.items() if isinstance(document, dict) else []
-    lists = {k: v for k, v in items if isinstance(v, list) and v and isinstance(v[0], dict)}
+    lists: dict[str, list[Any]] = {}
+    for key, value in document.items() if isinstance(document, dict) else []:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            lists[key] = value
+        elif not re.search(r"\d", key):  # under an id, a list is part of one record
+            lists |= {f"{key}.{path}": inner for path, inner in _named_lists(value).items()}
+    # The deeper lists count only where there is no other.
+    lists = {path: found for path, found in lists.items() if path in document} or lists
     is_keyed_by_id = len(lists) > 1 and all(key.isdigit() for key in lists)
     return {} if is_keyed_by_id else lists
 
@@ -111,29 +117,18 @@ def _by_class(value: Any) -> Any:
     return value
 
 
-def _flatten(
-    value: Any, path: str, opens: Callable[[list[Any]], bool]
-) -> Iterator[tuple[str, str]]:
-    """Yield each field with its dotted path. A list is one field, unless it `opens`."""
+def _flatten(value: Any, path: str, opens_lists: bool) -> Iterator[tuple[str, str]]:
+    """Yield each field with its dotted path."""
     value = _by_class(value)
-    if isinstance(value, dict) or (isinstance(value, list) and opens(value)):
+    if isinstance(value, dict) or (isinstance(value, list) and opens_lists):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flatten(item, f"{path}.{key}" if path else str(key), opens)
+            yield from _flatten(item, f"{path}.{key}" if path else str(key), opens_lists)
     else:
         yield path, as_text(value)
 
 
-def leaves(
-    cells: "pd.Series[str]", name: str, source: str, *, every_list: bool = False
-) -> pd.DataFrame:
-    """Spread a column of JSON over a column for each field. Any other column gives none.
-
-    A list of several plain values stays whole, unless `every_list` is to be opened.
-    """
-
-    def opens(values: list[Any]) -> bool:
-        return every_list or len(values) < 2 or any(isinstance(item, dict) for item in values)
-
+def leaves(cells: "pd.Series[str]", name: str, source: str) -> pd.DataFrame:
+    """Spread a column of JSON over a column for each field. Any other column gives none."""
     records: list[dict[str, str]] = []
     paths: dict[str, str] = {}
     try:
@@ -141,7 +136,7 @@ def leaves(
             value = _DECODER.decode(text or "{}")
             if not isinstance(value, dict | list):
                 return pd.DataFrame(index=cells.index)
-            records.append(dict(_flatten(value, name, opens)))
+            records.append(dict(_flatten(value, name, opens_lists=True)))
             paths |= records[-1]
             check_shape(source, len(records), len(paths))
     except (json.JSONDecodeError, RecursionError):
@@ -163,7 +158,7 @@ def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str, name: str
                     'before it. Write each record as {"name": value, ...}.'
                 )
             if named:
-                fields = _flatten(record, "", lambda _: False)
+                fields = _flatten(record, "", opens_lists=False)
                 cells = {places.setdefault(path, len(places)): text for path, text in fields}
                 check_shape(source, number, len(places))
                 yield number, [cells.get(place, "") for place in range(len(places))]

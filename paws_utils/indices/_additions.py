@@ -7,21 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_mapping
-from paws_utils._tables import (
-    Column,
-    Source,
-    Table,
-    aliases,
-    assign_roles,
-    fits,
-    is_absent,
-    name_key,
-    parse_labels,
-    read_table,
-)
+from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
 from paws_utils.indices._gold import GoldTable
 from paws_utils.indices._read_gold import item_ids, read_numbers
@@ -53,14 +43,11 @@ def add_columns(
         for key in map(table.column, names) if names else _numeric_columns(table):
             column = read_numbers(table, key, {}).set_axis(items)
             if leak := _gives_gold_away(table.columns[key], column, gold):
-                verdict = (
-                    "so the figures may be too high"
-                    if names
-                    else "so it was not taken. To take it, list it in own_indices"
-                )
-                warn(f"The column {key} of {table.source} {leak}, {verdict}.")
+                found = f"The column {key} of {table.source} {leak}"
                 if not names:
+                    warn(f"{found}, so it was not taken. To take it, list it in own_indices.")
                     continue
+                warn(f"{found}, so the figures may be too high.")
             # A built-in index keeps its name even where it is absent.
             own = f"own_{key}" if name_key(key) in map(name_key, DEFINITIONS) else key
             _check_name(own, [*indices.values.columns, *values])
@@ -73,11 +60,8 @@ def add_columns(
 
 
 def _numeric_columns(table: Table) -> list[str]:
-    keys = [
-        key
-        for key, column in table.columns.items()
-        if fits(table.frame[key], parse_labels) and name_key(column.name) not in _NO_INDICES
-    ]
+    keys = [key for key in table.columns if tables.fits(table.frame[key], tables.parse_labels)]
+    keys = [key for key in keys if name_key(key) not in _NO_INDICES]
     if others := [key for key in table.columns if key not in keys]:
         note(f"Not taken, as text, groups or splits: {some(others, 20)}.")
     return keys
@@ -86,13 +70,10 @@ def _numeric_columns(table: Table) -> list[str]:
 def _gives_gold_away(header: Column, values: "pd.Series[float]", gold: GoldTable) -> str:
     """Say why a column looks like the gold, a part of it, or one of the ratings behind it."""
     slot = dimension_and_rater(header, gold.rubric)
-    if is_rater(header.name) or (
-        slot and (not slot[1] or is_rater(slot[1]) or is_derived(slot[1]))
-    ):
+    rest = slot[1] if slot else header.name
+    if is_rater(rest) or (slot and (not rest or is_derived(rest))):
         return "is named like the gold or a rater"
-    if gold.ratings and name_key(slot[1] if slot else header.name) in map(
-        name_key, gold.ratings.raters
-    ):
+    if gold.ratings and name_key(rest) in map(name_key, gold.ratings.raters):
         return "is named after a rater"
     for name, truth in gold.values.fillna(gold.provisional).items():
         both = pd.DataFrame({"truth": truth, "index": values}).dropna()
@@ -110,7 +91,7 @@ def _gives_gold_away(header: Column, values: "pd.Series[float]", gold: GoldTable
 def _warn_of_thousands(table: Table, column: str) -> None:
     """Warn of 1,234 beside 987. An index has no scale that would show up such a misreading."""
     cells = table.frame[column].str.strip()
-    cells = cells[~is_absent(cells)]
+    cells = cells[~tables.is_absent(cells)]
     for mark in ",.":
         marked = cells[cells.str.contains(mark, regex=False)]
         grouped = marked.str.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")
@@ -124,8 +105,8 @@ def _warn_of_thousands(table: Table, column: str) -> None:
 def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd.Index[Any]"]:
     """Read a table of indices. Return its other columns, and each row's item."""
     role = {"item": RATING_ROLES["item"]}
-    table = read_table(file, expected=[*aliases(*role.values()), *names])
-    if not (column := assign_roles(table, role, parameter="").get("item")):
+    table = tables.read_table(file, expected=[*tables.aliases(*role.values()), *names])
+    if not (column := tables.assign_roles(table, role, parameter="").get("item")):
         raise InputError(f"{table.source} needs a column named item, to join it to the gold.")
     items = item_ids(table, column)
     known = items.isin(gold.items.index)

@@ -12,15 +12,8 @@ from paws_utils._core.notes import note, warn
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.bootstrap import resampling_units
-from paws_utils._tables import (
-    Table,
-    id_keys,
-)
-from paws_utils.ratings import (
-    Dimension,
-    Ratings,
-    Rubric,
-)
+from paws_utils._tables import Table, id_keys
+from paws_utils.ratings import Dimension, Ratings, Rubric
 
 
 @dataclass(frozen=True, eq=False)

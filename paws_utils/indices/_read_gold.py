@@ -9,40 +9,14 @@ from typing import Any
 
 import pandas as pd
 
+from paws_utils import _tables as tables
+from paws_utils import ratings as rated
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_mapping
-from paws_utils._tables import (
-    Source,
-    Table,
-    aliases,
-    assign_roles,
-    candidates,
-    check_limit,
-    id_keys,
-    is_absent,
-    name_key,
-    parse_labels,
-    parse_numbers,
-    read_table,
-    read_words,
-    translate,
-)
+from paws_utils._tables import Source, Table, name_key
 from paws_utils.indices._gold import GoldTable, build_gold
-from paws_utils.ratings import (
-    ITEM_FACTS,
-    RATING_ROLES,
-    SAMPLE_NAME,
-    Ratings,
-    Rubric,
-    adjudicate,
-    dimension_and_rater,
-    gold_table,
-    is_derived,
-    is_rater,
-    load_ratings,
-    load_rubric,
-)
+from paws_utils.ratings import ITEM_FACTS, RATING_ROLES, SAMPLE_NAME, Ratings, Rubric, load_ratings
 
 _FACT_ROLES = {role: RATING_ROLES[role] for role in ("item", *ITEM_FACTS)}
 
@@ -63,7 +37,7 @@ def load_gold(
     `decided_in` if they are for these ratings.
     """
     with remarks() as said:
-        found = _read(gold, load_rubric(rubric), as_mapping(columns, "gold_columns"), ratings)
+        found = _read(gold, rated.load_rubric(rubric), as_mapping(columns, "gold_columns"), ratings)
         if isinstance(found, Ratings):
             found = _by_the_rules(found, ratings, decided_in)
     marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
@@ -88,13 +62,12 @@ def _read(
             raise InputError("gold and ratings are both empty. Name a file, such as gold.csv.")
         return ratings
     given = dict(named)
-    words = {} if rubric.find("words") else read_words(given.pop("words", None))
+    words = {} if rubric.find("words") else tables.read_words(given.pop("words", None))
     headers = [h for each in rubric.dimensions for h in (each.name, each.short, *each.aliases)]
+    headers += tables.aliases(*_FACT_ROLES.values())
     try:
         with remarks() as said:
-            table = read_table(
-                gold, expected=[*aliases(*_FACT_ROLES.values()), *headers, *given.values()]
-            )
+            table = tables.read_table(gold, expected=[*headers, *given.values()])
             found = _find_columns(table, rubric, given)
     except InputError as error:
         # Two rows of headers, or a sheet for each rater, make sense only as ratings.
@@ -110,11 +83,11 @@ def _read(
 
 def _by_the_rules(source: Ratings, ratings: Ratings | None, decided_in: str | Path) -> GoldTable:
     try:
-        adjudication = adjudicate(source, output_dir=decided_in)
+        adjudication = rated.adjudicate(source, output_dir=decided_in)
     except InputError as error:
         warn(f"The decisions in {decided_in} do not fit these ratings. {some([error])}")
-        adjudication = adjudicate(source)
-    frame = gold_table(adjudication).set_index("item")
+        adjudication = rated.adjudicate(source)
+    frame = rated.gold_table(adjudication).set_index("item")
     _need_texts(frame, source.name, "Give the texts as a second file, in the parameter texts.")
     note(source.notes[0] if source.name == SAMPLE_NAME else " ".join(source.notes))
     note(f"The gold comes from these ratings by the rules. {adjudication.notes[0]}")
@@ -132,26 +105,28 @@ def _find_columns(table: Table, rubric: Rubric, named: dict[str, Any]) -> dict[s
             raise unknown("entry in gold_columns", key, choices)
         given[key if key in _FACT_ROLES else rubric[key].name] = reference
     # As in a ratings sheet, "Meaning score (1-5)" is meaning.
-    slots = [(dimension_and_rater(c, rubric), name_key(c.name)) for c in table.columns.values()]
+    slots = [
+        (rated.dimension_and_rater(c, rubric), name_key(c.name)) for c in table.columns.values()
+    ]
     roles = {}
     for each in rubric.dimensions:
         names = [name_key(name) for name in (each.name, each.short, *each.aliases)]
         worded = [key for slot, key in slots if slot == (each.name, "")]
         roles[each.name] = " ".join(dict.fromkeys(names)) + " > " + " ".join(worded)
         roles[f"{each.name}_provisional"] = name_key(f"{each.name}_provisional")
-    return assign_roles(table, roles | _FACT_ROLES, given, parameter="gold_columns")
+    return tables.assign_roles(table, roles | _FACT_ROLES, given, parameter="gold_columns")
 
 
 def _holds_ratings(table: Table, rubric: Rubric, found: dict[str, str]) -> bool:
     """Tell a sheet with several raters' ratings of an item from a table with one value of it."""
-    if candidates(table, RATING_ROLES["rater"]):
+    if tables.candidates(table, RATING_ROLES["rater"]):
         key = found.get("item") or found.get("response")
         return key is None or not table.frame[key].is_unique
     if any(dimension.name in found for dimension in rubric.dimensions):
         return False
-    slots = (dimension_and_rater(column, rubric) for column in table.columns.values())
-    by_header = sum(slot is not None and not is_derived(slot[1]) for slot in slots)
-    return max(by_header, sum(map(is_rater, table.frame.columns))) > 1
+    slots = (rated.dimension_and_rater(column, rubric) for column in table.columns.values())
+    by_header = sum(slot is not None and not rated.is_derived(slot[1]) for slot in slots)
+    return max(by_header, sum(map(rated.is_rater, table.frame.columns))) > 1
 
 
 def _from_table(
@@ -198,11 +173,11 @@ def _need_texts(frame: pd.DataFrame, source: str, fix: str) -> None:
     for side in ("target", "response"):
         if side not in frame or not frame[side].any():
             raise MissingDataError(f"The indices need two texts, but {source} has no {side}. {fix}")
-        check_limit(source, frame[side].str.len().max(), "characters in one sentence")
+        tables.check_limit(source, frame[side].str.len().max(), "characters in one sentence")
 
 
 def _no_dimension(table: Table, rubric: Rubric, found: dict[str, str]) -> InputError:
-    rest = table.frame.drop(columns=list(found.values())).apply(parse_numbers)
+    rest = table.frame.drop(columns=list(found.values())).apply(tables.parse_numbers)
     scales = [
         f"{json.dumps(name)}: {{min: {math.floor(values.min())}, max: {math.ceil(values.max())}}}"
         for name, values in rest.items()
@@ -212,8 +187,8 @@ def _no_dimension(table: Table, rubric: Rubric, found: dict[str, str]) -> InputE
     return InputError(
         f"{table.source} has no column for a dimension of the rubric {rubric.name}; its columns "
         f"are {some(table.frame.columns, 20)}. If it holds several raters' ratings, pass it "
-        "through 07_gold. Else set rubric to one that names the gold columns with the ends of "
-        f"their scales, such as: dimensions: {{{example}}}"
+        "through 07_gold. Else give gold_columns: {DIMENSION: HEADER}, or a rubric that names the "
+        f"gold columns with the ends of their scales, such as: dimensions: {{{example}}}"
     )
 
 
@@ -221,7 +196,7 @@ def item_ids(table: Table, column: str | None) -> "pd.Series[str]":
     """Return each row's item. With no column for it, that is the row's place in the file."""
     if column is None:
         return table.frame.index.to_series().map(f"{table.unit} {{}}".format)
-    items = id_keys(table.frame[column])
+    items = tables.id_keys(table.frame[column])
     if (unclear := items.duplicated(keep=False) | (items == "")).any():
         raise InputError(
             f"{table.source}, column {column}: each row needs an item of its own, but these are "
@@ -233,9 +208,9 @@ def item_ids(table: Table, column: str | None) -> "pd.Series[str]":
 
 def read_numbers(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[float]":
     """Read a column of numbers, or of yes and no. A blank or NA is NaN, and other text an error."""
-    cells = translate(table.cells(column), words)
-    values = parse_labels(cells)
-    if (unread := values.isna() & ~is_absent(cells)).any():
+    cells = tables.translate(table.cells(column), words)
+    values = tables.parse_labels(cells)
+    if (unread := values.isna() & ~tables.is_absent(cells)).any():
         raise InputError(
             f"{table.source}, column {column}: expected numbers, but found "
             f"{table.examples(cells[unread])}. Correct these cells, or leave them blank."

@@ -1,5 +1,6 @@
 """From a file to checked pairs, with an account of every row."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,27 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import (
-    LIMITS,
-    Table,
-    aliases,
-    assign_roles,
-    candidates,
-    check_limit,
-    id_keys,
-    is_absent,
-    name_key,
-    parse_classes,
-    parse_labels,
-    parse_numbers,
-    read_sheets,
-    read_table,
-    read_words,
-    runs_backwards,
-    translate,
-)
+from paws_utils._tables import Table, name_key, parse_classes, parse_labels, read_table, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import Split
 
@@ -38,13 +22,14 @@ PAIR_ROLES = {
     " > premise",
     "sentence2": "sentence2 > question2 > #2String > text2 > text_b > sentence_b > sent2 > s2 > q2"
     " > hypothesis",
-    "label": "label is_duplicate quality labels gold_label gold true_label is_paraphrase paraphrase"
-    " > noisy_label",
+    "label": "label is_duplicate labels gold_label gold true_label is_paraphrase paraphrase"
+    " > quality > noisy_label",
     "group": "",
 }
 # Annotation tools put the question in `label`, and the annotator's verdict in such a column.
-_VERDICT = "answer verdict decision judgment judgement response annotation choice accept accepted"
-_APPROVALS = ("accept", "reject", "accepted", "rejected", "approve", "approved")
+_VERDICT = re.compile(
+    r"(?i)answer|verdict|decision|judg|response|annotation$|choice|accept|approv|correct|valid|vote"
+)
 _LISTED_ROWS = 50
 _WITH_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".json")
 
@@ -57,11 +42,13 @@ def read_pairs(
     Unless they have to be `labelled`, pairs with no labels at all come without that column.
     """
     given = dict(columns)
-    words = read_words(given.pop("words", None))
+    words = tables.read_words(given.pop("words", None))
     for role in given.keys() - PAIR_ROLES.keys():
         raise unknown("key in columns", role, [*PAIR_ROLES, "words"])
     with remarks() as said:
-        table, name = _read_part(data, part, [*aliases(*PAIR_ROLES.values()), *given.values()])
+        table, name = _read_part(
+            data, part, [*tables.aliases(*PAIR_ROLES.values()), *given.values()]
+        )
         roles = _find_roles(table, given, words, labelled)
         pairs, ids = _checked_pairs(table, roles, words, labelled)
     account = f"Read {count(len(ids), 'row')} from {table.source}"
@@ -78,14 +65,14 @@ def _read_part(data: Path | pd.DataFrame, part: str, expected: list[Any]) -> tup
     """Return the rows of one split, and its name."""
     if part and isinstance(data, Path) and data.suffix.lower() in _WITH_SHEETS:
         with remarks():
-            sheets = [name_key(sheet.name) for sheet in read_sheets(data, hidden=True)]
+            sheets = [name_key(sheet.name) for sheet in tables.read_sheets(data, hidden=True)]
         if name_key(part) in sheets:
             table = read_table(data, sheet=part, expected=expected)
             return table, table.source
     table = read_table(data, expected=expected)
     if not part:
         return table, table.source
-    if not (column := assign_roles(table, {"split": "split"}, parameter="").get("split")):
+    if not (column := tables.assign_roles(table, {"split": "split"}, parameter="").get("split")):
         note(f"{table.source} has no such sheet and no split column: split {part!r} is unused.")
         return table, table.source
     parts = table.frame[column].str.strip()
@@ -103,7 +90,7 @@ def _find_roles(
     def as_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
         return parse_classes(translate(cells, words))
 
-    roles = assign_roles(table, PAIR_ROLES, given, meanings={"label": as_labels})
+    roles = tables.assign_roles(table, PAIR_ROLES, given, meanings={"label": as_labels})
     if not table.has_header:
         guessed = _by_content(table, words).items()
         roles |= {r: key for r, key in guessed if r not in given and key not in roles.values()}
@@ -117,7 +104,7 @@ def _find_roles(
         )
     if "label" in roles and "label" not in given:
         _refuse_other_verdicts(table, roles)
-    if "label" in roles and not words and runs_backwards(roles["label"]):
+    if "label" in roles and not words and tables.runs_backwards(roles["label"]):
         raise InputError(
             f"{table.source}: the name of the column {roles['label']!r} says that 1 is not a "
             'paraphrase there. Say which is which, as in columns: "{label: '
@@ -136,7 +123,7 @@ def _by_content(table: Table, words: Mapping[str, str]) -> dict[str, str]:
         cells = translate(cells[cells != ""], words) if words else cells[cells != ""]
         if parse_labels(cells[cells != ""]).isin([0, 1, -1]).mean() > 0.9:
             labels.append(name)
-        elif parse_numbers(cells).isna().any():
+        elif tables.parse_numbers(cells).isna().any():
             texts.append(name)
     first = table.frame.columns[0]
     if len(texts) == 3 and texts[0] == first and not table.frame[first].str.contains(" ").any():
@@ -153,24 +140,26 @@ def _by_content(table: Table, words: Mapping[str, str]) -> dict[str, str]:
 
 def _refuse_other_verdicts(table: Table, roles: Mapping[str, str]) -> None:
     """Stop where the label column may hold only what was asked, and another the answer."""
-    labels = table.cells(roles["label"])
-    is_constant = labels.nunique() == 1 and len(labels) > 1
+    label = roles["label"]
+    is_constant = len(table.frame) > 1 and table.cells(label).nunique() == 1
     for key in (key for key in table.columns if key not in roles.values()):
-        is_named = bool(candidates(table, _VERDICT, among=[key], nested=True))
-        if not (is_named or (is_constant and parse_numbers(labels).isna().all())):
+        values = table.cells(key).drop_duplicates()
+        if not 1 < len(values) <= 3:
             continue
-        cells = table.cells(key)
-        approves = cells.str.strip().str.lower().isin(_APPROVALS).mean() > 0.5
-        is_verdict = cells.nunique() <= 3 if is_named else parse_classes(cells).notna().all()
-        if approves or (is_constant and is_verdict and cells.nunique() > 1):
-            unread = cells[parse_classes(cells).isna() & (cells != "")].unique()[:5]
-            words = f", words: {{{', '.join(f'{w}: 1 or 0' for w in unread)}}}" * bool(len(unread))
-            raise InputError(
-                f"{table.source}: the label could be in {roles['label']!r} "
-                f"({some(labels.unique())}) or in {key!r} ({some(cells.unique())}). Choose one, "
-                f'as in columns: "{{label: {key}{words}}}". A word that maps to null leaves its '
-                "rows out."
-            )
+        rejects = values.str.fullmatch(r"(?i)reject(ed)?").any()
+        found = f"{table.source}: the label could be in {label!r} or in {key!r} ({some(values)})."
+        unread = ", ".join(
+            f"{word}: 1 or 0" for word in values[parse_classes(values).isna()] if word
+        )
+        words = f", words: {{{unread}}}" if unread else ""
+        choose = f'To take {key!r}, set columns to "{{label: {key}{words}}}".'
+        keep = f'To keep {label!r} as it is, set columns to "{{label: {label}}}".'
+        if is_constant and (rejects or _VERDICT.search(key)):
+            raise InputError(f"{found} {choose} A word that maps to null drops its rows. {keep}")
+        if rejects:
+            raise InputError(f"{found} Correct or remove the rows that were rejected. {keep}")
+        if is_constant:
+            warn(f"{found} The first was taken, though it never varies. {choose}")
 
 
 def _checked_pairs(
@@ -179,7 +168,7 @@ def _checked_pairs(
     """Return the pairs that can be used, and the id of every row."""
     frame = table.frame
     _check_sentences(table, roles)
-    ids = id_keys(frame[roles["id"]]) if "id" in roles else _numbered(frame.index)
+    ids = tables.id_keys(frame[roles["id"]]) if "id" in roles else _numbered(frame.index)
     pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
     pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
     others = frame.drop(columns=list(roles.values()))
@@ -212,9 +201,9 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
     unit = "characters in one sentence"
     for role in ("sentence1", "sentence2"):
         lengths = table.frame[roles[role]].str.len()
-        place = f"{table.source}, {table.rows(lengths.index[lengths > LIMITS[unit]])},"
+        place = f"{table.source}, {table.rows(lengths.index[lengths > tables.LIMITS[unit]])},"
         fix = "Shorten or remove it; an unclosed quotation mark can also cause this."
-        check_limit(place, lengths.max(), unit, fix)
+        tables.check_limit(place, lengths.max(), unit, fix)
     opening = table.frame[roles["sentence1"]].head(20)
     if table.find("qid1") and opening.str.fullmatch(r"[\d(),:]+(/[\d(),:]+)+").all():
         raise MissingDataError(
@@ -226,7 +215,7 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
 def _labels(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[int]":
     """Read the labels as 1 and 0, and as -1 where there is none."""
     cells = translate(table.cells(column), words)
-    labels = parse_labels(cells).mask(is_absent(cells), -1)
+    labels = parse_labels(cells).mask(tables.is_absent(cells), -1)
     if len(wrong := cells[~labels.isin([1, 0, -1])]):
         raise InputError(
             f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "

@@ -3,24 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from rapidfuzz import fuzz
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import (
-    Sheet,
-    assign_roles,
-    id_keys,
-    name_key,
-    parse_numbers,
-    read_sheets,
-    shown_source,
-    to_table,
-    translate,
-)
+from paws_utils._tables import Sheet, parse_numbers, shown_source
 from paws_utils.ratings._rubric import Rubric
 
 _NEEDED = ("item", "dimension", "decision")
@@ -47,7 +39,13 @@ def collect_decisions(
     has_queue = queue is not None and record_input(queue).exists()
     parts = [_read(path).assign(own=False) for path in paths]
     if queue and has_queue:
-        parts.append(_read_own(queue).assign(own=True))
+        try:
+            parts.append(_read(queue).assign(own=True))
+        except InputError as error:
+            raise InputError(
+                f"{error} This queue may hold decisions, so it was left as it is. Repair it, or "
+                "move it out of the output folder to get a new one."
+            ) from None
     if not parts:
         nothing = pd.DataFrame(columns=["decision", "place", "note", "copied"], dtype="str")
         return Decisions(nothing.astype({"decision": float}), False)
@@ -83,9 +81,9 @@ def _is_current(queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[
 
 
 def _same_file(path: Path, queue: Path | None) -> bool:
-    if queue is None:
-        return False
-    return path == queue or (path.exists() and queue.exists() and path.samefile(queue))
+    return (
+        bool(queue and queue.exists() and path.exists() and path.samefile(queue)) or path == queue
+    )
 
 
 def _join_notes(notes: "pd.Series[str]") -> str:
@@ -109,24 +107,14 @@ def warn_of_copies(queue: Path, files: list[Path | pd.DataFrame]) -> None:
             )
 
 
-def _read_own(queue: Path) -> pd.DataFrame:
-    try:
-        return _read(queue)
-    except InputError as error:
-        raise InputError(
-            f"{error} This queue may hold decisions, so it was left as it is. Repair it, or move "
-            "it out of the output folder to get a new one."
-        ) from None
-
-
 def _header_row(sheet: Sheet) -> int | None:
     rows = enumerate(sheet.cells.head(50).to_numpy())
-    return next((at for at, row in rows if set(_NEEDED) <= set(map(name_key, row))), None)
+    return next((at for at, row in rows if set(_NEEDED) <= set(map(tables.name_key, row))), None)
 
 
 def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
     """Read every sheet that is laid out as a queue: people split one among themselves."""
-    headers = [(sheet, _header_row(sheet)) for sheet in read_sheets(path, hidden=True)]
+    headers = [(sheet, _header_row(sheet)) for sheet in tables.read_sheets(path, hidden=True)]
     if all(at is None for _, at in headers):
         raise InputError(
             f"{shown_source(path)} is not an adjudication queue: it needs the columns "
@@ -138,8 +126,10 @@ def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
             note(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
         if at is None or at + 1 == len(sheet.cells):
             continue
-        table = to_table(sheet, (*_NEEDED, *_OPTIONAL))
-        found = assign_roles(table, {name: name for name in (*_NEEDED, *_OPTIONAL)}, parameter="")
+        table = tables.to_table(sheet, (*_NEEDED, *_OPTIONAL))
+        found = tables.assign_roles(
+            table, {name: name for name in (*_NEEDED, *_OPTIONAL)}, parameter=""
+        )
         part = pd.DataFrame({name: table.frame[key].str.strip() for name, key in found.items()})
         part = part.reindex(columns=[*_NEEDED, *_OPTIONAL], fill_value="")
         part["place"] = [f"{table.source}, {table.unit} {row}" for row in part.index]
@@ -157,11 +147,7 @@ def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
 
 
 def _plain(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return (
-        texts.str.replace(UNWRITABLE, " ", regex=True)
-        .str.replace(r"\s+", " ", regex=True)
-        .str.strip()
-    )
+    return texts.str.replace(f"({UNWRITABLE}|\\s)+", " ", regex=True).str.strip()
 
 
 def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
@@ -172,21 +158,20 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     number: dict[tuple[str, str], int] = {}
     for items in (_plain(cells["item"]), cells["item"]):
         number |= zip(zip(items, cells["dimension"], strict=True), cells.index, strict=True)
-    keys = zip(id_keys(rows["item"]), _plain(rows["item"]), dimensions, strict=True)
+    keys = zip(tables.id_keys(rows["item"]), _plain(rows["item"]), dimensions, strict=True)
     found_at = [
         number.get((item, name), number.get((plain, name), -1)) for item, plain, name in keys
     ]
     rows = rows.assign(
         dimension=dimensions,
-        decision=parse_numbers(translate(rows["text"].str.normalize("NFKC"), {})),
+        decision=parse_numbers(tables.translate(rows["text"].str.normalize("NFKC"), {})),
         cell=pd.Series(found_at, rows.index, int),
     )
     rows = rows.join(
         cells[["target", "response", "ratings", "lowest", "highest"]].add_suffix("_now"), on="cell"
     )
-    rows["changed"] = (rows["ratings"] != "") & (
-        _plain(rows["ratings"]) != _plain(rows["ratings_now"])
-    )
+    then, now = _plain(rows["ratings"]), _plain(rows["ratings_now"])
+    rows["changed"] = (then != "") & (then != now)
     rows["moved"] = _on_other_texts(rows, cells)
     outside = rows["decision"].map("{:zg}".format).astype("str") + " from " + rows["file"]
     rows["copied"] = rows["copied"].where(rows["own"], outside)
@@ -202,25 +187,20 @@ def _on_other_texts(rows: pd.DataFrame, cells: pd.DataFrame) -> list[bool]:
         return list(zip(*columns, strict=True)) or [()] * len(table)
 
     of_any_item, moved = set(texts(cells)), []
-    for then, now, row in zip(
-        texts(rows), texts(rows, "_now"), rows.to_dict("records"), strict=True
-    ):
-        differing = [
-            pair for pair in zip(then, now, strict=True) if all(pair) and len(set(pair)) > 1
-        ]
-        is_edit = then not in of_any_item and all(fuzz.ratio(*p) >= _SMALL_EDIT for p in differing)
-        moved.append(bool(differing) and not is_edit)
-        if differing and is_edit and row["text"]:
-            warn(f"Item {row['item']!r} was edited after its decision, which still stands.")
+    both = zip(rows["item"], rows["text"], texts(rows), texts(rows, "_now"), strict=True)
+    for item, decision, then, now in both:
+        changes = [(old, new) for old, new in zip(then, now, strict=True) if "" != old != new != ""]
+        is_edit = then not in of_any_item and all(fuzz.ratio(*c) >= _SMALL_EDIT for c in changes)
+        moved.append(bool(changes) and not is_edit)
+        if changes and is_edit and decision:
+            warn(f"Item {item!r} was edited after its decision, which still stands.")
     return moved
 
 
 def _without_outdated_copies(rows: pd.DataFrame) -> pd.DataFrame:
     """Let a file correct the decision that an earlier run copied from it into the queue."""
     given = rows[~rows["own"] & (rows["text"] != "")]
-    newer = dict(
-        zip(zip(given["cell"], given["file"], strict=True), given["decision"], strict=True)
-    )
+    newer = given.set_index(["cell", "file"])["decision"].to_dict()
     rows = rows.copy()
     for at in rows.index[rows["own"] & (rows["copied"] != "") & (rows["cell"] >= 0)]:
         row = rows.loc[at].to_dict()
@@ -237,41 +217,39 @@ def _without_outdated_copies(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _refuse_faults(decided: pd.DataFrame, rubric: Rubric) -> None:
-    known = decided[decided["cell"] >= 0]
-    clashing = set(known["cell"][known.groupby("cell")["decision"].transform("nunique") > 1])
-    lines = []
-    for row in decided.to_dict("records"):
-        low, high, now = row["lowest_now"], row["highest_now"], row["ratings_now"]
-        if row["cell"] < 0:
-            fault = (
-                "the ratings have no such item and dimension. Check both, or move this file away"
-            )
-        elif row["changed"]:
-            fault = (
-                f"the ratings have changed from ({row['ratings']}) to ({now}). Empty the decision"
-            )
-            fault += "" if pd.isna(low) else ", or confirm it by putting the new ratings in its row"
-        elif row["moved"]:
-            fault = (
-                f"it was made on other texts ({row['response'][:60]!r}, now "
-                f"{row['response_now'][:60]!r}). If the items were renumbered, correct the item in "
-                "its row; to confirm it, put the new texts there"
-            )
-        elif pd.isna(low):
-            fault = f"the ratings ({now}) need no decision. Empty it"
-        elif not (
-            rubric[row["dimension"]].allows(row["decision"])
-            and low <= round(row["decision"], 9) <= high
-        ):
-            step = rubric[row["dimension"]].step
-            kind = "a whole number" if step == 1 and low % 1 == 0 else f"in steps of {step:g}"
-            fault = f"it must be {kind} from {low:g} to {high:g}"
-        elif row["cell"] in clashing:
-            fault = "another row decides this cell otherwise. Empty one, or make them equal"
-        else:
-            continue
-        cell = f"item {row['item']!r} on {row['dimension']}"
-        lines.append(f"- {row['place']}, {cell}, decision {row['text'][:40]!r}: {fault}.")
+    clashes = decided.groupby("cell")["decision"].transform("nunique") > 1
+    lines = [
+        f"- {row['place']}, item {row['item']!r} on {row['dimension']}, decision "
+        f"{row['text'][:40]!r}: {fault}."
+        for row in decided.assign(clashes=clashes).to_dict("records")
+        if (fault := _fault(row, rubric))
+    ]
     if lines:
         head = f"Refused {count(len(lines), 'decision')}. No queue or result was changed."
         raise InputError("\n".join([head, *lines]))
+
+
+def _fault(row: dict[Any, Any], rubric: Rubric) -> str:
+    low, high, now = row["lowest_now"], row["highest_now"], row["ratings_now"]
+    if row["cell"] < 0:
+        return "the ratings have no such item and dimension. Check both, or move this file away"
+    if row["changed"]:
+        confirm = "" if pd.isna(low) else ", or confirm it by putting the new ratings in its row"
+        change = f"the ratings have changed from ({row['ratings']}) to ({now})"
+        return f"{change}. Empty the decision{confirm}"
+    if row["moved"]:
+        return (
+            f"it was made on other texts ({row['response'][:60]!r}, now "
+            f"{row['response_now'][:60]!r}). If the items were renumbered, correct the item in its "
+            "row; to confirm it, put the new texts there"
+        )
+    if pd.isna(low):
+        return f"the ratings ({now}) need no decision. Empty it"
+    scale = rubric[row["dimension"]]
+    if not (scale.allows(row["decision"]) and low <= round(row["decision"], 9) <= high):
+        kind = (
+            "a whole number" if scale.step == 1 and low % 1 == 0 else f"in steps of {scale.step:g}"
+        )
+        return f"it must be {kind} from {low:g} to {high:g}"
+    clash = "another row decides this cell otherwise. Empty one, or make them equal"
+    return clash if row["clashes"] else ""

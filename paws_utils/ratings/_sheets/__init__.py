@@ -12,20 +12,12 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._tables import Source, row_list, shown_source, translate
 from paws_utils.ratings._rubric import Ratings, Rubric, load_rubric
+from paws_utils.ratings._sheets import cells as checks
 from paws_utils.ratings._sheets import sources
-from paws_utils.ratings._sheets.cells import (
-    check_guessed_items,
-    filled_cells,
-    find_faults,
-    is_missing,
-    item_facts,
-    item_rows,
-    list_faults,
-    with_values,
-)
+from paws_utils.ratings._sheets.cells import filled_cells, is_missing, item_facts, item_rows
 from paws_utils.ratings._sheets.headers import parse_choices
 from paws_utils.ratings._sheets.layout import Layout
-from paws_utils.ratings._sheets.starter import starter_rubric
+from paws_utils.ratings._sheets.sources import starter_rubric
 
 SAMPLE_NAME = "the sample"
 # With more than this share of a dimension off its scale, the rubric is the likelier fault.
@@ -77,7 +69,7 @@ def _read(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one row a rating, and one row an item."""
     layouts = [layout for layout, _ in read]
-    check_guessed_items(read)
+    checks.check_guessed_items(read)
     alone = len(read) == 1 and not layouts[0].roles.keys() & {"rater", "dimension"}
     rows = [item_rows(layout, numbered=alone) for layout in layouts]
     if any("item" not in x.roles and not x.row_for_each_rater for x in layouts):
@@ -123,13 +115,13 @@ def _checked(
     if cells.empty:
         raise InputError(f"{layouts[0].table.source} has no rating yet: every such cell is blank.")
     known = {text: dimension.name if dimension else "" for text, dimension in names.items()}
-    cells = with_values(cells.assign(dimension=cells["dimension"].map(known)))
-    faults = find_faults(cells, rubric)
+    cells = checks.with_values(cells.assign(dimension=cells["dimension"].map(known)))
+    faults = checks.find_faults(cells, rubric)
     if len(faults):
         off = cells.loc[faults.index[faults.str.startswith("is off")], "dimension"].value_counts()
         misfit = (off[off > 2] / cells["dimension"].value_counts() > _MISFIT_SHARE).any()
         starter = f"\n{starter_rubric(layouts)}" if misfit else ""
-        raise InputError(list_faults(cells, faults) + starter)
+        raise InputError(checks.list_faults(cells, faults) + starter)
     again = cells.duplicated(["item", "rater", "dimension"])
     for (source, unit), rows in cells[again].groupby(["source", "unit"], sort=False)["row"]:
         where = row_list(str(unit), rows.unique(), 10)

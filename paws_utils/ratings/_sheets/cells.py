@@ -1,10 +1,8 @@
 """From layouts to one row a filled cell, and the check that lists every faulty cell at once."""
 
 from collections.abc import Iterable
-from functools import reduce
 from os.path import commonprefix
 
-import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, some
@@ -17,6 +15,8 @@ from paws_utils.ratings._sheets.layout import Layout
 _CELL = ["item", "rater", "dimension"]
 # Enough for every slip of the hand. More than this of one fault is a wrong rubric or layout.
 _MOST_ROWS, _MOST_LINES = 200, 500
+# A study may have this share of items with one rater. More suggests that items were split up.
+_FEW = 0.25
 
 
 def _names(cells: "pd.Series[str]") -> "pd.Series[str]":
@@ -46,9 +46,7 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
         # A blank part of a longer name was merged with the cell above before it became CSV.
         named = (parts != "").any(axis=1)
         filled = parts.where(parts != "").ffill().fillna("")
-        item = reduce(
-            lambda left, right: left + " / " + right, (part for _, part in filled.items())
-        )
+        item = filled.iloc[:, 0].str.cat(filled.iloc[:, 1:], sep=" / ")
         rows["item"] = item.where(named, "")
     elif numbered:
         rows["item"] = [f"{table.unit} {number}" for number in rows.index]
@@ -67,10 +65,11 @@ def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.Data
     """Return every cell of the rating columns as text, with its item, rater and dimension."""
     table, by_rater = layout.table, layout.row_for_each_rater
 
-    def role(name: str, default: str) -> "pd.Series[str] | str":
+    def role(name: str, default: "pd.Series[str] | str") -> "pd.Series[str] | str":
         return _names(table.frame[layout.roles[name][0]]) if name in layout.roles else default
 
-    raters, dimensions = role("rater", rater), role("dimension", "")
+    rows = table.frame.index.to_series().map(f"{table.unit} {{}}".format)
+    raters, dimensions = role("rater", rows if by_rater else rater), role("dimension", "")
     cells = pd.concat(
         pd.DataFrame(
             {
@@ -89,40 +88,38 @@ def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.Data
 
 
 def check_guessed_items(layouts: list[tuple[Layout, str]]) -> None:
-    """Stop where a column that was taken as part of the item may describe the rater instead."""
-    parts, raters = [], []
+    """Stop where a column that was taken as part of the item may describe the rating instead."""
+    sheets = []
     for layout, rater in layouts:
         table, roles = layout.table, layout.roles
         if layout.item_is_guessed and (rater or "rater" in roles):
-            names = {key: table.columns[key].name or key for key in roles["item"]}
-            names = names if len(set(names.values())) == len(names) else {k: k for k in names}
-            parts.append(table.frame[list(names)].rename(columns=names).replace("", None).ffill())
-            raters += (
-                list(table.frame[roles["rater"][0]]) if not rater else [rater] * len(parts[-1])
-            )
-    if not parts:
+            # A label holds the column's letter, which may differ from one file to the next.
+            named = {table.columns[key].name or key: table.frame[key] for key in roles["item"]}
+            raters = table.frame[roles["rater"][0]] if "rater" in roles else rater
+            sheets.append(pd.DataFrame(named).replace("", None).ffill().assign(**{"": raters}))
+    if not sheets:
         return
-    rows = pd.concat(parts, ignore_index=True).fillna("")
-    items, of_rater = (
-        len(rows.drop_duplicates()),
-        rows.groupby(np.array(raters)).nunique().max() == 1,
-    )
-    for name in rows.columns[1:] if not of_rater.any() else rows.columns[of_rater]:
-        rest = rows.drop(columns=rows.columns[of_rater] if of_rater.any() else name)
-        if rest.columns.empty or len(rest.drop_duplicates()) == items:
-            continue
+    rows = pd.concat(sheets).fillna("").drop_duplicates()
+    parts = [name for name in rows.columns if name]
+    raters_of = rows.value_counts(parts)
+    attributes = [name for name in parts if rows.groupby("")[name].nunique().max() == 1]
+    if not any(rows[name].nunique() > 1 for name in attributes):
+        attributes = []
+    spares = [attributes] if attributes else [[name] for name in parts]
+    shorter = [[name for name in parts if name not in spare] for spare in spares]
+    # A column is needed if, without it, somebody would have rated an item twice.
+    shorter = [rest for rest in shorter if rest and not rows.duplicated([*rest, ""]).any()]
+    if shorter := [rest for rest in shorter if len(rows.value_counts(rest)) < len(raters_of)]:
+        spare = [name for name in parts if not all(name in rest for rest in shorter)]
+        options = " or ".join(f"{{item: [{some(names, 20)}]}}" for names in (*shorter, parts))
         doubt = (
-            f"{layouts[0][0].table.source} has no column called item, and {name!r} could be "
-            "part of the item or say something about the rater or the rating. Give columns: "
-            f"{{item: [{some(rest.columns, 20)}]}} or {{item: [{some(rows.columns, 20)}]}}."
+            f"{layouts[0][0].table.source} has no column called item, and "
+            f"{some(map(repr, spare))} could be part of the item or say something about the rater "
+            f"or the rating. Name the columns that identify an item, as in columns: {options}."
         )
-        if of_rater.any():
+        if attributes or (raters_of == 1).mean() > _FEW:
             raise InputError(doubt)
-        # Nobody would rate an item twice without it, so it need not tell items apart.
-        if len(rest.assign(rater_=raters).drop_duplicates()) == len(
-            rows.assign(rater_=raters).drop_duplicates()
-        ):
-            warn(f"{doubt} It was taken as part of the item.")
+        warn(f"{doubt} All were taken.")
 
 
 def is_missing(texts: "pd.Series[str]", codes: Iterable[object]) -> "pd.Series[bool]":
@@ -157,10 +154,10 @@ def find_faults(cells: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
 def list_faults(cells: pd.DataFrame, faults: "pd.Series[str]") -> str:
     """Name the sheet, row and column of each faulty cell, and say what to do."""
     faulty = cells.loc[faults.index].assign(fault=faults)
-    keys = ["source", "unit", "column", "text", "fault"]
+    alike = faulty.groupby(["source", "unit", "column", "text", "fault"], sort=False)["row"]
     lines = [
         f"- {source}, {row_list(unit, rows, _MOST_ROWS)}, column {column}: {text[:40]!r} {fault}"
-        for (source, unit, column, text, fault), rows in _rows_by(faulty, keys).items()
+        for source, unit, column, text, fault, rows in alike.agg(list).reset_index().to_numpy()
     ]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"- and {count(len(lines) - _MOST_LINES, 'more fault')}"]
@@ -175,20 +172,12 @@ def list_faults(cells: pd.DataFrame, faults: "pd.Series[str]") -> str:
     return "\n".join([f"{count(len(faults), 'rating')} cannot be used:", *lines, " ".join(advice)])
 
 
-def _rows_by(cells: pd.DataFrame, keys: list[str]) -> dict[tuple[str, ...], list[int]]:
-    grouped: dict[tuple[str, ...], list[int]] = {}
-    for *key, row in cells[[*keys, "row"]].to_numpy().tolist():
-        grouped.setdefault(tuple(key), []).append(row)
-    return grouped
-
-
 def with_values(cells: pd.DataFrame) -> pd.DataFrame:
     """Parse each cell, and give each rater one spelling, the first."""
-    raters = cells["rater"].unique()
-    spellings = {name.casefold(): name for name in raters[::-1]}
+    keys = cells["rater"].str.normalize("NFKC").str.casefold().str.rstrip(".")
     return cells.assign(
         value=parse_numbers(cells["text"].str.normalize("NFKC")),
-        rater=cells["rater"].map({name: spellings[name.casefold()] for name in raters}),
+        rater=cells["rater"].groupby(keys).transform("first"),
     )
 
 

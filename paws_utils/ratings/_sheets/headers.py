@@ -4,29 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import unknown
 from paws_utils._core.notes import note
 from paws_utils._core.parameters import as_list
-from paws_utils._tables import (
-    Column,
-    Sheet,
-    Table,
-    aliases,
-    each_cell,
-    id_key,
-    name_key,
-    parse_numbers,
-    read_words,
-    row_list,
-    to_table,
-    translate,
-)
+from paws_utils._tables import Column, Sheet, Table, name_key, parse_numbers
 from paws_utils.ratings._rubric import Rubric
 
 RATING_ROLES = {
@@ -34,7 +23,7 @@ RATING_ROLES = {
     "rater": "rater > rater_id > rater_name > annotator > annotator_id > judge > coder > grader"
     " > worker > worker_id",
     "dimension": "dimension > criterion > aspect > variable",
-    "value": "value rating score grade",
+    "value": "value > rating > score > grade",
     "group": "group > group_id > target_id > question_id",
     "target": "target > clean_target_sentence > target_sentence > sentence1 > reference_answer"
     " > original",
@@ -46,12 +35,13 @@ RATING_ROLES = {
 _NO_RATER = re.compile(
     r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|sum|total|diff|"
     r"difference|gap|gold|final|consensus|adjudicated|resolved|provisional|agree|agreement|summary|"
-    r"zscore|notes?|comments?|reason|explanation|confidence|time|count|number|num|reversed)"
+    r"zscore|notes?|comments?|reason|explanation|confidence|time|count|number|num|reversed|"
+    r"majority|range|spread|stdev|votes|raters|annotators)"
     r"(?![^\W\d_])",
     re.IGNORECASE,
 )
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
-_ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|trial|q)[\W_]*\d+")
+_ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|trial|s?q)[\W_]*\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
 _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
 _FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)
@@ -78,21 +68,17 @@ class Choices:
 def parse_choices(columns: Mapping[str, Any], rubric: Rubric) -> Choices:
     """Check the `columns` parameter."""
     given = dict(columns)
-    choices = Choices({}, [], {} if rubric.find("words") else read_words(given.pop("words", None)))
+    choices = Choices(
+        {}, [], {} if rubric.find("words") else tables.read_words(given.pop("words", None))
+    )
     for key, value in given.items():
         if key in (*RATING_ROLES, "ignore"):
             choices.roles[key] = [str(header) for header in as_list(value, key)]
             continue
         dimension = rubric.find(key)
         if not dimension and key != "raters":
-            names = [
-                *RATING_ROLES,
-                "raters",
-                "ignore",
-                "words",
-                *(each.name for each in rubric.dimensions),
-            ]
-            raise unknown("entry in columns", key, names)
+            settings = [*RATING_ROLES, "raters", "ignore", "words"]
+            raise unknown("entry in columns", key, settings + [x.name for x in rubric.dimensions])
         if isinstance(value, dict):
             by_rater = value
         elif isinstance(value, list) and dimension:
@@ -123,6 +109,7 @@ def is_item(header: str) -> bool:
     return bool(_ITEM.fullmatch(_bare(header)))
 
 
+@lru_cache(maxsize=tables.LIMITS["columns"])
 def splits(header: str) -> list[tuple[str, str]]:
     """List each way to read a header as a name and the rest, the longest name first."""
     found = []
@@ -139,16 +126,16 @@ def dimension_and_rater(column: Column, rubric: Rubric) -> tuple[str, str] | Non
     for text, other in ((column.name, column.above), (column.above, column.name)):
         for name, rest in splits(text):
             if dimension := rubric.find(name):
-                return dimension.name, id_key(f"{_bare(other)} {rest}")
+                return dimension.name, tables.id_key(f"{_bare(other)} {rest}")
     return None
 
 
 def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     """Find one or two rows of headers, and give any rows beneath under each column's label."""
     top = sheet.cells.head(_SEARCHED_ROWS)
-    values = set(aliases(RATING_ROLES["value"]))
+    values = set(tables.aliases(RATING_ROLES["value"]))
     given = (header for headers in choices.roles.values() for header in headers)
-    roles = {name_key(name) for name in (*aliases(*RATING_ROLES.values()), *given)}
+    roles = {name_key(name) for name in (*tables.aliases(*RATING_ROLES.values()), *given)}
     upper, lower = (0, 0) if sheet.named else _header_rows(top, rubric, roles)
     high, low = (top.iloc[at].str.strip().tolist() for at in (upper, lower))
     columns = {}
@@ -158,9 +145,7 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
         columns[column.label] = column
 
     body = sheet.cells.iloc[lower + 1 :]
-    again = body.index[
-        (each_cell(body, lambda cells: cells) == top.iloc[lower].to_numpy()).all(axis=1)
-    ]
+    again = body.index[(body.to_numpy() == top.iloc[lower].to_numpy()).all(axis=1)]
     described = takewhile(lambda row: _describes(body.loc[row], low), body.index[:2])
     totals = list(takewhile(lambda row: _is_total(body.loc[row]), reversed(body.index)))[::-1]
     skipped = {
@@ -170,12 +155,12 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     }
     for what, rows in skipped.items():
         if rows:
-            note(f"Skipped {what} in {sheet.source}: {row_list(sheet.unit, rows)}.")
+            note(f"Skipped {what} in {sheet.source}: {tables.row_list(sheet.unit, rows)}.")
     body = body.drop([row for rows in skipped.values() for row in rows], errors="ignore")
     if body.empty:
         return None
     header = pd.DataFrame([list(columns)], top.index[[lower]], top.columns, "str")
-    table = to_table(replace(sheet, cells=pd.concat([header, body]), named=True))
+    table = tables.to_table(replace(sheet, cells=pd.concat([header, body]), named=True))
     return replace(table, headers=columns).opened(choices.headers)
 
 
@@ -183,7 +168,7 @@ def _describes(row: "pd.Series[str]", header: list[str]) -> bool:
     """Tell a row that survey tools put under the header, with each column's wording or its id."""
     cells = [(text, name) for text, name in zip(row, header, strict=True) if text]
     restates = any(name_key(text) == name_key(name) != "" for text, name in cells)
-    is_worded = parse_numbers(translate(row, {})).isna().all()
+    is_worded = parse_numbers(row).isna().all()
     return bool(is_worded and (restates or all(text.startswith('{"') for text, _ in cells)))
 
 
@@ -201,7 +186,7 @@ def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[in
         return bool(dimension) or name_key(text) in roles or is_rater(text)
 
     rows = top.to_numpy().tolist()
-    numbers = ~np.isnan(each_cell(top, parse_numbers))
+    numbers = ~np.isnan(tables.each_cell(top, parse_numbers))
     # A row of data may name a rater and a dimension too, so its numbers count against it.
     scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1)
     if scores.max() > 1:

@@ -1,6 +1,5 @@
 """Which columns of one sheet name the item, the rater and the dimension, and which hold ratings."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,43 +8,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.notes import warn
-from paws_utils._tables import (
-    Sheet,
-    Table,
-    aliases,
-    assign_roles,
-    candidates,
-    each_cell,
-    name_key,
-    parse_numbers,
-    pattern_matches,
-    translate,
-)
+from paws_utils._tables import Sheet, Table, candidates, parse_numbers
 from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.headers import (
-    RATING_ROLES,
-    Choices,
-    dimension_and_rater,
-    find_table,
-    is_derived,
-    is_item,
-    is_rater,
-)
+from paws_utils.ratings._sheets import headers
+from paws_utils.ratings._sheets.headers import RATING_ROLES, Choices, is_item, is_rater
 
 # A column's dimension, and its rater or, where each row is a rater's, its item. Where one is empty,
 # each row, or the sheet, has to give it.
 Slot = tuple[str, str]
 
-# What forms and survey tools add to each submission, and what may name the person who made it.
-_SUBMISSION = "timestamp start_date end_date recorded_date start_time completion_time submitted_at"
+# What a form adds to each submission: a date, an id, and perhaps the person who made it.
+_DATE = r"\d{1,4}([-/.])\d\d?\1\d{2,4}"
+_SUBMISSION = "response_id > id"
 _PERSON = (
     "name > your_name > respondent > respondent_id > participant > participant_id > subject"
     " > subject_id > email > email_address > username > prolific_pid"
 )
-_FEWEST_TO_TELL_A_COUNT = 5
-_MOST_RATERS_OF_A_PERSON = 3
+# How many raters a sheet with a column for each usually has, and has at most.
+_USUAL_RATERS, _MOST_RATERS = 3, 8
 
 
 @dataclass(eq=False)
@@ -74,8 +57,10 @@ class Layout:
     def numbers(self) -> pd.DataFrame:
         """The columns that hold mostly numbers, as such."""
         frame = self.table.frame
-        values = each_cell(frame, lambda cells: parse_numbers(translate(cells, self.words)))
-        filled = each_cell(frame, lambda cells: cells != "").sum(axis=0)
+        values = tables.each_cell(
+            frame, lambda cells: parse_numbers(tables.translate(cells, self.words))
+        )
+        filled = tables.each_cell(frame, lambda cells: cells != "").sum(axis=0)
         numeric = 2 * (~np.isnan(values)).sum(axis=0) > filled
         return pd.DataFrame(values[:, numeric], frame.index, frame.columns[numeric])
 
@@ -102,33 +87,36 @@ class Layout:
 
 def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None:
     """Recognise the layout of a sheet that has rows. It has no slots if it holds no ratings."""
-    if (table := find_table(sheet, rubric, choices)) is None:
+    if (table := headers.find_table(sheet, rubric, choices)) is None:
         return None
     layout = Layout(table, choices.words)
     for role, references in choices.roles.items():
         if found := [key for reference in references for key in table.find(reference)]:
             layout.roles[role] = found
     for reference, dimension, rest in choices.ratings:
-        named = dict.fromkeys(table.find(reference), rest) or pattern_matches(table, reference)
+        named = dict.fromkeys(table.find(reference), rest) or tables.pattern_matches(
+            table, reference
+        )
         layout.slots |= {key: (dimension, name) for key, name in named.items()}
     named_dimensions = _dimensions(layout.slots)
     # A rubric may call a dimension "score" or "answer".
     plain = {key: column for key in layout.unused if not (column := table.columns[key]).above}
     free = [key for key, column in plain.items() if not rubric.find(column.name)]
-    usual = {r: names for r, names in RATING_ROLES.items() if r not in (*choices.roles, "value")}
-    layout.roles |= {r: [key] for r, key in assign_roles(table, usual, among=free).items()}
-    slots = {k: dimension_and_rater(table.columns[k], rubric) for k in layout.unused}
+    usual = {role: names for role, names in RATING_ROLES.items() if role not in choices.roles}
+    layout.roles |= {
+        role: [key] for role, key in tables.assign_roles(table, usual, among=free).items()
+    }
+    slots = {k: headers.dimension_and_rater(table.columns[k], rubric) for k in layout.unused}
     layout.slots |= _ratings_only(
         {key: slot for key, slot in slots.items() if slot and slot[0] not in named_dimensions},
         layout,
     )
     values = layout.roles.pop("value", [])
-    if not layout.slots:
-        free = [key for key in free if key in layout.unused] if not values else []
-        layout.slots = _plain_ratings(layout, rubric, values, free)
+    layout.slots = layout.slots or _plain_ratings(layout, values)
     _settle_dimensions(layout, rubric)
     if layout.slots:
-        _find_respondents(layout, choices)
+        if "item" not in choices.roles and _has_items_in_headers(layout):
+            _name_respondents(layout)
         _check(layout)
         _guess_item(layout, [key for key, slot in slots.items() if slot])
     return layout
@@ -136,14 +124,13 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
 
 def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
     """Leave out the columns that share a dimension's name but are no rater's ratings."""
-    # Either alone is more likely somebody's name.
-    ends = {"min", "max"}
-    if not ends <= {rater.casefold() for _, rater in slots.values()}:
-        ends = set()
+    names = {name.casefold() for _, name in slots.values()}
+    # Max alone is more likely somebody's name, as is N among other letters.
+    figures = {"min", "max"} if {"min", "max"} <= names else set()
+    figures |= {"n"} if sum(len(name) == 1 and name.isalpha() for name in names) == 1 else set()
     # An item may be named by its whole text, whatever words that has.
-    remarks = {k for k, (_, rest) in slots.items() if is_derived(rest) and len(rest.split()) < 4}
-    slots = {k: s for k, s in slots.items() if k not in remarks and s[1].casefold() not in ends}
-    slots = {key: slot for key, slot in slots.items() if not _counts_others(key, slots, layout)}
+    figures |= {name for name in names if headers.is_derived(name) and len(name.split()) < 4}
+    slots = {key: slot for key, slot in slots.items() if slot[1].casefold() not in figures}
     if "rater" in layout.roles and len({rater for _, rater in slots.values()}) == 1:
         return {key: (dimension, "") for key, (dimension, _) in slots.items()}
     plain = {key: slot for key, slot in slots.items() if not slot[1]}
@@ -155,47 +142,25 @@ def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
         for key, slot in slots.items()
         if slot[1] and (slot[0] not in _dimensions(plain) or key in layout.numbers)
     }
-    # Beside meaning_R1 and meaning_R2, "meaning" is their mean; beside pandas' "meaning.1" it is
-    # a rater's. Such doubtful ones stay, for _check to ask about.
-    raters = Counter(slot[0] for key, slot in own.items() if not re.search(r"\.\d+\)$", key))
+    # Beside meaning_R1 and meaning_R2, "meaning" is their mean. Where a tool has numbered the
+    # repeats of one header, it is a rater's, and stays for _check to ask about.
+    names = {name for _, name in own.values()}
+    are_repeats = ("2" in names and "1" not in names) or any(k.endswith(".1)") for k in own)
+    raters = Counter(dimension for dimension, _ in own.values() if not are_repeats)
     return {k: s for k, s in slots.items() if k in own or (k in plain and raters[s[0]] < 2)}
 
 
-def _counts_others(key: str, slots: dict[str, Slot], layout: Layout) -> bool:
-    """Tell a column such as meaning_n, which says how many ratings stand beside it."""
-    dimension, name = slots[key]
-    if len(layout.numbers) < _FEWEST_TO_TELL_A_COUNT or key not in layout.numbers:
-        return False
-    if not name or is_rater(name) or is_item(name) or name[-1].isdigit():
-        return False
-    others = [k for k, s in slots.items() if s[0] == dimension and k != key and k in layout.numbers]
-    return (
-        len(others) > 1
-        and layout.numbers[key].eq(layout.numbers[others].count(axis=1)).all().item()
-    )
-
-
-def _plain_ratings(
-    layout: Layout, rubric: Rubric, values: list[str], free: list[str]
-) -> dict[str, Slot]:
-    """With no dimension in a header, find columns such as "Rater 2", "value" or "Pair 7"."""
-
-    def on_a_scale(cells: "pd.Series[str]") -> "pd.Series[float]":
-        numbers = parse_numbers(translate(cells, layout.words))
-        return numbers.where(np.any([each.allows(numbers) for each in rubric.dimensions], axis=0))
+def _plain_ratings(layout: Layout, values: list[str]) -> dict[str, Slot]:
+    """With no dimension in a header, take columns such as "Rater 2", the `values` or "Pair 7"."""
 
     def named(test: Callable[[str], bool]) -> dict[str, Slot]:
-        columns = {key: layout.table.columns[key] for key in layout.unused if key in layout.numbers}
-        return {k: ("", n) for k, c in columns.items() for n in (c.name, c.above) if test(n)}
+        columns = {key: layout.table.columns[key] for key in layout.unused}
+        found = {k: ("", n) for k, c in columns.items() for n in (c.name, c.above) if test(n)}
+        return {key: slot for key, slot in found.items() if key in layout.numbers}
 
-    if raters := named(is_rater):
-        return raters
-    if rubric.dimensions and not values:
-        role = {"value": RATING_ROLES["value"]}
-        found = assign_roles(layout.table, role, meanings={"value": on_a_scale}, among=free)
-        values = list(found.values())
-    items = named(is_item) if "item" not in layout.roles or _is_survey(layout) else {}
-    return dict.fromkeys(values, ("", "")) or (items if len(items) > 1 else {})
+    items = named(is_item)
+    is_survey = len(items) > 1 and _may_be_a_survey(layout)
+    return named(is_rater) or dict.fromkeys(values, ("", "")) or (items if is_survey else {})
 
 
 def _dimensions(slots: dict[str, Slot]) -> set[str]:
@@ -215,46 +180,53 @@ def _settle_dimensions(layout: Layout, rubric: Rubric) -> None:
                 layout.slots[key] = (only.name, rater)
 
 
-def _is_survey(layout: Layout) -> bool:
-    stamps = set(map(name_key, aliases(_SUBMISSION)))
-    return any(name_key(column.name) in stamps for column in layout.table.columns.values())
+def _may_be_a_survey(layout: Layout) -> bool:
+    """Tell that nothing marks the rows as items. In a survey, an id names a submission."""
+    ids = layout.roles.get("item", [])
+    return "response" not in layout.roles and candidates(layout.table, _SUBMISSION, ids) == ids
 
 
-def _find_respondents(layout: Layout, choices: Choices) -> None:
-    """Tell whether meaning_1 and meaning_2 are two raters of a row's item, or two items."""
-    table, roles = layout.table, layout.roles
-    names = {name for _, name in layout.slots.values()}
-    if "" in names or len(names) < 2 or "item" in choices.roles or "response" in roles:
-        return
-    are_items = all(map(is_item, names))
-    if "rater" not in roles and all(map(is_rater, names)):
-        return
-    # In a survey, a response id names a submission, and so a rater.
-    submission = [
-        k for k in roles.get("item", []) if name_key(table.columns[k].name) in ("responseid", "id")
-    ]
-    if "item" in roles and not (
-        submission and (are_items or _is_survey(layout) or "rater" in choices.roles)
-    ):
-        return
-    person = candidates(table, _PERSON, among=layout.unused)
-    if "rater" in roles or are_items or _is_survey(layout):
-        unnamed = submission or candidates(table, _SUBMISSION.replace(" ", ">")) or layout.unused
-        named = [key for key in person if (table.frame[key] != "").all()]
-        roles.pop("item", None)
-        if rater := roles.get("rater") or (named or unnamed)[:1]:
-            roles["rater"], layout.row_for_each_rater = rater, True
-            return
-    if are_items or (person and all(name.isdigit() for name in names)):
-        who = table.columns[person[0]].name if person else "HEADER"
-        doubt = (
-            f"{table.source}: the columns {some(layout.slots, 3)} could be raters, with a row for "
-            "each item, or items, with a row for each rater. Say which with columns: "
-            f"{{item: {who}}} or {{rater: {who}}}."
-        )
-        if are_items or len(names) > _MOST_RATERS_OF_A_PERSON:
-            raise InputError(doubt)
+def _has_items_in_headers(layout: Layout) -> bool:
+    """Tell whether meaning_1 and meaning_2 are two items, and not two raters of a row's item."""
+    table, names = layout.table, {name for _, name in layout.slots.values()}
+    if "" in names or len(names) < 2 or all(map(is_rater, names)) or not _may_be_a_survey(layout):
+        return False
+    if rater := layout.roles.get("rater"):
+        return "item" not in layout.roles or table.frame[rater[0]].is_unique
+    if all(map(is_item, names)):
+        return True
+    is_dated = table.frame.iloc[0].str.match(_DATE).any()
+    people = candidates(table, _PERSON, layout.unused)
+    are_numbered = len(names) > _USUAL_RATERS and all(name[-1].isdigit() for name in names)
+    # Items usually differ more than raters do.
+    ratings = layout.numbers.filter(list(layout.slots))
+    columns_differ = np.nan_to_num(ratings.mean().var() - ratings.mean(axis=1).var()) > 0
+    if is_dated and len(names) > _USUAL_RATERS and columns_differ:
+        return True
+    who = table.columns[(people or layout.roles.get("item") or list(table.columns))[0]].name
+    doubt = (
+        f"{table.source}: the columns {some(layout.slots, 3)} could be raters, with a row for "
+        "each item, or items, with a row for each rater. Say which by adding to columns: "
+        f"{{item: {who}}} or {{rater: {who}}}."
+    )
+    is_form = is_dated or people
+    if (columns_differ and (is_form or are_numbered)) or (is_form and len(names) > _MOST_RATERS):
+        raise InputError(doubt)
+    if is_form:
         warn(f"{doubt} They were taken for raters.")
+    return False
+
+
+def _name_respondents(layout: Layout) -> None:
+    """Find who filled in each row of a survey. With no column for it, the row's number tells."""
+    frame, ids = layout.table.frame, layout.roles.pop("item", [])
+    people = [
+        k for role in _PERSON.split(">") for k in candidates(layout.table, role, layout.unused)
+    ]
+    named = [key for key in people if (frame[key] != "").all() and frame[key].nunique() > 1]
+    if rater := layout.roles.get("rater") or named[:1] or ids:
+        layout.roles["rater"] = rater
+    layout.row_for_each_rater = True
 
 
 def _check(layout: Layout) -> None:
@@ -274,21 +246,22 @@ def _check(layout: Layout) -> None:
         raise InputError(
             f"{source}: cannot tell whose ratings are in {some(unclear)}. Name "
             f"each dimension's columns, as in columns: {{{slots[unclear[0]][0] or 'raters'}: "
-            "{R1: HEADER, R2: HEADER}}, or just HEADER beside a rater column. List columns that "
-            "hold no ratings under ignore."
+            '{R1: HEADER, R2: HEADER}}, by a pattern such as "Q*", or just HEADER beside a rater '
+            "column. List columns that hold no ratings under ignore."
         )
 
 
 def _guess_item(layout: Layout, about_ratings: list[str]) -> None:
     """With no usual name for the item, take the unexplained columns to the left of the ratings."""
-    keys = list(layout.table.columns)
+    if "item" in layout.roles or layout.row_for_each_rater:
+        return
+    table, keys = layout.table, list(layout.table.columns)
     leading = set(keys[: min(map(keys.index, layout.slots))]) - set(about_ratings)
-    parts = [key for key in layout.unused if key in leading and not _is_row_counter(layout, key)]
-    if parts and "item" not in layout.roles and not layout.row_for_each_rater:
+
+    def counts_rows(key: str) -> bool:
+        name = table.columns[key].name
+        is_unnamed = not name or name.startswith(("Unnamed: ", "__index_level_"))
+        return is_unnamed and key in layout.numbers and table.frame[key].is_unique
+
+    if parts := [key for key in layout.unused if key in leading and not counts_rows(key)]:
         layout.roles["item"], layout.item_is_guessed = parts, True
-
-
-def _is_row_counter(layout: Layout, key: str) -> bool:
-    name = layout.table.columns[key].name
-    unnamed = not name or name.startswith(("Unnamed: ", "__index_level_"))
-    return unnamed and key in layout.numbers and layout.table.frame[key].is_unique

@@ -1,36 +1,41 @@
-"""Which files and sheets hold the ratings, and whose they are."""
+"""Which files and sheets hold the ratings, whose they are, and a rubric that would fit them."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._core.paths import PACKAGE, resolve, shown_path
-from paws_utils._tables import Source, Table, name_key, pattern_matches, read_sheets, shown_source
-from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.headers import Choices, is_derived
+from paws_utils._stats import Floats
+from paws_utils._tables import Column, Source, Table, name_key, read_sheets, shown_source
+from paws_utils.ratings._rubric import MOST_POINTS, Rubric
+from paws_utils.ratings._sheets.headers import RATING_ROLES, Choices, is_derived, is_rater, splits
 from paws_utils.ratings._sheets.layout import Layout, find_layout
-from paws_utils.ratings._sheets.starter import starter_rubric
 
+_MOST_DIMENSIONS = 30
 SAMPLE = PACKAGE / "sample" / "ratings.csv"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".gz")
 
 
-def find_files(ratings: Any) -> list[tuple[Path | pd.DataFrame, str]]:
+def find_files(ratings: Any) -> list[tuple[Source, str]]:
     """Return each file with the rater that the user gave it, if any."""
     if isinstance(ratings, Mapping) or (isinstance(ratings, str) and ratings.lstrip()[:1] == "{"):
         return _by_rater(as_mapping(ratings, "ratings"))
+    entries = as_list(ratings, "ratings")
+    frames = [entry for entry in entries if isinstance(entry, pd.DataFrame)]
     files: list[Path] = []
-    frames: list[tuple[Path | pd.DataFrame, str]] = []
-    for entry in as_list(ratings, "ratings"):
-        if isinstance(entry, pd.DataFrame):
-            frames.append((entry, ""))
-            continue
+    for entry in (entry for entry in entries if not isinstance(entry, pd.DataFrame)):
         path = SAMPLE if entry == "sample" else resolve(entry)
         if path.is_dir():
             inside = sorted(record_input(path).iterdir())
@@ -40,30 +45,27 @@ def find_files(ratings: Any) -> list[tuple[Path | pd.DataFrame, str]]:
             files.append(path)
     if not files and not frames:
         raise InputError(f"ratings names no table: {ratings!r}. Give a file, or a folder of files.")
-    return [(path, "") for path in dict.fromkeys(files)] + frames
+    return [(path, "") for path in dict.fromkeys(files)] + [(frame, "") for frame in frames]
 
 
-def _by_rater(given: dict[str, Source]) -> list[tuple[Path | pd.DataFrame, str]]:
-    files = {r: d if isinstance(d, pd.DataFrame) else resolve(d) for r, d in given.items()}
+def _by_rater(given: dict[str, Source]) -> list[tuple[Source, str]]:
     owners: dict[Path, str] = {}
-    for rater, path in files.items():
-        if isinstance(path, Path) and (other := owners.setdefault(path, rater)) != rater:
+    for rater, data in given.items():
+        if not isinstance(data, pd.DataFrame) and owners.setdefault(resolve(data), rater) != rater:
             raise InputError(
-                f"ratings gives {shown_path(path)} to both {other} and {rater}. Give each rater "
-                "their own file, or name this one alone if it holds several raters."
+                f"ratings gives {shown_path(data)} to both {owners[resolve(data)]} and {rater}. "
+                "Give each rater their own file, or name this one alone if it holds several raters."
             )
-    return [(data, rater) for rater, data in files.items()]
+    return [(data, rater) for rater, data in given.items()]
 
 
 def read_layouts(
-    files: list[tuple[Path | pd.DataFrame, str]],
-    rubric: Rubric,
-    choices: Choices,
-    wanted: list[str],
+    files: list[tuple[Source, str]], rubric: Rubric, choices: Choices, wanted: list[str]
 ) -> list[tuple[Layout, str]]:
     """Return each sheet of ratings with its rater, which is empty where the sheet names its own."""
     found, others, names = [], [], []
-    for data, rater in files:
+    for number, (data, rater) in enumerate(files, 1):
+        path = Path(f"table {number}") if isinstance(data, pd.DataFrame) else resolve(data)
         sheets = read_sheets(data, hidden=bool(wanted))
         for sheet in sheets:
             names.append(sheet.name)
@@ -87,7 +89,7 @@ def read_layouts(
                     "rater's own ratings, list it with the others in `sheets`."
                 )
             else:
-                found.append((layout, data if isinstance(data, Path) else Path("table"), rater))
+                found.append((layout, path, rater))
                 note(layout.describe())
                 said.pass_on()
                 _warn_of_unread_numbers(layout)
@@ -126,24 +128,22 @@ def _with_raters(found: list[tuple[Layout, Path, str]], rubric: Rubric) -> list[
     return [(layout, rater(layout, path, given)) for layout, path, given in found]
 
 
-def check_choices(choices: Choices, tables: list[Table]) -> None:
+def check_choices(choices: Choices, read: list[Table]) -> None:
     """Refuse a header in `columns` that no sheet has."""
     for header in choices.headers:
-        if not any(table.find(header) or pattern_matches(table, header) for table in tables):
-            names = (column.name for table in tables for column in table.columns.values())
-            what = f"column of {some(table.source for table in tables)}"
+        if not any(table.find(header) or tables.pattern_matches(table, header) for table in read):
+            names = (column.name for table in read for column in table.columns.values())
+            what = f"column of {some(table.source for table in read)}"
             raise unknown(what, header, dict.fromkeys(filter(None, names)))
 
 
 def _warn_of_unread_numbers(layout: Layout) -> None:
     """They may be ratings under a misspelt header."""
-    keys, columns = list(layout.table.columns), layout.table.columns
-    near = set(keys[max(0, min(map(keys.index, layout.slots)) - 1) :]) & set(layout.numbers.columns)
-    if doubtful := [
-        key
-        for key in layout.unused
-        if key in near and (columns[key].name or key != keys[0]) and not is_derived(key)
-    ]:
+    keys = list(layout.table.columns)
+    start = max(min(map(keys.index, layout.slots)) - 1, not layout.table.columns[keys[0]].name)
+    near = set(keys[start:]) & set(layout.numbers.columns)
+    names = {key: layout.table.columns[key].name for key in layout.unused if key in near}
+    if doubtful := [key for key, name in names.items() if not is_derived(name)]:
         warn(
             f"{layout.table.source} has numbers that were not read: {some(doubtful, 10)}. If they "
             "are ratings, correct the header or the rubric; if not, give columns: {ignore: [...]}."
@@ -160,3 +160,65 @@ def read_texts(path: Source, rubric: Rubric, choices: Choices) -> Layout:
         f"{shown_source(path)} needs the columns item, and target or response. If they have other "
         "headers, name them, as in columns: {item: HEADER, response: HEADER}."
     )
+
+
+def starter_rubric(layouts: list[Layout]) -> str:
+    """Return YAML with each likely dimension and the range seen in it, or nothing."""
+    seen = defaultdict(list)
+    for layout in layouts:
+        for name, cells in _candidates(layout):
+            seen[name].append(cells[~np.isnan(cells)])
+    lines = []
+    for name, parts in islice(seen.items(), _MOST_DIMENSIONS):
+        values = np.concatenate(parts)
+        if not len(values):
+            continue
+        low, high = values.min(), max(values.max(), values.min() + 1)
+        step = next((s for s in (1, 0.5, 0.25, 0.1) if ((values / s).round(6) % 1 == 0).all()), 0)
+        if step and high - low < MOST_POINTS * step:
+            key = name if re.fullmatch(r"[^\W\d][\w ]*", name) else json.dumps(name)
+            steps = "" if step == 1 else f", step: {step}"
+            lines.append(f"  {key}: {{min: {low:g}, max: {high:g}{steps}}}")
+    if not lines:
+        return ""
+    return (
+        "Here is a rubric drawn from the sheet. Save it as a YAML file, keep the lines that are "
+        "dimensions, set each min and max to the ends of its scale, and pass the file as `rubric`."
+        "\n\ndimensions:\n" + "\n".join(lines)
+    )
+
+
+def _candidates(layout: Layout) -> Iterator[tuple[str, Floats]]:
+    table, numbers = layout.table, layout.numbers
+    values = dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
+    keys = {key for key in (*layout.slots, *layout.unused) if key in values and not is_derived(key)}
+    columns = {key: column for key, column in table.columns.items() if key in keys and column.name}
+    if "dimension" in layout.roles:
+        dimensions = table.frame[layout.roles["dimension"][0]].str.strip()
+        for key in tables.candidates(table, RATING_ROLES["value"], columns) or columns:
+            yield from ((n, values[key][dimensions == n]) for n in dimensions.unique() if n)
+        return
+    stems = Counter(n for column in columns.values() for n in {n for n, _ in splits(column.name)})
+    is_stacked = any(column.above for column in columns.values())
+    for key, column in columns.items():
+        if column.above or not is_stacked:
+            yield _dimension_name(column, stems), values[key]
+
+
+def _dimension_name(column: Column, stems: Counter[str]) -> str:
+    """Take the rater's part off a header."""
+    if column.above:
+        return column.above if is_rater(column.name) or column.name.isdigit() else column.name
+    if is_rater(column.name):
+        return "rating"
+    found = [
+        (name, rest) for name, rest in splits(column.name) if rest and name and not is_rater(name)
+    ]
+    marked = (name for test in (is_rater, str.isdigit) for name, rest in found if test(rest))
+    # In meaning_ann, meaning_bo, grammar_ann and grammar_bo, both halves come back.
+    crossed = (
+        name
+        for name, rest in found
+        if min(stems[name], stems[rest]) > 1 and column.name.startswith(name)
+    )
+    return next(marked, "") or next(crossed, "") or column.name

@@ -1,30 +1,36 @@
 """Predictions made elsewhere, as a scorer: `file:PATH`."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils import _tables as tables
+from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import resolve
 from paws_utils._stats import Floats
-from paws_utils._tables import read_words, runs_backwards, shown_source
+from paws_utils._stats.measures import THRESHOLD
+from paws_utils._tables import Table, parse_numbers
 from paws_utils.pairs import SPLITS, Split, split_name
+from paws_utils.scorers._predictions import layout as layouts
 from paws_utils.scorers._predictions.join import check_split, match_rows
-from paws_utils.scorers._predictions.layout import Layout, read_layout
-from paws_utils.scorers._predictions.values import (
-    KINDS,
-    choose_columns,
-    holds_answers,
-    read_scores,
-    reconcile,
-)
 from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
+
+KINDS = ("probability", "logit", "similarity", "label", "confidence")
+_KIND_BY_WORD = {
+    "logit": "logit",
+    **dict.fromkeys(("similarity", "cosine", "distance"), "similarity"),
+}
+# Two probabilities that were rounded to two decimals add up to 1 within this.
+_ROUNDING = 0.011
+# A correlation with the labels this strong shows which way the scores run.
+_CLEAR = 0.3
 
 
 def build_file(
@@ -49,23 +55,24 @@ def build_file(
         raise InputError(
             "Predictions made elsewhere are for one labelled split, and no other pairs."
         )
-    table = request.loaded
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
-    data = (
-        predictions_path(request.argument, split.dataset, split.split) if table is None else table
-    )
-    wanted = [str(name) for name in as_list(column, "column")]
+    if len(wanted := [str(name) for name in as_list(column, "column")]) > 2:
+        raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
+    if (data := request.loaded) is None:
+        data = predictions_path(request.argument, split.dataset, split.split)
+    elif pd.api.types.is_integer_dtype(data.index) and not data.index.is_monotonic_increasing:
+        data = data.assign(labels_of_the_frame=data.index)  # which may tell the pairs' order
     ids, truth = ("none" if n is None or n is False else str(n) for n in (id_column, label_column))
-    layout = read_layout(data, wanted, ids, truth)
-    values, found_kind = _read(layout, split, wanted, kind, read_words(words), reverse)
+    named = {"id": ids, "truth": truth}
+    given = {role: "" if name.lower() == "none" else name for role, name in named.items() if name}
+    layout = layouts.read_layout(data, wanted, given, tables.read_words(words))
+    values, found_kind = _read(layout, split, wanted, kind, reverse)
     order = pd.Index(split.pairs["id"])
 
     def predict(pairs: pd.DataFrame) -> Floats:
-        if (
-            "id" not in pairs
-            or (rows := order.get_indexer(pd.Index(pairs["id"]))).min(initial=0) < 0
-        ):
+        rows = order.get_indexer(pd.Index(pairs["id"])) if "id" in pairs else np.array([-1])
+        if (rows < 0).any():
             raise InputError(f"{layout.table.source} has predictions for {split.name} only.")
         return np.asarray(values[rows])
 
@@ -75,7 +82,7 @@ def build_file(
     return Scorer(
         predict,
         found_kind,
-        model=f"file:{shown_source(data)}" if is_file else "a table of predictions",
+        model=f"file:{layout.table.source}" if is_file else "a table of predictions",
         revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],
         settings={name: value for name, value in options.items() if value},
         scores_new_pairs=False,
@@ -83,40 +90,27 @@ def build_file(
 
 
 def _read(
-    layout: Layout,
-    split: Split,
-    wanted: list[str],
-    kind: str,
-    words: Mapping[str, str],
-    reverse: bool | None,
+    layout: layouts.Layout, split: Split, wanted: list[str], kind: str, reverse: bool | None
 ) -> tuple[Floats, ScoreKind]:
     """Join the rows, settle what the columns mean by the evidence in them, and read the scores."""
     table, id_key, names_split = match_rows(layout, split)
-    truth = split.pairs["label"].to_numpy(dtype=float)
-    answers, true_column = layout.answers, layout.roles.get("truth", "")
-    if label := layout.roles.get("label"):
-        if holds_answers(layout, table, truth, kind, not wanted):
-            answers = [*answers, label]
-        else:
-            true_column = true_column or label
-    columns, answer = choose_columns(layout, table, wanted, answers, truth)
-    check_split(layout, table, split, true_column, has_ids=bool(id_key), names_split=names_split)
-    if answer and len(columns) == 1 and kind in ("", "probability"):
-        found, found_kind = reconcile(table, columns[0], answer, truth, chosen=bool(wanted))
-        columns, kind = (found,), found_kind or kind
-    # With a name such as score_0, a column that the user chose may well be a seed's.
-    is_seed = bool(wanted) and columns[0].endswith("0")
-    if reverse is None and len(columns) == 1 and runs_backwards(columns[0]) and not is_seed:
-        raise InputError(
-            f"{table.source}: the name of the column {columns[0]!r} says that a high value means "
-            'no paraphrase. Set options to "{reverse: true}" to take 1 less each value, or to '
-            '"{reverse: false}" to take them as they are.'
-        )
-    values, score_kind = read_scores(table, columns, kind, answer, words)
+    truth, chosen = split.pairs["label"].to_numpy(dtype=float), bool(wanted)
+    true_column, layout = layouts.tell_labels_apart(
+        replace(layout, table=table), truth, kind, chosen
+    )
+    columns, answer = layouts.choose_columns(layout, wanted, truth), ""
+    check_split(layout, split, true_column, has_ids=bool(id_key), names_split=names_split)
+    kind = kind or next((k for word, k in _KIND_BY_WORD.items() if word in columns[-1].lower()), "")
+    if len(columns) == 1 and kind in ("", "probability", "confidence"):
+        score, kind, answer = layouts.reconcile(layout, columns[0], truth, kind, chosen)
+        columns = (score,)
+    values, score_kind = _read_scores(table, columns, kind, answer)
     if reverse:
         note("Each score is 1 less the file's, as the option reverse asks.")
         values = 1 - values
-    read = {*columns, id_key, true_column, *map(layout.roles.get, ("sentence1", "sentence2"))}
+    elif reverse is None and len(columns) == 1:
+        _check_direction(table.source, columns[0], values, truth, chosen)
+    read = {*columns, answer, id_key, true_column, *layout.roles.values()}
     if unused := [name for name in table.frame.columns if name not in read]:
         note(f"Columns that give no score here: {some(unused)}.")
     if not true_column and (values == truth).all():
@@ -124,7 +118,109 @@ def _read(
             f"The predictions in {table.source} equal the true labels in every row. Check that "
             f"{columns[-1]!r} holds a model's answers."
         )
+    is_sure = values.max() > values.min() >= THRESHOLD > truth.min()
+    if is_sure and score_kind == "probability" and not kind:
+        warn(
+            f"No score in {table.source} is under {THRESHOLD}, so every pair counts as a "
+            'paraphrase. If they are the confidence in an answer, set options to "{kind: '
+            'confidence}".'
+        )
     return values, score_kind
+
+
+def _check_direction(source: str, name: str, values: Floats, truth: Floats, chosen: bool) -> None:
+    """Ask about a column such as a distance, unless it clearly rises with the labels."""
+    r = pd.DataFrame({"values": values, "truth": truth}).corr().to_numpy()[0, 1]
+    # With a name such as score_0, a column that the user chose may well be a seed's.
+    found = None if chosen or name.isdigit() else tables.class_of(name)
+    fix = (
+        'Set options to "{reverse: true}" to take 1 less each value, or to "{reverse: false}" to '
+        "take them as they are."
+    )
+    if ((found and found[1] == 0) or tables.runs_backwards(name)) and not r > _CLEAR:
+        raise InputError(
+            f"{source}: the name of the column {name!r} says that a high value means no "
+            f"paraphrase. {fix}"
+        )
+    if r < -_CLEAR and len(values) >= 10:
+        warn(
+            f"In {source}, {name!r} is lower for paraphrases (r = {r:.2f}), like a distance. {fix}"
+        )
+
+
+def _read_scores(
+    table: Table, columns: tuple[str, ...], kind: str, answer: str
+) -> tuple[Floats, ScoreKind]:
+    """Read one model's columns. An empty `kind` goes by their content."""
+    cells = [table.frame[key] for key in columns]
+    origin = f"the column{'s' * (len(columns) - 1)} {' and '.join(map(repr, columns))}"
+    place = f"{table.source}, {origin}"
+    if len(cells) == 1 and cells[0].str.fullmatch(r"\[[^\[\]]*\d[^\[\]]*\]").all():
+        items = cells[0].str.replace(r"""[\[\]"']""", "", regex=True).str.replace(",", " ")
+        cells = [item.fillna("") for _, item in items.str.split(expand=True).items()]
+        if len(cells) > 2:
+            raise InputError(f"{place}: lists of {len(cells)} numbers. Give one number or two.")
+    is_worded = not tables.fits(cells[0], parse_numbers)
+    if len(cells) == 1 and (kind == "label" or (is_worded and kind != "probability")):
+        note(f"The answers come from {origin}.")
+        return _answers(table, cells[0], place), "label"
+    *negative, values = (_numbers(table, column, place) for column in cells)
+    if kind == "logit":
+        how = "softmax" if negative else "sigmoid"
+        note(f"The scores are the {how} of the logits in {origin}.")
+        return expit(values - negative[0] if negative else values), "probability"
+    note(f"The scores come from {origin}.")
+    if kind == "similarity":
+        return values, "similarity"
+    if len(outside := cells[-1][(values < 0) | (values > 1)]):
+        raise InputError(
+            f"{place}: {count(len(outside), 'score')} outside 0..1: {table.examples(outside)}. Say "
+            'what they are with options "{kind: logit}" or "{kind: similarity}". Divide '
+            "percentages by 100, and write hard labels as 0 and 1."
+        )
+    if negative and len(rows := table.frame.index[abs(negative[0] + values - 1) > _ROUNDING]):
+        raise InputError(
+            f"{place}: the two numbers do not add up to 1 in {count(len(rows), 'row')} "
+            f'({table.rows(rows)}). For logits set options to "{{kind: logit}}"; for two models, '
+            'choose one with "{column: NAME}".'
+        )
+    if kind == "confidence":
+        if not answer:
+            raise InputError(f"{place}: a confidence needs a column named answer beside it.")
+        note(f"They are the confidence in {answer!r}, so a no gets 1 less its score.")
+        said = _answers(table, table.cells(answer), f"{table.source}, the column {answer!r}")
+        # However unsure of it the model is, its answer stands.
+        sure = np.maximum(values, THRESHOLD)
+        values = np.where(said == 1, sure, np.minimum(1 - sure, np.nextafter(THRESHOLD, 0)))
+        values[np.isnan(said)] = np.nan
+    return values, "label" if not kind and np.isin(values, (0, 1)).all() else "probability"
+
+
+def _numbers(table: Table, cells: "pd.Series[str]", place: str) -> Floats:
+    numbers = parse_numbers(cells)
+    if len(wrong := cells[numbers.isna()]):
+        raise InputError(
+            f"{place}: {count(len(wrong), 'score is', 'scores are')} blank, NaN or not a number: "
+            f"{table.examples(wrong)}. Score those pairs again. If the column holds 0 and 1 and "
+            'these pairs went unanswered, set options to "{kind: label}".'
+        )
+    return np.asarray(numbers, dtype=np.float64)
+
+
+def _answers(table: Table, cells: "pd.Series[str]", place: str) -> Floats:
+    values = layouts.read_answers(cells)
+    unanswered = cells[values.isna()]
+    if len(unanswered) == len(cells) or 2 * tables.parse_labels(unanswered).count() > len(cells):
+        raise InputError(
+            f"{place}: these are not yes or no, true or false, or usable numbers: "
+            f"{table.examples(unanswered)}. Say what they mean with options such as "
+            '"{words: {same: 1, different: 0}}", or choose another column with '
+            '"{column: NAME}".'
+        )
+    if len(unanswered):
+        found = count(len(unanswered), "answer is", "answers are")
+        note(f"{found} neither yes nor no: {table.examples(unanswered)}.")
+    return np.asarray(values, dtype=np.float64)
 
 
 def predictions_path(template: str, dataset: str, split: str) -> str:
@@ -138,4 +234,4 @@ def predictions_path(template: str, dataset: str, split: str) -> str:
 def score_columns(path: str | Path) -> list[str]:
     """Name the models in a predictions file. Each name is a valid `column` option."""
     with remarks():
-        return list(read_layout(path).models)
+        return list(layouts.read_layout(path, [], {}, {}).models)

@@ -10,7 +10,7 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.notes import note, warn
 from paws_utils._core.text import PLACEHOLDER
-from paws_utils._tables import Table, id_keys, parse_labels, parse_numbers
+from paws_utils._tables import Table, candidates, id_keys, parse_labels, parse_numbers
 from paws_utils.pairs import SENTENCES, SPLIT_ALIASES, SPLITS, Split, sentence_numbers
 from paws_utils.scorers._predictions.layout import Layout
 
@@ -19,7 +19,7 @@ _WRONG_SPLIT = "Check dataset and split: ids restart in each split, so another's
 _GARBLED_SHARE = 0.02
 # A column with this share of the split's ids is meant to hold them, and its faults are errors.
 _MOST = 0.9
-_LIKE_AN_ID = re.compile(r"(?i:(?<![a-z])(id|idx|index|key|no|num|number|row)(?![a-z]))|[a-z]I[Dd]")
+_LIKE_AN_ID = re.compile(r"(?i)id|index|key|no$|num|row|item|example|sample|pair")
 
 
 def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
@@ -29,10 +29,11 @@ def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
     if ids is not None:
         ids, qualified = _unqualify(table, ids, split)
         named |= qualified
-        if key != layout.roles.get("id") and not qualified:
-            ids = _from_counter(
-                table, ids, split, may_be_ids=key == layout.roles.get("counter", "")
-            )
+        if not qualified and (
+            key != layout.roles.get("id") or layout.given.get("id", "id") != "id"
+        ):
+            is_counter = key == layout.roles.get("counter", "")
+            ids = _from_counter(table, ids, split, may_be_ids=is_counter)
     else:
         table, ids = _in_row_order(table, split)
     _check_ids(table, ids, split)
@@ -50,62 +51,57 @@ def _find_ids(layout: Layout, table: Table, split: Split) -> tuple[str, "pd.Seri
     """Find the column to join on: the one that holds the split's ids, whatever it is called."""
     named = layout.roles.get("id", "")
     if "id" in layout.given:
-        return named, id_keys(table.frame[named]) if named else None
+        given = _as_ids(table.frame[named], split) if named else None
+        return named, id_keys(table.frame[named]) if named and given is None else given
     key = named or layout.roles.get("counter", "")
-    cells = table.frame[key] if key else table.row_names
-    usual = None if cells is None else id_keys(cells.loc[table.frame.index])
-    used = {*layout.roles.values(), *(name for model in layout.models.values() for name in model)}
-    found = {name: _as_ids(table.frame[name], split) for name in table.columns if name not in used}
-    holding = {name: ids for name, ids in found.items() if ids is not None}
-    if named and (own := _as_ids(table.frame[named], split, may_count=False)) is not None:
-        usual = own if not _among(own, id_keys(table.frame[named])).any() else usual
-        # Beside sound ids, only another column with the name and the look of an id raises doubt.
-        rivals = [n for n, ids in holding.items() if _LIKE_AN_ID.search(n) and not _ascends(ids)]
-        if not (rivals := [name for name in rivals if not holding[name].equals(own)]):
-            return key, usual
+    used = {*layout.roles.values(), *layout.holding, *candidates(table, "rank")} - {named}
+    read = {name: _as_ids(table.frame[name], split) for name in table.columns if name not in used}
+    found = {name: ids for name, ids in read.items() if ids is not None}
+    if named in found and not _among(found[named], split.pairs["id"]).all():
+        del found[named]  # it is another tool's, or its faults are listed later
+    ours = [name for name, ids in found.items() if _among(ids, split.pairs["id"]).all()]
+    moved = [name for name, ids in found.items() if not _ascends(ids)]
+    if named in found:
+        # An id that only numbers the rows may have been added after a shuffle.
+        doubtful = [n for n in moved if n in ours and named not in moved and _LIKE_AN_ID.search(n)]
+        likely = [named, *doubtful]
     else:
-        # Ranks also run from 1 to the number of pairs, so such numbers need the name of an id.
-        clear = [n for n, ids in holding.items() if _LIKE_AN_ID.search(n) or not _is_count(ids)]
-        clear = [
-            n
-            for n in clear
-            if not _ascends(holding[n]) or _among(holding[n], split.pairs["id"]).all()
-        ]
-        if len({tuple(holding[name]) for name in clear}) == 1:
-            note(f"The rows are joined on {clear[0]!r}, which names the pairs of {split.name}.")
-            return clear[0], holding[clear[0]]
-        is_checked = not layout.roles.keys().isdisjoint({"truth", "label", "sentence1"})
-        rivals = clear or [n for n, ids in holding.items() if not (is_checked or _ascends(ids))]
-        if not rivals:
-            return key, usual
-    raise InputError(
-        f"{table.source}: the column {rivals[0]!r} could hold the ids of {split.name}, and so "
-        f"could {some(map(repr, [*rivals[1:], key or 'the order of the rows']))}. Choose with "
-        f'options "{{id_column: {rivals[0]}}}" or "{{id_column: {key or "none"}}}".'
-    )
+        # Other things run from 1 to the number of pairs too, so these need the name of an id.
+        likely = [n for n in found if _LIKE_AN_ID.search(n) or not _is_count(table.frame[n])]
+        # Beside ids that failed, a mere count of the rows is no sign that the file fits.
+        likely = [n for n in likely if n in moved or n in ours or not _ascends(table.frame[n])]
+        is_checked = layout.labels or layout.roles.keys() & {"truth", "sentence1"}
+        doubtful = likely or ([] if is_checked else moved)
+    if len({tuple(found[name]) for name in likely}) == 1:
+        if likely[0] != named:
+            note(f"The rows are joined on {likely[0]!r}, which names the pairs of {split.name}.")
+        return likely[0], found[likely[0]]
+    if doubtful:
+        raise InputError(
+            f"{table.source}: the column {doubtful[0]!r} could hold the ids of {split.name}, and "
+            f"so could {some(map(repr, [*doubtful[1:], key or 'the order of the rows']))}. Choose "
+            f'with options "{{id_column: {doubtful[0]}}}" or "{{id_column: {key or "none"}}}".'
+        )
+    cells = table.frame[key] if key else table.row_names
+    return key, None if cells is None else id_keys(cells.loc[table.frame.index])
 
 
 def _ascends(ids: "pd.Series[str]") -> bool:
-    """Tell a column that only numbers the rows as they stand."""
-    return _is_count(ids) and parse_numbers(ids).is_monotonic_increasing
+    return parse_numbers(ids).is_monotonic_increasing
 
 
-def _as_ids(
-    cells: "pd.Series[str]", split: Split, *, may_count: bool = True
-) -> "pd.Series[str] | None":
-    """Read a column as the split's ids, as they are or behind a prefix such as "request-".
-
-    Under a name such as custom_id, the pairs' places from 0 or 1 will do as well.
-    """
+def _as_ids(cells: "pd.Series[str]", split: Split) -> "pd.Series[str] | None":
+    """Read a column as the split's ids or as the pairs' places, also in a form like request-007."""
     if cells.nunique() < _MOST * len(split.pairs):
         return None
     ids = id_keys(cells)
-    shared = commonprefix([ids.min(), ids.max()])  # noqa: RUF071
-    bare = ids if "/" in shared else ids.str.removeprefix(re.split(r"\d", shared)[0])
-    for reading in (ids, bare):
+    shared = commonprefix([ids.min(), ids.max()]).rstrip("0123456789")  # noqa: RUF071
+    bare = ids if "/" in shared else ids.str.removeprefix(shared)
+    numbers = bare.str.replace(r"^0*(\d+)\D*$", r"\1", regex=True)
+    for reading in (ids, bare, numbers):
         if _among(split.pairs["id"], reading.str.removeprefix(split.id_prefix)).mean() >= _MOST:
             return reading
-    return bare if may_count and _LIKE_AN_ID.search(str(cells.name)) and _is_count(bare) else None
+    return numbers if _is_count(numbers) else None
 
 
 def _is_count(keys: "pd.Series[str]") -> bool:
@@ -212,9 +208,13 @@ def _among(values: "pd.Series[str]", others: "pd.Series[str]") -> "pd.Series[boo
 
 
 def check_split(
-    layout: Layout, table: Table, split: Split, truth: str, *, has_ids: bool, names_split: bool
+    layout: Layout, split: Split, truth: str, *, has_ids: bool, names_split: bool
 ) -> None:
     """Compare the file's true labels, in the column `truth`, and its sentences with the split's."""
+    table = layout.table
+    order = (
+        "" if has_ids else ' If the rows are in another order, name the ids: "{id_column: NAME}".'
+    )
     if truth:
         cells = table.cells(truth)
         if len(wrong := cells[parse_labels(cells).to_numpy() != split.pairs["label"].to_numpy()]):
@@ -222,7 +222,7 @@ def check_split(
                 f"{table.source}: the column {truth!r} disagrees with the labels of "
                 f"{split.name} in {len(wrong):,} of {count(len(cells), 'row')}: "
                 f"{table.examples(wrong)}. {_WRONG_SPLIT} If the column holds no true labels, but "
-                'for instance the model\'s answers, set options to "{label_column: none}".'
+                'for instance the model\'s answers, set options to "{label_column: none}".' + order
             )
     sentences = [layout.roles[role] for role in SENTENCES if role in layout.roles]
     if len(sentences) == 2:
@@ -235,7 +235,7 @@ def check_split(
                 f"{count(len(left), 'row')}: {table.rows(differ)}."
             )
             if not has_ids or len(differ) > _GARBLED_SHARE * len(left):
-                raise InputError(f"{found} Check the order of the rows. {_WRONG_SPLIT}")
+                raise InputError(f"{found} {_WRONG_SPLIT}{order}")
             warn(f"{found} The model may have been given damaged text.")
     elif not (names_split or truth):
         warn(
