@@ -203,7 +203,7 @@ def tell_labels_apart(layout: Layout, truth: Floats, kind: str, chosen: bool) ->
 
 
 def _is_sure(values: "pd.Series[float]") -> bool:
-    return bool(THRESHOLD <= values.min() and values.max() <= 1)
+    return bool(values.min() >= THRESHOLD and values.max() <= 1)
 
 
 def choose_columns(layout: Layout, wanted: list[str], truth: Floats) -> tuple[str, ...]:
