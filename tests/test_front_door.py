@@ -143,7 +143,7 @@ def test_ratings_gold_and_decisions_may_be_dataframes():
 def test_results_show_as_small_tables():
     rated = paws.load_ratings("sample")
     shown = {
-        "Sentence1|sentence1": paws.load_pairs("sample"),
+        "Sentence1": paws.load_pairs("sample"),
         "PR-AUC": evaluate("bow"),
         "majority": paws.compare([evaluate("bow"), evaluate("majority")], resamples=20),
         "entailment": rated,
@@ -152,7 +152,7 @@ def test_results_show_as_small_tables():
     for words, result in shown.items():
         bundle, _ = DisplayFormatter().format(result)
         assert "<table" in bundle["text/html"]
-        assert any(word in bundle["text/plain"] for word in words.split("|"))
+        assert words in bundle["text/plain"]
         assert bundle["text/plain"].count("\n") < 16
 
 

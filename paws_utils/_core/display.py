@@ -107,10 +107,10 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def plain_name(name: str) -> str:
-    """Name a column or a coefficient for a reader: kappa_quadratic is "Quadratic kappa"."""
-    if re.fullmatch(r"[a-z]{2,}(_[a-z]{2,})*", name):
-        return _HEADERS.get(name, name.replace("_", " ").capitalize())
-    return _HEADERS.get(name, name)
+    """Name a column or a coefficient for a reader. A code, such as len_t, stays as it is."""
+    if name in _HEADERS or not re.fullmatch(r"[a-z]{2,}[12]?([ _][a-zA-Z][a-z0-9]+)*", name):
+        return _HEADERS.get(name, name)
+    return name[0].upper() + name[1:].replace("_", " ").replace("f1", "F1")
 
 
 def table_bundle(table: pd.DataFrame, caption: str, *, rows: int = 200) -> dict[str, str]:
