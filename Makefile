@@ -45,12 +45,14 @@ parser: .venv/packages
 	@$(HAS_PARSER) || $(BIN)/python -m spacy download en_core_web_sm 2>&1 | tail -n 1
 	@$(HAS_PARSER)
 
-# nbval compares with the stored outputs, so run this after changing what a notebook shows. It works
+# nbval compares with the stored outputs, so run this after changing what a notebook shows. Each runs
 # in a scratch workspace, and the progress file keeps progress bars out of the outputs.
 notebooks: extras defaults
-	scratch=$$(mktemp -d) && PAWS_WORKSPACE=$$scratch PAWS_PROGRESS_FILE=$$scratch/progress \
+	for notebook in notebooks/*.ipynb; do \
+	  scratch=$$(mktemp -d) && PAWS_WORKSPACE=$$scratch PAWS_PROGRESS_FILE=$$scratch/progress \
 	  $(BIN)/jupyter nbconvert --execute --inplace --to notebook \
-	  --ExecutePreprocessor.record_timing=False notebooks/*.ipynb && rm -r $$scratch
+	  --ExecutePreprocessor.record_timing=False $$notebook && rm -r $$scratch || exit 1; \
+	done
 
 # A study warns when a notebook's defaults differ from those recorded here.
 defaults: .venv/installed

@@ -41,9 +41,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
-    """Start nbval's kernels in a scratch workspace, where they replace no output of the user's."""
+    """Give each notebook a scratch workspace, where it finds and replaces nobody's outputs."""
     with pytest.MonkeyPatch.context() as patch:
         if item.path.suffix == ".ipynb":
-            patch.setenv("PAWS_WORKSPACE", item.config.scratch.name)
+            workspace = Path(item.config.scratch.name, item.path.stem)
+            workspace.mkdir(exist_ok=True)
+            patch.setenv("PAWS_WORKSPACE", str(workspace))
             patch.setenv("PAWS_CACHE_DIR", item.config.scratch.name)
         return (yield)

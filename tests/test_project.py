@@ -66,18 +66,21 @@ def test_the_reference_page_lists_exactly_the_public_names():
 
 
 @each_notebook
-def test_a_notebook_imports_only_public_names(path):
+def test_a_notebook_uses_only_public_names(path):
     cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    imports = [
-        node for node in ast.walk(ast.parse("\n".join(cells))) if isinstance(node, ast.ImportFrom)
-    ]
-    own = [node for node in imports if node.module.startswith("paws_utils")]
+    nodes = list(ast.walk(ast.parse("\n".join(cells))))
+    bound, used = {}, set()
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            bound |= {alias.asname or alias.name: package + alias.name for alias in node.names}
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and bound.get(ast.unparse(node.value)) in PUBLIC:
+            used.add(f"{bound[node.value.id]}.{node.attr}")
+    own = used | {name for name in bound.values() if name.startswith("paws_utils")}
+    public = {f"{m}.{name}" for m in PUBLIC for name in importlib.import_module(m).__all__}
     assert own
-    for node in own:
-        assert node.module in PUBLIC
-        assert {alias.name for alias in node.names} <= set(
-            importlib.import_module(node.module).__all__
-        )
+    assert own <= {*PUBLIC, *public}
 
 
 @each_notebook
@@ -139,3 +142,11 @@ def test_nbval_notices_a_changed_rule(file, old, new, tmp_path):
     measures.write_text(measures.read_text().replace(old, new))
     command = "pytest -x --nbval --nbval-current-env notebooks/02_score.ipynb || true"
     assert "Cell outputs differ" in shell(command, tmp_path, PYTHONPATH=str(tmp_path))
+
+
+def test_the_readmes_example_runs():
+    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    *steps, last = example.strip().splitlines()
+    exec("\n".join(steps), names := {})
+    (comparison,) = eval(last, names)
+    assert list(comparison.runs) == ["edits", names["mine"].metrics["name"]]
