@@ -81,8 +81,8 @@ def workspace(tmp_path, monkeypatch):
 def open_notebook():
     opened = []
 
-    def open_notebook(name, folder=ROOT / "notebooks", **parameters):
-        opened.append(Lab(folder / f"{name}.ipynb"))
+    def open_notebook(stem, folder=ROOT / "notebooks", **parameters):
+        opened.append(Lab(folder / f"{stem}.ipynb"))
         opened[-1].set(**parameters)
         return opened[-1]
 
