@@ -1,5 +1,5 @@
 # Both tracks on the packaged sample, offline. The sample is model-written and model-labelled, and
-# is no benchmark.
+# is not a benchmark.
 output_dir: outputs/quickstart
 steps:
   data:

@@ -85,7 +85,7 @@ class Report:
     def title(self, text: str) -> None:
         """Name the run by its model and data. Call it in the cell that loads them."""
         self._draft.title = text
-        self._draft.running.changed = True
+        self._draft.running.titled = True
         display(sentence_bundle(text, "heading"), metadata={"title": True}, raw=True)
 
     def say(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
@@ -170,6 +170,7 @@ class Report:
     def finish(self, output_dir: str | Path = "") -> None:
         """Write all files, to `output_dir` if that has changed, and show the versions."""
         self.folder = _folder(output_dir or self.folder)
+        self._draft.settle()
         if stale := sorted(self._draft.stale):
             message = (
                 f"Nothing was saved: {some(stale)} came before a change in a cell above, or from a "
@@ -201,7 +202,9 @@ class Report:
             "warnings": self.warnings,
             "versions": _versions(),
         }
-        return save_run(self.folder, self._draft.files, about)
+        kept = save_run(self.folder, self._draft.files, about)
+        self._draft.mark_saved()
+        return kept
 
     def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
         display(bundle, metadata={"headline": True} if headline else None, raw=True)

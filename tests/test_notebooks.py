@@ -43,6 +43,9 @@ class Lab:
         cell = self.find(old)
         cell.source = cell.source.replace(old, new)
 
+    def append(self, source):
+        self.cells.append(nbformat.v4.new_code_cell(source))
+
     def run(self, *texts, fails=False):
         """Run the cells that hold these texts, or else all, and return what they showed."""
         shown = []
@@ -131,6 +134,30 @@ def test_no_order_of_cells_loses_or_mixes_a_run(open_notebook, workspace, folder
     lab.set(model="bow")
     lab.run()
     assert files(saved).keys() == whole.keys()
+
+
+def test_cells_added_below_the_last_are_saved_and_hold_up_nothing(open_notebook, workspace):
+    lab, saved = open_notebook("02_score", resamples=20), workspace / "outputs" / "02_score"
+    lab.run()
+    lab.append("report.table(scores.head(2), 'extra')")
+    lab.run("'extra'")
+    whole = files(saved)
+    assert "Nothing was saved" not in lab.run()
+    assert files(saved) == whole
+    assert not (saved / "earlier").exists()
+
+    lab.set(model="majority")
+    lab.run()
+    assert pd.read_csv(saved / "extra.csv")["score"].tolist() == [0, 0]
+    assert [files(earlier) for earlier in (saved / "earlier").iterdir()] == [whole]
+    lab.edit("head(2), 'extra'", "head(3), 'extra'")
+    lab.run("'extra'")
+    assert len(pd.read_csv(saved / "extra.csv")) == 3
+
+    whole = files(saved)
+    lab.append("model = 'bow'  # a copy\n" + lab.find("paws.evaluate(").source)
+    assert "Nothing was saved" in lab.run("# a copy", LAST)
+    assert files(saved) == whole
 
 
 def test_the_next_notebooks_take_the_users_models(open_notebook, workspace):

@@ -259,7 +259,8 @@ def test_differences_between_kappas_are_paired():
     same, apart = kappa_differences(
         agreement, "[[x/kappa/R1/R2, x/kappa/R3/R1], [{dimension: x, raters: [R2, R3]}, x]]"
     ).to_dict("records")
-    assert (same["difference"], same["low"], same["high"], same["clear"]) == (0, 0, 0, False)
+    assert (same["difference"], same["clear"]) == (0, False)
+    assert same[["low", "high"]].isna().all()
     assert 0 < apart["low"] < apart["difference"] < apart["high"]
     assert apart["clear"]
     found = coefficients(study(matrix))

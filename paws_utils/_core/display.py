@@ -16,6 +16,7 @@ _HEADERS = {
     "alpha_nominal": "Nominal alpha",
     "alpha_ordinal": "Ordinal alpha",
     "alpha_ratio": "Ratio alpha",
+    "re-examine": "Re-examine",
     "cannot be told from it": "Not significantly worse",
     "clear": "Significant",
     "exact": "Exact agreement",

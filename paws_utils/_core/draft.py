@@ -21,6 +21,9 @@ class _Cell:
     headline: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     changed: bool = False
+    titled: bool = False
+    # It was added once the run had been saved, so it may lie below the cell that saves.
+    late: bool = False
 
 
 class Draft:
@@ -36,6 +39,7 @@ class Draft:
         self.running = _Cell()
         # In the order in which they first ran, which is the notebook's.
         self._cells: dict[str, _Cell] = {}
+        self._saved: dict[str, bytes] | None = None
 
     @property
     def cells(self) -> list[_Cell]:
@@ -58,13 +62,33 @@ class Draft:
         now, self.running = self.running, _Cell()
         before = self._cells.setdefault(identity, now)
         self._cells[identity] = now
+        now.late = self._saved is not None if before is now else before.late
         if not succeeded:
             now.names |= before.names
             self.stale |= now.names
         for name in before.names - now.names:
             self.files.pop(name, None)
-        if changed := before is not now and (now.changed or before.names != now.names):
-            below = list(self._cells.values())[list(self._cells).index(identity) + 1 :]
-            self.stale.update(name for cell in below for name in cell.names - now.names)
+        changed = before is not now and (now.changed or before.names != now.names)
+        if changed or now.titled:
+            # A copy of the cell that loads the data counts as that cell, wherever it lies.
+            cells = list(self._cells.values())
+            first = next(i for i, c in enumerate(cells) if c is now or (c.titled and now.titled))
+            self.stale.update(name for cell in cells[first:] for name in cell.names - now.names)
         self.stale &= self.files.keys()
-        return changed or bool(self.stale)
+        return bool(self.stale) or now.titled or (changed and not now.late)
+
+    def settle(self) -> None:
+        """Let no late cell hold up a save. Its files stay if the run is the same, and else go."""
+        if any(cell.names & self.stale for cell in self.cells if not cell.late):
+            return
+        if self._results() != self._saved:
+            self._cells = {key: c for key, c in self._cells.items() if not c.names & self.stale}
+            self.files = {n: content for n, content in self.files.items() if n not in self.stale}
+        self.stale.clear()
+
+    def mark_saved(self) -> None:
+        """Remember the results as they are on disk."""
+        self._saved = self._results()
+
+    def _results(self) -> dict[str, bytes]:
+        return {name: content for name, content in self.files.items() if not name.endswith(FIGURES)}

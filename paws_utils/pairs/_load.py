@@ -21,7 +21,7 @@ from paws_utils.pairs._read import read_pairs
 from paws_utils.pairs._split import Split
 
 SAMPLE_WARNING = (
-    "The sample is model-written and model-labelled. It shows how the kit works and is no "
+    "The sample is model-written and model-labelled. It shows how the kit works and is not a "
     "benchmark: do not report figures from it."
 )
 

@@ -57,6 +57,8 @@ def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -
         difference = values[first] - values[second]
         draws = agreement._draws[first] - agreement._draws[second]
         low, high = percentile_interval(difference, draws).tolist()
+        if high - low < 1e-12:  # one figure under two names, as on a yes-or-no scale
+            low = high = np.nan
         labels = ("/".join(filter(None, key)) for key in (first, second))
         rows.append((*labels, difference, low, high, round(low, 12) > 0 or round(high, 12) < 0))
     return pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high", "clear"])
