@@ -36,6 +36,9 @@ from paws_utils._runner.tasks import (
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
+# At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
+_COLLECT_SELDOM = "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)"
+
 
 def execute(task: Task, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
     """Run the notebook and save it with its report. A failure is an outcome, not an exception."""
@@ -90,6 +93,7 @@ def _papermill(
             # With no folders to search, "python3" is this interpreter, not a registered kernel.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            options["extra_arguments"] = [*options.get("extra_arguments", []), _COLLECT_SELDOM]
             await super().start_kernel(**options | quiet | {"cwd": root, "env": environment})
             kernels.append(self.provisioner.process)
             if stopping.is_set():
