@@ -8,6 +8,7 @@ import mistune
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from statsmodels.api import OLS
 
 from paws_utils import InputError
@@ -46,7 +47,10 @@ def test_identical_models_cannot_be_told_apart():
     (both,) = compare([make_run(noisy(1), name=name) for name in "ab"])
     test = both.pairwise.iloc[0]
     assert test[["accuracy_p", "pr_auc_p", "accuracy_p_holm", "mcnemar_p"]].tolist() == [1] * 4
-    assert test[["accuracy_low", "accuracy_high", "right_to_wrong"]].tolist() == [0] * 3
+    assert test["right_to_wrong"] == 0
+    groups = both.runs["a"][0].scores["group"].nunique()
+    none_seen = stats.binomtest(0, groups).proportion_ci().high
+    assert [-test["accuracy_low"], test["accuracy_high"]] == pytest.approx([none_seen] * 2)
     assert both.leaderboard["among_best"].all()
 
 

@@ -222,7 +222,10 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
         row |= {"right_to_wrong": lost, "wrong_to_right": won, "mcnemar_p": mcnemar_p(lost, won)}
     else:
         margin = error * stats.t.isf(ALPHA / 2, freedom)
-        low, high = np.clip([differences - margin, differences + margin], -1, 1)
+        low, high = differences - margin, differences + margin
+    # Where no resample differs, this share of units could still differ without being drawn.
+    unseen = (1 - (ALPHA / 2) ** (1 / units.size)) * (high - low < 1e-12)
+    low, high = np.clip([low - unseen, high + unseen], -1, 1)
     for place, name in enumerate(_TESTED):
         p = paired_p(differences[place], error[place], freedom[place], int(differing[place]))
         row |= {f"{name}_difference": differences[place], f"{name}_p": p}
