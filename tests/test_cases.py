@@ -86,6 +86,7 @@ PROBABILITIES = {
     # These only look doubtful.
     "a rank": {"rank": P.argsort().argsort() + 1, "score": P},
     "another numbering": {"id": PAIRS["id"], "old_index": P.argsort(), "score": P},
+    "a probability called prediction": {"prediction": P, "predicted_label": YES},
     "a rounded copy": {"score": P, "prob": P.round(1)},
     "a distance beside a similarity": {"similarity": P, "distance": 1 - P},
     "a model's name": {"bert_dist_tuned": P},
@@ -272,6 +273,8 @@ RATINGS = {
         survey([f"meaning_{x}" for x in NAMES], MARKS.T, id=range(6), day=["2031-05-01"] * 6),
         "",
     ),
+    "one header, repeated": (survey(["Same?"] * 6, who=NAMES), "{rater: who, meaning: Same*}"),
+    "a form with an answer": (survey([f"Meaning [Pair {n}]" for n in range(6)], Answer=NAMES), ""),
     "worded points": (survey(NUMBERED, WORDED, rater=NAMES), ""),
     "words": (
         survey(NUMBERED, POINTS[MARKS], rater=NAMES),

@@ -268,7 +268,12 @@ def test_every_faulty_cell_is_listed_at_once(tmp_path):
 
 
 def test_what_spreadsheets_and_keyboards_add(tmp_path):
-    rows = [["item", "rater", "meaning"], ["a", "Zoe\u0308", "３"], ["b", "Zoë", 1], ["a", "Bo", 2]]
+    rows = [
+        ["item", "rater", "meaning"],
+        ["a", "Zoe\u0308", "３"],
+        ["b", "Ｚoë.", 1],
+        ["a", "Bo", 2],
+    ]
     ratings = load(tmp_path, [*rows, ["Mean", "", 2], ["SD", "", 1]], ONE)
     assert triples(ratings) == [
         ["a", "Bo", "meaning", 2],

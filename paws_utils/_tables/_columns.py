@@ -218,4 +218,5 @@ def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
     before, _, after = map(re.escape, pattern.partition("*"))
     headers = {key: f"{c.above} {c.name}".strip() for key, c in table.columns.items()}
     found = {key: re.fullmatch(f"(?is){before}(.*){after}", text) for key, text in headers.items()}
-    return {key: match[1].strip() or match[0] for key, match in found.items() if match}
+    parts = {key: match[1].strip() or key for key, match in found.items() if match}
+    return parts if len(set(parts.values())) == len(parts) else {key: key for key in parts}

@@ -2,9 +2,8 @@
 
 from paws_utils._text_indices import Indices, compute_indices
 from paws_utils.indices._additions import add_columns, add_scorers
-from paws_utils.indices._gold import GoldTable
+from paws_utils.indices._gold import GoldTable, load_gold
 from paws_utils.indices._prediction import compare_with_raters, measure_predictions, predict_gold
-from paws_utils.indices._read_gold import load_gold
 from paws_utils.indices._single import classify_by_indices, classify_held_out, correlate_indices
 from paws_utils.indices._views import (
     classification_view,

@@ -13,8 +13,7 @@ from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
-from paws_utils.indices._gold import GoldTable
-from paws_utils.indices._read_gold import item_ids, read_numbers
+from paws_utils.indices._gold import GoldTable, item_ids, read_numbers
 from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_derived, is_rater
 from paws_utils.scorers import load_scorer, score_pairs
 

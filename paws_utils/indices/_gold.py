@@ -1,19 +1,36 @@
-"""A gold standard as the indices meet it: texts, groups, and a column of values a dimension."""
+"""A gold standard with its texts and groups, from gold.csv, any such table or a ratings sheet."""
 
-from collections.abc import Iterator
+import json
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, few_groups, some
-from paws_utils._core.notes import note, warn
+from paws_utils import _tables as tables
+from paws_utils import ratings as rated
+from paws_utils._core.errors import InputError, MissingDataError, count, few_groups, some, unknown
+from paws_utils._core.notes import note, remarks, warn
+from paws_utils._core.parameters import as_mapping
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.bootstrap import resampling_units
-from paws_utils._tables import Table, id_keys
-from paws_utils.ratings import Dimension, Ratings, Rubric
+from paws_utils._tables import Source, Table, name_key
+from paws_utils.ratings import (
+    ITEM_FACTS,
+    RATING_ROLES,
+    SAMPLE_NAME,
+    Dimension,
+    Ratings,
+    Rubric,
+    load_ratings,
+)
+
+_FACT_ROLES = {role: RATING_ROLES[role] for role in ("item", *ITEM_FACTS)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +84,204 @@ class GoldTable:
             yield self.rubric[str(name)], truth, ~np.isnan(truth)
 
 
-def build_gold(
-    frame: pd.DataFrame, other: Table, rubric: Rubric, ratings: Ratings | None
+def load_gold(
+    gold: Source = "sample",
+    rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc",
+    *,
+    columns: Mapping[str, Any] | str = "",
+    ratings: Ratings | None = None,
+    decided_in: str | Path = "",
 ) -> GoldTable:
+    """Read a gold standard with its texts from "sample", a file or a DataFrame.
+
+    `columns` maps item, target, response, group or a dimension to a column that is not
+    recognised. `ratings` are the single raters'. From a ratings sheet, or from `ratings` where
+    `gold` is empty, the gold is what the rules settle, with the decisions in 07_gold's folder
+    `decided_in` if they are for these ratings.
+    """
+    with remarks() as said:
+        found = _read(gold, rated.load_rubric(rubric), as_mapping(columns, "gold_columns"), ratings)
+        if isinstance(found, Ratings):
+            found = _by_the_rules(found, ratings, decided_in)
+    marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
+    if any(found.provenance in warning for warning in said.warnings):
+        marked = []
+    return replace(found, notes=said.notes, warnings=marked + said.warnings)
+
+
+def _read(
+    gold: Source, rubric: Rubric, named: dict[str, Any], ratings: Ratings | None
+) -> GoldTable | Ratings:
+    name = "a DataFrame" if isinstance(gold, pd.DataFrame) else gold
+    if name == "sample":
+        if ratings and ratings.name != SAMPLE_NAME:
+            raise InputError(
+                f"gold is the sample, but the ratings are {ratings.name}. Set gold to their "
+                "gold.csv, or leave it empty to take what the rules settle."
+            )
+        return load_ratings("sample", rubric)
+    if not name:
+        if ratings is None:
+            raise InputError("gold and ratings are both empty. Name a file, such as gold.csv.")
+        return ratings
+    given = dict(named)
+    words = {} if rubric.find("words") else tables.read_words(given.pop("words", None))
+    headers = [h for each in rubric.dimensions for h in (each.name, each.short, *each.aliases)]
+    headers += tables.aliases(*_FACT_ROLES.values())
+    try:
+        with remarks() as said:
+            table = tables.read_table(gold, expected=[*headers, *given.values()])
+            found = _find_columns(table, rubric, given)
+    except InputError as error:
+        # Two rows of headers, or a sheet for each rater, make sense only as ratings.
+        try:
+            return load_ratings(gold, rubric, columns=named)
+        except InputError:
+            raise error from None
+    if _holds_ratings(table, rubric, found):
+        return load_ratings(gold, rubric, columns=named)
+    said.pass_on()
+    return _from_table(table, rubric, found, words, ratings)
+
+
+def _by_the_rules(source: Ratings, ratings: Ratings | None, decided_in: str | Path) -> GoldTable:
+    try:
+        adjudication = rated.adjudicate(source, output_dir=decided_in)
+    except InputError as error:
+        warn(f"The decisions in {decided_in} do not fit these ratings. {some([error])}")
+        adjudication = rated.adjudicate(source)
+    frame = rated.gold_table(adjudication).set_index("item")
+    _need_texts(frame, source.name, "Give the texts as a second file, in the parameter texts.")
+    note(source.notes[0] if source.name == SAMPLE_NAME else " ".join(source.notes))
+    note(f"The gold comes from these ratings by the rules. {adjudication.notes[0]}")
+    warn(*source.warnings)
+    other = Table(frame[[]], source.name)
+    return _build(frame, other, source.rubric, ratings or source)
+
+
+def _find_columns(table: Table, rubric: Rubric, named: dict[str, Any]) -> dict[str, str]:
+    """Map each role, dimension and DIMENSION_provisional that the table has to its column."""
+    given = {}
+    for key, reference in named.items():
+        if key not in _FACT_ROLES and not rubric.find(key):
+            choices = [*_FACT_ROLES, "words", *(each.name for each in rubric.dimensions)]
+            raise unknown("entry in gold_columns", key, choices)
+        given[key if key in _FACT_ROLES else rubric[key].name] = reference
+    # As in a ratings sheet, "Meaning score (1-5)" is meaning.
+    slots = [
+        (rated.dimension_and_rater(c, rubric), name_key(c.name)) for c in table.columns.values()
+    ]
+    roles = {}
+    for each in rubric.dimensions:
+        names = [name_key(name) for name in (each.name, each.short, *each.aliases)]
+        worded = [key for slot, key in slots if slot == (each.name, "")]
+        roles[each.name] = " ".join(dict.fromkeys(names)) + " > " + " ".join(worded)
+        roles[f"{each.name}_provisional"] = name_key(f"{each.name}_provisional")
+    return tables.assign_roles(table, roles | _FACT_ROLES, given, parameter="gold_columns")
+
+
+def _holds_ratings(table: Table, rubric: Rubric, found: dict[str, str]) -> bool:
+    """Tell a sheet with several raters' ratings of an item from a table with one value of it."""
+    if tables.candidates(table, RATING_ROLES["rater"]):
+        key = found.get("item") or found.get("response")
+        return key is None or not table.frame[key].is_unique
+    if any(dimension.name in found for dimension in rubric.dimensions):
+        return False
+    slots = (rated.dimension_and_rater(column, rubric) for column in table.columns.values())
+    by_header = sum(slot is not None and not rated.is_derived(slot[1]) for slot in slots)
+    return max(by_header, sum(map(rated.is_rater, table.frame.columns))) > 1
+
+
+def _from_table(
+    table: Table,
+    rubric: Rubric,
+    found: dict[str, str],
+    words: Mapping[str, str],
+    ratings: Ratings | None,
+) -> GoldTable:
+    present = tuple(dimension for dimension in rubric.dimensions if dimension.name in found)
+    if not present:
+        raise _no_dimension(table, rubric, found)
+    frame = pd.DataFrame({fact: table.frame[found[fact]] for fact in ITEM_FACTS if fact in found})
+    _need_texts(
+        frame,
+        table.source,
+        "Name them, as in gold_columns: {target: HEADER, response: HEADER}, or give 07_gold the "
+        f"parameter texts. The columns are {some(table.frame.columns, 20)}.",
+    )
+    for dimension in present:
+        for name in filter(found.get, (dimension.name, f"{dimension.name}_provisional")):
+            values = frame[name] = read_numbers(table, found[name], words)
+            if (off := (values < dimension.min - 1e-9) | (values > dimension.max + 1e-9)).any():
+                raise InputError(
+                    f"{table.source}, column {found[name]}: off the scale of {dimension.name}, "
+                    f"{dimension.scale}: {table.examples(table.frame.loc[off, found[name]])}. "
+                    "Correct these cells, or the rubric. A blank cell has no gold value."
+                )
+    frame.index = pd.Index(item_ids(table, found.get("item")), name="item")
+    other = replace(table, frame=table.frame.drop(columns=list(found.values())))
+    renamed = [f"{key} from {at}" for key, at in found.items() if name_key(key) != name_key(at)]
+    note(
+        f"Read {count(len(frame), 'row')} of {table.source}, with gold on "
+        f"{count(len(present), 'dimension')}." + f" Taken: {', '.join(renamed)}." * bool(renamed)
+    )
+    if len(other.frame.columns):
+        note(f"Its other columns, which can join as indices: {some(other.frame, 20)}.")
+    if absent := [each.name for each in rubric.dimensions if each not in present]:
+        note(f"It has no column for {some(absent, 10)}.")
+    return _build(frame, other, Rubric(rubric.name, present), ratings)
+
+
+def _need_texts(frame: pd.DataFrame, source: str, fix: str) -> None:
+    for side in ("target", "response"):
+        if side not in frame or not frame[side].any():
+            raise MissingDataError(f"The indices need two texts, but {source} has no {side}. {fix}")
+        tables.check_limit(source, frame[side].str.len().max(), "characters in one sentence")
+
+
+def _no_dimension(table: Table, rubric: Rubric, found: dict[str, str]) -> InputError:
+    rest = table.frame.drop(columns=list(found.values())).apply(tables.parse_numbers)
+    scales = [
+        f"{json.dumps(name)}: {{min: {math.floor(values.min())}, max: {math.ceil(values.max())}}}"
+        for name, values in rest.items()
+        if 2 * values.count() > len(values)
+    ]
+    example = ", ".join(scales[:10]) or "correctness: {min: 0, max: 5}"
+    return InputError(
+        f"{table.source} has no column for a dimension of the rubric {rubric.name}; its columns "
+        f"are {some(table.frame.columns, 20)}. If it holds several raters' ratings, pass it "
+        "through 07_gold. Else give gold_columns: {DIMENSION: HEADER}, or a rubric that names the "
+        f"gold columns with the ends of their scales, such as: dimensions: {{{example}}}"
+    )
+
+
+def item_ids(table: Table, column: str | None) -> "pd.Series[str]":
+    """Return each row's item. With no column for it, that is the row's place in the file."""
+    if column is None:
+        return table.frame.index.to_series().map(f"{table.unit} {{}}".format)
+    items = tables.id_keys(table.frame[column])
+    if (unclear := items.duplicated(keep=False) | (items == "")).any():
+        raise InputError(
+            f"{table.source}, column {column}: each row needs an item of its own, but these are "
+            f"blank or repeated: {table.examples(items[unclear].sort_values(kind='stable'))}. "
+            "Correct them. If the rows are several raters' ratings, pass them through 07_gold."
+        )
+    return items
+
+
+def read_numbers(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[float]":
+    """Read a column of numbers, or of yes and no. A blank or NA is NaN, and other text an error."""
+    cells = tables.translate(table.cells(column), words)
+    values = tables.parse_labels(cells)
+    if (unread := values.isna() & ~tables.is_absent(cells)).any():
+        raise InputError(
+            f"{table.source}, column {column}: expected numbers, but found "
+            f"{table.examples(cells[unread])}. Correct these cells, or leave them blank."
+        )
+    return values
+
+
+def _build(frame: pd.DataFrame, other: Table, rubric: Rubric, ratings: Ratings | None) -> GoldTable:
     """Take apart a table shaped like gold.csv and indexed by item, and account for its cells."""
     # Such as a row of means beneath the data, or an item that a file of texts lacks.
     if (bare := ((frame["target"] == "") & (frame["response"] == "")).to_numpy()).any():
@@ -106,7 +318,7 @@ def build_gold(
 def _groups(frame: pd.DataFrame) -> "pd.Series[str]":
     """Group items by their group, else by their target, else by their response."""
     keys = {side: "text " + frame[side].map(sentence_key) for side in ("target", "response")}
-    if "group" in frame and (given := id_keys(frame["group"])).any():
+    if "group" in frame and (given := tables.id_keys(frame["group"])).any():
         keys = {"group": given.where(given != "", keys["target"]), **keys}
     basis = next((name for name, key in keys.items() if key.nunique() > 1), "response")
     groups = keys[basis]
@@ -128,23 +340,23 @@ def _groups(frame: pd.DataFrame) -> "pd.Series[str]":
 
 def _check_ratings(ratings: Ratings, items: pd.DataFrame, source: str) -> None:
     """Refuse ratings of other items. Ids such as 1, 2, 3 match by chance, so texts count too."""
-    rated = ratings.items.set_index("item")
-    shared = items.index.intersection(rated.index)
+    known = ratings.items.set_index("item")
+    shared = items.index.intersection(known.index)
     fix = "Give the ratings that the gold was made from, or leave one of the two empty."
     if shared.empty:
         raise InputError(
             f"The ratings in {ratings.name} share no item with the gold of {source}: they have "
-            f"{some(rated.index, 3)}, and it has {some(items.index, 3)}. {fix}"
+            f"{some(known.index, 3)}, and it has {some(items.index, 3)}. {fix}"
         )
-    if "response" in rated:
-        theirs, ours = (t.loc[shared, "response"].map(sentence_key) for t in (rated, items))
+    if "response" in known:
+        theirs, ours = (t.loc[shared, "response"].map(sentence_key) for t in (known, items))
         if 2 * (differs := (theirs != ours) & (theirs != "")).sum() > len(shared):
             raise InputError(
                 f"The items {some(shared[differs])} have one response in {ratings.name} and "
                 f"another in {source}. {fix}"
             )
-    if not len(shared) == len(items) == len(rated):
+    if not len(shared) == len(items) == len(known):
         warn(
             f"The comparison with the raters rests on the {count(len(shared), 'item')} that the "
-            f"gold ({len(items):,}) and the ratings ({len(rated):,}) share."
+            f"gold ({len(items):,}) and the ratings ({len(known):,}) share."
         )

@@ -191,11 +191,9 @@ def load_entry(entry: Any, data_dir: str | Path, parameter: str, bare_split: str
     dataset = settings["dataset"]
     if isinstance(dataset, Split):
         return dataset
-    if isinstance(dataset, pd.DataFrame):
-        return load_pairs(dataset, settings.get("split", ""), columns=settings.get("columns"))
-    dataset = str(dataset).strip()
-    split = str(settings.get("split") or (bare_split if dataset in SPLITS else ""))
-    return load_pairs(dataset, split, data_dir, columns=settings.get("columns"))
+    if not isinstance(dataset, pd.DataFrame) and str(dataset).strip() in SPLITS:
+        settings["split"] = settings.get("split") or bare_split
+    return load_pairs(dataset, settings.get("split", ""), data_dir, columns=settings.get("columns"))
 
 
 def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool) -> Split:

@@ -1,6 +1,12 @@
 """From a ratings sheet to agreement and a gold standard."""
 
-from paws_utils.ratings._adjudicate import Adjudication, adjudicate, gold_table, rule_counts
+from paws_utils.ratings._adjudicate import (
+    Adjudication,
+    adjudicate,
+    gold_table,
+    rule_counts,
+    save_queue,
+)
 from paws_utils.ratings._agreement import Agreement, coefficient_table, measure_agreement
 from paws_utils.ratings._gold import (
     correlation_table,
@@ -14,7 +20,6 @@ from paws_utils.ratings._plots import (
     plot_kappas,
     plot_rater_kappas,
 )
-from paws_utils.ratings._queue import save_queue
 from paws_utils.ratings._rubric import ITEM_FACTS, Dimension, Ratings, Rubric, load_rubric
 from paws_utils.ratings._sheets import SAMPLE_NAME, load_ratings
 from paws_utils.ratings._sheets.headers import (

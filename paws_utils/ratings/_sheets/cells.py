@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from os.path import commonprefix
+from pathlib import Path
 
 import pandas as pd
 
@@ -68,7 +69,7 @@ def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.Data
     def role(name: str, default: "pd.Series[str] | str") -> "pd.Series[str] | str":
         return _names(table.frame[layout.roles[name][0]]) if name in layout.roles else default
 
-    rows = table.frame.index.to_series().map(f"{table.unit} {{}}".format)
+    rows = f"{Path(table.source).name} {table.unit} " + table.frame.index.to_series().astype("str")
     raters, dimensions = role("rater", rows if by_rater else rater), role("dimension", "")
     cells = pd.concat(
         pd.DataFrame(

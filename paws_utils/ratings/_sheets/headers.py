@@ -41,7 +41,7 @@ _NO_RATER = re.compile(
     re.IGNORECASE,
 )
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
-_ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|trial|s?q)[\W_]*\d+")
+_ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|sq)[\W_]*\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
 _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
 _FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)

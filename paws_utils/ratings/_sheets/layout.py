@@ -1,5 +1,6 @@
 """Which columns of one sheet name the item, the rater and the dimension, and which hold ratings."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,8 +25,8 @@ Slot = tuple[str, str]
 _DATE = r"\d{1,4}([-/.])\d\d?\1\d{2,4}"
 _SUBMISSION = "response_id > id"
 _PERSON = (
-    "name > your_name > respondent > respondent_id > participant > participant_id > subject"
-    " > subject_id > email > email_address > username > prolific_pid"
+    "name your_name respondent respondent_id participant participant_id subject subject_id email"
+    " email_address username prolific_pid"
 )
 # How many raters a sheet with a column for each usually has, and has at most.
 _USUAL_RATERS, _MOST_RATERS = 3, 8
@@ -90,27 +91,16 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
     if (table := headers.find_table(sheet, rubric, choices)) is None:
         return None
     layout = Layout(table, choices.words)
-    for role, references in choices.roles.items():
-        if found := [key for reference in references for key in table.find(reference)]:
-            layout.roles[role] = found
-    for reference, dimension, rest in choices.ratings:
-        named = dict.fromkeys(table.find(reference), rest) or tables.pattern_matches(
-            table, reference
-        )
-        layout.slots |= {key: (dimension, name) for key, name in named.items()}
-    named_dimensions = _dimensions(layout.slots)
+    _take_choices(layout, choices)
     # A rubric may call a dimension "score" or "answer".
-    plain = {key: column for key in layout.unused if not (column := table.columns[key]).above}
-    free = [key for key, column in plain.items() if not rubric.find(column.name)]
+    plain = [key for key in layout.unused if not table.columns[key].above]
+    free = [key for key in plain if not rubric.find(table.columns[key].name)]
     usual = {role: names for role, names in RATING_ROLES.items() if role not in choices.roles}
-    layout.roles |= {
-        role: [key] for role, key in tables.assign_roles(table, usual, among=free).items()
-    }
-    slots = {k: headers.dimension_and_rater(table.columns[k], rubric) for k in layout.unused}
-    layout.slots |= _ratings_only(
-        {key: slot for key, slot in slots.items() if slot and slot[0] not in named_dimensions},
-        layout,
-    )
+    for role, key in tables.assign_roles(table, usual, among=free).items():
+        layout.roles[role] = [key]
+    read = {key: headers.dimension_and_rater(table.columns[key], rubric) for key in layout.unused}
+    slots, chosen = {key: slot for key, slot in read.items() if slot}, _dimensions(layout.slots)
+    layout.slots |= _ratings_only({k: s for k, s in slots.items() if s[0] not in chosen}, layout)
     values = layout.roles.pop("value", [])
     layout.slots = layout.slots or _plain_ratings(layout, values)
     _settle_dimensions(layout, rubric)
@@ -118,8 +108,21 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
         if "item" not in choices.roles and _has_items_in_headers(layout):
             _name_respondents(layout)
         _check(layout)
-        _guess_item(layout, [key for key, slot in slots.items() if slot])
+        _guess_item(layout, list(slots))
     return layout
+
+
+def _take_choices(layout: Layout, choices: Choices) -> None:
+    table = layout.table
+    for role, references in choices.roles.items():
+        if found := [key for reference in references for key in table.find(reference)]:
+            layout.roles[role] = found
+    for reference, dimension, rest in choices.ratings:
+        named = dict.fromkeys(table.find(reference), rest)
+        if not any(table.columns[key].name == reference for key in named):
+            matches = tables.pattern_matches(table, reference)
+            named = {key: matches[key] for key in layout.unused if key in matches} or named
+        layout.slots |= {key: (dimension, name) for key, name in named.items()}
 
 
 def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
@@ -144,8 +147,8 @@ def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
     }
     # Beside meaning_R1 and meaning_R2, "meaning" is their mean. Where a tool has numbered the
     # repeats of one header, it is a rater's, and stays for _check to ask about.
-    names = {name for _, name in own.values()}
-    are_repeats = ("2" in names and "1" not in names) or any(k.endswith(".1)") for k in own)
+    repeat = r"\.1\)$" if "1" in names else r"[a-z]2\)$"
+    are_repeats = any(re.search(repeat, key) and own[key][1].isdigit() for key in own)
     raters = Counter(dimension for dimension, _ in own.values() if not are_repeats)
     return {k: s for k, s in slots.items() if k in own or (k in plain and raters[s[0]] < 2)}
 
@@ -172,18 +175,16 @@ def _settle_dimensions(layout: Layout, rubric: Rubric) -> None:
     if "" not in _dimensions(layout.slots):
         layout.roles.pop("dimension", None)
     elif "dimension" not in layout.roles:
-        several = len(rubric.dimensions) != 1
-        only = rubric.find(layout.table.sheet) if several else rubric.dimensions[0]
-        for key in [key for key, slot in layout.slots.items() if not slot[0]]:
-            _, rater = layout.slots.pop(key)
-            if only:
-                layout.slots[key] = (only.name, rater)
+        scales = rubric.dimensions
+        only = scales[0] if len(scales) == 1 else rubric.find(layout.table.sheet)
+        slots = {k: (d or (only.name if only else ""), r) for k, (d, r) in layout.slots.items()}
+        layout.slots = {key: slot for key, slot in slots.items() if slot[0]}
 
 
 def _may_be_a_survey(layout: Layout) -> bool:
     """Tell that nothing marks the rows as items. In a survey, an id names a submission."""
     ids = layout.roles.get("item", [])
-    return "response" not in layout.roles and candidates(layout.table, _SUBMISSION, ids) == ids
+    return candidates(layout.table, _SUBMISSION, ids) == ids
 
 
 def _has_items_in_headers(layout: Layout) -> bool:
@@ -191,10 +192,12 @@ def _has_items_in_headers(layout: Layout) -> bool:
     table, names = layout.table, {name for _, name in layout.slots.values()}
     if "" in names or len(names) < 2 or all(map(is_rater, names)) or not _may_be_a_survey(layout):
         return False
-    if rater := layout.roles.get("rater"):
-        return "item" not in layout.roles or table.frame[rater[0]].is_unique
     if all(map(is_item, names)):
         return True
+    if "response" in layout.roles:
+        return False
+    if rater := layout.roles.get("rater"):
+        return "item" not in layout.roles or table.frame[rater[0]].is_unique
     is_dated = table.frame.iloc[0].str.match(_DATE).any()
     people = candidates(table, _PERSON, layout.unused)
     are_numbered = len(names) > _USUAL_RATERS and all(name[-1].isdigit() for name in names)
@@ -220,9 +223,7 @@ def _has_items_in_headers(layout: Layout) -> bool:
 def _name_respondents(layout: Layout) -> None:
     """Find who filled in each row of a survey. With no column for it, the row's number tells."""
     frame, ids = layout.table.frame, layout.roles.pop("item", [])
-    people = [
-        k for role in _PERSON.split(">") for k in candidates(layout.table, role, layout.unused)
-    ]
+    people = candidates(layout.table, _PERSON, layout.unused)
     named = [key for key in people if (frame[key] != "").all() and frame[key].nunique() > 1]
     if rater := layout.roles.get("rater") or named[:1] or ids:
         layout.roles["rater"] = rater

@@ -29,9 +29,7 @@ def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
     if ids is not None:
         ids, qualified = _unqualify(table, ids, split)
         named |= qualified
-        if not qualified and (
-            key != layout.roles.get("id") or layout.given.get("id", "id") != "id"
-        ):
+        if not qualified and (key != layout.roles.get("id") or "id" in layout.given):
             is_counter = key == layout.roles.get("counter", "")
             ids = _from_counter(table, ids, split, may_be_ids=is_counter)
     else:
@@ -49,41 +47,53 @@ def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
 
 def _find_ids(layout: Layout, table: Table, split: Split) -> tuple[str, "pd.Series[str] | None"]:
     """Find the column to join on: the one that holds the split's ids, whatever it is called."""
-    named = layout.roles.get("id", "")
-    if "id" in layout.given:
-        given = _as_ids(table.frame[named], split) if named else None
-        return named, id_keys(table.frame[named]) if named and given is None else given
-    key = named or layout.roles.get("counter", "")
-    used = {*layout.roles.values(), *layout.holding, *candidates(table, "rank")} - {named}
-    read = {name: _as_ids(table.frame[name], split) for name in table.columns if name not in used}
-    found = {name: ids for name, ids in read.items() if ids is not None}
-    if named in found and not _among(found[named], split.pairs["id"]).all():
-        del found[named]  # it is another tool's, or its faults are listed later
-    ours = [name for name, ids in found.items() if _among(ids, split.pairs["id"]).all()]
-    moved = [name for name, ids in found.items() if not _ascends(ids)]
-    if named in found:
-        # An id that only numbers the rows may have been added after a shuffle.
-        doubtful = [n for n in moved if n in ours and named not in moved and _LIKE_AN_ID.search(n)]
-        likely = [named, *doubtful]
-    else:
-        # Other things run from 1 to the number of pairs too, so these need the name of an id.
-        likely = [n for n in found if _LIKE_AN_ID.search(n) or not _is_count(table.frame[n])]
-        # Beside ids that failed, a mere count of the rows is no sign that the file fits.
-        likely = [n for n in likely if n in moved or n in ours or not _ascends(table.frame[n])]
-        is_checked = layout.labels or layout.roles.keys() & {"truth", "sentence1"}
-        doubtful = likely or ([] if is_checked else moved)
-    if len({tuple(found[name]) for name in likely}) == 1:
-        if likely[0] != named:
-            note(f"The rows are joined on {likely[0]!r}, which names the pairs of {split.name}.")
-        return likely[0], found[likely[0]]
-    if doubtful:
+    key = layout.roles.get("id") or layout.roles.get("counter", "")
+    if "id" in layout.given and not layout.given["id"]:
+        return "", None
+    found, unclear = _id_columns(layout, table, split)
+    if len({tuple(ids) for ids in found.values()}) == 1:
+        column, ids = next(iter(found.items()))
+        if column != key:
+            note(f"The rows are joined on {column!r}, which names the pairs of {split.name}.")
+        return column, ids
+    # True labels or sentences would show up rows in the wrong order.
+    is_checked = layout.labels or layout.roles.keys() & {"truth", "sentence1"}
+    if rivals := [name for name in found or ([] if is_checked else unclear) if name != key]:
         raise InputError(
-            f"{table.source}: the column {doubtful[0]!r} could hold the ids of {split.name}, and "
-            f"so could {some(map(repr, [*doubtful[1:], key or 'the order of the rows']))}. Choose "
-            f'with options "{{id_column: {doubtful[0]}}}" or "{{id_column: {key or "none"}}}".'
+            f"{table.source}: the column {rivals[0]!r} could hold the ids of {split.name}, and "
+            f"so could {some(map(repr, [*rivals[1:], key or 'the order of the rows']))}. Choose "
+            f'with options "{{id_column: {rivals[0]}}}" or "{{id_column: {key or "none"}}}".'
         )
     cells = table.frame[key] if key else table.row_names
     return key, None if cells is None else id_keys(cells.loc[table.frame.index])
+
+
+def _id_columns(
+    layout: Layout, table: Table, split: Split
+) -> tuple[dict[str, "pd.Series[str]"], list[str]]:
+    """Return the columns that name the pairs, and those of shuffled numbers that may do so."""
+    named, found, unclear = layout.roles.get("id", ""), {}, list[str]()
+    own = _as_ids(table.frame[named], split) if named else None
+    if own is not None and ("id" in layout.given or _among(own, split.pairs["id"]).all()):
+        found[named] = own
+    # An id that only numbers the rows may have been added after a shuffle, so the search goes on.
+    if "id" in layout.given or (found and not _ascends(found[named])):
+        return found, unclear
+    used = {*layout.roles.values(), *layout.holding, *candidates(table, "rank position")}
+    for name, cells in ((name, table.frame[name]) for name in table.columns if name not in used):
+        if (ids := _as_ids(cells, split)) is None:
+            continue
+        are_ours = bool(_among(ids, split.pairs["id"]).all())
+        has_the_name = bool(_LIKE_AN_ID.search(name))
+        if named in found:
+            is_likely = are_ours and has_the_name and not _ascends(ids)
+        else:
+            is_likely = (are_ours or not _ascends(cells)) and (has_the_name or not _is_count(cells))
+        if is_likely:
+            found[name] = ids
+        elif not _ascends(ids):
+            unclear.append(name)
+    return found, unclear
 
 
 def _ascends(ids: "pd.Series[str]") -> bool:
@@ -221,8 +231,9 @@ def check_split(
             raise InputError(
                 f"{table.source}: the column {truth!r} disagrees with the labels of "
                 f"{split.name} in {len(wrong):,} of {count(len(cells), 'row')}: "
-                f"{table.examples(wrong)}. {_WRONG_SPLIT} If the column holds no true labels, but "
-                'for instance the model\'s answers, set options to "{label_column: none}".' + order
+                f"{table.examples(wrong)}. {_WRONG_SPLIT} If it holds the model's answers, set "
+                f'options to "{{column: {truth}}}", or to "{{label_column: none}}" to read the '
+                f"scores beside it.{order}"
             )
     sentences = [layout.roles[role] for role in SENTENCES if role in layout.roles]
     if len(sentences) == 2:

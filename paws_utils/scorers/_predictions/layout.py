@@ -106,7 +106,11 @@ def read_layout(
     plain = [key for key in rest if key in holding or "." not in key]
     answers = candidates(table, _ANSWER, plain, nested=True)
     scores = candidates(table, _SCORE, plain, nested=True)
-    if answers:  # beside which a confidence of "high" or a grade of "C" is no score
+    if not scores:  # a prediction may be a probability
+        numeric = [key for key in answers if fits(table.frame[key], parse_numbers)]
+        scores = [key for key in numeric if not fits(table.frame[key], parse_classes)]
+        answers = _less(answers, scores)
+    elif answers:  # beside which a confidence of "high" or a grade of "C" is no score
         scores = [key for key in scores if key in holding or fits(table.frame[key], parse_numbers)]
     if named := scores + answers:
         models = pairs or {named[0]: (named[0],)}
@@ -196,8 +200,9 @@ def tell_labels_apart(layout: Layout, truth: Floats, kind: str, chosen: bool) ->
         answers = _less(either, right) or either[:1]
     else:
         answers = list(filter(is_predicted, either))
-    # A column of text or of fractions is no label, whatever it is called.
-    checks = [k for k in _less(right + layout.labels, answers) if table.cells(k).nunique() <= 3]
+    # Sentences, fractions and other nested fields are no labels, whatever they are called.
+    checks = [k for k in _less(right + layout.labels, answers) if table.cells(k).nunique() <= 10]
+    checks = [key for key in checks if "." not in key or fits(table.cells(key), parse_classes)]
     named = layout.roles.get("truth", "") if "truth" in layout.given else next(iter(checks), "")
     return named, replace(layout, answers=layout.answers or answers)
 
@@ -275,9 +280,10 @@ def reconcile(
     answer, cells = answers[0], table.cells(answers[0])
     said = read_answers(cells)
     if is_hard and not is_confidence:
-        said = said.fillna(read_answers(cells.str.extract(r"(?is).*\b(yes|no)\b")[0].fillna("")))
-        repeats, grades = ((values == x)[said.notna()].mean() for x in (said, said == truth))
-        if grades > max(repeats, _ALIKE) and not chosen:
+        repeats = (values == said)[said.notna()].mean()
+        said = said.fillna(read_answers(cells.str.extract(r"(?is)\b(yes|no)\b")[0].fillna("")))
+        grades = (values == (said == truth))[said.notna()].mean()
+        if grades > max((values == said).mean(), _ALIKE) and not chosen:
             note(f"{score!r} only says whether {answer!r} is right.")
             return answer, "label", ""
         is_clear = not repeats < _ALIKE or answer not in layout.answers
