@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.html import render
+from paws_utils._core.files import render
 
 _LONGEST_CELL = 600
 _ESTIMATE = re.compile(r"[-\d. ±]*\[[-\d., ]+\]")

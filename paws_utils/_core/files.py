@@ -1,4 +1,4 @@
-"""The one writer. A file appears whole or not at all, whatever interrupts the writing."""
+"""The one writer, and its formats. A file appears whole or not at all, whatever interrupts it."""
 
 import json
 import math
@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import jinja2
+
 from paws_utils._core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,10 +20,7 @@ if TYPE_CHECKING:
 # Text that a spreadsheet would run as a formula. An apostrophe in front stops that; text that
 # already has some gets one more, so that a reader can always undo the guard.
 FORMULA = re.compile(r"(?![-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?\Z)'*[=+\-@]")
-
-
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}.partial")
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
 
 
 def remove_partials(folder: Path) -> None:
@@ -32,7 +31,7 @@ def remove_partials(folder: Path) -> None:
 
 def write_files(files: Mapping[Path, bytes | str]) -> None:
     """Write files so that a full disk replaces none of them."""
-    partials = {path: _partial(path) for path in files}
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}.partial") for path in files}
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,3 +84,8 @@ def _plain(value: Any) -> Any:
 def json_text(content: object) -> str:
     """Format a value as strict JSON: NumPy values become plain ones, and NaN becomes null."""
     return json.dumps(_plain(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def render(name: str, /, **values: object) -> str:
+    """Fill in one of the templates beside this file. Whatever a user wrote is escaped."""
+    return _TEMPLATES.get_template(name).render(values)

@@ -51,19 +51,17 @@ def count_cosine(first: Sequence[str], second: Sequence[str], *, bigrams: bool =
     return round(shared / (math.hypot(*left.values()) * math.hypot(*right.values())), 12)
 
 
-def align(first: Sequence[str], second: Sequence[str]) -> list[tuple[int, int]]:
-    """Link the positions of equal words one to one, repeats in order of appearance."""
+def inversion_rate(first: Sequence[str], second: Sequence[str]) -> float:
+    """Return the share of pairs of word links that cross, or 0 with fewer than two links.
+
+    Equal words are linked one to one, repeats in order of appearance.
+    """
     waiting: defaultdict[str, deque[int]] = defaultdict(deque)
     for position, word in enumerate(second):
         waiting[word].append(position)
-    return [(at, waiting[word].popleft()) for at, word in enumerate(first) if waiting[word]]
-
-
-def inversion_rate(first: Sequence[str], second: Sequence[str]) -> float:
-    """Return the share of pairs of word links that cross, or 0 with fewer than two links."""
     seen: list[int] = []
     crossings = 0
-    for _, target in align(first, second):
+    for target in (waiting[word].popleft() for word in first if waiting[word]):
         place = bisect.bisect(seen, target)
         crossings += len(seen) - place
         seen.insert(place, target)

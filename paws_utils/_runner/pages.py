@@ -6,13 +6,14 @@ import os
 import re
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
+from paws_utils._core.files import render
 from paws_utils._core.folder import DO_NOT_SHARE, MANIFEST, STEP_RUNS, UNFINISHED, read_record
-from paws_utils._core.html import render
+from paws_utils._runner.study import Study
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
     INDEX,
@@ -24,9 +25,6 @@ from paws_utils._runner.tasks import (
     Task,
     sealed,
 )
-
-if TYPE_CHECKING:
-    from paws_utils._runner.study import Study
 
 # A notebook's output, as it is stored.
 Output = dict[str, Any]
@@ -145,7 +143,7 @@ def _exporter() -> Any:
     )
 
 
-def index_pages(study: "Study", outcomes: dict[Task, Outcome]) -> dict[Path, str]:
+def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[Path, str]:
     """Give a study's main results and then its runs, as a page and as a notebook.
 
     JupyterLab's viewer follows no link between HTML files, but it does between notebooks.

@@ -1,21 +1,26 @@
-"""Run a study's tasks side by side, each once its inputs are there, here or on a Dask cluster."""
+"""Run a study's tasks side by side with papermill, here or on a Dask cluster."""
 
 import contextlib
 import os
+import subprocess
+import tempfile
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from paws_utils._core.errors import InputError, import_extra
-from paws_utils._core.files import json_text, write_file, write_files
-from paws_utils._core.folder import STEP_RUNS, UNFINISHED, UNFINISHED_TEXT
+from paws_utils._core.errors import InputError, MissingDataError, import_extra
+from paws_utils._core.files import json_text, remove_partials, write_file, write_files
+from paws_utils._core.folder import IN_STUDY, STEP_RUNS, UNFINISHED, UNFINISHED_TEXT
 from paws_utils._core.paths import from_root, workspace_root
-from paws_utils._runner.pages import index_pages
+from paws_utils._runner.pages import index_link, index_pages, report_page
 from paws_utils._runner.study import Study
 from paws_utils._runner.tasks import (
+    FAILED_NOTEBOOK,
     INDEX,
     INDEX_NOTEBOOK,
     NOTEBOOK,
@@ -26,19 +31,27 @@ from paws_utils._runner.tasks import (
     Task,
     check_own,
     is_current,
-    kernels,
+    is_foreign,
     sealed,
-    stopping,
+    stamp,
     task_key,
 )
 
 _CONNECT_SECONDS = 10
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
+# At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
+_COLLECT_SELDOM = "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)"
 _WAITING = Outcome("not finished")
 _LOST = Outcome(
     "failed",
     "The connection to the Dask scheduler was lost. Start the scheduler and its workers again; "
     "the same command then finishes the job.",
 )
+
+# The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
+# itself is killed, ipykernel notices and exits unaided.
+_kernels: list[subprocess.Popen[bytes]] = []
+_stopping = threading.Event()
 
 
 def run_study(
@@ -144,15 +157,6 @@ def _submit(executor: Executor, task: Task, key: str, threads: int) -> Future[Ou
         return refused
 
 
-def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
-    # papermill takes seconds to import, which an unchanged study need not wait for.
-    from paws_utils._runner.execute import execute
-
-    if not task.folder.is_dir():
-        return Outcome("failed", f"The worker cannot see {task.folder}. Use a shared file system.")
-    return execute(task, key, output_dir, root, threads)
-
-
 def _outcome(future: Future[Outcome]) -> Outcome:
     if future.cancelled() or isinstance(error := future.exception(), CancelledError):
         return _LOST
@@ -187,13 +191,13 @@ def _only_study_in(folder: Path) -> Iterator[None]:
 def _threads(jobs: int) -> Iterator[Executor]:
     """Threads are enough: each one only waits for its kernel, which is a process."""
     executor = ThreadPoolExecutor(jobs)
-    stopping.clear()
+    _stopping.clear()
     try:
         yield executor
     finally:
-        stopping.set()
+        _stopping.set()
         executor.shutdown(wait=False, cancel_futures=True)
-        for kernel in kernels:
+        for kernel in _kernels:
             kernel.kill()
         executor.shutdown()
 
@@ -216,3 +220,94 @@ def _cluster(address: str) -> Iterator[Executor]:
         finally:
             with contextlib.suppress(Exception):  # The scheduler may be gone.
                 executor.shutdown(wait=False)
+
+
+def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) -> Outcome:
+    """Run the notebook and save it with its report. A failure is an outcome, not an exception."""
+    # Jupyter's libraries take seconds to import, which an unchanged study need not wait for.
+    from nbclient.exceptions import DeadKernelError
+
+    if not task.folder.is_dir():
+        return Outcome("failed", f"The worker cannot see {task.folder}. Use a shared file system.")
+    limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    markers = {IN_STUDY: "1", "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE)}
+    try:
+        # A cluster's worker may still be busy here, for a study that was interrupted.
+        with FileLock(task.folder / ".lock"):
+            remove_partials(task.folder)
+            if not is_foreign(task.folder / FAILED_NOTEBOOK):
+                (task.folder / FAILED_NOTEBOOK).unlink(missing_ok=True)
+            parameters = task.parameters | {"output_dir": output_dir}
+            notebook = _papermill(task.notebook, parameters, root, limits | os.environ | markers)
+            outcome = _save(task, key, notebook)
+    except DeadKernelError:
+        outcome = Outcome("failed", "The kernel died. If memory ran out, try again with --jobs 1.")
+    except Exception as error:
+        outcome = Outcome("failed", str(error) or type(error).__name__)
+    (task.folder / PROGRESS_FILE).unlink(missing_ok=True)
+    if not outcome.has_results and not _stopping.is_set():
+        # On a full disk the marker is there already, only without the cause.
+        with contextlib.suppress(InputError):
+            write_file(task.folder / UNFINISHED, f"{UNFINISHED_TEXT}\n{outcome.cause}\n")
+    return outcome
+
+
+def _save(task: Task, key: str, notebook: Any) -> Outcome:
+    import nbformat
+
+    # papermill takes sys.exit(0) for success, though it skips the rest.
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    if error := next((output for output in outputs if output.output_type == "error"), None):
+        if task.optional and error.ename == MissingDataError.__name__:
+            return Outcome("skipped", error.evalue)
+        if not is_foreign(task.folder / FAILED_NOTEBOOK):
+            write_file(task.folder / FAILED_NOTEBOOK, sealed(nbformat.writes(notebook)))
+        is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
+        return Outcome("failed", error.evalue if is_plain else f"{error.ename}: {error.evalue}")
+    page = report_page(notebook, task)
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(index_link(task)))
+    files = {task.folder / NOTEBOOK: sealed(nbformat.writes(notebook)), task.folder / REPORT: page}
+    check_own(*files)
+    write_files(files)
+    stamp(task, key)
+    (task.folder / UNFINISHED).unlink(missing_ok=True)
+    return Outcome("done")
+
+
+def _papermill(
+    notebook: Path, parameters: dict[str, Any], root: Path, environment: dict[str, str]
+) -> Any:
+    """Return the executed notebook, also when one of its cells failed."""
+    import nbformat
+    import papermill
+    from jupyter_client import AsyncKernelManager, kernelspec
+
+    class Kernel(AsyncKernelManager):  # type: ignore[misc]
+        async def start_kernel(self, **options: Any) -> None:
+            # With no folders to search, "python3" is this interpreter, not a registered kernel.
+            self.kernel_spec_manager = kernelspec.KernelSpecManager(kernel_dirs=[])
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            options["extra_arguments"] = [*options.get("extra_arguments", []), _COLLECT_SELDOM]
+            await super().start_kernel(**options | quiet | {"cwd": root, "env": environment})
+            _kernels.append(self.provisioner.process)
+            if _stopping.is_set():
+                _kernels[-1].kill()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        executed = Path(scratch) / NOTEBOOK
+        with contextlib.suppress(papermill.PapermillExecutionError):
+            papermill.execute_notebook(
+                # papermill fills in braces in a path.
+                str(notebook).replace("{", "{{").replace("}", "}}"),
+                executed,
+                parameters,
+                kernel_name="python3",
+                kernel_manager_class=Kernel,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+            )
+        result = nbformat.read(executed, as_version=4)
+    result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
+    result.metadata.seal = SEAL
+    return result

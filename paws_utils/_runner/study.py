@@ -60,14 +60,10 @@ def check_names(mapping: Mapping[Any, Any], known: Collection[str], what: str, s
         place = locate(source, mapping, name)
         if name not in known:
             raise InputError(f"{place}: {unknown(what, name, known)}")
-        if (
-            name not in ("steps", "options")
-            and isinstance(value, Mapping)
-            and list(value.values()) == [None]
-        ):
-            raise InputError(
-                f'{place}: expected a value, or quotes around "{{{next(iter(value))}}}".'
-            )
+        is_folder = isinstance(value, Mapping) and list(value.values()) == [None]
+        if is_folder and name not in ("steps", "options"):
+            step = next(iter(value))
+            raise InputError(f'{place}: expected a value, or quotes around "{{{step}}}".')
 
 
 def expand(
@@ -179,9 +175,8 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         )
     check_names(content, ("output_dir", "steps"), "study setting", source)
     overrides = dict(overrides)
-    output_dir = overrides.pop(
-        "output_dir", content.get("output_dir", f"outputs/{Path(path).stem}")
-    )
+    in_file = content.get("output_dir", f"outputs/{Path(path).stem}")
+    output_dir = overrides.pop("output_dir", in_file)
     if not isinstance(output_dir, str | int) or output_dir == "":
         raise InputError(f"{locate(source, content, 'output_dir')}: output_dir must name a folder.")
     study = Study(resolve(str(output_dir)))
@@ -190,34 +185,33 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
     declared_anywhere = ["output_dir"]
     with_side_effects: set[str] = set()
-    for name in steps:
-        place = locate(source, steps, name)
-        taken = str(name).lower() in map(str.lower, study.steps)
-        if taken or not re.fullmatch(r"[\w-]+", str(name)):
+    for key in steps:
+        name, place = str(key), locate(source, steps, key)
+        taken = name.lower() in map(str.lower, study.steps)
+        if taken or not re.fullmatch(r"[\w-]+", name):
             raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
-        step = mapping_at(steps, name, source)
+        step = mapping_at(steps, key, source)
         check_names(step, ("notebook", "parameters", "grid", "optional"), "step setting", source)
         named_at = locate(source, step, "notebook") if "notebook" in step else place
         notebook = _find_notebook(step.get("notebook"), named_at)
         declared = _declared_parameters(notebook)
         declared_anywhere += declared
-        own = {key: value for key, value in overrides.items() if key in declared}
+        own = {given: value for given, value in overrides.items() if given in declared}
         points = expand(step, declared, own, study.steps, source)
-        tasks = _as_tasks(str(name), notebook, points, study, place)
-        changed = _changed_defaults(notebook, declared, tasks)
-        if changed:
+        tasks = _as_tasks(name, notebook, points, study, place)
+        if changed := _changed_defaults(notebook, declared, tasks):
             study.warnings.append(
                 f"The step {name} uses values that were saved in {shown_path(notebook)}: "
                 f"{'; '.join(changed)}. Set them in the study, or put the defaults back."
             )
         if changed or _has_side_effects(notebook, points):
-            with_side_effects.add(str(name))
-        study.waits_for[str(name)] = (
+            with_side_effects.add(name)
+        study.waits_for[name] = (
             set(study.steps)
-            if str(name) in with_side_effects or _names_folder(study.folder, notebook, points)
+            if name in with_side_effects or _names_folder(study.folder, notebook, points)
             else with_side_effects.union(*(task.uses for task in tasks))
         )
-        study.steps[str(name)] = tasks
+        study.steps[name] = tasks
     for name in overrides:
         if name not in declared_anywhere:
             raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))

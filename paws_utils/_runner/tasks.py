@@ -5,10 +5,8 @@ import json
 import os
 import re
 import sysconfig
-import threading
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import Popen
 from typing import Any, Literal
 
 from paws_utils._core.files import json_text, write_file
@@ -31,11 +29,6 @@ _UNSEALED = (
 )
 # These stand in for options, and so can change a result.
 _DECIDING_VARIABLES = ("OPENAI_BASE_URL", "WNSEARCHDIR")
-
-# The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
-# itself is killed, ipykernel notices and exits unaided.
-kernels: list[Popen[bytes]] = []
-stopping = threading.Event()
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from IPython.display import HTML
 from rapidfuzz.distance import LCSseq
 
 from paws_utils._core.display import cell_text
-from paws_utils._core.html import render
+from paws_utils._core.files import render
 from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD
 from paws_utils.metrics import error_table
