@@ -8,8 +8,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import cohen_kappa_score, root_mean_squared_error
 
-from paws_utils._stats import regression
-from paws_utils._stats.correlation import assign_folds
+from paws_utils._stats import correlation
 from paws_utils.indices import (
     compare_with_raters,
     compute_indices,
@@ -74,15 +73,15 @@ def test_the_penalty_is_the_one_that_does_best_on_the_inner_folds():
     generator = np.random.default_rng(0)
     features, groups = generator.normal(size=(60, 20)), np.arange(60) // 3
     truth = features[:, 0] + generator.normal(size=60)
-    folds = assign_folds(groups, 5, 0)
+    folds = correlation.assign_folds(groups, 5, 0)
 
     def error(penalty):
         fits = [Ridge(penalty).fit(features[folds != f], truth[folds != f]) for f in range(5)]
         return sum((fits[f].predict(features)[i] - truth[i]) ** 2 for i, f in enumerate(folds))
 
-    best = min(regression.PENALTIES, key=error)
-    assert regression.PENALTIES[0] < best < regression.PENALTIES[-1]
-    assert regression._best_penalty(truth, features, groups, 0) == best
+    best = min(correlation.PENALTIES, key=error)
+    assert correlation.PENALTIES[0] < best < correlation.PENALTIES[-1]
+    assert correlation._best_penalty(truth, features, groups, 0) == best
 
 
 def test_the_figures_are_those_of_scikit_learn(gold, predictions):

@@ -28,7 +28,7 @@ from paws_utils.indices import (
     ties_with_best,
     top_five,
 )
-from paws_utils.indices._single import _correlations, gold_folds
+from paws_utils.indices._measures import _correlations, gold_folds
 
 SULEM = {"grammar": 3, "meaning": 3, "simplicity": 0.5, "structure": 0.5}
 

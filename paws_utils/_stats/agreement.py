@@ -143,7 +143,7 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > _NOISE, below, np.nan)
 
 
-def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
+def _pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return Cohen's kappas, the shares of agreement and Pearson's r for each pair of raters."""
     left, right = totals["left"], totals["right"]
     shared = totals["shared"]
@@ -164,17 +164,11 @@ def pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, F
     return results
 
 
-def mean_over_pairs(totals: Totals, values: Floats) -> Floats:
-    """Average the pairs for which a coefficient is defined, by the items that each shares."""
-    shared = totals["shared"] * ~np.isnan(values)
-    return _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
-
-
 def _both_ways(table: Floats) -> Floats:
     return table + table.swapaxes(1, 2)
 
 
-def fleiss_and_gwet(totals: Totals) -> dict[str, Floats]:
+def _fleiss_and_gwet(totals: Totals) -> dict[str, Floats]:
     """Return Fleiss' kappa and Gwet's AC, in Gwet's form that allows missing ratings."""
     shares = totals["shares"] / totals["shares"].sum(axis=1, keepdims=True)
     size = shares.shape[1]
@@ -192,7 +186,7 @@ def fleiss_and_gwet(totals: Totals) -> dict[str, Floats]:
     return results
 
 
-def alphas(totals: Totals, points: Floats) -> dict[str, Floats]:
+def _alphas(totals: Totals, points: Floats) -> dict[str, Floats]:
     """Return Krippendorff's alpha at each level of measurement."""
     coincidences = _both_ways(totals["by_rating"])
     counts = coincidences.sum(axis=2)
@@ -222,7 +216,7 @@ def _sums_of_squares(totals: Totals, design: str) -> tuple[Floats, Floats, Float
     return totals[f"{design}_items"][:, 0], ratings, between - level, within
 
 
-def one_way_iccs(totals: Totals) -> dict[str, Floats]:
+def _one_way_iccs(totals: Totals) -> dict[str, Floats]:
     """Return Shrout and Fleiss's ICC(1), which lets each item have its own raters."""
     items, ratings, between, within = _sums_of_squares(totals, "any")
     between, within = _ratio(between, items - 1), _ratio(within, ratings - items)
@@ -234,7 +228,7 @@ def one_way_iccs(totals: Totals) -> dict[str, Floats]:
     }
 
 
-def two_way_iccs(totals: Totals) -> dict[str, Floats]:
+def _two_way_iccs(totals: Totals) -> dict[str, Floats]:
     """Return ICC(2) and ICC(3), over the items that every rater rated."""
     items, _, between, within = _sums_of_squares(totals, "all")
     sums = totals["all_sums"]
@@ -249,6 +243,20 @@ def two_way_iccs(totals: Totals) -> dict[str, Floats]:
         "icc_3_1": _ratio(between - error, between + (raters - 1) * error),
         "icc_3_k": _ratio(between - error, between),
     }
+
+
+def coefficients(
+    totals: Totals, gaps: Mapping[str, Floats], points: Floats
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Return every coefficient over all raters, and those that each pair of raters has."""
+    by_pair = _pair_coefficients(totals, gaps)
+    overall = {}
+    for name, values in by_pair.items():
+        # The mean of the pairs for which it is defined, by the items that each shares.
+        shared = totals["shared"] * ~np.isnan(values)
+        overall[name] = _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
+    overall |= _fleiss_and_gwet(totals) | _alphas(totals, points)
+    return overall | _one_way_iccs(totals) | _two_way_iccs(totals), by_pair
 
 
 def leniencies(totals: Totals) -> Floats:
@@ -302,8 +310,7 @@ def coefficient_interval(
     if not name.endswith("_k"):
         return kappa_interval(values, variance(draws), chance=chance, **sizes)
     # The ICC of a mean has no lower bound. By Spearman and Brown, that of half the raters has one.
-    half = kappa_interval(
-        values / (2 - values), variance(draws / (2 - draws)), chance=chance, **sizes
-    )
+    spread = variance(draws / (2 - draws))
+    half = kappa_interval(values / (2 - values), spread, chance=chance, **sizes)
     low, high = 2 * half / (1 + half)
     return np.array([np.minimum(low, values), np.maximum(high, values)])

@@ -69,9 +69,8 @@ def bootstrap(
     for start in range(0, resamples, block):
         weights = np.empty((min(block, resamples - start), units.size))
         for row in weights:
-            row[:] = np.bincount(
-                generator.integers(units.size, size=units.size), minlength=len(row)
-            )
+            drawn = generator.integers(units.size, size=units.size)
+            row[:] = np.bincount(drawn, minlength=units.size)
         with np.errstate(divide="ignore", invalid="ignore"):
             draws.append(statistic(weights))
     return np.concatenate(draws)

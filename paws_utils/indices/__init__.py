@@ -3,8 +3,14 @@
 from paws_utils._text_indices import Indices, compute_indices
 from paws_utils.indices._additions import add_columns, add_scorers
 from paws_utils.indices._gold import GoldTable, load_gold
-from paws_utils.indices._prediction import compare_with_raters, measure_predictions, predict_gold
-from paws_utils.indices._single import classify_by_indices, classify_held_out, correlate_indices
+from paws_utils.indices._measures import (
+    classify_by_indices,
+    classify_held_out,
+    compare_with_raters,
+    correlate_indices,
+    measure_predictions,
+    predict_gold,
+)
 from paws_utils.indices._views import (
     classification_view,
     correlation_view,

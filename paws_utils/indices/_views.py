@@ -15,7 +15,7 @@ from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.correlation import CLASS_FIGURES
 from paws_utils._text_indices import Indices
 from paws_utils.indices._gold import GoldTable
-from paws_utils.indices._single import gold_folds
+from paws_utils.indices._measures import gold_folds
 
 BEST = 5
 _PLACES = ("first", "second", "third", "fourth", "fifth")

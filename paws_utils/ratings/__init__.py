@@ -8,12 +8,6 @@ from paws_utils.ratings._adjudicate import (
     save_queue,
 )
 from paws_utils.ratings._agreement import Agreement, coefficient_table, measure_agreement
-from paws_utils.ratings._gold import (
-    correlation_table,
-    dimension_correlations,
-    repeated_texts,
-    undecided_effect,
-)
 from paws_utils.ratings._plots import (
     plot_cross_ratings,
     plot_dimension_correlations,
@@ -29,10 +23,14 @@ from paws_utils.ratings._sheets.headers import (
     is_rater,
 )
 from paws_utils.ratings._views import (
+    correlation_table,
     cross_ratings,
+    dimension_correlations,
     explain_agreement,
     kappa_differences,
     kappa_table,
+    repeated_texts,
+    undecided_effect,
 )
 
 __all__ = [

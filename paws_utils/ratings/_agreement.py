@@ -13,19 +13,7 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer, parse_yaml
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
-from paws_utils._stats.agreement import (
-    alphas,
-    coefficient_interval,
-    fleiss_and_gwet,
-    leniencies,
-    mean_over_pairs,
-    one_way_iccs,
-    pair_coefficients,
-    scale_steps,
-    standard_gaps,
-    tally,
-    two_way_iccs,
-)
+from paws_utils._stats import agreement as formulas
 from paws_utils._stats.bootstrap import (
     RESAMPLES,
     Units,
@@ -40,6 +28,7 @@ from paws_utils.ratings._rubric import Dimension, Ratings, Rubric
 MOST_PAIR_INTERVALS = 200
 FEW_SHARED_ITEMS = 10
 _BLOCK_CELLS = 2_000_000
+_MAIN = ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
 # The tally that counts the items behind a figure.
 _SOURCES = {"pair": "shared", "rater": "any_counts"}
@@ -68,9 +57,7 @@ class Agreement:
     _draws: dict[Key, Floats] = field(repr=False)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        view = coefficient_table(
-            self, ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
-        )
+        view = coefficient_table(self, _MAIN)
         caption = [*self.notes, *self.ratings.warnings, *self.warnings]
         return table_bundle(view.reset_index(), " ".join(caption))
 
@@ -114,7 +101,7 @@ def measure_agreement(
     draws: dict[Key, Floats] = {}
     for dimension in ratings.rubric.dimensions:
         rows = coded[coded["dimension"] == dimension.name]
-        gaps = standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
+        gaps = formulas.standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
         part, drawn = _measure(rows, names, dimension, gaps, units, resamples, seed)
         parts.append(part)
         draws |= drawn
@@ -175,20 +162,17 @@ def _measure(
     """Return one dimension's rows, overall, by pair and by rater, and the resamples behind them."""
     present, raters = np.unique(rows["rater"], return_inverse=True)
     names = names[present]
-    positions = dimension.positions(rows["value"])
+    items, positions = rows["item"].to_numpy(), dimension.positions(rows["value"])
     size = len(dimension.points)
-    tallies = tally(rows["item"].to_numpy(), raters, positions, size=size, gaps=gaps, units=units)
+    tallies = formulas.tally(items, raters, positions, size=size, gaps=gaps, units=units)
 
     def compute(weights: Floats, pairs: np.ndarray) -> dict[tuple[str, str], Floats]:
         totals = tallies.totals(weights)
-        by_pair = pair_coefficients(totals, gaps)
-        overall = {name: mean_over_pairs(totals, each) for name, each in by_pair.items()}
-        overall |= fleiss_and_gwet(totals) | alphas(totals, dimension.points)
-        overall |= one_way_iccs(totals) | two_way_iccs(totals)
+        overall, by_pair = formulas.coefficients(totals, gaps, dimension.points)
         return {
             **{("overall", name): values[:, None] for name, values in overall.items()},
             **{("pair", name): values[:, pairs] for name, values in by_pair.items()},
-            ("rater", "leniency"): leniencies(totals) * dimension.step,
+            ("rater", "leniency"): formulas.leniencies(totals) * dimension.step,
         }
 
     everything = np.ones((1, units.size))
@@ -226,7 +210,9 @@ def _measure(
             ends = interval(numbers, variance(own), behind, events, (-reach, reach))
         else:
             sizes = {"units": behind, "items": totals[source][kept], "disputed": disputed}
-            ends[:, kept] = coefficient_interval(name, numbers[kept], own, counts, gaps, **sizes)
+            ends[:, kept] = formulas.coefficient_interval(
+                name, numbers[kept], own, counts, gaps, **sizes
+            )
         figures = zip(keys, numbers, *ends, totals[source].astype(int), strict=True)
         records += [(*key, *rest) for key, *rest in figures]
     table = pd.DataFrame(records, columns=[*_KEY, "value", "low", "high", "n"])
@@ -283,7 +269,7 @@ def _extra_gaps(weights: Weights, rubric: Rubric) -> dict[str, dict[str, Floats]
     if isinstance(weights, str) and weights.lower() == "printed":
         # On six points this is 0, .36, .64, .84, .96, 1.
         return {
-            name: {"kappa_printed": 1 - (1 - scale_steps(size) / (size - 1)) ** 2}
+            name: {"kappa_printed": 1 - (1 - formulas.scale_steps(size) / (size - 1)) ** 2}
             for name, size in sizes.items()
         }
     matrix = _matrix(weights)
@@ -299,7 +285,7 @@ def _matrix(weights: Weights) -> Floats:
     except (TypeError, ValueError):
         matrix = np.empty(())
     if matrix.ndim == 1:
-        matrix = matrix[scale_steps(len(matrix)).astype(int)]
+        matrix = matrix[formulas.scale_steps(len(matrix)).astype(int)]
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"Cannot read the weights {weights!r}. {_FORMS}")
     if matrix.diagonal().any():

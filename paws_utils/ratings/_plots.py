@@ -7,35 +7,26 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from paws_utils._core import figures
 from paws_utils._core.display import plain_name
 from paws_utils._core.errors import unknown
-from paws_utils._core.figures import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Canvas,
-    OwnAxes,
-    heat_map,
-    inches,
-    literal,
-    literals,
-)
+from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes
 from paws_utils.ratings._agreement import Agreement
-from paws_utils.ratings._gold import square
 from paws_utils.ratings._rubric import Ratings
+from paws_utils.ratings._views import square
 
 # Beyond this many points or raters a side, a small panel has no room for numbers.
 _MOST_CELLS = 12
 
 
 def _names(ratings: Ratings) -> list[str]:
-    return literals(each.name.replace("_", " ") for each in ratings.rubric.dimensions)
+    return figures.literals(each.name.replace("_", " ") for each in ratings.rubric.dimensions)
 
 
 def _marked(canvas: Canvas, ratings: Ratings) -> Figure:
     """Put the ratings' provenance in the figure itself, which travels without its report."""
     if ratings.provenance:
-        canvas.caption(literal(f"Ratings: {ratings.provenance}", 80), size=8, color=GREY)
+        canvas.caption(figures.literal(f"Ratings: {ratings.provenance}", 80), size=8, color=GREY)
     return canvas.figure
 
 
@@ -43,7 +34,7 @@ def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
     """Draw each dimension's linear and quadratic kappa with its interval."""
     table, names = agreement.table, _names(agreement.ratings)
     description = "Linear and quadratic kappa for each dimension, with 95% intervals."
-    canvas = Canvas(ax, description, (5 + inches(names), 1.4 + 0.36 * len(names)))
+    canvas = Canvas(ax, description, (5 + figures.inches(names), 1.4 + 0.36 * len(names)))
     axes = canvas.axes
     for name, colour, marker, shift in (
         ("kappa_linear", BLUE, "o", -0.16),
@@ -96,13 +87,14 @@ def plot_cross_ratings(crossed: pd.DataFrame, ratings: Ratings, *, ax: OwnAxes =
         np.add.at(counts, places, rows["items"])
         shown, limits = np.where(counts > 0, counts, np.nan), (0, max(counts.max(), 1))
         if len(labels) <= _MOST_CELLS:
-            heat_map(axes, shown, labels, labels, limits=limits, number_format=".0f")
+            figures.heat_map(axes, shown, labels, labels, limits=limits, number_format=".0f")
         else:
             low, high = dimension.min - dimension.step / 2, dimension.max + dimension.step / 2
             axes.imshow(shown, cmap="Blues", vmin=0, extent=(low, high, high, low), aspect="auto")
         axes.spines[:].set(visible=True, color="#CCCCCC")
     pairs = crossed[["rater_a", "rater_b"]].drop_duplicates().to_numpy()
-    first, second = literals(pairs[0], 24) if len(pairs) == 1 else ("one rater", "the other rater")
+    unnamed = "one rater", "the other rater"
+    first, second = figures.literals(pairs[0], 24) if len(pairs) == 1 else unnamed
     canvas.label_axes(f"Rating by {second}", f"Rating by {first}")
     return _marked(canvas, ratings)
 
@@ -120,18 +112,18 @@ def plot_rater_kappas(
     pairs = agreement.pairs[agreement.pairs["coefficient"] == coefficient]
     if pairs.empty and len(agreement.pairs):
         raise unknown("coefficient", coefficient, agreement.pairs["coefficient"].unique())
-    rows = columns = literals(raters, 32)
+    rows = columns = figures.literals(raters, 32)
     if max(map(len, rows)) > 4:
         columns = [str(place + 1) for place in range(len(raters))]
         rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
     title = f"{plain_name(coefficient)} for each pair of raters"
-    side, margin = 0.42 * len(raters), 0.2 + 0.8 * inches(rows)
+    side, margin = 0.42 * len(raters), 0.2 + 0.8 * figures.inches(rows)
     canvas = _by_dimension(ax, f"{title}, by dimension.", ratings, side, margin)
     for axes, dimension in zip(canvas.panels, ratings.rubric.dimensions, strict=True):
         own = pairs[pairs["dimension"] == dimension.name]
         half = own.pivot(index="rater_a", columns="rater_b", values="value")
         half = half.reindex(index=raters, columns=raters).astype(float)
-        heat_map(axes, half.fillna(half.T), rows, columns)
+        figures.heat_map(axes, half.fillna(half.T), rows, columns)
     canvas.label_axes(f"Rater\n(cells: {plain_name(coefficient)})", "Rater")
     return _marked(canvas, ratings)
 
@@ -147,13 +139,13 @@ def plot_dimension_correlations(
     if "r_provisional" in correlations:
         titles = {"r": "Without undecided cells", "r_provisional": "With their provisional means"}
     names = _names(ratings)
-    side, margin = max(2.4, 0.42 * len(names)), inches(names)
+    side, margin = max(2.4, 0.42 * len(names)), figures.inches(names)
     size = side * len(titles) + margin + 1.2, 0.8 * side + 0.65 * margin + 0.8
     description = "Pearson correlations between the gold values of the dimensions."
     canvas = Canvas(ax, description, size, len(titles), ncols=len(titles), sharey=True)
     for axes, (column, title) in zip(canvas.panels, titles.items(), strict=True):
         matrix = square(correlations, correlations[column], ratings.rubric)
-        image = heat_map(axes, matrix, names[1:], names[:-1])
+        image = figures.heat_map(axes, matrix, names[1:], names[:-1])
         axes.set_title(title, size=10)
     canvas.colour_bar(image, "Pearson's r")
     return _marked(canvas, ratings)

@@ -1,24 +1,29 @@
-"""Agreement laid out for reading: Table 5, the other coefficients, differences and explanations."""
+"""Agreement and gold laid out for reading: Tables 5 and 6, differences and explanations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import pearsonr
 
 from paws_utils._core.display import plain_name
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import PACKAGE
+from paws_utils._core.text import sentence_key
+from paws_utils._stats import Floats
 from paws_utils._stats.agreement import paired_ratings
 from paws_utils._stats.bootstrap import percentile_interval
 from paws_utils.ratings._agreement import Agreement, Key, coefficient_table
-from paws_utils.ratings._rubric import Ratings
+from paws_utils.ratings._rubric import Ratings, Rubric
 
 _TABLE_5 = ("kappa_linear", "kappa_quadratic", "kappa_printed", "kappa_custom")
 # A dimension is lopsided where one rating has this share, and its kappa is then called low if it
 # is under LOW_KAPPA and lies this far below Gwet's AC2, which has the same weights.
 LOPSIDED_SHARE, LOW_KAPPA, BELOW_AC2 = 0.6, 0.7, 0.2
+_FIGURES = ("r", "p", "stars", "n")
 _COMPARE = (
     'compare takes two kappas, such as ["entailment", "garbage"] or '
     '["entailment/kappa_linear/A/B", "entailment/kappa_linear/A/C"], or a list of such pairs.'
@@ -119,13 +124,115 @@ def cross_ratings(ratings: Ratings) -> pd.DataFrame:
     cells = np.asarray(table.groupby(["dimension", "item"], sort=False).ngroup(), np.int64)
     first, second = paired_ratings(cells, ratings.coded["rater"].to_numpy())
     left, right = (table.iloc[rows].reset_index(drop=True) for rows in (first, second))
-    met = pd.DataFrame(
-        {
-            "dimension": left["dimension"],
-            "rater_a": left["rater"],
-            "rater_b": right["rater"],
-            "rating_a": left["value"],
-            "rating_b": right["value"],
-        }
-    )
+    met = left[["dimension"]].assign(rater_a=left["rater"], rater_b=right["rater"])
+    met = met.assign(rating_a=left["value"], rating_b=right["value"])
     return met.groupby(list(met.columns)).size().rename("items").reset_index()
+
+
+def _both_ways(gold: pd.DataFrame, name: str) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    """Return a dimension without its undecided cells, and with their provisional means."""
+    provisional = gold.get(f"{name}_provisional", pd.Series(np.nan, gold.index))
+    return gold[name].mask(provisional.notna()), gold[name].fillna(provisional)
+
+
+def undecided_effect(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
+    """Compare the undecided cells with the rest, on each dimension that has any."""
+    rows = []
+    for dimension in rubric.dimensions:
+        known, every = _both_ways(gold, dimension.name)
+        waiting = every[known.isna()].dropna()
+        if len(waiting):
+            lows = [int((values < dimension.cut).sum()) for values in (waiting, every)]
+            rows.append((dimension.name, len(waiting), waiting.mean(), known.mean(), *lows))
+    columns = ["undecided", "their_mean", "mean_of_rest", "low_undecided", "low_in_all"]
+    return pd.DataFrame(rows, columns=["dimension", *columns])
+
+
+def _starred(first: Floats, second: Floats) -> tuple[float, float, str, int]:
+    """Return r, its two-sided p, its stars and N. Without spread or three items, r is undefined."""
+    both = ~np.isnan(first + second)
+    first, second, n = first[both], second[both], int(both.sum())
+    if n < 3 or min(np.ptp(first), np.ptp(second)) < 1e-9:
+        return np.nan, np.nan, "", n
+    r, p = map(float, pearsonr(first, second))
+    return r, p, "*" * ((p < 0.05) + (p < 0.01)), n
+
+
+def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
+    """Correlate every two dimensions of a gold table: Pearson's r, with p, stars and n.
+
+    These leave out undecided cells. While there are any, the same four with the suffix
+    _provisional use their means. The ulpc rubric adds r_published and stars_published.
+    """
+    ways = {each.name: _both_ways(gold, each.name) for each in rubric.dimensions}
+    undecided = any(known.count() < every.count() for known, every in ways.values())
+    suffixes = ["", "_provisional"][: 1 + undecided]
+    rows = []
+    for first, second in combinations(ways, 2):
+        row: list[object] = [first, second]
+        for way in range(len(suffixes)):
+            row += _starred(*(np.asarray(ways[name][way], np.float64) for name in (first, second)))
+        rows.append(row)
+    pair = ["dimension_a", "dimension_b"]
+    table = pd.DataFrame(rows, columns=[*pair, *(f + end for end in suffixes for f in _FIGURES)])
+    if rubric.name != "ulpc" or table.empty:
+        return table
+    paper = pd.read_csv(PACKAGE / "published" / "ulpc_table6_dimension_correlations.csv")
+    paper["stars"] = ["*" * stars for stars in paper["stars"]]
+    paper = pd.concat([paper, paper.rename(columns=dict(zip(pair, pair[::-1], strict=True)))])
+    return table.join(paper.set_index(pair).add_suffix("_published"), on=pair)
+
+
+def square(correlations: pd.DataFrame, values: Iterable[Any], rubric: Rubric) -> pd.DataFrame:
+    """Lay one value for each pair of dimensions out as a lower triangle."""
+    cells = correlations.set_index(["dimension_b", "dimension_a"]).assign(cell=list(values))["cell"]
+    names = [each.name for each in rubric.dimensions]
+    table = cells.unstack().reindex(index=names[1:], columns=names[:-1])
+    table = table.rename(columns={each.name: each.short for each in rubric.dimensions})
+    return table.rename_axis(index="dimension", columns=None)
+
+
+def correlation_table(
+    correlations: pd.DataFrame, rubric: Rubric, *, basis: str = ""
+) -> pd.DataFrame:
+    """Return Table 6 as text, "r stars (N)". `basis` may be "provisional" or "published".
+
+    It is empty where the correlations do not have that basis.
+    """
+    if basis not in ("", "provisional", "published"):
+        raise InputError(f'basis must be "", "provisional" or "published", not {basis!r}.')
+    end = f"_{basis}" if basis else ""
+    if correlations.empty or f"r{end}" not in correlations:
+        return pd.DataFrame({"dimension": []})
+    sizes = [f" ({n:,})" for n in correlations.get(f"n{end}", [])] or [""] * len(correlations)
+    figures = zip(correlations[f"r{end}"], correlations[f"stars{end}"], sizes, strict=True)
+    digits = 2 if basis == "published" else 3
+    cells = [("–" if np.isnan(r) else f"{r:z.{digits}f}{stars}") + n for r, stars, n in figures]
+    table = square(correlations, cells, rubric).fillna("")
+    # The paper leaves two of its dimensions out of this table.
+    told = ~table.isin(["", "–"])
+    return table.loc[told.any(axis=1), told.any()] if basis == "published" else table
+
+
+def repeated_texts(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
+    """List each pair of texts that several items share, ignoring case, spaces and punctuation.
+
+    `largest_gap` is the most that the copies' gold values, provisional ones included, differ by.
+    """
+    texts = [name for name in ("target", "response") if name in gold]
+    columns = [*texts, "copies", "largest_gap", "items"]
+    if "response" not in texts:
+        return pd.DataFrame(columns=columns)
+    # Text with no letter or digit, such as "???", is compared as it stands.
+    keys = gold[texts].map(lambda text: sentence_key(text) or text.strip())
+    repeated = keys.duplicated(keep=False) & (keys != "").any(axis=1)
+    values = pd.concat([_both_ways(gold, each.name)[1] for each in rubric.dimensions], axis=1)
+    by = [keys.loc[repeated, name] for name in texts]
+    copies = gold[repeated].groupby(by, sort=False)
+    spread = values[repeated].groupby(by, sort=False)
+    table = copies[texts].first()
+    table["copies"] = copies.size()
+    table["largest_gap"] = (spread.max() - spread.min()).max(axis=1)
+    table["items"] = copies["item"].agg(", ".join)
+    table = table.reset_index(drop=True)
+    return table.sort_values(["largest_gap", "copies"], ascending=False, kind="stable")[columns]

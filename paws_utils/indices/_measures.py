@@ -1,0 +1,248 @@
+"""Indices against the gold: each alone (the paper's Tables 7 and 8), and all in one model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._stats import Bools, Floats, Ints, correlation
+from paws_utils._stats.bootstrap import Units, percentile_interval, resampling_units
+from paws_utils._stats.measures import THRESHOLD
+from paws_utils._text_indices import Indices
+from paws_utils._text_indices.entailer import ENTAILER
+from paws_utils.indices._gold import GoldTable
+from paws_utils.ratings import Dimension
+
+_FIGURES = [
+    name + end for name in ("r", "rmse", "kappa_quadratic") for end in ("", "_low", "_high")
+]
+_RATER_COLUMNS = (
+    *("dimension", "rater", "n", "model_r", "raters_r"),
+    *("difference", "difference_low", "difference_high"),
+)
+
+
+def _index_matrix(gold: GoldTable, indices: Indices) -> Floats:
+    """Return the indices as an array, in the order of the gold's items."""
+    return indices.values.loc[gold.items.index].to_numpy(dtype=float)
+
+
+def gold_folds(gold: GoldTable, folds: int | str, seed: int | str) -> Ints:
+    """Give each item its fold, the same for every dimension and both ways."""
+    folds = as_integer(folds, "folds", least=2)
+    return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
+
+
+def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int | str = 0) -> pd.DataFrame:
+    """Return Table 7 for every index, ranked by |r| within each dimension.
+
+    `gap` is how far |r| falls short of the best index's. Its interval allows for all comparisons
+    within the dimension; where it reaches 0, `as_good_as_best` is true. r is NaN where the index
+    or the gold is constant.
+    """
+    seed = as_integer(seed, "seed")
+    matrix, tables = _index_matrix(gold, indices), []
+    for dimension, truth, known in gold.dimensions():
+        units = resampling_units(int(known.sum()), gold.groups[known])
+        table = _correlations(truth[known], matrix[known], units, seed)
+        table.insert(0, "index", indices.values.columns)
+        table.insert(0, "dimension", dimension.name)
+        tables.append(table)
+    correlations = pd.concat(tables, ignore_index=True)
+    return _ranked(correlations, correlations["r"].abs())
+
+
+def _correlations(truth: Floats, columns: Floats, units: Units, seed: int) -> pd.DataFrame:
+    """Return each column's correlations, and how far its |r| falls short of the largest."""
+    r = correlation.pearson(truth, columns)
+    draws = correlation.pearson_draws(truth, columns, units, seed)
+    best = int(np.nan_to_num(np.abs(r), nan=-1).argmax())
+    low, high = correlation.pearson_interval(r, draws, units)
+    gap = np.abs(r[best]) - np.abs(r)
+    margin = correlation.margins_from_best(np.abs(draws), best, units)
+    return pd.DataFrame(
+        {
+            "r": r,
+            "low": low,
+            "high": high,
+            "spearman": correlation.spearman(truth, columns),
+            "n": (~np.isnan(columns)).sum(axis=0),
+            "gap": gap,
+            "gap_low": np.maximum(gap - margin, -1),
+            "gap_high": np.minimum(gap + margin, 1),
+            "as_good_as_best": gap - margin <= 1e-12,
+        }
+    )
+
+
+def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
+    """Return Table 8 for every index by the paper's rules, ranked by mean F1 in each dimension.
+
+    The `guess_` columns are what always answering the larger class gets on the same items.
+    """
+    rows = []
+    for names, truth, high, values, _ in _each_index(gold, indices):
+        cut = THRESHOLD if names["index"] in ENTAILER else correlation.mean_cut(values)
+        rising = not correlation.pearson(truth, values[:, None])[0] < -1e-12
+        figures = _beside_guess(high, correlation.predict_high(values, cut, rising))
+        rows.append({**names, **figures, "cut": cut, "high_side": _side(rising)})
+    table = pd.DataFrame(rows)
+    return _ranked(table, table["mean_f1"])
+
+
+def classify_held_out(
+    gold: GoldTable, indices: Indices, *, folds: int | str = 5, seed: int | str = 0
+) -> pd.DataFrame:
+    """Return Table 8 with each fold's cut and direction chosen on the other folds.
+
+    `cut` and `high_side` are what the same rule chooses on all items, for use on new ones.
+    """
+    fold_of, rows = gold_folds(gold, folds, seed), []
+    for names, _, high, values, used in _each_index(gold, indices):
+        cut, rising = correlation.best_cut(high, values)
+        rule = {"cut": cut, "high_side": _side(rising)} if np.isfinite(cut) else {}
+        # With one fold there is nothing to choose a cut on.
+        scored = slice(None if len(np.unique(fold_of[used])) > 1 else 0)
+        high, values, held = high[scored], values[scored], fold_of[used][scored]
+        figures = _beside_guess(high, correlation.held_out_classes(high, values, held))
+        rows.append({**names, **figures, "cut": np.nan, "high_side": "", **rule})
+    table = pd.DataFrame(rows)
+    return _ranked(table, table["mean_f1"])
+
+
+def _each_index(
+    gold: GoldTable, indices: Indices
+) -> Iterator[tuple[dict[str, str], Floats, Bools, Floats, Bools]]:
+    """Yield names, gold, its classes and the index, on the items that have both, and their mask."""
+    matrix = _index_matrix(gold, indices)
+    for dimension, truth, known in gold.dimensions():
+        for name, values in zip(indices.values.columns, matrix.T, strict=True):
+            used = known & ~np.isnan(values)
+            # A mean of ratings can miss the cut by rounding alone.
+            high = truth[used] >= dimension.cut - 1e-9
+            names = {"dimension": dimension.name, "index": name}
+            yield names, truth[used], high, values[used], used
+
+
+def _beside_guess(high: Bools, predicted: Bools) -> dict[str, float]:
+    guessed = correlation.class_figures(high, np.full(len(high), 2 * high.sum() >= len(high)))
+    return {
+        **correlation.class_figures(high, predicted),
+        **{f"guess_{name}": figure for name, figure in guessed.items()},
+        "n_low": int((~high).sum()),
+        "n_high": int(high.sum()),
+    }
+
+
+def _side(rising: bool) -> str:
+    return "from the cut up" if rising else "below the cut"
+
+
+def _ranked(table: pd.DataFrame, merit: pd.Series) -> pd.DataFrame:
+    """Sort each dimension's rows, best first. Ties keep their order, and undefined rows go last."""
+    by_dimension = merit.round(12).groupby(table["dimension"])
+    rank = by_dimension.rank(method="first", ascending=False, na_option="bottom").astype(int)
+    order = np.lexsort((rank, pd.factorize(table["dimension"])[0]))
+    return table.assign(rank=rank).iloc[order].reset_index(drop=True)
+
+
+def predict_gold(
+    gold: GoldTable,
+    indices: Indices,
+    *,
+    folds: int | str = 5,
+    relative: bool | str = True,
+    seed: int | str = 0,
+) -> pd.DataFrame:
+    """Predict every item from all indices, with a model that never saw its group's gold.
+
+    There is one row for each dimension and item: fold, gold, predicted, and `guess`, the mean of
+    the other folds. With `relative`, the model also sees each index less its mean in the group.
+    """
+    seed = as_integer(seed, "seed")
+    features, fold_of = _index_matrix(gold, indices), gold_folds(gold, folds, seed)
+    if as_flag(relative, "relative"):
+        features = _with_relative(features, gold.groups)
+    tables = []
+    for dimension, truth, _ in gold.dimensions():
+        found = correlation.held_out_predictions(truth, features, gold.groups, fold_of, seed)
+        about = {"dimension": dimension.name, "item": gold.items.index, "fold": fold_of + 1}
+        tables.append(pd.DataFrame(about).assign(gold=truth, predicted=found[0], guess=found[1]))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _with_relative(columns: Floats, groups: Ints) -> Floats:
+    """Add each index less its mean in the item's group, which needs no gold value.
+
+    An index's level depends on the target as much as on the response: a third of a long target
+    may be a full answer, and a third of a short one none.
+    """
+    means = pd.DataFrame(columns).groupby(groups).transform("mean").to_numpy()
+    return np.hstack([columns, (columns - means).round(12)])
+
+
+def measure_predictions(
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
+) -> pd.DataFrame:
+    """Return r, RMSE and quadratic kappa with intervals, and the RMSE of guessing the mean.
+
+    Kappa is 2 cov / (both variances + the squared difference of the means), with no rounding.
+    """
+    seed, rows = as_integer(seed, "seed"), []
+    for dimension, truth, known in gold.dimensions():
+        predicted, guess = _columns(gold, predictions, dimension, "predicted", "guess")
+        used = known & ~np.isnan(predicted)
+        row: dict[str, object] = {"dimension": dimension.name, "n": int(used.sum())}
+        if used.any():
+            units = resampling_units(int(used.sum()), gold.groups[used])
+            figures = correlation.prediction_figures(truth[used], predicted[used], units, seed)
+            row |= dict(zip(_FIGURES, figures.flat, strict=True))
+            row["guess_rmse"] = np.sqrt(np.mean((guess - truth)[used] ** 2))
+        rows.append(row)
+    return pd.DataFrame(rows, columns=["dimension", "n", *_FIGURES, "guess_rmse"])
+
+
+def _columns(
+    gold: GoldTable, predictions: pd.DataFrame, dimension: Dimension, *names: str
+) -> Floats:
+    rows = predictions[predictions["dimension"] == dimension.name].set_index("item")
+    return rows.reindex(gold.items.index)[list(names)].to_numpy(dtype=float).T
+
+
+def compare_with_raters(
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
+) -> pd.DataFrame:
+    """Set the model's r with each rater beside the other raters' r with that rater.
+
+    The latter is a mean weighted by shared items. Both rest on all items that the rater shares
+    with another, undecided ones too: without those the raters would seem to agree better than they
+    do. The table is empty where the gold has no ratings.
+    """
+    seed, rows = as_integer(seed, "seed"), []
+    for dimension, _, _ in gold.dimensions():
+        if gold.ratings is None or not gold.ratings.rubric.find(dimension.name):
+            continue
+        (predicted,) = _columns(gold, predictions, dimension, "predicted")
+        ratings = gold.ratings.wide(dimension.name).reindex(gold.items.index)
+        shared = (ratings.count(axis="columns") > 1).to_numpy() & ~np.isnan(predicted)
+        for rater in ratings.columns:
+            used = shared & ratings[rater].notna().to_numpy()
+            if used.any():
+                others = ratings[used].drop(columns=rater).dropna(axis="columns", how="all")
+                columns = np.column_stack([predicted[used], others])
+                units = resampling_units(int(used.sum()), gold.groups[used])
+                figures = _beside_raters(ratings[rater].to_numpy()[used], columns, units, seed)
+                rows.append((dimension.name, rater, int(used.sum()), *figures))
+    return pd.DataFrame(rows, columns=list(_RATER_COLUMNS))
+
+
+def _beside_raters(rater: Floats, columns: Floats, units: Units, seed: int) -> list[float]:
+    """Compare the first column, the model, with the rest, the other raters."""
+    draws = correlation.pearson_draws(rater, columns, units, seed)
+    r = np.vstack([correlation.pearson(rater, columns), draws])
+    weights = (~np.isnan(columns[:, 1:])).sum(axis=0) * ~np.isnan(r[:, 1:])
+    total = weights.sum(axis=1)
+    people = np.nansum(r[:, 1:] * weights, axis=1) / np.where(total, total, np.nan)
+    difference = r[:, 0] - people
+    return [r[0, 0], people[0], difference[0], *percentile_interval(difference[0], difference[1:])]
