@@ -17,8 +17,8 @@ from paws_utils.diagnosis import (
     slice_columns,
     slice_table,
 )
-from paws_utils.diagnosis._errors import edit_marks
-from paws_utils.diagnosis._probes import shuffle_words
+from paws_utils.diagnosis._measures import shuffle_words
+from paws_utils.diagnosis._views import edit_marks
 from paws_utils.pairs import load_pairs, word_measures
 from run_support import make_run, noisy
 
@@ -46,6 +46,12 @@ def test_slices_part_the_pairs_and_agree_with_a_group_by():
     for name, column in kinds.items():
         for value, expected in right.groupby(column).mean().items():
             assert table.loc[name, value]["accuracy"] == pytest.approx(expected)
+
+
+def test_slices_need_no_groups():
+    scores = pd.DataFrame({"label": 1, "score": [0.9] * 30 + [0.1] * 10})
+    slices = pd.DataFrame({"half": ["first"] * 20 + ["second"] * 20})
+    assert slice_table(scores, slices).equals(slice_table(scores.assign(group=range(40)), slices))
 
 
 def test_a_perfect_slice_keeps_its_doubt_and_a_tiny_one_has_no_interval():

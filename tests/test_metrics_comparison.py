@@ -12,7 +12,6 @@ from scipy import stats
 from statsmodels.api import OLS
 
 from paws_utils import InputError
-from paws_utils._stats.measures import is_right
 from paws_utils.metrics import (
     accuracy,
     compare,
@@ -70,7 +69,8 @@ def test_the_paired_test_agrees_with_a_cluster_robust_regression(data_dir):
     # Noise shared within a group makes rows far from independent.
     a, b = (np.random.default_rng(seed).random(groups.max() + 1)[groups] for seed in (1, 2))
     (result,) = compare([make_run(a, data=data, name="a"), make_run(b, data=data, name="b")])
-    gain = is_right(data.pairs["label"], a).astype(float) - is_right(data.pairs["label"], b)
+    first, second = ((scores >= 0.5) == data.pairs["label"].to_numpy() for scores in (a, b))
+    gain = first.astype(float) - second
     fit = OLS(gain, np.ones(len(gain))).fit(cov_type="cluster", cov_kwds={"groups": groups})
     test = result.pairwise.iloc[0]
     assert test["accuracy_p"] == pytest.approx(fit.pvalues[0], abs=0.02)
@@ -107,7 +107,8 @@ def test_seeds_share_a_row_and_other_namesakes_do_not():
 
 
 def test_forty_models_keep_the_power_to_tell_and_a_short_table():
-    runs = [make_run(noisy(0.3 + 0.2 * number, number), name=f"m{number}") for number in range(40)]
+    data = load_pairs("sample")
+    runs = [make_run(noisy(0.3 + 0.2 * n, n, data), data=data, name=f"m{n}") for n in range(40)]
     (result,) = compare(runs, resamples=200)
     assert (len(result.pairwise), len(pairwise_view(result))) == (780, 39)
     assert not result.leaderboard["among_best"].iloc[-1]

@@ -1,19 +1,29 @@
-"""A diagnosis in a few sentences and two figures."""
+"""A diagnosis as shown: a few sentences, two figures, and the errors with their edits marked."""
+
+from collections import Counter
 
 import numpy as np
 import pandas as pd
+from IPython.display import HTML
 from matplotlib.figure import Figure
+from rapidfuzz.distance import LCSseq
 
+from paws_utils._core.display import cell_text
 from paws_utils._core.errors import count
 from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes, inches, literals
+from paws_utils._core.files import render
+from paws_utils._core.parameters import as_integer
+from paws_utils._core.text import WORD
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics import CLASSES
+from paws_utils.diagnosis._measures import answered_and_reordered
+from paws_utils.metrics import CLASSES, error_table
 
 # Where a figure turns into a verdict. Each sentence gives the figure too.
 _OVERLAP_LED = 0.2
 _USE_OF_ORDER = ((0.8, "good"), (0.6, "some"), (0, "little"))
 _MOSTLY = 0.9
 _FEWEST_PAIRS = 10
+_MOST_POINTS = 2000
 
 
 def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame) -> list[str]:
@@ -28,14 +38,10 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
     if pd.notna(overlap["scores"]):
         leans = overlap["scores"] >= _OVERLAP_LED
         subject = "It leans on word overlap, which" if leans else "Word overlap"
-        labels = (
-            ""
-            if pd.isna(overlap["labels"])
-            else f", against {overlap['labels']:.0%} for the labels"
-        )
-        said.append(
-            f"{subject} explains {overlap['scores']:.0%} of the variance of its scores{labels}."
-        )
+        share = f"{overlap['scores']:.0%} of the variance of its scores"
+        if pd.notna(overlap["labels"]):
+            share += f", against {overlap['labels']:.0%} for the labels"
+        said.append(f"{subject} explains {share}.")
     if pd.notna(order["scores"]) and order["n"] >= _FEWEST_PAIRS:
         use = next(word for least, word in _USE_OF_ORDER if order["scores"] >= least)
         said.append(
@@ -65,9 +71,6 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
     return said
 
 
-_MOST_POINTS = 2000
-
-
 def plot_diagnosis(
     scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.DataFrame, *, ax: OwnAxes = None
 ) -> Figure:
@@ -79,8 +82,9 @@ def plot_diagnosis(
     description = "The model's scores against word overlap and word order, by label."
     canvas = Canvas(ax, description, (3.4 * number, 3.5), number, ncols=number)
     panels = canvas.panels
-    pairs = scores[["label", "score"]].join(measures.set_axis(scores.index)).dropna()
-    reordered = pairs[pairs["same_words"] & (pairs["inversion"] > 0)]
+    pairs, reordered = answered_and_reordered(scores, measures)
+    ends = np.r_[pairs["score"], 0, 1]
+    limits = ends.min() - 0.03, ends.max() + 0.03
     views = (
         (pairs, "overlap", "Word overlap", "All pairs"),
         (reordered, "inversion", "Inversion rate", "Same words reordered"),
@@ -92,10 +96,7 @@ def plot_diagnosis(
             x, y = chosen.loc[chosen["label"] == label, [column, "score"]].to_numpy().T
             axes.scatter(x, y, size, colour, marker=marker, alpha=alpha, lw=1, label=CLASSES[label])
         axes.axhline(THRESHOLD, color=GREY, ls=":", label=f"threshold {THRESHOLD}")
-        ends = np.r_[pairs["score"], 0, 1]
-        axes.set(
-            xlabel=name, ylabel="Score", title=title, ylim=(ends.min() - 0.03, ends.max() + 0.03)
-        )
+        axes.set(xlabel=name, ylabel="Score", title=title, ylim=limits)
     canvas.legend(ncols=3, markerscale=1.6)
     if len(probes):
         bars = panels[2].barh(probes["probe"], probes["as_expected"], color=GREY, height=0.6)
@@ -135,3 +136,59 @@ def plot_slices(slices: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     axes.set_axisbelow(True)
     canvas.legend(at="upper right", ncols=2)
     return canvas.figure
+
+
+_LONGEST_SHOWN = 1000
+# A page with more rows than these is too large for a browser.
+_MOST_SEARCHED = 50_000
+
+
+def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
+    """Say of each word of each sentence whether it "moved", "changed" or stayed ("")."""
+    sides = [[word.casefold() for word in WORD.findall(text)] for text in (first, second)]
+    marks = ["changed"] * len(sides[0]), ["changed"] * len(sides[1])
+    for block in LCSseq.editops(*sides).as_matching_blocks():
+        for marked, start in zip(marks, (block.a, block.b), strict=True):
+            marked[start : start + block.size] = [""] * block.size
+    loose = [
+        Counter(word for word, mark in zip(side, marked, strict=True) if mark)
+        for side, marked in zip(sides, marks, strict=True)
+    ]
+    for side, marked in zip(sides, marks, strict=True):
+        moved = loose[0] & loose[1]
+        for place, word in enumerate(side):
+            if marked[place] and moved[word]:
+                marked[place] = "moved"
+                moved[word] -= 1
+    return marks
+
+
+def confident_errors(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return every wrong pair with its moved and changed words, the farthest from 0.5 first."""
+    table = error_table(scores, pairs)
+    found: dict[str, list[str]] = {"moved": [], "changed": []}
+    for first, second in zip(table["sentence1"], table["sentence2"], strict=True):
+        left, right = edit_marks(first, second)
+        marked = list(zip(WORD.findall(first) + WORD.findall(second), left + right, strict=True))
+        for kind, column in found.items():
+            column.append(" ".join(dict.fromkeys(word for word, mark in marked if mark == kind)))
+    return table.assign(**found)
+
+
+def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:
+    """Cut a sentence into its words, each with its mark, and the gaps around them."""
+    *gaps, end = WORD.split(text)
+    words = zip(gaps, WORD.findall(text), marks, strict=True)
+    return [*(piece for gap, word, mark in words for piece in ((gap, ""), (word, mark))), (end, "")]
+
+
+def error_browser(errors: pd.DataFrame, *, rows: int | str = 200) -> HTML:
+    """Show `confident_errors` with highlights: `rows` at a time, with a search of all."""
+    shown = min(as_integer(rows, "shown_errors"), len(errors))
+    searched = errors.head(max(shown, _MOST_SEARCHED) if shown else 0).to_dict("records")
+    for pair in searched:
+        texts = [pair[name] for name in ("sentence1", "sentence2")]
+        texts = [text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN) for text in texts]
+        pair["sentences"] = map(_pieces, texts, edit_marks(*texts))
+        pair["score"] = cell_text(pair["score"])
+    return HTML(render("errors.html", rows=searched, shown=shown, total=len(errors)))

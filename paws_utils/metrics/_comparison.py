@@ -15,25 +15,9 @@ from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.parameters import as_integer
-from paws_utils._stats import Floats
-from paws_utils._stats.bootstrap import (
-    RESAMPLES,
-    Units,
-    interval,
-    percentile_interval,
-    resampling_units,
-)
-from paws_utils._stats.measures import (
-    MEASURES,
-    THRESHOLD,
-    holm,
-    informative_units,
-    is_right,
-    mcnemar_p,
-    over_pairs_and_seeds,
-    paired_p,
-    resample_measures,
-)
+from paws_utils._stats import Floats, bootstrap, measures
+from paws_utils._stats.bootstrap import RESAMPLES, Units
+from paws_utils._stats.measures import MEASURES, THRESHOLD
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import TITLES, checked, point_measures
 
@@ -127,18 +111,18 @@ def compare(
         if "label" not in run.scores:
             raise InputError(f"{run.title} cannot be compared, as its pairs have no labels.")
         by_data.setdefault(run.metrics["fingerprint"], []).append(run)
-    names = {digest: same[0].metrics["data"] for digest, same in by_data.items()}
-    keys = {
-        digest: re.sub(r"\W+", "_", name).strip("_").lower()[-40:] for digest, name in names.items()
-    }
-    uses = Counter(keys.values())
+    uses = Counter(_file_key(same[0]) for same in by_data.values())
     comparisons = _Comparisons()
     for digest, same in by_data.items():
-        title, key = names[digest], keys[digest]
+        title, key = same[0].metrics["data"], _file_key(same[0])
         if uses[key] > 1:
             title, key = f"{title}@{digest}", f"{key}_{digest}"
         comparisons.append(_compare_split(same, title, key, seed, resamples))
     return comparisons
+
+
+def _file_key(run: Run) -> str:
+    return re.sub(r"\W+", "_", run.metrics["data"]).strip("_").lower()[-40:]
 
 
 def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: int) -> Comparison:
@@ -152,36 +136,34 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
             )
     # Copies of one split can differ in how much is known of its groups; the coarsest are safest.
     groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
-    units = resampling_units(len(pairs), groups)
+    units = bootstrap.resampling_units(len(pairs), groups)
     labels, models = zip(*(checked(pairs["label"], r.scores["score"]) for r in runs), strict=True)
-    draws = resample_measures(labels[0], models, units, resamples=resamples, seed=seed)
+    draws = measures.resample_measures(labels[0], models, units, resamples=resamples, seed=seed)
+    right = {run: measures.is_right(pairs["label"], run.scores["score"]) for run in runs}
     ranked = [
         _Entry(
             name,
             seeds,
             values=np.array([point_measures(run.scores) for run in seeds]),
             draws=draws[:, [runs.index(run) for run in seeds]].mean(axis=1),
-            right=np.mean([is_right(pairs["label"], run.scores["score"]) for run in seeds], axis=0),
+            right=np.mean([right[run] for run in seeds], axis=0),
             scores=np.mean([run.scores["score"] for run in seeds], axis=0),
         )
-        for name, seeds in entries(runs).items()
+        for name, seeds in _entries(runs).items()
     ]
     ranked.sort(key=lambda entry: tuple(-np.nan_to_num(entry.values.mean(axis=0))))
 
     tests = [_paired_tests(a, b, units) for a, b in itertools.combinations(ranked, 2)]
     pairwise = pd.DataFrame(tests, columns=_PAIRWISE_COLUMNS).assign(data=title)
     for name in _TESTED:
-        pairwise[f"{name}_p_holm"] = holm(pairwise[f"{name}_p"])
+        pairwise[f"{name}_p_holm"] = measures.holm(pairwise[f"{name}_p"])
     against_best = pairwise[pairwise["model_a"] == ranked[0].name]
     behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
-    leaderboard = pd.DataFrame(
-        [{"data": title} | _leaderboard_row(entry, units) for entry in ranked]
-    )
+    leaderboard = pd.DataFrame({"data": title} | _leaderboard_row(entry, units) for entry in ranked)
     leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind))
 
-    shared = [
-        w for w in runs[0].metrics["warnings"] if all(w in r.metrics["warnings"] for r in runs)
-    ]
+    told = [run.metrics["warnings"] for run in runs]
+    shared = [warning for warning in told[0] if all(warning in each for each in told)]
     by_name = {entry.name: entry.runs for entry in ranked}
     return Comparison(title, key, by_name, leaderboard, pairwise, shared)
 
@@ -189,11 +171,12 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
 def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
     first = entry.runs[0].metrics
     row = {"model": entry.name, "trained_on": first["trained_on"]}
-    error, freedom = over_pairs_and_seeds(entry.draws, units.size, entry.values)
+    error, freedom = measures.over_pairs_and_seeds(entry.draws, units.size, entry.values)
     if len(entry.runs) > 1:
         error = error * stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)
-    informative = informative_units(entry.runs[0].scores["label"].to_numpy(), entry.scores, units)
-    ends = interval(entry.values.mean(axis=0), error**2, informative)
+    labels = entry.runs[0].scores["label"].to_numpy()
+    informative = measures.informative_units(labels, entry.scores, units)
+    ends = bootstrap.interval(entry.values.mean(axis=0), error**2, informative)
     for name, values, low, high in zip(MEASURES, entry.values.T, *ends, strict=True):
         row |= {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
         row[f"{name}_sd"] = values.std(ddof=1) if len(values) > 1 else np.nan
@@ -215,21 +198,22 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
         np.count_nonzero(np.bincount(units.of_row, a.right - b.right)),
         np.count_nonzero(np.bincount(units.of_row, a.scores != b.scores)),
     )
-    error, freedom = over_pairs_and_seeds(draws, units.size, a.values, b.values)
+    error, freedom = measures.over_pairs_and_seeds(draws, units.size, a.values, b.values)
     if len(a.runs) == len(b.runs) == 1:
-        low, high = percentile_interval(differences, draws)
+        low, high = bootstrap.percentile_interval(differences, draws)
         lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
-        row |= {"right_to_wrong": lost, "wrong_to_right": won, "mcnemar_p": mcnemar_p(lost, won)}
+        row |= {"right_to_wrong": lost, "wrong_to_right": won}
+        row["mcnemar_p"] = measures.mcnemar_p(lost, won)
     else:
         margin = error * stats.t.isf(ALPHA / 2, freedom)
         low, high = differences - margin, differences + margin
     # Where no resample differs, this share of units could still differ without being drawn.
     unseen = (1 - (ALPHA / 2) ** (1 / units.size)) * (high - low < 1e-12)
     low, high = np.clip([low - unseen, high + unseen], -1, 1)
-    for place, name in enumerate(_TESTED):
-        p = paired_p(differences[place], error[place], freedom[place], int(differing[place]))
-        row |= {f"{name}_difference": differences[place], f"{name}_p": p}
-        row |= {f"{name}_low": low[place], f"{name}_high": high[place]}
+    for at, name in enumerate(_TESTED):
+        p = measures.paired_p(differences[at], error[at], freedom[at], int(differing[at]))
+        row |= {f"{name}_difference": differences[at], f"{name}_p": p}
+        row |= {f"{name}_low": low[at], f"{name}_high": high[at]}
     return row
 
 
@@ -268,10 +252,6 @@ def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[st
     return view, [legend, *comparison.warnings, *numbered]
 
 
-def _seed_of(run: Run) -> int:
-    return int(run.metrics["resampling"]["seed"])
-
-
 def _settings(run: Run) -> dict[str, object]:
     # A column of a predictions file may well be a seed; the run's name then says whose.
     is_named = run.metrics["name"] != run.metrics["model"]
@@ -279,7 +259,7 @@ def _settings(run: Run) -> dict[str, object]:
     return {key: value for key, value in run.metrics["settings"].items() if key not in ignored}
 
 
-def entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
+def _entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """Group runs on one split that differ in their seed alone, under a name of their own."""
     families: dict[str, list[Run]] = {}
     for run in runs:
@@ -287,7 +267,7 @@ def entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
         families.setdefault(key, []).append(run)
     rows: list[list[Run]] = []
     for family in families.values():
-        are_seeds = len(set(map(_seed_of, family))) == len(family)
+        are_seeds = len({run.metrics["resampling"]["seed"] for run in family}) == len(family)
         rows += [family] if are_seeds else [[run] for run in family]
     return dict(zip(_distinct_names([row[0] for row in rows]), rows, strict=True))
 

@@ -7,20 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from paws_utils._core import figures
 from paws_utils._core.errors import some
-from paws_utils._core.figures import (
-    BLUE,
-    COLOURS,
-    GREY,
-    ORANGE,
-    RED,
-    Canvas,
-    OwnAxes,
-    heat_map,
-    inches,
-    literal,
-    literals,
-)
+from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, Canvas, OwnAxes
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._summary import CLASSES
 
@@ -36,8 +25,8 @@ def plot_pr_curves(
     The first seven get a colour and a name; any others are grey.
     """
     drawn = {name: curve for name, curve in curves.items() if len(curve)}
-    names = literals(drawn)
-    legend_width = 0 if len(drawn) < 2 else 0.8 + inches([*names, "chance (0.000)"])
+    names = figures.literals(drawn)
+    legend_width = 0 if len(drawn) < 2 else 0.8 + figures.inches([*names, "chance (0.000)"])
     description = f"Precision against recall for {some(curves)}, with the chance level."
     canvas = Canvas(ax, description, (5.5 + legend_width, 4.4))
     axes = canvas.axes
@@ -67,18 +56,17 @@ def plot_pr_curves(
     else:
         axes.text(0.5, 0.5, "No curve: it needs answers in both classes", ha="center", color=GREY)
     axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
-    axes.set_title(literal(title))
+    axes.set_title(figures.literal(title))
     return canvas.figure
 
 
 def plot_confusion(confusion: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     """Draw the counts from `confusion_table`."""
-    canvas = Canvas(
-        ax, "Confusion matrix: the number of pairs by label and prediction.", (4.8, 2.8)
-    )
+    description = "Confusion matrix: the number of pairs by label and prediction."
+    canvas = Canvas(ax, description, (4.8, 2.8))
     limits = (0, confusion.to_numpy().max())
     rows, columns = list(confusion.index), list(confusion.columns)
-    heat_map(canvas.axes, confusion, rows, columns, limits=limits, number_format=",.0f")
+    figures.heat_map(canvas.axes, confusion, rows, columns, limits=limits, number_format=",.0f")
     canvas.label_axes(f"Predicted a paraphrase at {THRESHOLD}", "True label")
     return canvas.figure
 
@@ -115,9 +103,9 @@ def plot_reliability(bins: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
 
 def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes = None) -> Figure:
     """Draw each model's accuracy and PR-AUC with their intervals. `ax` takes two Axes."""
-    names = literals(leaderboard["model"])
+    names = figures.literals(leaderboard["model"])
     description = f"Accuracy and PR-AUC with 95% intervals for {some(leaderboard['model'])}."
-    size = 7.2 + inches(names), 1.5 + 0.25 * len(names)
+    size = 7.2 + figures.inches(names), 1.5 + 0.25 * len(names)
     canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
     panels = canvas.panels
     rows, best = np.arange(len(leaderboard)), leaderboard["among_best"].to_numpy()
@@ -125,8 +113,8 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
         (best, RED, "D", "best accuracy, or not significantly worse"),
         (~best, BLUE, "o", "significantly worse"),
     )
-    measures = {"accuracy": f"Accuracy at {THRESHOLD}", "pr_auc": "PR-AUC"}
-    for axes, (name, label) in zip(panels, measures.items(), strict=True):
+    titles = {"accuracy": f"Accuracy at {THRESHOLD}", "pr_auc": "PR-AUC"}
+    for axes, (name, label) in zip(panels, titles.items(), strict=True):
         axes.hlines(rows, leaderboard[f"{name}_low"], leaderboard[f"{name}_high"], color=GREY)
         for chosen, colour, marker, meaning in marks:
             if chosen.any():
@@ -141,5 +129,5 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
     panels[0].set_yticks(rows, names)
     panels[1].tick_params(labelleft=False)
     canvas.legend(panel=1, ncols=3)
-    canvas.caption(literal(title))
+    canvas.caption(figures.literal(title))
     return canvas.figure

@@ -15,17 +15,9 @@ from sklearn.metrics import (
 from paws_utils._core.errors import InputError, count, few_groups
 from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_integer
-from paws_utils._stats import Floats, Ints
+from paws_utils._stats import Floats, Ints, measures
 from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units, variance
-from paws_utils._stats.measures import (
-    MEASURES,
-    THRESHOLD,
-    UNANSWERED,
-    informative_units,
-    is_right,
-    predictions,
-    resample_measures,
-)
+from paws_utils._stats.measures import MEASURES, THRESHOLD, UNANSWERED
 from paws_utils.scorers import scale_warning
 
 CLASSES = ("not a paraphrase", "paraphrase")
@@ -54,7 +46,7 @@ def answered(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
 
 def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float = THRESHOLD) -> float:
     """Return the share of all pairs, answered or not, that are predicted correctly."""
-    return float(is_right(*checked(labels, scores), threshold).mean())
+    return float(measures.is_right(*checked(labels, scores), threshold).mean())
 
 
 def pr_auc(labels: ArrayLike, scores: ArrayLike) -> float:
@@ -74,9 +66,8 @@ def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
 
 def point_measures(scores: pd.DataFrame) -> list[float]:
     """Return the values of MEASURES."""
-    return [
-        rule(scores["label"], scores["score"]) for rule in (accuracy, pr_auc, average_precision)
-    ]
+    rules = accuracy, pr_auc, average_precision
+    return [rule(scores["label"], scores["score"]) for rule in rules]
 
 
 def measure(
@@ -96,13 +87,13 @@ def measure(
     labels, given = checked(scores["label"], scores["score"])
     values = point_measures(scores)
     units = resampling_units(len(scores), scores.get("group"))
-    draws = resample_measures(labels, [given], units, resamples=resamples, seed=seed)
+    draws = measures.resample_measures(labels, [given], units, resamples=resamples, seed=seed)
     metrics: dict[str, Any] = {
         "n": len(scores),
         "positives": int(labels.sum()),
         "unanswered": int(scores["score"].isna().sum()),
     }
-    ends = interval(values, variance(draws[:, 0]), informative_units(labels, given, units))
+    ends = interval(values, variance(draws[:, 0]), measures.informative_units(labels, given, units))
     for name, value, low, high in zip(MEASURES, values, *ends, strict=True):
         metrics[name] = value
         metrics[f"{name}_ci"] = None if np.isnan(low) else [float(low), float(high)]
@@ -163,7 +154,7 @@ def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
 def class_table(scores: pd.DataFrame) -> pd.DataFrame:
     """Return precision, recall and F1 at 0.5 for each class. Unanswered pairs lower recall."""
     precision, recall, f1, pairs = precision_recall_fscore_support(
-        scores["label"], predictions(scores["score"]), labels=[0, 1], zero_division=np.nan
+        scores["label"], measures.predictions(scores["score"]), labels=[0, 1], zero_division=np.nan
     )
     columns = {"precision": precision, "recall": recall, "f1": f1, "pairs": pairs.astype(int)}
     return pd.DataFrame({"class": CLASSES, **columns})
@@ -172,7 +163,7 @@ def class_table(scores: pd.DataFrame) -> pd.DataFrame:
 def confusion_table(scores: pd.DataFrame) -> pd.DataFrame:
     """Count the pairs by label (rows) and by answer at 0.5 (columns)."""
     answers = {"no": 0, "yes": 1} | ({"none": UNANSWERED} if scores["score"].hasnans else {})
-    predicted, labels = predictions(scores["score"]), scores["label"].to_numpy()
+    predicted, labels = measures.predictions(scores["score"]), scores["label"].to_numpy()
     counts = {
         name: np.bincount(labels[predicted == code], minlength=2) for name, code in answers.items()
     }
