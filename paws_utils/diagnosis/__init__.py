@@ -9,14 +9,4 @@ from paws_utils.diagnosis._views import (
     plot_slices,
 )
 
-__all__ = [
-    "confident_errors",
-    "error_browser",
-    "findings",
-    "overlap_reliance",
-    "plot_diagnosis",
-    "plot_slices",
-    "run_probes",
-    "slice_columns",
-    "slice_table",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

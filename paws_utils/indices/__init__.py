@@ -24,27 +24,4 @@ from paws_utils.indices._views import (
     top_five,
 )
 
-__all__ = [
-    "GoldTable",
-    "Indices",
-    "add_columns",
-    "add_scorers",
-    "classification_view",
-    "classify_by_indices",
-    "classify_held_out",
-    "compare_with_raters",
-    "compute_indices",
-    "correlate_indices",
-    "correlation_view",
-    "describe_classes",
-    "describe_model",
-    "load_gold",
-    "measure_predictions",
-    "model_view",
-    "plot_index_correlations",
-    "plot_predictions",
-    "predict_gold",
-    "published_tables",
-    "ties_with_best",
-    "top_five",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

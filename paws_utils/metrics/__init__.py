@@ -9,14 +9,12 @@ from paws_utils.metrics._plots import (
     plot_reliability,
     plot_scores,
 )
-from paws_utils.metrics._run import LARGEST_MEAN_DRIFT, Run, error_table
+from paws_utils.metrics._run import Run
 from paws_utils.metrics._stored import load_run, load_runs
 from paws_utils.metrics._summary import (
-    CLASSES,
     accuracy,
     average_precision,
     calibration,
-    checked,
     class_table,
     confusion_table,
     measure,
@@ -34,35 +32,8 @@ from paws_utils.metrics._views import (
     transfer_table,
 )
 
-__all__ = [
-    "Comparison",
-    "Run",
-    "accuracy",
-    "average_precision",
-    "calibration",
-    "class_table",
-    "compare",
-    "confusion_table",
-    "evaluate",
-    "hard_pairs",
-    "language_table",
-    "leaderboard_view",
-    "load_run",
-    "load_runs",
-    "measure",
-    "metric_table",
-    "pairwise_view",
-    "plot_confusion",
-    "plot_leaderboard",
-    "plot_pr_curves",
-    "plot_reliability",
-    "plot_scores",
-    "pr_auc",
-    "pr_curve",
-    "published_results",
-    "run_record",
-    "to_latex",
-    "to_markdown",
-    "transfer_table",
-    "tuned_accuracy",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]
+
+# For the kit's other packages only.
+from paws_utils.metrics._run import LARGEST_MEAN_DRIFT, error_table
+from paws_utils.metrics._summary import CLASSES, checked

@@ -14,14 +14,8 @@ from paws_utils.ratings._plots import (
     plot_kappas,
     plot_rater_kappas,
 )
-from paws_utils.ratings._rubric import ITEM_FACTS, Dimension, Ratings, Rubric, load_rubric
-from paws_utils.ratings._sheets import SAMPLE_NAME, load_ratings
-from paws_utils.ratings._sheets.headers import (
-    RATING_ROLES,
-    dimension_and_rater,
-    is_derived,
-    is_rater,
-)
+from paws_utils.ratings._rubric import Dimension, Ratings, Rubric, load_rubric
+from paws_utils.ratings._sheets import load_ratings
 from paws_utils.ratings._views import (
     correlation_table,
     cross_ratings,
@@ -33,30 +27,14 @@ from paws_utils.ratings._views import (
     undecided_effect,
 )
 
-__all__ = [
-    "Adjudication",
-    "Agreement",
-    "Dimension",
-    "Ratings",
-    "Rubric",
-    "adjudicate",
-    "coefficient_table",
-    "correlation_table",
-    "cross_ratings",
-    "dimension_correlations",
-    "explain_agreement",
-    "gold_table",
-    "kappa_differences",
-    "kappa_table",
-    "load_ratings",
-    "load_rubric",
-    "measure_agreement",
-    "plot_cross_ratings",
-    "plot_dimension_correlations",
-    "plot_kappas",
-    "plot_rater_kappas",
-    "repeated_texts",
-    "rule_counts",
-    "save_queue",
-    "undecided_effect",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]
+
+# For the kit's other packages only.
+from paws_utils.ratings._rubric import ITEM_FACTS
+from paws_utils.ratings._sheets import SAMPLE_NAME
+from paws_utils.ratings._sheets.headers import (
+    RATING_ROLES,
+    dimension_and_rater,
+    is_derived,
+    is_rater,
+)
