@@ -25,5 +25,5 @@ from paws_utils._tables._columns import (
     rivals,
 )
 from paws_utils._tables._formats import Source, read_content, read_sheets, read_text, shown_source
-from paws_utils._tables._header import read_table, to_table
+from paws_utils._tables._header import read_table, repeated_headers, to_table
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, row_list

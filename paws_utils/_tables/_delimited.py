@@ -42,7 +42,7 @@ def read_delimited(content: bytes, source: str) -> Sheet:
         if parsed is None:
             note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
     cells, widths = parsed or grid(_plain_rows(content, delimiter, spaced), source)
-    if delimiter != "\t" and cells.size:
+    if delimiter != "\t" and cells.size and b"'" in content:
         cells = _unguard(cells)
     return Sheet(cells, source, unit="line", widths=widths)
 

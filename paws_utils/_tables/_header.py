@@ -61,7 +61,8 @@ def to_table(sheet: Sheet, expected: Iterable[str] = ()) -> Table:
         note(f"Skipped above the table: {row_list(sheet.unit, titles.index)} ({first[:60]!r}).")
     body = sheet.cells.iloc[start + has_header :]
     header = sheet.cells.iloc[start] if has_header else pd.Series("", sheet.cells.columns)
-    if has_header and (repeats := _repeated_headers(body, header)):
+    is_worded = len(header) > 1 and parse_labels(header).isna().all()
+    if has_header and is_worded and (repeats := repeated_headers(body, header)):
         note(f"Skipped as repeats of the header: {row_list(sheet.unit, repeats)}.")
         body = body.drop(repeats)
     if body.empty:
@@ -153,12 +154,12 @@ def _comes_back(rows: pd.DataFrame) -> "pd.Series[bool]":
     return same[~same.all(axis=1)].any()
 
 
-def _repeated_headers(body: pd.DataFrame, header: "pd.Series[str]") -> list[int]:
+def repeated_headers(body: pd.DataFrame, header: "pd.Series[str]") -> list[int]:
     """Find the headers of files that were joined end to end."""
-    if len(header) < 2 or parse_labels(header).notna().any():
+    rows = body.index[body.iloc[:, -1] == header.iloc[-1]]
+    if rows.empty:
         return []
-    same = body[body.iloc[:, -1] == header.iloc[-1]]
-    return list(same.index[(same.to_numpy() == header.to_numpy()).all(axis=1)]) if len(same) else []
+    return list(rows[(body.loc[rows].to_numpy() == header.to_numpy()).all(axis=1)])
 
 
 def _fit_lines(

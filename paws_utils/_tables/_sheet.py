@@ -101,11 +101,14 @@ def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
     """Empty the cells that hold only white space, and drop the rows and columns with nothing."""
     if cells.empty:
         return pd.DataFrame()
-    blank = each_cell(cells, lambda texts: texts.isna() | texts.str.isspace())
-    for place, marks in zip(cells.columns, blank.T, strict=True):
+    # -1 is a cell to empty, 0 an empty one, and 1 a filled one.
+    states = each_cell(
+        cells, lambda t: (t != "").astype("int8").mask(t.isna() | t.str.isspace(), -1)
+    )
+    for place, marks in zip(cells.columns, (states < 0).T, strict=True):
         if marks.any():
             cells[place] = cells[place].mask(marks, "")
-    filled = each_cell(cells, lambda texts: texts != "")
+    filled = states > 0
     rows, columns = (np.flatnonzero(filled.any(axis=axis)) for axis in (1, 0))
     cells = cells.take(rows) if len(rows) < len(cells) else cells
     return cells.take(columns, axis=1) if len(columns) < cells.shape[1] else cells

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -145,7 +145,7 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
         columns[column.label] = column
 
     body = sheet.cells.iloc[lower + 1 :]
-    again = body.index[(body.to_numpy() == top.iloc[lower].to_numpy()).all(axis=1)]
+    again = tables.repeated_headers(body, top.iloc[lower])
     described = takewhile(lambda row: _describes(body.loc[row], low), body.index[:2])
     totals = list(takewhile(lambda row: _is_total(body.loc[row]), reversed(body.index)))[::-1]
     skipped = {
@@ -156,7 +156,7 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     for what, rows in skipped.items():
         if rows:
             note(f"Skipped {what} in {sheet.source}: {tables.row_list(sheet.unit, rows)}.")
-    body = body.drop([row for rows in skipped.values() for row in rows], errors="ignore")
+            body = body.drop(rows, errors="ignore")
     if body.empty:
         return None
     header = pd.DataFrame([list(columns)], top.index[[lower]], top.columns, "str")
@@ -186,7 +186,7 @@ def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[in
         return bool(dimension) or name_key(text) in roles or is_rater(text)
 
     rows = top.to_numpy().tolist()
-    numbers = ~np.isnan(tables.each_cell(top, parse_numbers))
+    numbers = parse_numbers(pd.Series([*chain(*rows)])).notna().to_numpy().reshape(top.shape)
     # A row of data may name a rater and a dimension too, so its numbers count against it.
     scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1)
     if scores.max() > 1:
