@@ -260,7 +260,7 @@ def test_differences_between_kappas_are_paired():
         agreement, "[[x/kappa/R1/R2, x/kappa/R3/R1], [{dimension: x, raters: [R2, R3]}, x]]"
     ).to_dict("records")
     assert (same["difference"], same["clear"]) == (0, False)
-    assert same[["low", "high"]].isna().all()
+    assert np.isnan([same["low"], same["high"]]).all()
     assert 0 < apart["low"] < apart["difference"] < apart["high"]
     assert apart["clear"]
     found = coefficients(study(matrix))
