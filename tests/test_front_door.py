@@ -163,3 +163,18 @@ def test_the_examples_in_the_docstrings_run(name):
     (test,) = doctest.DocTestFinder(recurse=False).find(item, name, globs=names)
     assert doctest.DocTestRunner().run(test).failed == 0
     assert test.examples or name.endswith("Error") or name == "load_run"
+
+
+def test_an_argument_that_would_be_ignored_or_misused_is_refused():
+    with pytest.raises(paws.InputError, match="sample/test is loaded already"):
+        paws.evaluate("bow", paws.load_pairs("sample"), split="dev")
+    with pytest.raises(paws.InputError, match="load_ratings"):
+        paws.measure_agreement("sample")
+
+
+def test_a_hedged_rating_is_not_read_as_a_worded_point():
+    sheet = pd.DataFrame({"item": list("abc"), "x_A": ["3 (related)", "2", "1"], "x_B": [3, 2, 2]})
+    rubric = {"dimensions": {"x": {"min": 1, "max": 6}}}
+    assert paws.load_ratings(sheet, rubric).wide("x")["A"].tolist() == [3, 2, 1]
+    with pytest.raises(paws.InputError, match="is not a number"):
+        paws.load_ratings(sheet.replace("3 (related)", "3 (or four)"), rubric)

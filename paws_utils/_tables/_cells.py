@@ -42,8 +42,9 @@ _BACKWARDS = re.compile(
     r"|euclid(ean)?|manhattan|hamming|levenshtein|perplexity|nll|ter|wer|wmd|reversed"
 )
 _TURNED_ROUND = {"no", "not", "neg", "negative", "inverse", "similarity", "sim", "ratio", "model"}
-# A number with its wording: "5 - Same", "5 (same)" or "Same (5)".
-_WORDED_POINT = re.compile(rf"({NUMBER})\s*[-–—=:.(),]\s*[^\W\d]\D*|[^\W\d]\D*\(({NUMBER})\)")
+# A number with its wording: "5 - Same", "5 (same)" or "Same (5)". "3 (or four)" is undecided.
+_WORDING = r"(?!(?i:or|to)\b)[^\W\d]\D*"
+_WORDED_POINT = re.compile(rf"({NUMBER})\s*[-–—=:.(),]\s*{_WORDING}|{_WORDING}\(({NUMBER})\)")
 
 
 @lru_cache(maxsize=100_000)

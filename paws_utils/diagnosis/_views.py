@@ -58,9 +58,9 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
             f"Swapping the two sentences changes {1 - passed['exchanged']:.1%} of its answers."
         )
     if passed.get("itself", 1) < _MOSTLY:
-        said.append(f"It accepts only {passed['itself']:.0%} of sentences paired with themselves.")
+        said.append(f"It rejects {1 - passed['itself']:.0%} of sentences paired with themselves.")
     if passed.get("unrelated", 1) < _MOSTLY:
-        said.append(f"It rejects only {passed['unrelated']:.0%} of unrelated sentences.")
+        said.append(f"It accepts {1 - passed['unrelated']:.0%} of unrelated sentences.")
     weak = slices[(slices["high"] < overall["accuracy"]) & (slices["slice"] != "label")]
     if len(weak):
         worst = weak.sort_values("accuracy", kind="stable").iloc[0]

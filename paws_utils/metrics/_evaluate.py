@@ -58,6 +58,11 @@ def evaluate(
     """
     drop = as_flag(drop_placeholders, "drop_placeholders")
     if isinstance(dataset, Split):
+        if columns or drop or split not in ("", dataset.split):
+            raise InputError(
+                f"{dataset.name} is loaded already. Give split, columns and drop_placeholders to "
+                "load_pairs instead."
+            )
         # Only a named split can be loaded again without knowing how it was read.
         data = dataset
         dataset, split = data.dataset if data.split else "", data.split

@@ -91,6 +91,8 @@ def measure_agreement(
     >>> print(f"{values['entailment', 'kappa_quadratic']:.2f}")
     0.91
     """
+    if not isinstance(ratings, Ratings):
+        raise InputError("Read the ratings first: measure_agreement(load_ratings(table, rubric)).")
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     extra = _extra_gaps(weights, ratings.rubric)
     groups = _groups(ratings.items)
