@@ -248,11 +248,13 @@ def _pictures(figure: Figure) -> tuple[bytes, bytes]:
     engine = figure.get_layout_engine()
     # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
     settings: Any = {"pdf.fonttype": 42, "savefig.bbox": "standard" if engine else "tight"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    with matplotlib.rc_context(settings | {"figure.autolayout": False}), warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes; the tables have it whole.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        if engine:
+            engine.execute(figure)
+            figure.set_layout_engine(None)  # or each format would lay it out, and draw it twice
         figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-        figure.set_layout_engine("none")  # laying out is slow, and once is enough
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     figure.set_layout_engine(engine)
     return png.getvalue(), pdf.getvalue()

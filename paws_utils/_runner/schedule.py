@@ -127,10 +127,11 @@ def _without_running(
     return None
 
 
-def _rank(task: Task, study: Study) -> int:
+def _rank(task: Task, study: Study) -> tuple[int, int]:
     """Start with what other steps wait for, and leave to the end what can fill any idle core."""
     is_awaited = any(task.step in steps for steps in study.waits_for.values())
-    return 0 if is_awaited else 1 if study.waits_for[task.step] else 2
+    # Among those, a short step lets the ones after it start sooner.
+    return 0 if is_awaited else 1 if study.waits_for[task.step] else 2, len(study.steps[task.step])
 
 
 def _write_index(study: Study, outcomes: dict[Task, Outcome]) -> None:

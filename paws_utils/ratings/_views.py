@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import pearsonr
+from scipy.special import betainc
 
 from paws_utils._core.display import plain_name
 from paws_utils._core.errors import InputError, some, unknown
@@ -154,7 +154,8 @@ def _starred(first: Floats, second: Floats) -> tuple[float, float, str, int]:
     first, second, n = first[both], second[both], int(both.sum())
     if n < 3 or min(np.ptp(first), np.ptp(second)) < 1e-9:
         return np.nan, np.nan, "", n
-    r, p = map(float, pearsonr(first, second))
+    r = float(np.corrcoef(first, second)[0, 1])
+    p = float(betainc((n - 2) / 2, 0.5, 1 - r**2))  # Student's t test; scipy.stats loads slowly
     return r, p, "*" * ((p < 0.05) + (p < 0.01)), n
 
 
