@@ -90,7 +90,7 @@ def build_file(
 
 
 def _read(
-    layout: layouts.Layout, split: Split, wanted: list[str], kind: str, reverse: bool | None
+    layout: layouts.Predictions, split: Split, wanted: list[str], kind: str, reverse: bool | None
 ) -> tuple[Floats, ScoreKind]:
     """Join the rows, settle what the columns mean by the evidence in them, and read the scores."""
     table, id_key, names_split = match_rows(layout, split)

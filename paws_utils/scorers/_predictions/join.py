@@ -12,7 +12,7 @@ from paws_utils._core.notes import note, warn
 from paws_utils._core.text import PLACEHOLDER
 from paws_utils._tables import Table, candidates, id_keys, parse_labels, parse_numbers
 from paws_utils.pairs import SENTENCES, SPLIT_ALIASES, SPLITS, Split, sentence_numbers
-from paws_utils.scorers._predictions.layout import Layout
+from paws_utils.scorers._predictions.layout import Predictions
 
 _WRONG_SPLIT = "Check dataset and split: ids restart in each split, so another's can look right."
 # Other tools garble a few sentences, and this share of them is let pass with a warning.
@@ -22,7 +22,7 @@ _MOST = 0.9
 _LIKE_AN_ID = re.compile(r"(?i)id|index|key|no$|num|row|item|example|sample|pair")
 
 
-def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
+def match_rows(layout: Predictions, split: Split) -> tuple[Table, str, bool]:
     """Return the file's row for each pair, the column of ids, and whether it names the split."""
     table, named = _rows_of_split(layout, split)
     key, ids = _find_ids(layout, table, split)
@@ -45,7 +45,9 @@ def match_rows(layout: Layout, split: Split) -> tuple[Table, str, bool]:
     return replace(table, frame=table.frame.loc[rows]), key, named
 
 
-def _find_ids(layout: Layout, table: Table, split: Split) -> tuple[str, "pd.Series[str] | None"]:
+def _find_ids(
+    layout: Predictions, table: Table, split: Split
+) -> tuple[str, "pd.Series[str] | None"]:
     """Find the column to join on: the one that holds the split's ids, whatever it is called."""
     key = layout.roles.get("id") or layout.roles.get("counter", "")
     if "id" in layout.given and not layout.given["id"]:
@@ -69,7 +71,7 @@ def _find_ids(layout: Layout, table: Table, split: Split) -> tuple[str, "pd.Seri
 
 
 def _id_columns(
-    layout: Layout, table: Table, split: Split
+    layout: Predictions, table: Table, split: Split
 ) -> tuple[dict[str, "pd.Series[str]"], list[str]]:
     """Return the columns that name the pairs, and those of shuffled numbers that may do so."""
     named, found, unclear = layout.roles.get("id", ""), {}, list[str]()
@@ -120,7 +122,7 @@ def _is_count(keys: "pd.Series[str]") -> bool:
     return numbers[0] in (0, 1) and np.array_equal(numbers, np.arange(len(keys)) + numbers[0])
 
 
-def _rows_of_split(layout: Layout, split: Split) -> tuple[Table, bool]:
+def _rows_of_split(layout: Predictions, split: Split) -> tuple[Table, bool]:
     """Where the file has a split column, keep this split's rows."""
     table = layout.table
     if "split" not in layout.roles or not split.split:
@@ -218,7 +220,7 @@ def _among(values: "pd.Series[str]", others: "pd.Series[str]") -> "pd.Series[boo
 
 
 def check_split(
-    layout: Layout, split: Split, truth: str, *, has_ids: bool, names_split: bool
+    layout: Predictions, split: Split, truth: str, *, has_ids: bool, names_split: bool
 ) -> None:
     """Compare the file's true labels, in the column `truth`, and its sentences with the split's."""
     table = layout.table

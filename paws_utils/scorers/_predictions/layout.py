@@ -47,7 +47,7 @@ _ALIKE = 0.9
 
 
 @dataclass(frozen=True)
-class Layout:
+class Predictions:
     """A predictions table and what its columns' names and contents suggest.
 
     `roles` are those of _ROLES and the sentences, and "truth" if it is `given` by the user.
@@ -73,7 +73,7 @@ def read_answers(cells: "pd.Series[str]") -> "pd.Series[float]":
 
 def read_layout(
     data: tables.Source, wanted: Sequence[str], given: dict[str, str], words: Mapping[str, str]
-) -> Layout:
+) -> Predictions:
     """Read a predictions file and tell its columns apart."""
     known = tables.aliases(*_ROLES.values(), *PAIR_ROLES.values(), _TRUTH, _SCORE, _ANSWER, _OTHERS)
     table = tables.read_table(data, expected=[*known, *wanted, *given.values()])
@@ -117,7 +117,7 @@ def read_layout(
     else:
         is_alone = len(rest) == 1 and not (labels or pairs)
         models = pairs | _models_by_content(table, rest if is_alone else holding)
-    return Layout(table, given, roles, labels, scores, answers, holding, models)
+    return Predictions(table, given, roles, labels, scores, answers, holding, models)
 
 
 def _is_called(key: str, names: str) -> bool:
@@ -178,7 +178,9 @@ def _class_pairs(table: Table) -> dict[str, tuple[str, ...]]:
     }
 
 
-def tell_labels_apart(layout: Layout, truth: Floats, kind: str, chosen: bool) -> tuple[str, Layout]:
+def tell_labels_apart(
+    layout: Predictions, truth: Floats, kind: str, chosen: bool
+) -> tuple[str, Predictions]:
     """Return the column of true labels. One called `label` may instead join the model's answers."""
     table = layout.table
     right = [key for key in layout.labels if (parse_classes(table.cells(key)) == truth).all()]
@@ -211,7 +213,7 @@ def _is_sure(values: "pd.Series[float]") -> bool:
     return bool(values.min() >= THRESHOLD and values.max() <= 1)
 
 
-def choose_columns(layout: Layout, wanted: list[str], truth: Floats) -> tuple[str, ...]:
+def choose_columns(layout: Predictions, wanted: list[str], truth: Floats) -> tuple[str, ...]:
     """Return the model's one or two columns."""
     table, models = layout.table, list(layout.models.values())
     if wanted:
@@ -249,7 +251,7 @@ def _erring(table: Table, keys: list[str], truth: Floats) -> list[str]:
     return [key for key in keys if (read_answers(table.cells(key)) != truth).any()]
 
 
-def _other_answers(layout: Layout, truth: Floats) -> list[str]:
+def _other_answers(layout: Predictions, truth: Floats) -> list[str]:
     """Find columns of yes and no that are named like answers, or well above the majority guess."""
     found, guess = [], max(truth.mean(), 1 - truth.mean()) + 0.1
     for key in _erring(layout.table, _less(layout.holding, layout.scores), truth):
@@ -261,7 +263,7 @@ def _other_answers(layout: Layout, truth: Floats) -> list[str]:
 
 
 def reconcile(
-    layout: Layout, score: str, truth: Floats, kind: str, chosen: bool
+    layout: Predictions, score: str, truth: Floats, kind: str, chosen: bool
 ) -> tuple[str, str, str]:
     """Tell from the answers beside it whether a score is a probability, a confidence or a grade.
 
