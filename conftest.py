@@ -48,4 +48,5 @@ def pytest_runtest_setup(item):
             workspace.mkdir(exist_ok=True)
             patch.setenv("PAWS_WORKSPACE", str(workspace))
             patch.setenv("PAWS_CACHE_DIR", item.config.scratch.name)
+            patch.setenv("OMP_NUM_THREADS", "1")  # the other cores are running tests too
         return (yield)

@@ -160,6 +160,7 @@ def test_cells_added_below_the_last_are_saved_and_hold_up_nothing(open_notebook,
     assert files(saved) == whole
 
 
+@pytest.mark.slow
 def test_the_next_notebooks_take_the_users_models(open_notebook, workspace):
     score = open_notebook("02_score", resamples=20, name="mine")
     score.run()
