@@ -1,6 +1,8 @@
 import _thread
+import gzip
 import json
 import math
+import shutil
 import threading
 import time
 import traceback
@@ -15,25 +17,29 @@ from tqdm import TMonitor
 from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer, score_pairs
-from support import require, run_notebook
+from paws_utils.scorers import _api, load_scorer, score_pairs
+from support import ROOT, require, run_notebook
 
-KEY = "made-up-key-for-the-mock"
+KEY = "made-up-key-for-tests-0042"
 
 
-def chat(text, *tokens, finish="stop", refusal=None):
-    """A completion. Each token is a mapping of alternatives to probabilities, the chosen first."""
-    listed = [[{"token": t, "logprob": math.log(p)} for t, p in top.items()] for top in tokens]
+def chat(text, *tokens, finish="stop", usage=None, **message):
+    """A completion. Each token lists alternatives with their probabilities, the chosen first."""
+    tokens = [{token: 1} if isinstance(token, str) else token for token in tokens]
+    tokens = [top.items() if isinstance(top, dict) else top for top in tokens]
+    listed = [[{"token": t, "logprob": math.log(p)} for t, p in top] for top in tokens]
     logprobs = {"content": [{**top[0], "top_logprobs": top} for top in listed]} if tokens else None
-    message = {"role": "assistant", "content": text, "refusal": refusal}
-    return 200, {"choices": [{"message": message, "finish_reason": finish, "logprobs": logprobs}]}
+    message = {"role": "assistant", "content": text, **message}
+    choice = {"message": message, "finish_reason": finish, "logprobs": logprobs}
+    return 200, {"choices": [choice], "usage": usage}
 
 
-def failure(status, message="failed", code=None):
-    return status, {"error": {"message": message, "code": code}}
+def failure(status, message="failed", code=None, **more):
+    return status, {"error": {"message": message, "code": code, **more}}
 
 
 YES = chat("Yes.", {"Yes": 0.5, " yes": 0.1, "No": 0.2, "Maybe": 0.1})
+NO, AT_VERDICT = {"No": 0.9, "Yes": 0.1}, {" yes": 0.6, " no": 0.2}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -79,21 +85,37 @@ def in_turn(server, *replies):
 
 
 @pytest.mark.parametrize(
-    ("reply", "expected", "kind"),
+    ("reply", "expected"),
     [
-        (YES, 0.75, "probability"),
-        (chat("**No**", {"**": 0.9, "No": 0.1}, {"No": 0.6, "Yes": 0.2}), 0.25, "probability"),
-        (chat("No", {"No": 0.9, "They": 0.01}), 0.01 / 0.91, "probability"),
-        (chat("No", {"No": 0.9}), 0, "label"),
-        (chat("Yes, they do."), 1, "label"),
-        (chat("Nobody knows", {"No": 0.6, "Yes": 0.3}), np.nan, "label"),
+        (YES, 0.75),
+        (chat("**No**", {"**": 0.9, "No": 0.1}, {"No": 0.6, "Yes": 0.2}), 0.25),
+        (chat("No", {"No": 0.9, "They": 0.01}), 0.01 / 0.91),
+        (chat("No", {"No": 0.9}), 0),
+        (chat("Yes, they do."), 1),
+        (chat("Nobody knows", {"No": 0.6, "Yes": 0.3}), np.nan),
+        # Two tokens decode alike. Keyed by their text, the first case came to 0.999.
+        (chat("Yes", [("Yes", 0.5), ("No", 0.3995), ("No", 0.0005)]), 0.5 / 0.9),
+        (chat("Yes", [("Yes", 0.3), ("Yes", 0.3), ("No", 0.2)]), 0.75),
+        # The probabilities are those at the verdict.
+        (chat("No change. Answer: yes", NO, " change", ".", " Answer", ":", AT_VERDICT), 0.75),
+        (chat("No change. Answer: yes", NO), 1),
+        (chat("yes, yes", AT_VERDICT, ",", {" yes": 0.9, " no": 0.1}), 0.75),
+        (chat('{"same":true}', '{"same', {'":true': 0.6, '":false': 0.2, '":1': 0.1}, "}"), 0.75),
+        (chat("Not a paraphrase", {"Not": 0.6, "Par": 0.2}, " a", " paraphrase"), 0.25),
+        (chat("<think>No</think>yes", "<think>", NO, "</think>", AT_VERDICT), 0.75),
+        # SGLang lists the tokens of the reasoning, though the message lacks them.
+        (chat("yes", {"yes": 0.9, "no": 0.1}, "</think>", AT_VERDICT, reasoning="yes"), 0.75),
+        (chat([{"type": "thinking", "thinking": []}, {"type": "text", "text": "No"}]), 0),
+        (chat(None, reasoning_content="Answer: yes", finish="length"), np.nan),
+        (chat("Yes \ud83d", finish="length"), 1),
     ],
 )
-def test_replies_are_read(server, reply, expected, kind):
+def test_replies_are_read_also_from_the_cache(server, reply, expected):
     in_turn(server, reply)
-    scores, found = score()
-    np.testing.assert_allclose(scores, [expected])
-    assert found["kind"] == kind
+    for _ in range(2):
+        scores, found = score()
+        np.testing.assert_allclose(scores, [expected])
+        assert found["kind"] == ("probability" if 0 < expected < 1 else "label")
 
 
 def test_429_and_500_are_retried(server):
@@ -152,11 +174,159 @@ def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
         assert "max_tokens" in cut_off
 
 
+@pytest.mark.parametrize(
+    ("reply", "warning", "is_kept"),
+    [
+        (failure(400, "Invalid prompt: it was flagged.", "invalid_prompt"), "refused", True),
+        (failure(403, "This model requires moderation. Your input was flagged."), "refused", True),
+        ((200, {"choices": [{"finish_reason": "content_filter: OTHER"}]}), "refused", True),
+        (chat("Yes, they", finish="RECITATION"), "refused", True),
+        (failure(400, "Could not finish the message because max_tokens or"), "max_tokens", True),
+        (failure(400, "Too long.", "context_length_exceeded"), "context", False),
+        (failure(400, "Too long.", 400, type="exceed_context_size_error"), "context", False),
+    ],
+)
+def test_one_filtered_pair_does_not_block_the_run(server, reply, warning, is_kept):
+    server.respond = lambda body: reply if "pair 1" in str(body) else YES
+    for _ in range(2):
+        scores, found = score(3)
+        np.testing.assert_allclose(scores, [0.75, np.nan, 0.75])
+        (said,) = found["warnings"]
+        assert warning in said
+    assert len(server.requests) == (3 if is_kept else 4)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, {"error": {"code": 502, "message": "Provider returned error"}}),
+        (200, {"choices": [{"message": {"content": ""}, "error": {"message": "lost"}}]}),
+        chat("No", finish="error"),
+        chat("", finish="insufficient_system_resource"),
+    ],
+)
+def test_an_error_with_the_status_200_is_retried_and_never_cached(server, reply):
+    in_turn(server, reply, reply, YES)
+    with pytest.raises(InputError, match="kept failing"):
+        score(retries=0)
+    assert score()[0] == pytest.approx([0.75])
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (failure(429, "You exceeded your quota.", "insufficient_quota"), "Add credit"),
+        (failure(429, "", "credit_balance_exhausted", type="insufficient_quota"), "Add credit"),
+        (failure(402, "Insufficient credits", 402), "Add credit"),
+        (failure(403, "Project `p` has no access", "model_not_found"), "access to mock.*`p`"),
+        (failure(401, "Incorrect API key"), "refused the key"),
+        ((200, {"choices": [{"finish_reason": None}]}), "did not send a chat completion"),
+    ],
+)
+def test_an_error_that_waiting_cannot_mend_names_its_own_remedy(server, reply, message):
+    server.respond = lambda body: reply
+    with pytest.raises(InputError, match=message) as caught:
+        score(3)
+    assert len(server.requests) == 1
+    assert "Wait" not in str(caught.value)
+
+
 def test_a_server_that_rejects_log_probabilities_is_asked_without(server):
     rejection = failure(400, "logprobs is not supported")
     server.respond = lambda body: rejection if "logprobs" in body else chat("yes")
     scores, found = score(3)
     assert (scores.tolist(), found["kind"], len(server.requests)) == ([1, 1, 1], "label", 4)
+    assert "hard labels" in found["notes"][-1]
+
+
+def reasoning_model(body):
+    """Objects to one field at a time, in OpenAI's words."""
+    objections = {
+        "max_tokens": failure(
+            400,
+            "Unsupported parameter: 'max_tokens' is not supported with this model. Use "
+            "'max_completion_tokens' instead.",
+        ),
+        "temperature": failure(400, "Unsupported value: 'temperature' does not support 0"),
+        "logprobs": failure(403, "You are not allowed to request logprobs from this model"),
+    }
+    has_room = body.get("max_completion_tokens", 0) > 500
+    reply = chat("Yes") if has_room else chat("", finish="length")
+    return next((objections[name] for name in objections if name in body), reply)
+
+
+def test_the_defaults_are_mended_for_a_reasoning_model(server):
+    server.respond = reasoning_model
+    for _ in range(2):
+        scores, found = score(3)
+        assert (scores.tolist(), found["kind"], len(server.requests)) == ([1, 1, 1], "label", 6)
+        for change in ("max_completion_tokens 4096", "sampled", "refused to give log-prob"):
+            assert change in " ".join(found["notes"])
+    assert "raise max_tokens" in score(max_tokens=16)[1]["warnings"][0]
+    with pytest.raises(InputError, match=r"'temperature' does not.*with null takes it out"):
+        score(body={"temperature": 0.2})
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid value for 'top_logprobs': must be less than or equal to 5.",
+        "Invalid 'top_logprobs': 20. Expected an integer in range [0, 5]",
+    ],
+)
+def test_a_cap_on_top_logprobs_keeps_the_probabilities(server, message):
+    server.respond = lambda body: failure(400, message) if body["top_logprobs"] > 5 else YES
+    scores, found = score(3)
+    assert (scores.tolist(), len(server.requests)) == (pytest.approx([0.75] * 3), 4)
+    assert found["notes"] == ["The server lists only the 5 likeliest tokens."]
+
+
+def test_another_parser_sends_nothing_and_another_revision_asks_again(server):
+    server.respond = lambda body: chat("Urteil: Nein", "Urteil:", {" Ne": 0.6, " Ja": 0.2}, "in")
+    assert np.isnan(score(3)[0]).all()
+    options = {"pattern": r"Urteil: (\w+)", "words": {"ja": 1, "nein": 0}}
+    assert score(3, **options, prices={"input": 1, "output": 0})[0] == pytest.approx([0.25] * 3)
+    assert len(server.requests) == 3
+    score(3, **options, revision=2)
+    assert len(server.requests) == 6
+
+
+def test_a_damaged_file_of_replies_is_asked_again(server):
+    score()
+    (file,) = cache_dir().rglob("*.jsonl.gz")
+    file.write_bytes(file.read_bytes()[:-9])
+    assert score()[0] == pytest.approx([0.75])
+    assert len(server.requests) == 2
+
+
+def test_unreadable_replies_stop_the_run_early_and_are_kept(server):
+    server.respond = lambda body: chat("Ja")
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"first 20 replies.*'Ja'.*words or pattern"):
+            score(30, concurrency=4)
+        assert len(server.requests) == 20
+    assert np.isnan(score(22, stop_after=0)[0]).all()
+    assert score(30, words={"ja": 1})[0].tolist() == [1] * 30
+    assert len(server.requests) == 30
+
+
+def test_one_readable_reply_lets_the_run_go_on(server):
+    server.respond = lambda body: YES if "pair 2" in str(body) else chat("", finish="length")
+    with pytest.raises(InputError, match="Raise max_tokens"):
+        score(6, stop_after=2)
+    assert np.isnan(score(6, stop_after=3)[0]).sum() == 5
+
+
+def test_the_first_releases_answers_count_beside_new_ones(server, monkeypatch):
+    """The frozen cache holds the first six pairs, for an address that is never contacted here."""
+    shutil.copytree(ROOT / "tests/released/workspace/cache", cache_dir(), dirs_exist_ok=True)
+    monkeypatch.setattr(_api, "server_address", lambda _: "http://127.0.0.1:18461/v1")
+    pairs = load_pairs("sample", "dev").pairs.iloc[[6, 1, 3, 7, 0]]
+    for options, said in (({}, "notes"), ({"words": {"ja": 1}}, "warnings")):
+        scores = score_pairs(load_scorer("api:mock", options=options), pairs)
+        np.testing.assert_allclose(scores["score"], [0.75, 0.1, np.nan, 0.75, 0.75])
+        assert "3 pairs were cached by release 0.1.0" in scores.attrs[said][0]
+        assert len(server.requests) == 2
 
 
 def test_concurrency_is_used_and_bounded(server):
@@ -175,13 +345,27 @@ def test_concurrency_is_used_and_bounded(server):
     assert max(seen) == 3
 
 
-@pytest.mark.parametrize("reply", [failure(401, KEY), failure(404, KEY), (200, {"text": KEY})])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *(failure(status, KEY) for status in (401, 404)),
+        failure(403, f"The key {KEY[:12]}***{KEY[-4:]} is blocked"),
+        (200, {"text": KEY}),
+    ],
+)
 def test_the_key_reaches_no_error(server, reply):
     in_turn(server, reply)
     with pytest.raises(InputError, match="The server") as caught:
         score()
     assert server.requests[0]["key"] == f"Bearer {KEY}"
-    assert KEY not in "".join(traceback.format_exception(caught.value))
+    assert KEY[:12] not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_key_that_a_reply_repeats_reaches_no_cache(server):
+    in_turn(server, chat(f"Yes, {KEY}", "Yes, ", KEY), failure(400, KEY, "content_filter"))
+    assert score(2)[0][0] == 1
+    saved = b"".join(gzip.decompress(file.read_bytes()) for file in cache_dir().rglob("*.gz"))
+    assert (saved.count(b"[key]"), KEY.encode() in saved) == (2, False)
 
 
 def test_the_request_follows_the_options_and_so_does_the_cache(server):
@@ -214,6 +398,8 @@ def test_examples_are_balanced_and_come_from_train(server):
         ({"key_variable": "PAWS_TEST_UNSET"}, "no key in the environment"),
         ({"examples": [{"sentence1": "a"}]}, "An example must have"),
         ({"timeout": "soon"}, "timeout must be a number"),
+        ({"words": {"same": 5}}, "numbers in 0..1"),
+        ({"prices": {"in": 1}}, "Give prices"),
     ],
 )
 def test_bad_options_are_refused_on_loading(server, options, message):

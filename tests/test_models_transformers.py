@@ -196,6 +196,33 @@ def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
 
 
 @slow
+@pytest.mark.parametrize("name", [CAUSAL, SEQ2SEQ])
+def test_llm_generates_as_the_library_does_and_weighs_the_verdict(hf, pairs, name, monkeypatch):
+    pairs = pairs.head(2)
+    scorer = real(f"llm:{name}", generate=True, max_tokens=4)
+    scores, answers = scorer.predict.ask(pairs)
+    write = hf.pipeline("text-generation", name, dtype="float32") if name == CAUSAL else None
+    for pair, answer in zip(texts(pairs) if write else [], answers["answer"], strict=False):
+        turns = [{"role": "user", "content": PROMPT.format(sentence1=pair[0], sentence2=pair[1])}]
+        (whole,) = write(turns, max_new_tokens=4, do_sample=False)
+        assert answer == whole["generated_text"][-1]["content"]
+    # The verdict is the first token here, and rare spellings are not among the 20 likeliest.
+    np.testing.assert_allclose(scores, real(f"llm:{name}").predict(pairs), atol=0.005)
+    monkeypatch.setattr(hf.GenerationMixin, "generate", None)
+    flipped = real(f"llm:{name}", generate=True, max_tokens=4, words={"yes": 0, "no": 1})
+    np.testing.assert_allclose(flipped.predict(pairs), 1 - scores, atol=1e-3)
+
+
+@slow
+def test_llm_weighs_other_words_and_refuses_options_that_need_a_reply(hf, pairs):
+    usual = real(f"llm:{SEQ2SEQ}").predict(pairs.head(2))
+    flipped = real(f"llm:{SEQ2SEQ}", words={"yes": 0, "no": 1}).predict(pairs.head(2))
+    np.testing.assert_allclose(flipped, 1 - usual, atol=1e-3)
+    with pytest.raises(InputError, match="Set generate to true"):
+        real(f"llm:{SEQ2SEQ}", max_tokens=9)
+
+
+@slow
 def test_llm_truncates_the_sentences_and_never_the_question(hf, pairs):
     scorer = real(f"llm:{SEQ2SEQ}", max_length=80)
     pairs = pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog.")

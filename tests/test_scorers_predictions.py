@@ -1,7 +1,6 @@
 """Predictions made elsewhere: their formats, the join, and the checks for the wrong split."""
 
 import json
-import math
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from paws_utils._core.files import csv_text
 from paws_utils.pairs import export_pairs, load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
 from paws_utils.scorers._predictions import score_columns
-from paws_utils.scorers._prompt import parse_answer
 
 PAIRS = "id,sentence1,sentence2,label\n10,a,b,1\n12,c,d,0\n20,e,f,1\n"
 SCORES, ANSWERS = [0.25, 0.125, 0.75], [0, 0, 1]
@@ -125,7 +123,6 @@ def test_similarities_are_kept_as_they_are(load):
     "text", ["yesno", "I don't know", "", "Not sure", "Yes/No", "No-one knows"]
 )
 def test_an_answer_that_is_neither_yes_nor_no_is_unanswered(load, text):
-    assert math.isnan(parse_answer(text))
     scorer, scores = load(f"response\nYes\n{text}\nNo\n")
     np.testing.assert_array_equal(scores, [1, np.nan, 0])
     assert "1 answer is neither yes nor no" in scorer.notes[-1]

@@ -1,13 +1,12 @@
 """Scores kept by content, so that no pair is scored twice and a killed run resumes.
 
-A model's scores lie in one folder, in files that are named after the hash of their bytes and never
-change. So any number of runs can add to it at once, and a damaged file gives itself away.
+A model's scores or replies lie in one folder, in files that are named after the hash of their bytes
+and never change. So any number of runs can add to it at once, and a damaged file gives itself away.
 """
 
-import hashlib
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from paws_utils._core.errors import count
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.folder import digest
 from paws_utils._core.notes import warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
@@ -33,7 +33,7 @@ Compute = Callable[[Sequence[Pair]], Chunks]
 Key = Sequence[Any] | None
 
 _FORMAT_VERSION = 1
-# Part of every key. A fix to one scorer changes that scorer's key, so paid-for answers are kept.
+# Part of every key, and not the kit's version: a fix to one scorer changes only that scorer's key.
 _SCORES_VERSION = "0.1.0"
 _ENTRY = np.dtype([("pair", "S32"), ("score", "<f8"), ("flags", "<i8")])
 SECONDS_BETWEEN_SAVES = 2.0
@@ -45,18 +45,34 @@ def cached_scores(compute: Compute, key: Key, pairs: pd.DataFrame) -> tuple[Floa
     `key` is all that a score depends on besides the pair. `compute` gets each missing pair once,
     and yields results in any order.
     """
-    folder = cache_dir() / "scores" / fingerprint(_FORMAT_VERSION, _SCORES_VERSION, key)
     texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
     digests = np.array([fingerprint(*pair) for pair in texts], dtype=_ENTRY["pair"])
     distinct, first, of_row = np.unique(digests, return_index=True, return_inverse=True)
-    entries = np.zeros(len(distinct), _ENTRY)
-    entries["pair"] = distinct
-    missing = np.flatnonzero(~_fill(entries, folder))
+    entries = known_scores(key, distinct)
+    missing = np.flatnonzero(entries["pair"] != distinct)
     missing = missing[np.argsort(first[missing])]
+    entries["pair"] = distinct
     if len(missing):
-        with closing(compute([texts[row] for row in first[missing]])) as chunks:
-            _collect(chunks, entries, missing, folder if key else None)
+        with (
+            closing(compute([texts[row] for row in first[missing]])) as chunks,
+            progress("Scoring", len(entries), len(entries) - len(missing)) as advance,
+            saving(_folder(key), ".scores") as save,
+        ):
+            for positions, scores, flags in chunks:
+                places = missing[np.asarray(positions, dtype=np.int64)]
+                entries["score"][places], entries["flags"][places] = scores, flags
+                save(entries[places].tobytes() if key else b"")
+                advance(len(places))
     return entries["score"][of_row], entries["flags"][of_row]
+
+
+def known_scores(key: Key, digests: ArrayLike) -> NDArray[np.void]:
+    """Look up pairs by their fingerprints. One that the cache lacks gets an entry with no pair."""
+    wanted = np.asarray(digests, _ENTRY["pair"])
+    known = np.frombuffer(b"".join(stored(_folder(key), ".scores")), _ENTRY)
+    known = np.append(known[np.argsort(known["pair"], kind="stable")], np.zeros(1, _ENTRY))
+    places = np.searchsorted(known["pair"][:-1], wanted)
+    return known[np.where(known["pair"][places] == wanted, places, -1)]
 
 
 def transformer_scorer(
@@ -91,47 +107,36 @@ def transformer_scorer(
     return scorer
 
 
-def _fill(entries: NDArray[np.void], folder: Path) -> NDArray[np.bool_]:
-    """Copy what the folder holds into `entries`, which are sorted, and say which it had."""
-    found = np.zeros(len(entries), dtype=bool)
-    wanted = np.ascontiguousarray(entries["pair"])
-    for file in sorted(folder.glob("*.scores")) if len(entries) else []:
+def _folder(key: Key) -> Path:
+    return cache_dir() / "scores" / fingerprint(_FORMAT_VERSION, _SCORES_VERSION, key)
+
+
+def stored(folder: Path, suffix: str) -> Iterator[bytes]:
+    """Yield the content of each sound file in a cache folder, and remove the damaged ones."""
+    for file in sorted(folder.glob(f"*{suffix}")):
         with suppress(OSError):
-            content = file.read_bytes()
-            if file.stem != _name(content):
+            if file.name == digest(content := file.read_bytes()) + suffix:
+                yield content
+            else:
                 file.unlink()
-                continue
-            stored = np.frombuffer(content, _ENTRY)
-            places = np.searchsorted(wanted, stored["pair"]).clip(max=len(wanted) - 1)
-            hits = wanted[places] == stored["pair"]
-            entries[places[hits]] = stored[hits]
-            found[places[hits]] = True
-    return found
 
 
-def _collect(chunks: Chunks, entries: NDArray[np.void], missing: Ints, folder: Path | None) -> None:
-    unsaved: list[int] = []
+@contextmanager
+def saving(folder: Path, suffix: str) -> Iterator[Callable[[bytes], None]]:
+    """Give a function that takes records. They are saved every few seconds, and at any end."""
+    unsaved: list[bytes] = []
     saved_at = time.monotonic()
 
-    def save() -> None:
-        content = entries[unsaved].tobytes()
-        unsaved.clear()
-        if content and folder:
-            write_file(folder / f"{_name(content)}.scores", content)
+    def add(record: bytes, *, last: bool = False) -> None:
+        nonlocal saved_at
+        unsaved.append(record)
+        if last or time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
+            if content := b"".join(unsaved):
+                write_file(folder / (digest(content) + suffix), content)
+            unsaved.clear()
+            saved_at = time.monotonic()
 
-    with progress("Scoring", len(entries), len(entries) - len(missing)) as advance:
-        try:
-            for positions, scores, flags in chunks:
-                places = missing[np.asarray(positions, dtype=np.int64)]
-                entries["score"][places], entries["flags"][places] = scores, flags
-                unsaved.extend(places)
-                if time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
-                    save()
-                    saved_at = time.monotonic()
-                advance(len(places))
-        finally:
-            save()
-
-
-def _name(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+    try:
+        yield add
+    finally:
+        add(b"", last=True)

@@ -20,8 +20,8 @@ from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.paths import PACKAGE, resolve, workspace_root
 from paws_utils._stats import Floats
-from paws_utils.scorers._prompt import parse_answer
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._answers import AnswerOptions, Parser, answer_table
+from paws_utils.scorers._scorer import FromAnswers, Request, Scorer
 
 _KINDS = ("probability", "similarity", "logit")
 # A file that has changed since may be newer than the module that Python keeps for it.
@@ -144,7 +144,8 @@ def build_function(
 
     With `batched`, it gets two lists of sentences. Other options become its keyword arguments,
     as does the run's `seed` if it takes one. It answers with numbers of the given `kind`,
-    booleans, yes-or-no text, or None for no answer.
+    booleans, free text, or None for no answer. The options `pattern` and `words` are for reading
+    that text, unless the function takes them.
     """
     function = request.loaded
     if kind not in _KINDS:
@@ -153,9 +154,10 @@ def build_function(
     revision = fingerprint(_source(function), *map(record_input, _named_files(arguments)))[:12]
     if "seed" in inspect.signature(function).parameters.keys() - getattr(function, "keywords", ()):
         arguments.setdefault("seed", request.seed)
+    parser = AnswerOptions(**_take_unwanted(function, arguments, "pattern", "words")).parser()
     takes_table = _takes_table(function, arguments)
 
-    def predict(pairs: pd.DataFrame) -> Floats:
+    def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
         texts = pairs["sentence1"].tolist(), pairs["sentence2"].tolist()
         with _recording_imports():
             if takes_table:
@@ -164,10 +166,13 @@ def build_function(
                 answers = function(*texts, **arguments)
             else:
                 answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
-        return _as_scores(answers, len(pairs), kind)
+        answers = answers.tolist() if hasattr(answers, "tolist") else answers
+        scores = _as_scores(answers, len(pairs), kind, parser)
+        texts_given = [answer if isinstance(answer, str) else None for answer in answers]
+        return scores, answer_table(texts_given, scores)
 
     return Scorer(
-        predict,
+        FromAnswers(ask),
         "similarity" if kind == "similarity" else "probability",
         model=f"function {getattr(function, '__name__', type(function).__name__)}",
         revision=revision,
@@ -193,6 +198,15 @@ def _source(function: Callable[..., Any]) -> str:
         return ""
 
 
+def _take_unwanted(
+    function: Callable[..., Any], arguments: dict[str, Any], *names: str
+) -> dict[str, Any]:
+    """Move those of `names` out of `arguments` for which the function has no parameter."""
+    own = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
+    return {n: arguments.pop(n) for n in names if n in arguments and not (takes_any or n in own)}
+
+
 def _takes_table(function: Callable[..., Any], arguments: dict[str, Any]) -> bool:
     signature = inspect.signature(function)
     for inputs in (["pairs"], ["sentence1", "sentence2"]):
@@ -210,12 +224,11 @@ def _takes_table(function: Callable[..., Any], arguments: dict[str, Any]) -> boo
     )
 
 
-def _as_scores(answers: Any, expected: int, kind: str) -> Floats:
-    answers = answers.tolist() if hasattr(answers, "tolist") else answers
+def _as_scores(answers: Any, expected: int, kind: str, parser: Parser) -> Floats:
     if not isinstance(answers, list | tuple) or len(answers) != expected:
         got = len(answers) if isinstance(answers, list | tuple) else type(answers).__name__
         raise InputError(f"The function must return {count(expected, 'score')}, but gave {got}.")
-    values = np.array([_as_score(answer) for answer in answers], dtype=np.float64)
+    values = np.array([_as_score(answer, parser) for answer in answers], dtype=np.float64)
     # A cosine or a softmax in float32 can pass its bound by a rounding error.
     if kind == "probability" and len(outside := values[np.abs(values - 0.5) > 0.5 + 1e-6]):
         raise InputError(
@@ -225,11 +238,11 @@ def _as_scores(answers: Any, expected: int, kind: str) -> Floats:
     return np.asarray(expit(values)) if kind == "logit" else values
 
 
-def _as_score(answer: Any) -> float:
+def _as_score(answer: Any, parser: Parser) -> float:
     if answer is None:
         return np.nan
     if isinstance(answer, str):
-        return parse_answer(answer)
+        return parser.read(answer)
     try:
         value = float(answer.item() if hasattr(answer, "item") else answer)
     except (TypeError, ValueError, RuntimeError):

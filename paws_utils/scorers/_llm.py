@@ -1,27 +1,33 @@
-"""`llm:` weighs "yes" against "no" as the first token of a local language model's answer."""
+"""`llm:` weighs "yes" against "no" as a local language model's first token, or reads its reply."""
 
 import copy
 import functools
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from jinja2 import TemplateError
 from scipy.special import expit, logsumexp
 
-from paws_utils._core.errors import InputError, import_extra
-from paws_utils._core.notes import note
+from paws_utils._core.errors import InputError, count, import_extra
+from paws_utils._core.notes import note, warn
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
 from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats
+from paws_utils.scorers._answers import AnswerOptions, Choice
 from paws_utils.scorers._cache import Chunks, transformer_scorer
+from paws_utils.scorers._generate import generate_replies
+from paws_utils.scorers._judge import STOP_AFTER, Judge, reported
 from paws_utils.scorers._prompt import Prompt, PromptOptions, read_prompt
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._scorer import FromAnswers, Positive, Request, Scorer
 
 _PAIRS_PER_CHUNK = 64
+_REPLY_TOKENS = 256
 # Below this probability of yes and no together, the model was about to say something else.
 _LEAST_MASS = 0.1
 # So that scores do not change overnight. A macro, since transformers hands templates no function.
@@ -35,10 +41,24 @@ _FIXED_DATE = (
 
 
 def build_llm(
-    request: Request, *, prompting: PromptOptions, chat: bool = True, shared: ModelOptions
+    request: Request,
+    *,
+    prompting: PromptOptions,
+    chat: bool = True,
+    generate: bool = False,
+    max_tokens: Positive = 0,
+    reading: AnswerOptions,
+    stop_after: int = STOP_AFTER,
+    shared: ModelOptions,
 ) -> Scorer:
-    """Take P(yes) / (P(yes) + P(no)), through the model's chat template if it has one."""
-    asked = read_prompt(request, prompting)
+    """Take P(yes) / (P(yes) + P(no)), through the model's chat template if it has one.
+
+    That is at the first token or, with `generate`, at the verdict of a reply of up to `max_tokens`.
+    """
+    asked, parser = read_prompt(request, prompting), reading.parser(bounded=True)
+    if not generate and (max_tokens or reading.pattern):
+        raise InputError("max_tokens and pattern are for a written reply. Set generate to true.")
+    max_tokens = max_tokens or _REPLY_TOKENS * generate
     source = loading.find_model(request.argument, shared)
     device, tokens = source.options.device, source.options.batch_tokens
     # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
@@ -55,13 +75,33 @@ def build_llm(
         tokenizer.chat_template = _FIXED_DATE + tokenizer.get_chat_template()
         note(f"The chat template asks for today's date, and always gets {_DATE}.")
     limit = loading.token_limit(shared.max_length, tokenizer, model.config)
-    yes, no = (_answer_tokens(tokenizer, word, source.name) for word in ("yes", "no"))
+    limit -= 0 if model.config.is_encoder_decoder else max_tokens
     to_ids = functools.partial(_token_ids, tokenizer, asked, use_chat)
     if (bare := len(to_ids(("", "")))) >= limit:
         raise InputError(
             f"The prompt and its examples take {bare} tokens, which leaves none of {limit} for a "
-            "pair. Use fewer examples, or a larger max_length."
+            f"pair. Use fewer examples{', a lower max_tokens' * generate} or a larger max_length."
         )
+    settings = {"chat": use_chat, "max_length": limit, "precision": precision} | reading.settings
+    if dated:
+        settings["date"] = str(_DATE)
+    too_long = f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated."
+
+    def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
+        texts = zip(pairs["sentence1"], pairs["sentence2"], strict=True)
+        fitted = [_fitted(to_ids, pair, limit) for pair in texts]
+        if cut := sum(truncated for _, truncated in fitted):
+            warn(too_long.format(f"{cut:,} of {count(len(fitted), 'pair')}"))
+        send = functools.partial(generate_replies, model, tokenizer, max_tokens, tokens)
+        judge = Judge(send, ["llm", source.revision, precision, max_tokens])
+        return reported(judge.ask([ids for ids, _ in fitted], parser, stop_after), "pair")
+
+    if generate:
+        settings["max_tokens"] = max_tokens
+        scorer = Scorer(FromAnswers(ask), "probability", f"llm:{source.name}", source.revision)
+        return asked.describe(replace(scorer, settings=settings))
+    words = reading.own_words() or {"yes": 1, "no": 0}
+    yes, no = (_answer_tokens(tokenizer, words, value, source.name) for value in (1, 0))
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
         for positions, chunk in batching.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
@@ -76,13 +116,10 @@ def build_llm(
                 yield positions[rows], expit(for_yes - for_no), flags
 
     warnings = [
-        f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated.",
+        too_long,
         f"For {{}}, yes and no together had a probability under {_LEAST_MASS:.0%}: the model was "
-        "about to say something else. Try another prompt, or examples.",
+        "about to say something else. Try another prompt, examples, or the option generate.",
     ]
-    settings = {"chat": use_chat, "max_length": limit, "precision": precision}
-    if dated:
-        settings["date"] = str(_DATE)
     return asked.describe(
         transformer_scorer(
             request, "llm", source, compute, warnings, kind="probability", settings=settings
@@ -109,13 +146,15 @@ def _load(source: loading.Source, precision: str) -> Any:
     return model
 
 
-def _answer_tokens(tokenizer: Any, word: str, model: str) -> list[int]:
-    """Find the tokens that are the whole word, in any case, with or without a space before it."""
-    spellings = [gap + text for gap in ("", " ") for text in (word, word.title(), word.upper())]
+def _answer_tokens(tokenizer: Any, meanings: Choice, value: int, model: str) -> list[int]:
+    """Find the tokens that are a whole word for `value`, in any case, after a space or not."""
+    if not (words := [word for word in meanings if meanings[word] == value]):
+        raise InputError("The option words must have a word for 1 and a word for 0.")
+    spellings = [gap + s for gap in ("", " ") for w in words for s in (w, w.title(), w.upper())]
     pieces = {i for ids in tokenizer(spellings, add_special_tokens=False)["input_ids"] for i in ids}
-    whole = sorted(i for i in pieces if tokenizer.decode([i]).strip().casefold() == word)
+    whole = sorted(i for i in pieces if tokenizer.decode([i]).strip().casefold() in words)
     if not whole:
-        raise InputError(f"{model} has no single token for {word!r}. Serve it, and use api:.")
+        raise InputError(f"{model} has no single token for {words[0]!r}. Set generate to true.")
     return whole
 
 

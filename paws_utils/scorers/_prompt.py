@@ -1,6 +1,5 @@
-"""The question that `llm:` and `api:` put to a language model, and what its answer says."""
+"""The question that `llm:` and `api:` put to a language model."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -97,13 +96,3 @@ def _example(row: Any) -> tuple[Pair, str]:
         raise InputError(f"An example must have sentence1, sentence2 and label: {some([row])}.")
     answer = "yes" if as_flag(row["label"], "An example's label") else "no"
     return (str(row["sentence1"]), str(row["sentence2"])), answer
-
-
-# Marks such as quotes and Markdown's stars may come first. "Yes/no" and "no-one" answer nothing.
-_LEADING_WORD = re.compile(r"[\W_]*(yes|no)(?![^\W_]|-\w|\s*/\s*(?:yes|no)\b)", re.IGNORECASE)
-
-
-def parse_answer(text: str) -> float:
-    """Return 1 where the leading word is yes, 0 where it is no, and NaN for anything else."""
-    found = _LEADING_WORD.match(text)
-    return float(found[1].casefold() == "yes") if found else math.nan

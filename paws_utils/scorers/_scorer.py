@@ -46,6 +46,16 @@ class Scorer:
 
 
 @dataclass(frozen=True)
+class FromAnswers:
+    """The `predict` of a model that may answer in words. `ask` gives the scores and the answers."""
+
+    ask: Callable[[pd.DataFrame], tuple[Floats, pd.DataFrame]]
+
+    def __call__(self, pairs: pd.DataFrame) -> Floats:
+        return self.ask(pairs)[0]
+
+
+@dataclass(frozen=True)
 class Request:
     """What a builder knows besides its options.
 
@@ -230,6 +240,11 @@ def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
        score
     0    0.6
     """
+    return scores_and_answers(scorer, pairs)[0]
+
+
+def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the table of `score_pairs`, and the raw answers if the model gave any in words."""
     if not isinstance(pairs, pd.DataFrame) or not set(SENTENCES) <= set(pairs.columns):
         raise InputError(
             "pairs must be a DataFrame with the columns sentence1 and sentence2, such as a "
@@ -242,7 +257,10 @@ def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
             f"{some(rows)}). Drop those rows, or fill them in."
         )
     with remarks() as said:
-        values = np.asarray(scorer.predict(pairs), dtype=np.float64)
+        if isinstance(scorer.predict, FromAnswers):
+            values, answers = scorer.predict.ask(pairs)
+        else:
+            values, answers = np.asarray(scorer.predict(pairs), dtype=np.float64), pd.DataFrame()
     if values.shape != (len(pairs),) or np.isinf(values).any():
         raise InputError(f"{scorer.model} must give one finite number for each pair.")
     hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
@@ -250,7 +268,9 @@ def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
     scores = scores.reset_index(drop=True) if "id" in pairs else scores
     kind = "label" if hard else scorer.kind
     scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}
-    return scores
+    if len(answers):
+        answers = pairs.filter(["id"]).reset_index(drop=True).join(answers.reset_index(drop=True))
+    return scores, answers
 
 
 def build_majority(request: Request) -> Scorer:

@@ -18,9 +18,10 @@ from paws_utils._stats import Floats
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import Table, parse_numbers
 from paws_utils.pairs import SPLITS, Split, split_name
+from paws_utils.scorers._answers import CUT_OFF, AnswerOptions, answer_table
 from paws_utils.scorers._predictions import layout as layouts
 from paws_utils.scorers._predictions.join import check_split, match_rows
-from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
+from paws_utils.scorers._scorer import FromAnswers, Request, ScoreKind, Scorer
 
 KINDS = ("probability", "logit", "similarity", "label", "confidence")
 _KIND_BY_WORD = {
@@ -40,15 +41,15 @@ def build_file(
     kind: str = "",
     id_column: Any = "",
     label_column: Any = "",
-    words: Any = None,
+    reading: AnswerOptions,
     reverse: bool | None = None,
 ) -> Scorer:
     """Read predictions from a file or a DataFrame, and line them up with the split.
 
     `column` names the scores, or lists two columns: no paraphrase, then paraphrase. `kind` is one
     of KINDS. `id_column` and `label_column` name the ids and the true labels where the names are
-    unusual; "none" says that the file has none. `words` maps answers to 1 and 0. With `reverse`, a
-    high score means no paraphrase.
+    unusual; "none" says that the file has none. With `reverse`, a high score means no
+    paraphrase.
     """
     split = request.split
     if split is None or "label" not in split.pairs:
@@ -66,21 +67,21 @@ def build_file(
     ids, truth = ("none" if n is None or n is False else str(n) for n in (id_column, label_column))
     named = {"id": ids, "truth": truth}
     given = {role: "" if name.lower() == "none" else name for role, name in named.items() if name}
-    layout = layouts.read_layout(data, wanted, given, tables.read_words(words))
-    values, found_kind = _read(layout, split, wanted, kind, reverse)
+    layout = layouts.read_layout(data, wanted, given, reading)
+    values, found_kind, answers = _read(layout, split, wanted, kind, reverse, reading)
     order = pd.Index(split.pairs["id"])
 
-    def predict(pairs: pd.DataFrame) -> Floats:
+    def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
         rows = order.get_indexer(pd.Index(pairs["id"])) if "id" in pairs else np.array([-1])
         if (rows < 0).any():
             raise InputError(f"{layout.table.source} has predictions for {split.name} only.")
-        return np.asarray(values[rows])
+        return values[rows], answers.iloc[rows] if len(answers) else answers
 
     options: dict[str, Any] = {"column": " ".join(wanted), "kind": kind, "id_column": ids}
-    options |= {"words": words and str(words), "reverse": reverse}
+    options |= reading.settings | {"reverse": reverse}
     is_file = isinstance(data, str)
     return Scorer(
-        predict,
+        FromAnswers(ask),
         found_kind,
         model=f"file:{layout.table.source}" if is_file else "a table of predictions",
         revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],
@@ -90,8 +91,13 @@ def build_file(
 
 
 def _read(
-    layout: layouts.Predictions, split: Split, wanted: list[str], kind: str, reverse: bool | None
-) -> tuple[Floats, ScoreKind]:
+    layout: layouts.Predictions,
+    split: Split,
+    wanted: list[str],
+    kind: str,
+    reverse: bool | None,
+    reading: AnswerOptions,
+) -> tuple[Floats, ScoreKind, pd.DataFrame]:
     """Join the rows, settle what the columns mean by the evidence in them, and read the scores."""
     table, id_key, names_split = match_rows(layout, split)
     truth, chosen = split.pairs["label"].to_numpy(dtype=float), bool(wanted)
@@ -105,6 +111,9 @@ def _read(
         score, kind, answer = layouts.reconcile(layout, columns[0], truth, kind, chosen)
         columns = (score,)
     values, score_kind = _read_scores(table, columns, kind, answer)
+    answers = pd.DataFrame()
+    if answer or score_kind == "label":
+        values, answers = _with_raw_answers(values, layout, answer or columns[-1], reading)
     if reverse:
         note("Each score is 1 less the file's, as the option reverse asks.")
         values = 1 - values
@@ -125,7 +134,26 @@ def _read(
             'paraphrase. If they are the confidence in an answer, set options to "{kind: '
             'confidence}".'
         )
-    return values, score_kind
+    return values, score_kind, answers
+
+
+def _with_raw_answers(
+    values: Floats, layout: layouts.Predictions, column: str, reading: AnswerOptions
+) -> tuple[Floats, pd.DataFrame]:
+    """Add the answers as they were written. One that was cut off before its verdict is NaN."""
+    rows = layout.written.frame.reindex(layout.table.frame.index, fill_value="")
+    texts = replace(layout.written, frame=rows).cells(column)
+    if tables.fits(texts, parse_numbers):
+        return values, pd.DataFrame()
+    is_cut = (rows.filter(regex="finish_reason$") == "length").any(axis=1)
+    parser = reading.parser()
+    unfinished = [
+        cut and not parser.find(text, cut_off=True) for text, cut in zip(texts, is_cut, strict=True)
+    ]
+    values = np.where(unfinished, np.nan, values)
+    answers = answer_table(texts.tolist(), values)
+    answers.loc[unfinished, "problem"] = CUT_OFF
+    return values, answers
 
 
 def _check_direction(source: str, name: str, values: Floats, truth: Floats, chosen: bool) -> None:
@@ -214,13 +242,13 @@ def _answers(table: Table, cells: "pd.Series[str]", place: str) -> Floats:
         raise InputError(
             f"{place}: these are not yes or no, true or false, or usable numbers: "
             f"{table.examples(unanswered)}. Say what they mean with options such as "
-            '"{words: {same: 1, different: 0}}", or choose another column with '
-            '"{column: NAME}".'
+            '"{words: {same: 1, different: 0}}", find them in the text with the option pattern, '
+            'or choose another column with "{column: NAME}".'
         )
     if len(unanswered):
         found = count(len(unanswered), "answer is", "answers are")
         note(f"{found} neither yes nor no: {table.examples(unanswered)}.")
-    return np.asarray(values, dtype=np.float64)
+    return np.array(values, dtype=np.float64)
 
 
 def predictions_path(template: str, dataset: str, split: str) -> str:
@@ -234,4 +262,4 @@ def predictions_path(template: str, dataset: str, split: str) -> str:
 def score_columns(path: str | Path) -> list[str]:
     """Name the models in a predictions file. Each name is a valid `column` option."""
     with remarks():
-        return list(layouts.read_layout(path, [], {}, {}).models)
+        return list(layouts.read_layout(path, [], {}, AnswerOptions()).models)

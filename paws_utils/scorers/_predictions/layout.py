@@ -1,7 +1,7 @@
 """What each column of a predictions file holds: first by names and looks, then by the evidence."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -13,8 +13,8 @@ from paws_utils._stats import Floats
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import Table, candidates, fits, parse_classes, parse_labels, parse_numbers
 from paws_utils.pairs import PAIR_ROLES, SENTENCES
+from paws_utils.scorers._answers import YES_OR_NO, AnswerOptions, Parser
 from paws_utils.scorers._predictions.harness import from_harness_log
-from paws_utils.scorers._prompt import parse_answer
 
 _ROLES = {
     "id": "id > pair_id > example_id > guid > test_id > uid",
@@ -56,6 +56,7 @@ class Predictions:
     """
 
     table: Table
+    written: Table  # before the options words and pattern were applied
     given: dict[str, str]
     roles: dict[str, str]
     labels: list[str]
@@ -67,17 +68,34 @@ class Predictions:
 
 def read_answers(cells: "pd.Series[str]") -> "pd.Series[float]":
     """Read labels and free text as 1 and 0. Anything unclear is NaN."""
-    labels = parse_classes(cells)
-    return labels.fillna(cells[labels.isna()].map(parse_answer).astype(float))
+    labels = parse_classes(cells).mask(cells.str.contains("?", regex=False))
+    return labels.fillna(_verdicts(cells[labels.isna()], YES_OR_NO))
+
+
+def _verdicts(cells: "pd.Series[str]", parser: Parser) -> "pd.Series[float]":
+    return cells.map({text: parser.read(text) for text in cells.unique()}).astype(float)
+
+
+def _in_usual_words(cells: "pd.Series[str]", reading: AnswerOptions) -> "pd.Series[str]":
+    """Rewrite the cells that the user's words or pattern read otherwise than the default does."""
+    plain = {"1": "yes", "0": "no"}
+    words = {word: plain.get(n, n) for word, n in tables.read_words(reading.words).items()}
+    meant = tables.translate(cells, words) if words else cells
+    said = _verdicts(cells, reading.parser())
+    if said.isna().all():
+        return meant
+    differs = said.fillna(-1) != _verdicts(cells, YES_OR_NO).fillna(-1)
+    spelt = said.map({1: "yes", 0: "no"}).fillna(said.astype("str")).fillna("")
+    return meant.mask(differs & (meant == cells), spelt).astype("str")
 
 
 def read_layout(
-    data: tables.Source, wanted: Sequence[str], given: dict[str, str], words: Mapping[str, str]
+    data: tables.Source, wanted: Sequence[str], given: dict[str, str], reading: AnswerOptions
 ) -> Predictions:
     """Read a predictions file and tell its columns apart."""
     known = tables.aliases(*_ROLES.values(), *PAIR_ROLES.values(), _TRUTH, _SCORE, _ANSWER, _OTHERS)
     table = tables.read_table(data, expected=[*known, *wanted, *given.values()])
-    table = _with_records_opened(from_harness_log(table), wanted)
+    table = _with_records_opened(from_harness_log(table), wanted, reading.parser())
     pairs = _class_pairs(table)
     chosen = [key for name in wanted for key in table.find(name)]
     free = [key for key in table.columns if not any(key in pair for pair in pairs.values())]
@@ -92,11 +110,11 @@ def read_layout(
         if found and not _holds_scores(table, found[0]):
             roles[role] = found[0]
     free = _less(free, list(roles.values()))
-    if words:
+    written = table
+    if reading.settings:
         keys = [key for key in free if not fits(table.frame[key], parse_numbers)]
         keys += chosen or candidates(table, _ANSWER, free)
-        plainly = {word: {"1": "yes", "0": "no"}.get(n, n) for word, n in words.items()}
-        meant = {key: tables.translate(table.frame[key], plainly) for key in keys}
+        meant = {key: _in_usual_words(table.frame[key], reading) for key in keys}
         table = replace(table, frame=table.frame.assign(**meant))
 
     rest = [key for key in _less(free, labels) if not _is_called(key, _OTHERS)]
@@ -117,7 +135,7 @@ def read_layout(
     else:
         is_alone = len(rest) == 1 and not (labels or pairs)
         models = pairs | _models_by_content(table, rest if is_alone else holding)
-    return Predictions(table, given, roles, labels, scores, answers, holding, models)
+    return Predictions(table, written, given, roles, labels, scores, answers, holding, models)
 
 
 def _is_called(key: str, names: str) -> bool:
@@ -128,9 +146,22 @@ def _less(keys: list[str], others: list[str]) -> list[str]:
     return [key for key in keys if key not in others]
 
 
-def _with_records_opened(table: Table, wanted: Sequence[str]) -> Table:
-    """Put its fields in the place of each column of records, such as an API's choices."""
-    nested = [key for key in table.columns if table.frame[key].head(20).str.match(r"\[*\{").any()]
+def _with_records_opened(table: Table, wanted: Sequence[str], parser: Parser) -> Table:
+    """Put its fields in the place of each column of records, such as an API's choices.
+
+    A model's replies in JSON stay whole, for the parser, unless each holds a score as well.
+    """
+
+    def holds_records(key: str) -> bool:
+        cells = table.frame[key].head(20)
+        if not cells.str.match(r"\[*\{").any():
+            return False
+        if key not in wanted and not _is_called(key, _ANSWER):
+            return True
+        is_record = cells.str.match(r"(?s)\[\{|\{.*\d\.\d").all()
+        return bool(is_record or _verdicts(cells, parser).isna().all())
+
+    nested = list(filter(holds_records, table.columns))
     table = table.opened(f"{key}." for key in nested)
     spent = [key for key in nested if any(field.startswith(f"{key}.") for field in table.columns)]
     return replace(table, frame=table.frame.drop(columns=_less(spent, list(wanted))))
