@@ -159,8 +159,9 @@ class Parser:
             is_outer = depth < (2 if cut_off else 100)
             if field["value"] and is_outer and (key := _KEY.fullmatch(field["key"])):
                 named.append(((not key["final"], depth), bool(key["strong"]), field.span("value")))
+        best = min((rank for rank, _, _ in named), default=None)
         for rank, is_strong, span in named:
-            if rank == min(named)[0]:
+            if rank == best:
                 found = self._in_prose(text, *span, cut_off=False)
                 yield from found or [None] * is_strong
 
@@ -176,7 +177,7 @@ class Parser:
             if _SUPPOSED.search(before[-200:]):
                 found += [None] * (each is label)
                 continue
-            found += [self._verdict(said), *self._afterthoughts(said)]
+            found += [self._verdict(said), *(() if found else self._afterthoughts(said))]
             if each and "final" not in (before[-6:] + each[0]).lower():
                 if cut_off and _bare(before) and _bare(text[said.end() : end]):
                     found.append(None)
