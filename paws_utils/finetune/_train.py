@@ -14,6 +14,7 @@ from scipy.special import log_softmax, softmax
 
 from paws_utils._core.errors import InputError, count, import_extra, some
 from paws_utils._core.figures import BLUE, ORANGE, Canvas, OwnAxes
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_integer, as_number
 from paws_utils._core.progress import progress
@@ -21,7 +22,8 @@ from paws_utils._core.text import Pair
 from paws_utils._hf import loading
 from paws_utils._hf.batching import ONE_BATCH, PairReader, excerpt
 from paws_utils._stats import Floats, Ints
-from paws_utils.pairs import Split
+from paws_utils.finetune._checkpoint import Checkpoint
+from paws_utils.pairs import Split, soft_labels
 
 _WARM_UP_SHARE = 0.1
 _VALIDATION_CHECKS = 4
@@ -71,6 +73,7 @@ def fine_tune(
 
     With `both_orders`, each pair is shown in a random order, and a score is the mean of both.
     With `context`, the words that both sentences start or end with are cut down to that many.
+    Graded pairs are learnt by their soft labels. A killed run resumes when it is started again.
     """
     settings: dict[str, Any] = {
         "epochs": as_number(epochs, "epochs", above=0),
@@ -103,7 +106,11 @@ def fine_tune(
         def logits(texts: list[Pair]) -> Floats:
             return reader.logits(model, texts, source.options.batch_tokens)[0]
 
-        history = _train(model, reader, logits, training.pairs, validation.pairs, settings)
+        data = [(s.fingerprint, soft_labels(s.pairs).tolist()) for s in (training, validation)]
+        checkpoint = Checkpoint(fingerprint(source.name, source.revision, data, settings))
+        history = _train(
+            model, reader, logits, training.pairs, validation.pairs, settings, checkpoint
+        )
     texts = _excerpts(validation.pairs, settings["context"])
     both = [*texts, *(pair[::-1] for pair in texts if settings["both_orders"])]
     scores = softmax(logits(both), axis=1)[:, 1].reshape(-1, len(texts)).mean(axis=0)
@@ -119,12 +126,18 @@ def fine_tune(
     sentences = loading.sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
     digests = {*sentences, *earlier.get("sentences", ())} - {""}
     held = validation.pairs[["id", "group", "label"]].assign(score=scores)
+    checkpoint.remove()
     return FineTuned(history, held, record, said.notes, said.warnings, model, tokenizer, digests)
 
 
 def _excerpts(pairs: pd.DataFrame, context: int) -> list[Pair]:
     texts = zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True)
     return [excerpt(pair, context) for pair in texts]
+
+
+def _targets(pairs: pd.DataFrame) -> Floats:
+    """Give each pair the probabilities of the two classes."""
+    return np.column_stack([1 - soft_labels(pairs), soft_labels(pairs)])
 
 
 def _plan(
@@ -151,11 +164,13 @@ def _train(
     pairs: pd.DataFrame,
     held: pd.DataFrame,
     settings: dict[str, Any],
+    checkpoint: Checkpoint,
 ) -> pd.DataFrame:
     """Return the losses by step."""
     torch, transformers = import_extra("torch", "models"), import_extra("transformers", "models")
     generator = np.random.default_rng(settings["seed"])
-    texts, labels = _excerpts(pairs, settings["context"]), torch.tensor(pairs["label"].tolist())
+    texts = _excerpts(pairs, settings["context"])
+    targets = torch.tensor(_targets(pairs), dtype=torch.float32, device=model.device)
     plan = _plan(texts, settings["epochs"], settings["batch_size"], generator)
     held = held.iloc[generator.permutation(len(held))[:_PAIRS_PER_CHECK]]
     checks = {
@@ -166,15 +181,38 @@ def _train(
     warm_up = int(_WARM_UP_SHARE * len(plan))
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, warm_up, len(plan))
     mixed = settings["precision"] == "bfloat16"
-    history, truncated = [], np.zeros(len(texts), dtype=bool)
-    with progress("Training", sum(map(len, plan))) as advance:
+    history: list[tuple[int, float, float]] = []
+    truncated = np.zeros(len(texts), dtype=bool)
+
+    def state() -> dict[str, Any]:
+        return {
+            "weights": [weight.detach() for weight in weights],
+            "optimiser": optimiser.state_dict(),
+            "schedule": schedule.state_dict(),
+            "random": torch.get_rng_state(),
+            "history": history,
+            "truncated": truncated.tolist(),
+        }
+
+    if saved := checkpoint.load():
+        for weight, value in zip(weights, saved["weights"], strict=True):
+            weight.data.copy_(value)
+        optimiser.load_state_dict(saved["optimiser"])
+        schedule.load_state_dict(saved["schedule"])
+        torch.set_rng_state(saved["random"])
+        history, truncated[:] = saved["history"], saved["truncated"]
+        note(f"Training resumed from a checkpoint after step {len(history):,}.")
+    sizes = list(map(len, plan))
+    with progress("Training", sum(sizes), sum(sizes[: len(history)])) as advance:
         for step, rows in enumerate(plan, 1):
             turned = (generator.random(len(rows)) < 0.5) & settings["both_orders"]
+            if step <= len(history):
+                continue
             batch = [texts[r][::-1] if t else texts[r] for r, t in zip(rows, turned, strict=True)]
             model.train(settings["dropout"])
             with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
                 logits, truncated[rows] = reader.forward(model, batch, ONE_BATCH)
-            loss = torch.nn.functional.cross_entropy(logits, labels[rows].to(model.device))
+            loss = torch.nn.functional.cross_entropy(logits, targets[rows])
             if not math.isfinite(loss.item()):
                 raise InputError(f"The loss overflowed at step {step}. Lower learning_rate.")
             loss.backward()
@@ -185,8 +223,9 @@ def _train(
             check = math.nan
             if step in checks:
                 chances = log_softmax(logits_of(_excerpts(held, settings["context"])), axis=1)
-                check = -chances[np.arange(len(held)), held["label"]].mean()
+                check = float(-(chances * _targets(held)).sum(axis=1).mean())
             history.append((step, loss.item(), check))
+            checkpoint.save_if_due(state)
             advance(len(rows))
     note(f"Training took {count(len(history), 'step')}.")
     if cut := int(truncated.sum()):

@@ -17,5 +17,5 @@ __all__ = [name for name in dir() if not name.startswith("_")]
 from paws_utils.pairs._datasets import SPLIT_ALIASES, SPLITS, split_name
 from paws_utils.pairs._groups import SENTENCES, link_groups, sentence_numbers, shares_sentence
 from paws_utils.pairs._load import grouped, load_entry, load_training, read_split
-from paws_utils.pairs._read import PAIR_ROLES
+from paws_utils.pairs._read import PAIR_ROLES, soft_labels
 from paws_utils.pairs._split import sharing_terms

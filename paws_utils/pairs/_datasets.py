@@ -1,20 +1,12 @@
 """The datasets that have names: their splits, what they should hold, and how to get them."""
 
 import csv
-import hashlib
-import os
-import re
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
 from paws_utils._core.errors import InputError, MissingDataError, unknown
-from paws_utils._core.files import write_files
 from paws_utils._core.fingerprint import record_input
-from paws_utils._core.paths import PACKAGE, cache_dir, data_folder
-from paws_utils._core.progress import tell_runner
+from paws_utils._core.paths import PACKAGE, data_folder
+from paws_utils.pairs._download import RemoteFile, cached_copy, download
 
 PAWS_X = tuple(f"paws_x_{language}" for language in ("de", "en", "es", "fr", "ja", "ko", "zh"))
 # The benchmark's own split comes first.
@@ -23,46 +15,35 @@ SPLITS = {
     "paws_wiki": ("test", "dev", "train", "swap", "unlabeled"),
     "paws_qqp": ("dev", "train"),
     **dict.fromkeys(PAWS_X, ("test", "dev", "train")),
+    "paraphrasus": ("test",),
+    "mrpc": ("test", "train"),
+    "stsb": ("test", "dev", "train"),
 }
 SPLIT_ALIASES = {"validation": "dev", "dev_and_test": "dev", "dev_2k": "dev", "test_2k": "test"}
 
 _PAWS = ("google-research-datasets/paws", "161ece9501cf0a11f3e48bd356eaa82de46d6a09")
 _PAWS_X = ("google-research-datasets/paws-x", "4cd8187c404bda33cb1f62b49b001115862acf37")
+_REPOSITORIES = {
+    "paraphrasus": ("impresso/paraphrasus", "80aba4d87048f4d373170a506586a7ded4cae235"),
+    "mrpc": ("nyu-mll/glue", "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"),
+    "stsb": ("PhilipMay/stsb-multi-mt", "30de0dec4ee199b7f42351d3f1a0b19592955385"),
+}
 _WIKI_TEST_SHA256 = "ae342ff12bb84b84b95f468abf5db6cb7c7bd578271299fe9c99be75b8132f4d"
 _EXTENSIONS = (".tsv", ".parquet", ".tsv.gz")
 
+
+def _rows(name: str) -> list[list[str]]:
+    return list(csv.reader(Path(__file__).with_name(name).read_text("utf-8").split()[1:]))
+
+
 # The number of pairs and the fingerprint. An empty one is not known, so only the size is checked.
-_KNOWN_ROWS = Path(__file__).with_name("known_splits.csv").read_text("utf-8").split()[1:]
-KNOWN = {split: (int(size), digest) for split, size, digest in csv.reader(_KNOWN_ROWS)}
+KNOWN = {split: (int(size), digest) for split, size, digest in _rows("known_splits.csv")}
 
 REBUILD_QQP = (
     "PAWS-QQP may not be redistributed, so each user rebuilds it: run the notebook 01_load_data "
     "with dataset paws_qqp, qqp_index (Google's index files) and qqp_questions (Quora's or GLUE's "
     "question file). docs/paws-qqp.md has the steps."
 )
-_SECONDS_TO_CONNECT_AND_TO_ANSWER = (4.0, 10.0)
-
-
-@dataclass(frozen=True)
-class HubFile:
-    """A file of a data set on the Hub, at a pinned revision."""
-
-    repository: str
-    revision: str
-    path: str
-    sha256: str = ""
-
-    @property
-    def url(self) -> str:
-        return f"{_endpoint()}/datasets/{self.repository}/resolve/{self.revision}/{self.path}"
-
-    @property
-    def copy(self) -> Path:
-        return cache_dir() / "downloads" / self.repository / self.revision / self.path
-
-    @property
-    def checksum(self) -> Path:
-        return self.copy.with_suffix(".sha256")
 
 
 def split_name(dataset: str, split: str) -> str:
@@ -79,115 +60,75 @@ def split_name(dataset: str, split: str) -> str:
     return name
 
 
-def _source(dataset: str, split: str) -> tuple[list[str], HubFile | None]:
-    """List the paths in `data_dir` that may hold a split, less the extension, and its Hub copy."""
+def _source(dataset: str, split: str) -> tuple[list[str], list[RemoteFile]]:
+    """List the paths in `data_dir` that may hold a whole split, and the files of its download."""
+    if dataset in _REPOSITORIES:
+        remote = [
+            RemoteFile(*_REPOSITORIES[dataset], path, f"{dataset}/{Path(path).name}", sha256)
+            for name, path, sha256 in _rows("known_files.csv")
+            if name == f"{dataset}/{split}"
+        ]
+        # The suite holds all of MRPC's test split.
+        in_suite = ["paraphrasus/ms-mrpc.json"] * (split == "test")
+        return [f"mrpc/msr_paraphrase_{split}.txt", *in_suite] * (dataset == "mrpc"), remote
     shard = f"{'validation' if split == 'dev' else split}-00000-of-00001"
     if dataset == "paws_qqp":
-        return [f"paws_qqp/{'dev_and_test' if split == 'dev' else split}"], None
-    if dataset == "paws_wiki":
+        stems, remote = [f"paws_qqp/{'dev_and_test' if split == 'dev' else split}"], []
+    elif dataset == "paws_wiki":
         googles, on_hub = {
             "swap": ("swap/train", "labeled_swap/train-00000-of-00001"),
             "unlabeled": ("unlabeled/final/train", "unlabeled_final/train-00000-of-00001"),
         }.get(split, (f"final/{split}", f"labeled_final/{shard}"))
-        stems = (f"paws_wiki/{split}", googles, f"paws_wiki/{googles}", f"paws_wiki/{shard}")
-        hub = HubFile(*_PAWS, f"{on_hub}.parquet", _WIKI_TEST_SHA256 if split == "test" else "")
-        return [*stems, on_hub, f"paws/{on_hub}"], hub
-    language = dataset.removeprefix("paws_x_")
-    train = "train" if language == "en" else "translated_train"
-    names = (train if split == "train" else f"{split}_2k", split, shard)
-    folders = ("paws_x", "x-final", "paws_x/x-final", "paws-x")
-    hub = HubFile(*_PAWS_X, f"{language}/{shard}.parquet")
-    return [f"{top}/{language}/{name}" for top in folders for name in names], hub
+        stems = [f"paws_wiki/{split}", googles, f"paws_wiki/{googles}", f"paws_wiki/{shard}"]
+        stems += [on_hub, f"paws/{on_hub}"]
+        sha256 = _WIKI_TEST_SHA256 if split == "test" else ""
+        remote = [RemoteFile(*_PAWS, f"{on_hub}.parquet", f"{stems[0]}.parquet", sha256)]
+    else:
+        language = dataset.removeprefix("paws_x_")
+        train = "train" if language == "en" else "translated_train"
+        names = (train if split == "train" else f"{split}_2k", split, shard)
+        folders = ("paws_x", "x-final", "paws_x/x-final", "paws-x")
+        stems = [f"{top}/{language}/{name}" for top in folders for name in names]
+        remote = [RemoteFile(*_PAWS_X, f"{language}/{shard}.parquet", f"{stems[0]}.parquet")]
+    return [stem + extension for stem in stems for extension in _EXTENSIONS], remote
 
 
-def find_file(dataset: str, split: str, data_dir: str | Path) -> Path | None:
-    """Find a split in `data_dir`, or among earlier downloads. This never uses the network."""
+def find_files(dataset: str, split: str, data_dir: str | Path) -> list[Path]:
+    """Find all of a split in `data_dir` or among earlier downloads, without the network."""
     if dataset == "sample":
-        return PACKAGE / "sample" / f"{split}.tsv"
-    (stems, hub), folder = _source(dataset, split), data_folder(data_dir)
-    if not (usual := folder / f"{stems[0]}.tsv").exists():
-        record_input(usual)  # so that a study runs again when a file appears there
-    paths = (folder / f"{stem}{extension}" for stem in stems for extension in _EXTENSIONS)
-    found = next((path for path in paths if path.is_file()), None)
-    return found or (_cached_copy(hub) if hub else None)
+        return [PACKAGE / "sample" / f"{split}.tsv"]
+    (names, remote), folder = _source(dataset, split), data_folder(data_dir)
+    if names and not (folder / names[0]).exists():
+        record_input(folder / names[0])  # so that a study runs again when a file appears there
+    if whole := next((folder / name for name in names if (folder / name).is_file()), None):
+        return [whole]
+    parts = [path for file in remote if (path := _at_hand(file, folder))]
+    return parts if len(parts) == len(remote) else []
 
 
-def get_file(dataset: str, split: str, data_dir: str | Path) -> Path:
+def _at_hand(file: RemoteFile, folder: Path) -> Path | None:
+    local = record_input(folder / file.local)
+    return local if local.is_file() else cached_copy(file)
+
+
+def get_files(dataset: str, split: str, data_dir: str | Path) -> list[Path]:
     """Find a split, or else download it."""
-    if found := find_file(dataset, split, data_dir):
+    if found := find_files(dataset, split, data_dir):
         return found
-    stems, hub = _source(dataset, split)
-    usual = data_folder(data_dir) / f"{stems[0]}.tsv"
-    missing = f"{dataset}/{split} is missing: there is no {usual}"
-    if hub is None:
-        raise MissingDataError(f"{missing}. If you have it, set data_dir. {REBUILD_QQP}")
-    try:
-        return _download(hub)
-    except ConnectionError as error:
+    (names, remote), folder = _source(dataset, split), data_folder(data_dir)
+    missing = f"{dataset}/{split} is missing: there is no"
+    if not remote:
         raise MissingDataError(
-            f"{missing}, and the download failed ({error}). Run again when the network is back, "
-            f"set data_dir to the folder that holds the data, or fetch {hub.url} elsewhere "
-            f"and save it as {usual.with_suffix('.parquet')}."
-        ) from None
-
-
-def _endpoint() -> str:
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-
-
-def _cached_copy(file: HubFile) -> Path | None:
-    """Return an earlier download, unless it has been damaged since."""
-    try:
-        digest = hashlib.sha256(file.copy.read_bytes()).hexdigest()
-        return file.copy if digest.encode() == file.checksum.read_bytes() else None
-    except OSError:
-        return None
-
-
-def _download(file: HubFile) -> Path:
-    """Fetch a Parquet file into the cache. Any failure is a ConnectionError with the cause."""
-    if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "true", "yes", "on"}:
-        raise ConnectionError("HF_HUB_OFFLINE is set")
-    tell_runner(f"downloading {file.path}", at_once=True)
-    try:
-        content, announced = _fetch(file)
-    except Exception as error:  # The HTTP library, and so its errors, vary with the Hub client.
-        cause = error.__cause__ or error
-        raise ConnectionError(str(cause).strip().partition("\n")[0] or repr(cause)) from error
-    digest = hashlib.sha256(content).hexdigest()
-    if not (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
-        raise ConnectionError("what arrived is not a whole Parquet file")
-    if digest != (file.sha256 or announced or digest):
-        raise ConnectionError("what arrived has the wrong checksum")
-    write_files({file.copy: content, file.checksum: digest})
-    return file.copy
-
-
-def _fetch(file: HubFile) -> tuple[bytes, str]:
-    """Return a file's content, and its SHA-256 where the Hub announces one."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import build_hf_headers, http_backoff
-
-    # With no network, the download would go on trying for minutes. Any answer will do here.
-    http_backoff(
-        "HEAD",
-        file.url,
-        max_retries=1,
-        retry_on_status_codes=(),
-        timeout=_SECONDS_TO_CONNECT_AND_TO_ANSWER,
-        headers=build_hf_headers(),
-        follow_redirects=False,
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        path = hf_hub_download(
-            file.repository,
-            file.path,
-            repo_type="dataset",
-            revision=file.revision,
-            endpoint=_endpoint(),
-            local_dir=scratch,
-            tqdm_class=tqdm,
+            f"{missing} {folder / names[0]}. If you have it, set data_dir. {REBUILD_QQP}"
         )
-        # The client notes the Hub's checksum, but does not compare it.
-        noted = "".join(record.read_text() for record in Path(scratch).rglob("*.metadata"))
-        return Path(path).read_bytes(), "".join(re.findall(r"[0-9a-f]{64}", noted))
+    for file in remote:
+        try:
+            found.append(_at_hand(file, folder) or download(file))
+        except ConnectionError as error:
+            raise MissingDataError(
+                f"{missing} {folder / (names[0] if names else file.local)}, and the download "
+                f"failed ({error}). Run again when the network is back, set data_dir to the folder "
+                f"that holds the data, or fetch {file.url} elsewhere and save it as "
+                f"{folder / file.local}."
+            ) from None
+    return found

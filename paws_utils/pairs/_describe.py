@@ -11,7 +11,7 @@ import pandas as pd
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.text import count_cosine, inversion_rate, words
 from paws_utils._stats import Ints
-from paws_utils.pairs._datasets import SPLITS, find_file
+from paws_utils.pairs._datasets import SPLITS, find_files
 from paws_utils.pairs._groups import SENTENCES, shares_sentence
 from paws_utils.pairs._load import has_placeholder, read_split
 from paws_utils.pairs._split import Split
@@ -93,7 +93,7 @@ def _other_splits(split: Split, data_dir: str | Path) -> Iterator[tuple[str, Spl
         if part == split.split or part not in SPLITS.get(split.dataset, ()):
             continue
         other: Split | str = "not checked: it is not in data_dir"
-        if find_file(split.dataset, part, data_dir):
+        if find_files(split.dataset, part, data_dir):
             try:
                 other = read_split(split.dataset, part, data_dir, None)
             except InputError as error:

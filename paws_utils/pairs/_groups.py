@@ -11,7 +11,7 @@ import pyarrow as pa
 from paws_utils._core.errors import MissingDataError
 from paws_utils._core.text import PLACEHOLDER, sentence_key
 from paws_utils._stats import Bools, Ints
-from paws_utils.pairs._datasets import PAWS_X, find_file, get_file
+from paws_utils.pairs._datasets import PAWS_X, find_files, get_files
 from paws_utils.pairs._read import read_pairs
 from paws_utils.pairs._split import Split
 
@@ -71,11 +71,11 @@ def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None
     if not is_translated(split):
         return None
     # PAWS-X's dev and test are both drawn from PAWS-Wiki's dev, and keep its ids.
-    path = find_file("paws_x_en", split.split, data_dir) or find_file(
+    paths = find_files("paws_x_en", split.split, data_dir) or find_files(
         "paws_wiki", "train" if split.split == "train" else "dev", data_dir
     )
     with suppress(MissingDataError):
-        english = read_pairs(path or get_file("paws_x_en", split.split, data_dir), {}).pairs
+        english = read_pairs((paths or get_files("paws_x_en", split.split, data_dir))[0], {}).pairs
         originals = english.set_index("id")[SENTENCES].reindex(split.pairs["id"])
         if originals.notna().any(axis=None):
             # A row that a user added has no original, and stands for itself.

@@ -14,10 +14,11 @@ from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
 from paws_utils._tables import Source
-from paws_utils.pairs._datasets import KNOWN, SPLITS, get_file, split_name
+from paws_utils.pairs._datasets import KNOWN, SPLITS, get_files, split_name
 from paws_utils.pairs._groups import english_originals, is_translated, link_groups, shares_sentence
+from paws_utils.pairs._named import read_named
 from paws_utils.pairs._qqp import differing_rows
-from paws_utils.pairs._read import read_pairs
+from paws_utils.pairs._read import read_pairs, soft_labels
 from paws_utils.pairs._split import Split
 
 SAMPLE_WARNING = (
@@ -98,11 +99,13 @@ def read_split(
         raise InputError(f"dataset is {given}, but split is {split}. Leave split empty.")
     split = split_name(name, part or split)
     # One study may pass `columns` to named datasets and to its own files alike.
-    unnamed = {role: column for role, column in roles.items() if not column}
-    loaded = read_pairs(get_file(name, split, data_dir), unnamed)
+    unnamed = {role: column for role, column in roles.items() if column in (None, "")}
+    # But a cut that comes with no column is for this one.
+    cut = roles if name == "stsb" and roles.keys() == {"cut"} else {}
+    loaded = read_named(name, get_files(name, split, data_dir), unnamed | cut)
     loaded = replace(loaded, dataset=name, split=split, name=f"{name}/{split}")
     with remarks() as said:
-        if roles != unnamed:
+        if roles != unnamed | cut:
             note(f"The names in columns are for files, and are unused for {name}.")
         warn(SAMPLE_WARNING if name == "sample" else _difference(loaded))
     return _told(loaded, said)
@@ -217,7 +220,9 @@ def _join(parts: list[Split]) -> Split:
     """Stack the sources. Ids restart in each, so they get its number in front."""
     tables = [
         part.pairs[["id", "sentence1", "sentence2", "label", "group"]].assign(
-            id=f"{number}/" + part.pairs["id"], group=f"{number}/" + part.pairs["group"]
+            id=f"{number}/" + part.pairs["id"],
+            group=f"{number}/" + part.pairs["group"],
+            soft_label=soft_labels(part.pairs),
         )
         for number, part in enumerate(parts, 1)
     ]

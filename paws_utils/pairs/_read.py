@@ -1,5 +1,6 @@
 """From a file to checked pairs, with an account of every row."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pandas as pd
 from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
+from paws_utils._core.parameters import as_number
 from paws_utils._tables import Table, name_key, parse_classes, parse_labels, read_table, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import Split
@@ -43,14 +45,16 @@ def read_pairs(
     """
     given = dict(columns)
     words = tables.read_words(given.pop("words", None))
+    cut = given.pop("cut", None)
+    cut = None if cut in (None, "") else as_number(cut, "cut", above=-math.inf)
     for role in given.keys() - PAIR_ROLES.keys():
-        raise unknown("key in columns", role, [*PAIR_ROLES, "words"])
+        raise unknown("key in columns", role, [*PAIR_ROLES, "words", "cut"])
     with remarks() as said:
         table, name = _read_part(
             data, part, [*tables.aliases(*PAIR_ROLES.values()), *given.values()]
         )
-        roles = _find_roles(table, given, words, labelled)
-        pairs, ids = _checked_pairs(table, roles, words, labelled)
+        roles = _find_roles(table, given, words, labelled or cut is not None)
+        pairs, ids = _checked_pairs(table, roles, words, cut, labelled)
     account = f"Read {count(len(ids), 'row')} from {table.source}"
     if len(pairs) < len(ids):
         left_out = f"{count(len(ids) - len(pairs), 'row')} with no label (blank or -1)"
@@ -163,17 +167,25 @@ def _refuse_other_verdicts(table: Table, roles: Mapping[str, str]) -> None:
 
 
 def _checked_pairs(
-    table: Table, roles: Mapping[str, str], words: Mapping[str, str], labelled: bool
+    table: Table,
+    roles: Mapping[str, str],
+    words: Mapping[str, str],
+    cut: float | None,
+    labelled: bool,
 ) -> tuple[pd.DataFrame, "pd.Series[str]"]:
     """Return the pairs that can be used, and the id of every row."""
     frame = table.frame
     _check_sentences(table, roles)
     ids = tables.id_keys(frame[roles["id"]]) if "id" in roles else _numbered(frame.index)
     pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
-    pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
+    if cut is None:
+        pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
+    else:
+        pairs = pairs.assign(**_cut_grades(table, roles["label"], words, cut))
     others = frame.drop(columns=list(roles.values()))
-    pairs = pairs[[role for role in PAIR_ROLES if role in pairs]]
-    pairs = pairs.join(others.rename(columns={role: f"file_{role}" for role in PAIR_ROLES}))
+    own = [*PAIR_ROLES, *(["grade", "soft_label"] if cut is not None else [])]
+    pairs = pairs[[role for role in own if role in pairs]]
+    pairs = pairs.join(others.rename(columns={role: f"file_{role}" for role in own}))
     if (unlabelled := pairs["label"] < 0).all():
         if labelled:
             raise InputError(
@@ -221,9 +233,41 @@ def _labels(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[i
             f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
             f"be a label: {table.examples(wrong)}. Write 1, true or yes for a paraphrase and 0, "
             "false or no for any other pair; blank or -1 leaves a row out. Or say what your values "
-            f'mean, as in columns: "{{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}".'
+            f'mean, as in columns: "{{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}". For '
+            'grades, give the lowest one that is a paraphrase, as in columns: "{cut: 4}".'
         )
     return labels.astype("int64")
+
+
+def _cut_grades(
+    table: Table, column: str, words: Mapping[str, str], cut: float
+) -> "dict[str, pd.Series[Any]]":
+    """Label the pairs 1 from `cut` up, and -1 where there is no grade."""
+    cells = translate(table.cells(column), words)
+    grades = tables.parse_numbers(cells)
+    if len(wrong := cells[grades.isna() & ~tables.is_absent(cells)]):
+        raise InputError(
+            f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
+            f"be a grade: {table.examples(wrong)}. Write a number, or leave the cell blank."
+        )
+    low, high = grades.min(), grades.max()
+    span = f"{column!r} runs from {low:g} to {high:g}"
+    if low >= cut or high < cut:
+        warn(f"{span}, so the cut of {cut:g} gives every pair the same label.")
+    if low == -1 and not grades.between(-1, 0, inclusive="neither").any() and high > 1:
+        warn(f"{span}, and -1 was read as a grade. If it means none, leave those cells blank.")
+    note(f"A pair counts as a paraphrase from a grade of {cut:g} up; {span}.")
+    labels = (grades >= cut).astype("int64").mask(grades.isna(), -1)
+    # One half at the cut, 1 at the highest grade, and 0 as far below the cut.
+    soft = (0.5 + (grades - cut) / (high - cut) / 2).clip(0, 1) if high > cut else labels * 1.0
+    return {"label": labels, "grade": grades, "soft_label": soft}
+
+
+def soft_labels(pairs: pd.DataFrame) -> "pd.Series[float]":
+    """Return what a model should learn: the soft label of a graded pair, else the label."""
+    # A file's own column of this name is text.
+    is_graded = "soft_label" in pairs and pairs["soft_label"].dtype == float
+    return pairs["soft_label" if is_graded else "label"].astype(float)
 
 
 def _check_ids(table: Table, ids: "pd.Series[str]") -> None:

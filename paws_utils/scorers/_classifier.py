@@ -167,11 +167,13 @@ def _scorer(
 
     def score(network: Any, pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         both = [*pairs, *(pair[::-1] for pair in pairs if reading.combine)]
-        logits, truncated = reader.logits(network, both, options.batch_tokens)
-        scores = reading.to_score(logits)
+        # A split may hold a pair in both orders itself, as most of PARAPHRASUS does.
+        rows, distinct = pd.factorize(pd.Series(both))
+        logits, truncated = reader.logits(network, distinct.tolist(), options.batch_tokens)
+        scores = reading.to_score(logits)[rows]
         if reading.combine:
             scores = reading.combine(*np.split(scores, 2))
-        return scores, truncated[: len(pairs)]
+        return scores, truncated[rows[: len(pairs)]]
 
     def score_quickly(pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         rough, truncated = score(fast_model(), pairs)

@@ -31,7 +31,7 @@ from paws_utils._tables import (
     read_table,
     to_table,
 )
-from paws_utils.pairs._datasets import KNOWN, find_file
+from paws_utils.pairs._datasets import KNOWN, find_files
 from paws_utils.pairs._qqp.tokens import tokenize
 from paws_utils.pairs._split import Split
 
@@ -97,10 +97,10 @@ def rebuild_paws_qqp(
         pairs, failed = built[split]
         notes += _account(split, pairs, failed)
         target = data_folder(data_dir) / "paws_qqp" / name
-        existing = find_file("paws_qqp", split, data_dir)  # the target would hide a Parquet copy
-        if existing and not _improves_on(existing, pairs, split):
+        existing = find_files("paws_qqp", split, data_dir)  # the target would hide a Parquet copy
+        if existing and not _improves_on(existing[0], pairs, split):
             notes.append(
-                f"Kept the existing {shown_path(existing)}, which may be as good or better."
+                f"Kept the existing {shown_path(existing[0])}, which may be as good or better."
             )
         elif not pairs.empty:
             files[target] = _tsv(pairs)

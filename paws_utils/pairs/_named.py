@@ -1,0 +1,67 @@
+"""From the files of a named data set to its pairs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paws_utils._core.errors import InputError, count
+from paws_utils._tables import parse_classes, parse_numbers, read_table
+from paws_utils.pairs._groups import SENTENCES
+from paws_utils.pairs._read import read_pairs
+from paws_utils.pairs._split import Split
+
+# STS-B's 4 is "mostly equivalent, but some unimportant details differ"; at 3, important ones do.
+_STSB = {"sentence1": 1, "sentence2": 2, "label": 3, "cut": 4}
+# The sets of PARAPHRASUS: each one's objective and files.
+_SUITE = {
+    "STS-H": ("classify", "stsbenchmark-test-sts"),
+    "MRPC": ("classify", "ms-mrpc"),
+    "SNLI": ("minimize", "stannlp-snli-pre-hyp", "stannlp-snli-hyp-pre"),
+    "ANLI": ("minimize", "fb-anli-pre-hyp", "fb-anli-hyp-pre"),
+    "STS": ("minimize", "stsbenchmark-test-sts"),
+    "SICK": ("minimize", "sickr-sts"),
+    "TRUE": ("maximize", "amr_true_paraphrases"),
+    "SIMP": ("maximize", "onestop_parallel_all_pairs"),
+}
+_UNRELATED_BELOW = 3
+
+
+def read_named(dataset: str, files: list[Path], columns: Mapping[str, Any]) -> Split:
+    """Read a named split, with no groups yet."""
+    if dataset == "paraphrasus":
+        return _read_suite({file.stem: file for file in files})
+    if dataset != "mrpc":
+        return read_pairs(files[0], {**_STSB, **columns} if dataset == "stsb" else columns)
+    # GLUE divides the training pairs in two. Its ids give their order in Microsoft's file.
+    parts = [read_pairs(file, {}) for file in files]
+    pairs = pd.concat(part.pairs for part in parts)
+    pairs = pairs.sort_values("id", key=parse_numbers, kind="stable", ignore_index=True)
+    pairs = pairs[["id", *SENTENCES, "label"]].assign(id=(pairs.index + 1).astype("str"))
+    notes = [note for part in parts for note in part.notes]
+    return replace(parts[0], pairs=pairs, notes=notes, ids_read=pairs["id"])
+
+
+def _read_suite(files: Mapping[str, Path]) -> Split:
+    parts = []
+    for name, (objective, *stems) in _SUITE.items():
+        for stem in stems:
+            table = read_table(files[stem])
+            rows = table.frame.assign(set=name, objective=objective)
+            rows["id"] = [f"{stem}:{place}" for place in range(1, len(rows) + 1)]
+            try:
+                if name in ("STS", "SICK"):
+                    rows = rows[parse_numbers(rows["score"]) < _UNRELATED_BELOW]
+                own = objective == "classify"
+                rows["label"] = parse_classes(rows["label"]) if own else objective == "maximize"
+                parts.append(rows[["id", *SENTENCES, "label", "set", "objective"]].dropna())
+            except KeyError as error:
+                raise InputError(
+                    f"{table.source} is not the suite's file: a field is missing ({error}). Remove "
+                    "it, and it is downloaded."
+                ) from None
+    pairs = pd.concat(parts, ignore_index=True).astype({"label": "int64"})
+    account = f"Took {count(len(pairs), 'pair')} in {len(_SUITE)} sets from {len(files)} files."
+    return Split(pairs, "", "", "", [account], [], pairs["id"])
