@@ -21,7 +21,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paws_utils import __version__
-from paws_utils._core.display import sentence_bundle, table_bundle, with_row_labels
+from paws_utils._core import export
+from paws_utils._core.display import (
+    readable,
+    sentence_bundle,
+    table_bundle,
+    table_text,
+    with_row_labels,
+)
 from paws_utils._core.draft import Draft
 from paws_utils._core.errors import InputError, some
 from paws_utils._core.files import csv_text, json_text, write_file
@@ -116,16 +123,25 @@ class Report:
         *,
         show: pd.DataFrame | None = None,
         rows: int = 50,
+        caption: str = "",
         headline: bool = False,
     ) -> None:
         """Save a table as NAME.csv, and show its first `rows` rows, or those of the view `show`.
 
-        Row labels become a column. A table with no rows is neither shown nor saved.
+        Row labels become a column. A table with no rows is neither shown nor saved. With a
+        `caption`, the view is also saved for a paper, as NAME.md and NAME.tex. A figure between
+        double stars is set in bold.
         """
         self.save(pd.DataFrame(table), f"{name}.csv")
         view = pd.DataFrame(table if show is None else show)
-        if len(view):
-            self._show(table_bundle(view, f"{name}.csv", rows=rows), headline)
+        if not len(view):
+            return
+        if caption:
+            cells = table_text(readable(with_row_labels(view)))
+            text = f"{export.markdown_table(cells)}\n\n{export.markdown(caption)}\n"
+            self.save(text, f"{name}.md")
+            self.save(export.latex_table(cells, caption, name), f"{name}.tex")
+        self._show(table_bundle(view, caption or f"{name}.csv", rows=rows), headline)
 
     def figure(self, figure: Figure | Axes, name: str, *, headline: bool = False) -> None:
         """Show a figure, or that of some axes, and save it as NAME.png and NAME.pdf.

@@ -9,7 +9,8 @@ from statsmodels.stats.multitest import multipletests
 
 from paws_utils import InputError
 from paws_utils._stats.bootstrap import bootstrap, resampling_units
-from paws_utils._stats.measures import best_threshold, holm, mcnemar_p, resample_measures
+from paws_utils._stats.measures import holm, mcnemar_p, resample_measures
+from paws_utils._stats.thresholds import best_threshold
 from paws_utils.metrics import (
     accuracy,
     average_precision,

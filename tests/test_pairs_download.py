@@ -13,7 +13,7 @@ from huggingface_hub import close_session
 
 from paws_utils import MissingDataError
 from paws_utils._core.paths import cache_dir
-from paws_utils.pairs import _datasets, load_pairs
+from paws_utils.pairs import _download, load_pairs
 
 PARQUET = pd.DataFrame(
     {"id": [1, 2], "sentence1": ["a", "b"], "sentence2": ["c", "d"], "label": [0, 1]}
@@ -126,7 +126,7 @@ def test_a_broken_download_leaves_nothing_and_the_next_run_succeeds(hub, monkeyp
     hub.fault = fault
     with monkeypatch.context() as patch:
         if fault == "silent":
-            patch.setattr(_datasets, "_SECONDS_TO_CONNECT_AND_TO_ANSWER", (4, 0.2))
+            patch.setattr(_download, "_SECONDS_TO_CONNECT_AND_TO_ANSWER", (4, 0.2))
         with pytest.raises(MissingDataError, match=rf"{cause}.*save it as .*dev\.parquet"):
             load_pairs("paws_wiki", "dev")
     assert not downloads()

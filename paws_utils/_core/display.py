@@ -8,7 +8,9 @@ import pandas as pd
 from paws_utils._core.files import render
 
 _LONGEST_CELL = 600
-_ESTIMATE = re.compile(r"[-\d. ±]*\[[-\d., ]+\]")
+# A figure between double stars is set in bold, as in Markdown.
+BOLD = re.compile(r"\*\*(-?\d[-\d. ±†‡]*)\*\*")
+_ESTIMATE = re.compile(r"[-\d. ±*]*(\[[-\d., ]+\]|± [\d.]+[†‡*]*)")
 # Tables that people read have plain headers, while files keep the kit's column names.
 _HEADERS = {
     "adjacent": "Adjacent agreement",
@@ -31,6 +33,9 @@ _HEADERS = {
     "kappa_linear": "Linear kappa",
     "kappa_printed": "Kappa, printed weights",
     "kappa_quadratic": "Quadratic kappa",
+    "model_a": "A",
+    "model_b": "B",
+    "p_holm": "p (Holm)",
     "model_r": "Model's r",
     "p (area)": "p (PR-AUC)",
     "pearson_r": "Pearson's r",
@@ -88,7 +93,7 @@ def with_row_labels(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(names=[""] * table.index.nlevels, allow_duplicates=True)
 
 
-def _readable(table: pd.DataFrame) -> pd.DataFrame:
+def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Give columns plain headers, and join the two ends of an interval that follow a value."""
     names = [str(name) for name in table.columns]
     floats = [pd.api.types.is_float_dtype(dtype) for dtype in table.dtypes]
@@ -118,7 +123,7 @@ def table_bundle(table: pd.DataFrame, caption: str, *, rows: int = 200) -> dict[
     """Render a table's first rows for a notebook's output."""
     if len(table) > rows:
         caption = f"The first {rows:,} of {len(table):,} rows. {caption}"
-    view = _readable(with_row_labels(table).head(rows).reset_index(drop=True))
+    view = readable(with_row_labels(table).head(rows).reset_index(drop=True))
     cells = table_text(view)
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in view.dtypes]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -127,7 +132,8 @@ def table_bundle(table: pd.DataFrame, caption: str, *, rows: int = 200) -> dict[
         parts = zip(row, widths, numeric, strict=True)
         return "  ".join(t.rjust(w) if right else t.ljust(w) for t, w, right in parts).rstrip()
 
-    markup = render("table.html", rows=cells, numeric=numeric, caption=caption, estimate=_ESTIMATE)
+    patterns = {"estimate": _ESTIMATE, "bold": BOLD}
+    markup = render("table.html", rows=cells, numeric=numeric, caption=caption, **patterns)
     return {"text/plain": "\n".join(map(as_plain, cells)), "text/html": markup}
 
 

@@ -149,9 +149,8 @@ def _by_column(point: Point) -> list[Point]:
 
     try:
         options = as_mapping(given.get("options"), "options")
-        path = predictions_path(
-            template.strip(), str(given.get("dataset", "sample")), str(given.get("split") or "")
-        )
+        dataset, split = str(given.get("dataset", "sample")), str(given.get("split") or "")
+        path = predictions_path(template.strip(), dataset, split, given.get("seed", 0))
         columns = [] if "column" in options else score_columns(path)
     except InputError:
         # The run itself reports this, and the rest of the study goes on.
@@ -335,7 +334,9 @@ def _with_folders(value: Any, study: Study, used: list[Path], place: str) -> Any
         return value
     prefix = match.group() if (match := re.match(r"\w+:(?=\{)", value)) else ""
     reference = _STEP_REFERENCE.match(value[len(prefix) :])
-    if not reference or (reference[1] not in study.steps and reference[1] in ("dataset", "split")):
+    if not reference or (
+        reference[1] not in study.steps and reference[1] in ("dataset", "split", "seed")
+    ):
         return value
     if reference[1] not in study.steps:
         raise InputError(f"{place}: {unknown('earlier step', reference[1], study.steps)}")

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._stats.bootstrap import Units, bootstrap, interval, variance
+from paws_utils._stats.bootstrap import Units, bootstrap, interval, percentile_interval, variance
 
 THRESHOLD = 0.5
 UNANSWERED = -1
+ALPHA = 0.05
 
 
 def predictions(scores: ArrayLike, threshold: float = THRESHOLD) -> Ints:
@@ -35,31 +36,25 @@ def accuracy_with_interval(
     return np.array([accuracy, *interval(accuracy, variance(draws), np.count_nonzero(sizes, 0))])
 
 
-def best_threshold(labels: Ints, scores: Floats) -> float:
-    """Return the most accurate cut for answered pairs; among equals, the one nearest to 0.5.
-
-    Cuts lie between distinct scores, so tied pairs always get the same answer.
-    """
-    levels, level_of = np.unique(scores, return_inverse=True)
-    # Raising the cut past a level gains its negatives and loses its positives.
-    gain = np.r_[0, np.cumsum(np.bincount(level_of, weights=1 - 2 * labels))]
-    above = np.nextafter(levels, np.inf)
-    cuts = np.r_[levels[0], np.maximum((levels[:-1] + levels[1:]) / 2, above[:-1]), above[-1]]
-    cuts[np.searchsorted(levels, THRESHOLD)] = THRESHOLD
-    best = cuts[gain == gain.max()]
-    return float(best[np.abs(best - THRESHOLD).argmin()])
-
-
 MEASURES = ("accuracy", "pr_auc", "average_precision")
 # Few enough weights at a time that all the running sums stay in the processor's cache.
 _BLOCK_CELLS = 48_000
 
 
 def resample_measures(
-    labels: Ints, models: Sequence[Floats], units: Units, *, resamples: int, seed: int
+    labels: Ints,
+    models: Sequence[Floats],
+    units: Units,
+    *,
+    resamples: int,
+    seed: int,
+    cuts: Sequence[float] = (),
 ) -> Floats:
     """Return MEASURES by resample, model and measure. All models see the same resamples."""
-    statistics = [weighted_measures(labels, scores, units) for scores in models]
+    statistics = [
+        weighted_measures(labels, scores, units, cut)
+        for scores, cut in zip(models, cuts or [THRESHOLD] * len(models), strict=True)
+    ]
 
     def statistic(weights: Floats) -> Floats:
         # Running sums of integers are exact, and much quicker than those of floats.
@@ -77,9 +72,12 @@ def informative_units(labels: Ints, scores: Floats, units: Units) -> Ints:
     return np.array([units.size, rarer, rarer])
 
 
-def weighted_measures(labels: Ints, scores: Floats, units: Units) -> Callable[[Ints], Floats]:
+def weighted_measures(
+    labels: Ints, scores: Floats, units: Units, cut: float = THRESHOLD
+) -> Callable[[Ints], Floats]:
     """Sort once, so that a resample costs only running sums of its weights."""
-    totals = units.sums(np.c_[is_right(labels, scores), np.ones(len(labels))]).astype(np.int64).T
+    correct = is_right(labels, scores, cut)
+    totals = units.sums(np.c_[correct, np.ones(len(labels))]).astype(np.int64).T
     order = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
     positives, negatives = order[labels[order] == 1], order[labels[order] == 0]
     # Recall moves, and area is added, only at the scores that some paraphrase has.
@@ -126,6 +124,37 @@ def over_pairs_and_seeds(draws: Floats, units: int, *seeds: Floats) -> tuple[Flo
     total = np.sum([part for part, _ in parts], axis=0)
     divisor = np.sum([part**2 / freedom for part, freedom in parts], axis=0)
     return np.sqrt(total), np.fmax(total**2 / np.where(divisor > 0, divisor, np.nan), 1)
+
+
+def over_seeds(
+    values: Floats, draws: Floats, units: Units, informative: ArrayLike
+) -> dict[str, Floats]:
+    """Return the mean of `values`, a row a seed, with its interval and their standard deviation."""
+    error, freedom = over_pairs_and_seeds(draws, units.size, values)
+    spread = np.full(values.shape[1], np.nan)
+    if len(values) > 1:
+        error = error * stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)
+        spread = values.std(axis=0, ddof=1)
+    low, high = interval(values.mean(axis=0), error**2, informative)
+    return {"value": values.mean(axis=0), "low": low, "high": high, "sd": spread}
+
+
+def difference(
+    a: Floats, b: Floats, draws: Floats, units: Units, differing: Ints, informative: ArrayLike
+) -> dict[str, Floats]:
+    """Return A less B, each a row a seed, with its interval and p, from `draws` of it."""
+    gap = a.mean(axis=0) - b.mean(axis=0)
+    error, freedom = over_pairs_and_seeds(draws, units.size, a, b)
+    if len(a) == len(b) == 1:
+        low, high = percentile_interval(gap, draws)
+    else:
+        margin = error * stats.t.isf(ALPHA / 2, freedom)
+        low, high = gap - margin, gap + margin
+    # Where no resample differs, this share of units could still differ without being drawn.
+    unseen = (1 - (ALPHA / 2) ** np.divide(1, informative)) * (high - low < 1e-12)
+    low, high = np.clip([low - unseen, high + unseen], -1, 1)
+    p = np.array(list(map(paired_p, gap, error, freedom, differing)))
+    return {"difference": gap, "low": low, "high": high, "p": p}
 
 
 def paired_p(difference: float, error: float, freedom: float, differing_units: int) -> float:

@@ -36,13 +36,7 @@ def training_pairs(
     entries = as_list(evaluate_on, "evaluate_on")
     evaluated = [load_entry(entry, data_dir, "evaluate_on", "") for entry in entries]
     evaluated = evaluated or _own_benchmarks(train, data_dir)
-    training = load_training(train, evaluated[0] if evaluated else None, data_dir)
-    for split in evaluated[1:]:
-        # PAWS-X's overlap is found by id, so each source has to be checked while it is whole.
-        kept = load_training(train, split, data_dir)
-        pairs = training.pairs[training.pairs["id"].isin(kept.pairs["id"])]
-        notes = list(dict.fromkeys(training.notes + kept.notes))
-        training = replace(training, pairs=pairs.reset_index(drop=True), notes=notes)
+    training = load_training(train, next(iter(evaluated), None), data_dir, others=evaluated[1:])
     if len(evaluated) > 1:
         training.notes.append(f"Taken together, that leaves {count(len(training.pairs), 'pair')}.")
     if not evaluated:

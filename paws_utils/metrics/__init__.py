@@ -1,7 +1,8 @@
 """The PAWS protocol: from scores to metrics, comparisons and their figures."""
 
+from paws_utils.metrics._breakdown import breakdown
 from paws_utils.metrics._comparison import Comparison, compare, leaderboard_view
-from paws_utils.metrics._evaluate import evaluate, run_record, tuned_accuracy
+from paws_utils.metrics._evaluate import evaluate, run_record
 from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
@@ -22,10 +23,12 @@ from paws_utils.metrics._summary import (
     pr_auc,
     pr_curve,
 )
+from paws_utils.metrics._thresholds import tuned_accuracy
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
     pairwise_view,
+    paper_names,
     published_results,
     to_latex,
     to_markdown,

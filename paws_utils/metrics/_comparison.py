@@ -9,23 +9,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.parameters import as_integer
+from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._stats import Floats, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
-from paws_utils._stats.measures import MEASURES, THRESHOLD
+from paws_utils._stats.measures import ALPHA, MEASURES, THRESHOLD, difference, over_seeds
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import TITLES, checked, point_measures
 
-ALPHA = 0.05
 _LEGEND = (
-    f"Accuracy is at a threshold of {THRESHOLD}; brackets hold 95% confidence intervals. A star "
-    "marks the best accuracy and any that is not significantly worse (paired test, Holm-corrected, "
-    "5% level)."
+    "Accuracy is at {}; brackets hold 95% confidence intervals. A star marks the best accuracy and "
+    "any that is not significantly worse (paired test, Holm-corrected, 5% level)."
 )
 _TESTED = ("accuracy", "pr_auc")
 _PAIRWISE_COLUMNS = [
@@ -58,6 +55,9 @@ class Comparison:
     pairwise: pd.DataFrame = field(repr=False)
     warnings: list[str]
 
+    def _cut(self, run: Run) -> float:
+        return run.threshold if "threshold" in self.leaderboard else THRESHOLD
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         view, notes = annotated_leaderboard(self)
         return table_bundle(view, " ".join([f"{self.title}.", *notes]))
@@ -85,11 +85,16 @@ class _Entry:
 
 
 def compare(
-    runs: Iterable[Run], *, seed: int | str = 0, resamples: int | str = RESAMPLES
+    runs: Iterable[Run],
+    *,
+    own_threshold: bool | str = False,
+    seed: int | str = 0,
+    resamples: int | str = RESAMPLES,
 ) -> list[Comparison]:
     """Rank the runs on each split, with paired tests. Runs on different data are never paired.
 
     The result has one `Comparison` for each split. In a notebook it shows their leaderboards.
+    With `own_threshold`, accuracy is at each run's own cut, `Run.threshold`, in place of 0.5.
 
     >>> from paws_utils.metrics import load_runs
     >>> runs, left_out = load_runs("")  # or a folder of saved runs
@@ -106,6 +111,7 @@ def compare(
             "a run with evaluate(model, data), or read saved ones with load_runs(folder)[0]."
         )
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
+    own = as_flag(own_threshold, "own_threshold")
     by_data: dict[str, list[Run]] = {}
     for run in given:
         if "label" not in run.scores:
@@ -117,7 +123,7 @@ def compare(
         title, key = same[0].metrics["data"], _file_key(same[0])
         if uses[key] > 1:
             title, key = f"{title}@{digest}", f"{key}_{digest}"
-        comparisons.append(_compare_split(same, title, key, seed, resamples))
+        comparisons.append(_compare_split(same, title, key, own, seed, resamples))
     return comparisons
 
 
@@ -125,7 +131,15 @@ def _file_key(run: Run) -> str:
     return re.sub(r"\W+", "_", run.metrics["data"]).strip("_").lower()[-40:]
 
 
-def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: int) -> Comparison:
+def shared_units(runs: list[Run]) -> Units:
+    """Copies of one split can differ in how much is known of its groups. Take the coarsest."""
+    groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
+    return bootstrap.resampling_units(len(groups), groups)
+
+
+def _compare_split(
+    runs: list[Run], title: str, key: str, own: bool, seed: int, resamples: int
+) -> Comparison:
     pairs = runs[0].scores[["id", "label"]]
     for run in runs:
         if not run.scores[["id", "label"]].equals(pairs):
@@ -134,17 +148,24 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
                 f"The rows of {other} and {first} differ, though both scored {title}. The scores "
                 "of one were sorted or edited: score that model again."
             )
-    # Copies of one split can differ in how much is known of its groups; the coarsest are safest.
-    groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
-    units = bootstrap.resampling_units(len(pairs), groups)
+    units, cuts = shared_units(runs), {run: run.threshold if own else THRESHOLD for run in runs}
     labels, models = zip(*(checked(pairs["label"], r.scores["score"]) for r in runs), strict=True)
-    draws = measures.resample_measures(labels[0], models, units, resamples=resamples, seed=seed)
-    right = {run: measures.is_right(pairs["label"], run.scores["score"]) for run in runs}
+    draws = measures.resample_measures(
+        labels[0],
+        models,
+        units,
+        resamples=resamples,
+        seed=seed,
+        cuts=list(map(cuts.__getitem__, runs)),
+    )
+    right = {run: measures.is_right(labels[0], run.scores["score"], cuts[run]) for run in runs}
     ranked = [
         _Entry(
             name,
             seeds,
-            values=np.array([point_measures(run.scores) for run in seeds]),
+            values=np.array(
+                [[right[run].mean(), *point_measures(run.scores)[1:]] for run in seeds]
+            ),
             draws=draws[:, [runs.index(run) for run in seeds]].mean(axis=1),
             right=np.mean([right[run] for run in seeds], axis=0),
             scores=np.mean([run.scores["score"] for run in seeds], axis=0),
@@ -161,6 +182,11 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
     behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
     leaderboard = pd.DataFrame({"data": title} | _leaderboard_row(entry, units) for entry in ranked)
     leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind))
+    if own:
+        leaderboard["threshold"] = [np.mean([cuts[run] for run in each.runs]) for each in ranked]
+        leaderboard["accuracy_at_half"] = [
+            np.mean([run.metrics["accuracy"] for run in each.runs]) for each in ranked
+        ]
 
     told = [run.metrics["warnings"] for run in runs]
     shared = [warning for warning in told[0] if all(warning in each for each in told)]
@@ -171,15 +197,11 @@ def _compare_split(runs: list[Run], title: str, key: str, seed: int, resamples: 
 def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
     first = entry.runs[0].metrics
     row = {"model": entry.name, "trained_on": first["trained_on"]}
-    error, freedom = measures.over_pairs_and_seeds(entry.draws, units.size, entry.values)
-    if len(entry.runs) > 1:
-        error = error * stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)
     labels = entry.runs[0].scores["label"].to_numpy()
     informative = measures.informative_units(labels, entry.scores, units)
-    ends = bootstrap.interval(entry.values.mean(axis=0), error**2, informative)
-    for name, values, low, high in zip(MEASURES, entry.values.T, *ends, strict=True):
-        row |= {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
-        row[f"{name}_sd"] = values.std(ddof=1) if len(values) > 1 else np.nan
+    found = over_seeds(entry.values, entry.draws, units, informative)
+    for at, name in enumerate(MEASURES):
+        row |= {f"{name}_{key}".removesuffix("_value"): found[key][at] for key in found}
     warnings = dict.fromkeys(text for run in entry.runs for text in run.metrics["warnings"])
     return row | {
         "seeds": len(entry.runs),
@@ -193,27 +215,15 @@ def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
 
 def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
     row: dict[str, Any] = {"model_a": a.name, "model_b": b.name}
-    differences, draws = a.values.mean(axis=0) - b.values.mean(axis=0), a.draws - b.draws
-    differing = (
-        np.count_nonzero(np.bincount(units.of_row, a.right - b.right)),
-        np.count_nonzero(np.bincount(units.of_row, a.scores != b.scores)),
-    )
-    error, freedom = measures.over_pairs_and_seeds(draws, units.size, a.values, b.values)
+    changes = a.right - b.right, a.scores != b.scores, a.scores != b.scores
+    differing = np.array([np.count_nonzero(np.bincount(units.of_row, each)) for each in changes])
+    found = difference(a.values, b.values, a.draws - b.draws, units, differing, units.size)
+    for at, name in enumerate(_TESTED):
+        row |= {f"{name}_{key}": values[at] for key, values in found.items()}
     if len(a.runs) == len(b.runs) == 1:
-        low, high = bootstrap.percentile_interval(differences, draws)
         lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
         row |= {"right_to_wrong": lost, "wrong_to_right": won}
         row["mcnemar_p"] = measures.mcnemar_p(lost, won)
-    else:
-        margin = error * stats.t.isf(ALPHA / 2, freedom)
-        low, high = differences - margin, differences + margin
-    # Where no resample differs, this share of units could still differ without being drawn.
-    unseen = (1 - (ALPHA / 2) ** (1 / units.size)) * (high - low < 1e-12)
-    low, high = np.clip([low - unseen, high + unseen], -1, 1)
-    for at, name in enumerate(_TESTED):
-        p = measures.paired_p(differences[at], error[at], freedom[at], int(differing[at]))
-        row |= {f"{name}_difference": differences[at], f"{name}_p": p}
-        row |= {f"{name}_low": low[at], f"{name}_high": high[at]}
     return row
 
 
@@ -232,6 +242,8 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
             "Trained on": board["trained_on"],
             "Seeds": board["seeds"],
             TITLES["accuracy"]: with_intervals(board, "accuracy"),
+            "Own cut": board.get("threshold"),
+            "At 0.5": board.get("accuracy_at_half"),
             "Best": np.where(board["among_best"], "*", ""),
             TITLES["pr_auc"]: with_intervals(board, "pr_auc"),
             "Avg. prec.": board["average_precision"],
@@ -239,6 +251,7 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
         }
     )
     unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
+    unused |= dict.fromkeys(("Own cut", "At 0.5"), "threshold" not in board)
     view = view.drop(columns=[name for name, drop in unused.items() if drop])
     return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
 
@@ -247,7 +260,8 @@ def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[st
     """Return the leaderboard as text cells, and the legend and warnings that go beneath it."""
     view, warnings = leaderboard_view(comparison)
     seeds = " ± is the standard deviation over seeds, which the intervals and tests allow for."
-    legend = _LEGEND + (seeds if "Seeds" in view else "")
+    cut = "each run's own cut" if "Own cut" in view else f"a threshold of {THRESHOLD}"
+    legend = _LEGEND.format(cut) + (seeds if "Seeds" in view else "")
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [legend, *comparison.warnings, *numbered]
 

@@ -1,6 +1,6 @@
 """From a model and some pairs to a run: scores, metrics, and the record that cites them."""
 
-import re
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,20 +8,31 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import __version__
-from paws_utils._core.errors import InputError, count
+from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.notes import remarks, warn
-from paws_utils._core.parameters import as_flag, as_integer
+from paws_utils._core.notes import remarks
+from paws_utils._core.parameters import as_flag, as_integer, as_number
 from paws_utils._core.paths import shown_path
-from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
-from paws_utils._stats.measures import THRESHOLD, accuracy_with_interval, best_threshold, is_right
+from paws_utils._stats.bootstrap import RESAMPLES
+from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils._tables import Source
 from paws_utils.metrics._run import FORMAT_VERSION, Run
-from paws_utils.metrics._summary import answered, calibration, measure
-from paws_utils.pairs import Split, grouped, load_pairs, read_split, shares_sentence
+from paws_utils.metrics._summary import calibration, measure
+from paws_utils.metrics._thresholds import (
+    for_precision,
+    is_word,
+    most_accurate,
+    rates_at,
+    tuning_scores,
+)
+from paws_utils.pairs import Split, grouped, limited, load_pairs, read_split, renamed
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 _LONGEST_SETTING = 32
+_POOLED = (
+    "Accuracy and PR-AUC pooled over a suite's sets mean nothing, since the sets differ in size "
+    "and most hold one label. Report the error by set and the overall error, from 09_suite."
+)
 _UNLABELLED = (
     "The pairs have no labels, so they were scored and not measured. If a column holds labels, "
     'name it, as in columns={"label": NAME}.'
@@ -37,8 +48,12 @@ def evaluate(
     train: Any = "",
     options: Mapping[str, Any] | str | None = None,
     name: str = "",
+    dataset_name: str = "",
     columns: Mapping[str, Any] | str | None = None,
     drop_placeholders: bool | str = False,
+    limit: int | str | None = 0,
+    threshold: float | str | None = "",
+    target_precision: float | str | None = "",
     threshold_split: Source | Split = "",
     threshold_model: Any = "",
     seed: int | str = 0,
@@ -57,6 +72,10 @@ def evaluate(
     (120, 'label')
     """
     drop = as_flag(drop_placeholders, "drop_placeholders")
+    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
+    limit = as_integer(limit or 0, "limit")
+    tunes = not isinstance(threshold_split, str) or bool(threshold_split)
+    cut, target = _operating_point(threshold, target_precision, tunes)
     if isinstance(dataset, Split):
         if columns or drop or split not in ("", dataset.split):
             raise InputError(
@@ -64,38 +83,38 @@ def evaluate(
                 "load_pairs instead."
             )
         # Only a named split can be loaded again without knowing how it was read.
-        data = dataset
-        dataset, split = data.dataset if data.split else "", data.split
+        whole = dataset
+        dataset, split = whole.dataset if whole.split and not whole._whole else "", whole.split
     else:
-        data = grouped(
+        whole = grouped(
             read_split(dataset, split, data_dir, columns, labelled=False), data_dir, drop
         )
+    whole = renamed(whole, dataset_name)
+    data = limited(whole, limit, seed)
     if isinstance(model, pd.Series) and isinstance(dataset, pd.DataFrame):
         model = _in_row_order(model, dataset)
-    scorer = load_scorer(model, data, train=train, options=options, data_dir=data_dir, seed=seed)
+    # A sample gets the model, or the predictions, that the full split would.
+    scorer = load_scorer(model, whole, train=train, options=options, data_dir=data_dir, seed=seed)
     scores = score_pairs(scorer, data.pairs)
     if "label" not in scores:
         warnings = [_UNLABELLED, *data.warnings, *scorer.warnings, *scores.attrs["warnings"]]
         about = {"name": name or scorer.model, "data": data.name, "n": len(scores)}
         return Run(scores, about | {"warnings": warnings}, "", _data=data, _scorer=scorer)
 
-    metrics = measure(scores, seed=seed, resamples=resamples)
-    if not isinstance(threshold_split, str) or threshold_split:
-        if isinstance(dataset, pd.DataFrame) and _is_word(threshold_split):
+    metrics = measure(scores, seed=seed, resamples=resamples) | _suite_error(data, scores)
+    if cut is not None:
+        metrics["operating_point"] = rates_at(scores, cut, seed, resamples)
+    if tunes:
+        if isinstance(dataset, pd.DataFrame) and is_word(threshold_split):
             threshold_split = load_pairs(dataset, str(threshold_split), columns=columns)
-        metrics["tuned"], cautions = tuned_accuracy(
-            data,
-            scores,
-            scorer,
-            threshold_split,
-            model=threshold_model,
-            options=options,
-            columns=columns,
-            data_dir=data_dir,
-            seed=seed,
-            resamples=resamples,
-        )
-        metrics["tuned"]["warnings"] = cautions
+        with remarks() as said:
+            source = threshold_split, threshold_model, options, columns, data_dir
+            chosen_on, tuning = tuning_scores(whole, scorer, *source, seed, limit)
+        tuned = most_accurate(scores, tuning, chosen_on, seed, resamples)
+        metrics["tuned"] = tuned | {"warnings": said.warnings}
+        if target is not None:
+            point = for_precision(scores, tuning, chosen_on, target, seed, resamples)
+            metrics["operating_point"] = point
     if metrics["score_kind"] == "probability":
         metrics |= calibration(scores)[0]
     reload_with = {
@@ -107,9 +126,38 @@ def evaluate(
         "model": model if isinstance(model, str) else None,
         "train": train,
         "options": options or {},
+        **({"dataset_name": dataset_name} if dataset_name else {}),
     }
+    if data is not whole:
+        of = {"of": len(whole.pairs), "seed": seed, "fingerprint": whole.fingerprint}
+        metrics["limit"] = {"pairs": len(data.pairs), "asked": limit, **of}
     record = run_record(data, scorer, metrics, name=name, parameters=reload_with)
     return Run(scores, record, "", _data=data, _scorer=scorer)
+
+
+def _operating_point(
+    threshold: float | str | None, target: float | str | None, tunes: bool
+) -> tuple[float | None, float | None]:
+    """Read the two ways to give an operating point, before any time is spent on scoring."""
+    if target in (None, ""):
+        given = threshold not in (None, "")
+        return as_number(threshold, "threshold", above=-math.inf) if given else None, None
+    if threshold not in (None, ""):
+        raise InputError("A run has one operating point. Give threshold or target_precision.")
+    if not tunes:
+        raise InputError(
+            "target_precision chooses its cut on other pairs. Set threshold_split, such as dev."
+        )
+    return None, as_number(target, "target_precision", above=0, below=1)
+
+
+def _suite_error(data: Split, scores: pd.DataFrame) -> dict[str, float]:
+    """Return the overall error of a suite: pairs in sets, which are grouped by their objective."""
+    if not {"objective", "set"} <= set(data.pairs):
+        return {}
+    pairs = data.pairs.assign(wrong=~is_right(scores["label"], scores["score"]))
+    by_set = pairs.groupby(["objective", "set"])["wrong"].mean()
+    return {"suite_error": float(by_set.groupby("objective").mean().mean())}
 
 
 def _in_row_order(scores: "pd.Series[Any]", pairs: pd.DataFrame) -> "pd.Series[Any]":
@@ -119,73 +167,6 @@ def _in_row_order(scores: "pd.Series[Any]", pairs: pd.DataFrame) -> "pd.Series[A
     is_sound = scores.index.is_unique and scores.index.names == pairs.index.names
     if is_sound and len(scores) == len(pairs) and pairs.index.isin(scores.index).all():
         return scores.reindex(pairs.index).reset_index(drop=True)
-    return scores
-
-
-def _is_word(split: Source | Split) -> bool:
-    return isinstance(split, str) and re.fullmatch(r"\w+", split) is not None
-
-
-def tuned_accuracy(
-    data: Split,
-    scores: pd.DataFrame,
-    scorer: Scorer,
-    split: Source | Split,
-    *,
-    model: Any = "",
-    options: Mapping[str, Any] | str | None = None,
-    columns: Mapping[str, Any] | str | None = None,
-    data_dir: str | Path = "",
-    seed: int | str = 0,
-    resamples: int | str = RESAMPLES,
-) -> tuple[dict[str, Any], list[str]]:
-    """Choose the most accurate threshold on `split`, and measure `scores` at it; with warnings.
-
-    `split` is another split of the same dataset, or any pairs. `scorer` scores it, unless it only
-    holds predictions: then `model`, such as "file:dev.csv", gives its scores there. Pairs that
-    share a sentence with `data` have no say in the threshold.
-    """
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
-    if not isinstance(split, Split):
-        source = (data.dataset, str(split)) if _is_word(split) else (split, "")
-        split = load_pairs(*source, data_dir, columns=columns)
-    with remarks() as said:
-        if not isinstance(model, str) or model:
-            scorer = load_scorer(model, split, options=options, data_dir=data_dir, seed=seed)
-            warn(*(f"On {split.name}: {warning}" for warning in scorer.warnings))
-        elif not scorer.scores_new_pairs:
-            raise InputError(
-                f"{scorer.model} holds scores for {data.name} only. Set threshold_model to the "
-                f"same model's predictions for {split.name}, such as file:PATH."
-            )
-        tuning = _scores_apart(scorer, split, data, data_dir)
-    threshold = best_threshold(*answered(tuning["label"], tuning["score"]))
-    right = is_right(scores["label"], scores["score"], threshold)
-    units = resampling_units(len(scores), scores["group"])
-    value, *ends = accuracy_with_interval(right, units, resamples=resamples, seed=seed).tolist()
-    result = {"chosen_on": split.name, "threshold": threshold}
-    return result | {"accuracy": value, "accuracy_ci": ends}, said.warnings
-
-
-def _scores_apart(scorer: Scorer, tuning: Split, data: Split, data_dir: str | Path) -> pd.DataFrame:
-    """Score the pairs of `tuning` that share no sentence with `data`."""
-    apart = ~shares_sentence(tuning, data, data_dir)
-    if tuning.fingerprint == data.fingerprint or not apart.any():
-        raise InputError(
-            f"A threshold for {data.name} must be chosen on other sentences than its own, and "
-            f"{tuning.name} has none. Name another split, or leave threshold_split empty."
-        )
-    if tuning.dataset and tuning.name in scorer.trained_on:
-        warn(f"The model was trained on {tuning.name}, so a threshold chosen there is a poor one.")
-    scores = score_pairs(scorer, tuning.pairs)[apart]
-    warn(*(f"On {tuning.name}: {warning}" for warning in scores.attrs["warnings"]))
-    if not apart.all():
-        warn(
-            f"The threshold ignores {count(int((~apart).sum()), 'pair')} of {tuning.name} with a "
-            f"sentence that is also in {data.name}."
-        )
-    if scores["score"].isna().all():
-        raise InputError("No pair was answered, so no threshold can be chosen.")
     return scores
 
 
@@ -209,6 +190,7 @@ def run_record(
     resampling = metrics["resampling"]
     signature = {
         "data": f"{data.name}@{data.fingerprint}",
+        **({"limit": "{pairs} of {of}".format(**metrics["limit"])} if "limit" in metrics else {}),
         "model": model + (f"@{scorer.revision[:12]}" if scorer.revision else "") + settings,
         "trained": scorer.trained_on,
         "threshold": f">={THRESHOLD}",
@@ -218,6 +200,7 @@ def run_record(
         "paws-eval": __version__,
     }
     every_warning = [*data.warnings, *scorer.warnings, *metrics["warnings"]]
+    every_warning[:0] = [_POOLED] * ("suite_error" in metrics)
     kind = metrics.get("score_kind", scorer.kind)
     inapplicable = () if kind == "probability" else ("brier", "ece")
     return {
@@ -231,6 +214,7 @@ def run_record(
         "revision": scorer.revision,
         "settings": scorer.settings,
         "trained_on": scorer.trained_on,
+        **({"base_model": scorer.base_model} if scorer.base_model else {}),
         "scores_new_pairs": scorer.scores_new_pairs,
         "data": data.name,
         "fingerprint": data.fingerprint,

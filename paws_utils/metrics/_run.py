@@ -17,7 +17,7 @@ from paws_utils._core.paths import resolve
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils.metrics._plots import plot_pr_curves
 from paws_utils.metrics._summary import metric_table, pr_curve
-from paws_utils.pairs import SENTENCES, Split, load_pairs, sharing_terms
+from paws_utils.pairs import SENTENCES, Split, limited, load_pairs, sharing_terms
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 if TYPE_CHECKING:
@@ -57,7 +57,14 @@ class Run:
     @property
     def terms(self) -> str:
         """Say why the sentences that this run scored may not be shared; empty if they may."""
-        return sharing_terms(self.metrics["data"], self.metrics.get("fingerprint", ""))
+        whole = self.metrics.get("limit", self.metrics)
+        return sharing_terms(self.metrics["data"], whole.get("fingerprint", ""))
+
+    @property
+    def threshold(self) -> float:
+        """Return the run's own cut: its operating point's, else the tuned one, else 0.5."""
+        cuts = (self.metrics.get(key, {}).get("threshold") for key in ("operating_point", "tuned"))
+        return next((float(cut) for cut in cuts if cut is not None), THRESHOLD)
 
     def errors(self, data_dir: str | Path = "") -> pd.DataFrame:
         """Return the wrong pairs with their sentences, the most confident first."""
@@ -99,7 +106,10 @@ class Run:
             data_dir or given.get("data_dir", ""),
             columns=given.get("columns"),
             drop_placeholders=given.get("drop_placeholders", False),
+            name=given.get("dataset_name", ""),
         )
+        if limit := self.metrics.get("limit"):
+            data = limited(data, limit["asked"], limit["seed"])
         if data.fingerprint != self.metrics["fingerprint"]:
             raise InputError(
                 f"{data.name} is not the data that {self.folder} scored: its fingerprint is "
@@ -120,7 +130,7 @@ class Run:
             )
         scorer = load_scorer(
             given["model"],
-            data,
+            data._whole or data,
             train=given.get("train", ""),
             options=given.get("options"),
             data_dir=data_dir or given.get("data_dir", ""),

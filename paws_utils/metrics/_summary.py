@@ -22,6 +22,12 @@ from paws_utils.scorers import scale_warning
 
 CLASSES = ("not a paraphrase", "paraphrase")
 TITLES = {"accuracy": "Accuracy", "pr_auc": "PR-AUC", "average_precision": "Average precision"}
+_RATES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "false_hit_rate": "False-hit rate",
+    "accuracy": "Accuracy",
+}
 _LARGEST_AREA_GAP = 0.01
 _CALIBRATION_BINS = 10
 
@@ -137,6 +143,9 @@ def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     """Lay out the result of `measure`, beside what guessing would get."""
     if "accuracy" not in metrics:
         raise InputError(metrics["warnings"][0])  # the pairs have no labels
+    if "suite_error" in metrics:
+        overall = ("Overall error at 0.5: the mean over objectives", metrics["suite_error"])
+        return pd.DataFrame([overall], columns=["metric", "value"])
     chance = metrics["positives"] / metrics["n"]
     rows = [
         (TITLES[name], metrics[name], *(metrics[f"{name}_ci"] or (np.nan, np.nan)))
@@ -146,6 +155,10 @@ def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     if tuned := metrics.get("tuned"):
         title = f"Accuracy at {tuned['threshold']:.6g}, chosen on {tuned['chosen_on']}"
         rows.append((title, tuned["accuracy"], *tuned["accuracy_ci"]))
+    if (point := metrics.get("operating_point", {})).get("threshold") is not None:
+        for key, title in _RATES.items():
+            ends = point[f"{key}_ci"] or (np.nan, np.nan)
+            rows.append((f"{title} at {point['threshold']:.6g}", point[key], *ends))
     rows.append(("Majority baseline: accuracy", metrics["majority_accuracy"], np.nan, np.nan))
     rows.append(("Chance: precision", chance, np.nan, np.nan))
     return pd.DataFrame(rows, columns=["metric", "value", "low", "high"])

@@ -1,18 +1,20 @@
 """A comparison laid out for reading, beside the published figures, and as Markdown and LaTeX."""
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from paws_utils._core import export
 from paws_utils._core.display import cell_text, table_text, with_intervals
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.measures import is_right
 from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
+from paws_utils.pairs import SPLITS
 
 
 def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
@@ -49,7 +51,11 @@ def paws_published() -> pd.DataFrame:
 
 
 def published_results(comparison: Comparison) -> pd.DataFrame:
-    """Return the PAWS paper's figures for this split, as rates; no rows if it has none."""
+    """Return the published figures for this split, as rates; no rows if it has none."""
+    if comparison.title.partition("@")[0] == "paraphrasus/test":
+        table = pd.read_csv(PACKAGE / "published" / "paraphrasus_published.csv")
+        table["error"] = table.pop("error_percent") / 100
+        return table.rename(columns={"model": "published_model"})
     table = paws_published()
     table = table[table["evaluated_on"] == comparison.title.partition("@")[0]]
     return table.drop(columns="evaluated_on").rename(columns={"model": "published_model"})
@@ -150,32 +156,52 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    **{sign: sign + r"\allowbreak{}" for sign in "/:"},
-    "±": r"$\pm$",
-    "–": "--",
-    "…": r"\ldots{}",
-    # After a line break, a bare bracket or star would be read as part of the command.
-    **{sign: f"{{{sign}}}" for sign in "[]*"},
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-}
-_LATEX_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
-)
+_TITLES = {"paws_wiki": "PAWS-Wiki", "paws_qqp": "PAWS-QQP", "stsb": "STS-B", "sample": "Sample"}
+_NAMED_SPLIT = re.compile(rf"(?<![\w/.-])({'|'.join(SPLITS)})/([a-z]+)(?![\w/.-])")
+_SCORER = re.compile(r"^(file|python|classifier|nli|embedding|llm|api|index):(?=\S)")
+# A file's path: folders, which may hold spaces, and a name with an extension.
+_EXTENSION = re.compile(r"\.([ct]sv|txt|jsonl?|parquet|xls.?|ods|npy)(\.gz|\.zip)?\b")
+_PATH = re.compile(rf"[^\s()+,=][^()+,=]*?{_EXTENSION.pattern}")
+
+
+def paper_names(names: Iterable[str]) -> dict[str, str]:
+    """Shorten the names of models or splits for a paper, as far as leaves them distinct.
+
+    >>> list(paper_names(["file:runs/a/{seed}.csv", "nli:org/small", "paws_x_de/test"]).values())
+    ['a', 'small', 'PAWS-X de']
+    """
+
+    def title(match: re.Match[str]) -> str:
+        dataset, split = match.groups()
+        name = _TITLES.get(dataset) or re.sub(
+            "PAWS_X_.*", f"PAWS-X {dataset[-2:]}", dataset.upper()
+        )
+        return name if split == SPLITS[dataset][0] else f"{name} {split}"
+
+    def short(name: str, depth: int) -> str:
+        def last_parts(path: str) -> str:
+            path = re.sub(r"[-_.]?(seed[-_]?)?\{\w+\}", "", _EXTENSION.sub("", path))
+            parts = [p.strip("-_") for p in path.split("/") if p.strip("-_.") not in ("", "model")]
+            return " ".join(parts[-depth:]) or "predictions"
+
+        model, bracket, detail = name.partition(" (")
+        model = last_parts(_SCORER.sub(r"\1/", model)) if _SCORER.match(model) else model
+        return _PATH.sub(
+            lambda path: last_parts(path[0]), _NAMED_SPLIT.sub(title, model + bracket + detail)
+        )
+
+    depths = dict.fromkeys(names, 1)
+    while True:
+        found = {name: short(name, depth) if depth < 9 else name for name, depth in depths.items()}
+        uses = Counter(found.values())
+        if not (shared := [name for name in found if uses[found[name]] > 1]):
+            return found
+        depths |= {name: depths[name] + 1 for name in shared}
+
+
 _MOST_ROWS_A_TABLE = 20
 # The model and its training data wrap, so that long names leave room for the figures.
-_NAME_COLUMNS = r"@{}p{0.18\linewidth}p{0.15\linewidth}"
-
-
-def _markdown(text: str) -> str:
-    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"([\\`*_|$~#!]|\](?=[(\[:]))", r"\\\1", text)
+_NAME_COLUMNS = r"p{0.18\linewidth}p{0.15\linewidth}"
 
 
 def to_markdown(comparisons: Sequence[Comparison]) -> str:
@@ -183,50 +209,26 @@ def to_markdown(comparisons: Sequence[Comparison]) -> str:
     blocks = []
     for comparison in comparisons:
         view, notes = annotated_leaderboard(comparison)
-        header, *body = table_text(view)
-        rows = [f"| {' | '.join(map(_markdown, row))} |" for row in (header, *body)]
-        rows.insert(1, "|---" * len(header) + "|")
-        blocks += [f"## {_markdown(comparison.title)}", "\n".join(rows), *map(_markdown, notes)]
+        title, table = export.markdown(comparison.title), export.markdown_table(table_text(view))
+        blocks += [f"## {title}", table, *map(export.markdown, notes)]
     return "\n\n".join(blocks) + "\n"
-
-
-def _latex_character(character: str) -> str:
-    if character in _LATEX or character.isascii():
-        return _LATEX.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _LATEX_ACCENTS:
-        return f"\\{_LATEX_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-    # pdfLaTeX stops at a character that its fonts lack.
-    return character if character in "ßæÆøØœŒłŁ" else f"{{[}}U+{ord(character):04X}{{]}}"
-
-
-def _latex(text: str) -> str:
-    printable = "".join(filter(str.isprintable, " ".join(text.split())))
-    return "".join(map(_latex_character, printable))
 
 
 def to_latex(comparisons: Sequence[Comparison]) -> str:
     """Return table environments to input into a document that loads booktabs."""
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [export.LATEX_NEEDS]
     for comparison in comparisons:
         view, notes = annotated_leaderboard(comparison)
         header, *body = table_text(view)
         for start in range(0, len(body), _MOST_ROWS_A_TABLE):
             part = (header, *body[start : start + _MOST_ROWS_A_TABLE])
-            rows = [" & ".join(map(_latex, row)) + r" \\" for row in part]
-            title = _latex(comparison.title) + (", continued" if start else "")
+            title = export.latex(comparison.title) + (", continued" if start else "")
             is_last = start + _MOST_ROWS_A_TABLE >= len(body)
             lines += [
                 r"\begin{table}\centering\scriptsize\setlength{\tabcolsep}{2pt}",
                 rf"\caption{{Results on {title}.}}",
-                rf"\begin{{tabular}}{{{_NAME_COLUMNS}{'l' * (len(header) - 2)}@{{}}}}",
-                r"\toprule",
-                rows[0],
-                r"\midrule",
-                *rows[1:],
-                r"\bottomrule",
-                r"\end{tabular}",
-                rf"\par\smallskip\raggedright {_latex(' '.join(notes)) if is_last else ''}",
+                *export.latex_tabular(part, _NAME_COLUMNS + "l" * (len(header) - 2)),
+                rf"\par\smallskip\raggedright {export.latex(' '.join(notes)) if is_last else ''}",
                 r"\end{table}",
             ]
     return "\n".join(lines) + "\n"

@@ -11,7 +11,7 @@ from paws_utils.pairs._download import RemoteFile, cached_copy, download
 PAWS_X = tuple(f"paws_x_{language}" for language in ("de", "en", "es", "fr", "ja", "ko", "zh"))
 # The benchmark's own split comes first.
 SPLITS = {
-    "sample": ("test", "dev", "train"),
+    "sample": ("test", "dev", "train", "suite"),
     "paws_wiki": ("test", "dev", "train", "swap", "unlabeled"),
     "paws_qqp": ("dev", "train"),
     **dict.fromkeys(PAWS_X, ("test", "dev", "train")),

@@ -1,7 +1,7 @@
 """Load a split by name or by path, and training pairs that are kept apart from it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,18 +34,31 @@ def load_pairs(
     *,
     columns: Mapping[str, Any] | str | None = None,
     drop_placeholders: bool | str = False,
+    name: str = "",
 ) -> Split:
-    """Load labelled pairs: `sample`, `paws_wiki`, `paws_qqp`, `paws_x_LANG`, a file or a DataFrame.
+    """Load labelled pairs: a data set such as `sample` or `paws_wiki`, a file or a DataFrame.
 
     An empty `split` is the benchmark's own; for a file, it may name a sheet or a value of its
-    split column. `columns` maps id, sentence1, sentence2, label or group to a file's own names.
+    split column. `columns` maps id, sentence1, sentence2, label or group to a file's own names,
+    and its `cut` turns grades into labels. `name` is what reports call a file or a DataFrame.
     `drop_placeholders` leaves out the pairs in which PAWS-X has "NS" for a sentence.
 
     >>> len(load_pairs("sample", "dev").pairs)
     60
     """
     drop = as_flag(drop_placeholders, "drop_placeholders")
-    return grouped(read_split(dataset, split, data_dir, columns), data_dir, drop)
+    return grouped(renamed(read_split(dataset, split, data_dir, columns), name), data_dir, drop)
+
+
+def renamed(split: Split, name: str) -> Split:
+    """Give a user's own pairs a name. It may not make them pass for a benchmark."""
+    if not (name := str(name or "").strip()):
+        return split
+    if split.split:
+        raise InputError(f"{split.name} has a name already. Give {name!r} to a file of your own.")
+    if name.partition("/")[0] in SPLITS:
+        raise InputError(f"{name!r} names one of the kit's data sets. Choose another name.")
+    return replace(split, name=name)
 
 
 def grouped(split: Split, data_dir: str | Path, drop_placeholders: bool) -> Split:
@@ -151,12 +164,18 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
 
 
 def load_training(
-    train: Any, evaluated: Split | None, data_dir: str | Path, *, drop_overlap: bool = True
+    train: Any,
+    evaluated: Split | None,
+    data_dir: str | Path,
+    *,
+    drop_overlap: bool = True,
+    others: Sequence[Split] = (),
 ) -> Split:
     """Load `dataset/split`, a path or a list, less what shares a sentence with `evaluated`.
 
     An empty `train` is the evaluated dataset's own train split, as is a dataset's bare name. An
-    entry may also be a mapping of `dataset`, and `split` or `columns`.
+    entry may also be a mapping of `dataset`, and `split`, `columns` or `name`. The pairs are kept
+    apart from the `others` too.
     """
     entries = as_list(train, "train")
     if entries:
@@ -172,8 +191,8 @@ def load_training(
         except MissingDataError as error:
             raise MissingDataError(f"{error} Or set train to other pairs.") from None
     parts = list({(part.name, part.fingerprint): part for part in parts}.values())
-    if evaluated is not None:
-        parts = [_keep_apart(part, evaluated, data_dir, drop_overlap) for part in parts]
+    for split in {each.fingerprint: each for each in (evaluated, *others) if each}.values():
+        parts = [_keep_apart(part, split, data_dir, drop_overlap) for part in parts]
     training = parts[0] if len(parts) == 1 else _join(parts)
     if training.pairs.empty:
         raise InputError(
@@ -186,20 +205,22 @@ def load_training(
 def load_entry(entry: Any, data_dir: str | Path, parameter: str, bare_split: str) -> Split:
     """Load one entry of a list of splits. A dataset's bare name stands for `bare_split`."""
     settings = dict(entry) if isinstance(entry, dict) else {"dataset": entry}
-    if "dataset" not in settings or not settings.keys() <= {"dataset", "split", "columns"}:
+    if "dataset" not in settings or not settings.keys() <= {"dataset", "split", "columns", "name"}:
         raise InputError(
             f"An entry of {parameter} is {entry!r}. Write dataset/split, a path, or a mapping of "
-            "dataset with split or columns."
+            "dataset with split, columns or name."
         )
     dataset = settings["dataset"]
     if isinstance(dataset, Split):
         return dataset
     if not isinstance(dataset, pd.DataFrame) and str(dataset).strip() in SPLITS:
         settings["split"] = settings.get("split") or bare_split
-    return load_pairs(dataset, settings.get("split", ""), data_dir, columns=settings.get("columns"))
+    return load_pairs(data_dir=data_dir, **settings)
 
 
 def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool) -> Split:
+    if part.pairs.empty:
+        return part
     shared = shares_sentence(part, evaluated, data_dir)
     found = (
         f"{int(shared.sum()):,} of the {count(len(shared), 'training pair')} in {part.name} "

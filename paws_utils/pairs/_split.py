@@ -30,6 +30,8 @@ class Split:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     ids_read: "pd.Series[str] | None" = field(default=None, repr=False)
+    # What a sample was drawn from.
+    _whole: "Split | None" = field(default=None, repr=False, kw_only=True)
 
     @property
     def fingerprint(self) -> str:
@@ -45,12 +47,12 @@ class Split:
         if not self.dataset:
             return "pairs/"
         file = Path(self.dataset).name  # without its folders, so that the file may move
-        return f"{file}{self.name.rpartition(file)[2]}/"
+        return f"{file}{self.name.rpartition(file)[2] * (file in self.name)}/"
 
     @property
     def terms(self) -> str:
         """Say why these sentences may not be shared; empty if the kit knows of no reason."""
-        return sharing_terms(self.name, self.fingerprint)
+        return self._whole.terms if self._whole else sharing_terms(self.name, self.fingerprint)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         pairs = self.pairs.filter(["id", "sentence1", "sentence2", "label", "group"])

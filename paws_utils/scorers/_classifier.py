@@ -198,5 +198,6 @@ def _scorer(
         kind="similarity" if "scale" in reading.settings else "probability",
         settings={**reading.settings, "max_length": reader.limit, "precision": options.precision},
         trained_on=record.get("trained_on", "unknown"),
+        base_model=record.get("base_model", ""),
         pads=reader.pads,
     )

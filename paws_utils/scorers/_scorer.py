@@ -16,7 +16,7 @@ from paws_utils._core.notes import note, remarks
 from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping, as_number
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
-from paws_utils.pairs import SENTENCES, Split, load_training
+from paws_utils.pairs import SENTENCES, Split, load_entry, load_training
 
 ScoreKind = Literal["probability", "similarity", "label"]
 # The type of an option that is a whole number from 1 up.
@@ -43,6 +43,8 @@ class Scorer:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     # False for predictions made elsewhere, which exist for one split only.
     scores_new_pairs: bool = True
+    # What a fine-tuned model started from, which has seen data of its own.
+    base_model: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ _OBJECT_BUILDERS = {
     "CrossEncoder": "_classifier.build_classifier",
     "TextClassificationPipeline": "_classifier.build_classifier",
 }
-_SHARED_OPTIONS = ("drop_overlap", "trained_on")
+_SHARED_OPTIONS = ("drop_overlap", "evaluate_on", "trained_on")
 
 
 def load_scorer(
@@ -113,8 +115,8 @@ def load_scorer(
     `model` is a name such as "bow" or "classifier:ID", a function, an array or Series of scores,
     a DataFrame of predictions, a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or
     a text-classification pipeline. A model that learns is trained on `train`, less the pairs that
-    share a sentence with `split` unless the option `drop_overlap` is false. The option `trained_on`
-    says what a model that was trained elsewhere has seen.
+    share a sentence with `split` or with those in the option `evaluate_on`, unless the option
+    `drop_overlap` is false. The option `trained_on` says what a model from elsewhere has seen.
 
     >>> from paws_utils.pairs import load_pairs
     >>> scorer = load_scorer("edits", load_pairs("sample"), options={"regularisation": 3})
@@ -123,6 +125,7 @@ def load_scorer(
     """
     chosen = as_mapping(options, "options")
     drop_overlap = as_flag(chosen.pop("drop_overlap", True), "drop_overlap")
+    evaluate_on = as_list(chosen.pop("evaluate_on", ""), "evaluate_on")
     declared_training = str(chosen.pop("trained_on", ""))
     name, loaded = (model.strip(), None) if isinstance(model, str) else ("", model)
     path, argument = (
@@ -138,7 +141,8 @@ def load_scorer(
 
     @functools.cache
     def training() -> Split:
-        return load_training(train, split, data_dir, drop_overlap=drop_overlap)
+        others = [load_entry(entry, data_dir, "evaluate_on", "") for entry in evaluate_on]
+        return load_training(train, split, data_dir, drop_overlap=drop_overlap, others=others)
 
     train_given = bool(as_list(train, "train"))
     request = Request(argument, split, training, train_given, as_integer(seed, "seed"), loaded)

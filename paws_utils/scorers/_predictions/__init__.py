@@ -61,7 +61,7 @@ def build_file(
     if len(wanted := [str(name) for name in as_list(column, "column")]) > 2:
         raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
     if (data := request.loaded) is None:
-        data = predictions_path(request.argument, split.dataset, split.split)
+        data = predictions_path(request.argument, split.dataset, split.split, request.seed)
     elif pd.api.types.is_integer_dtype(data.index) and not data.index.is_monotonic_increasing:
         data = data.assign(labels_of_the_frame=data.index)  # which may tell the pairs' order
     ids, truth = ("none" if n is None or n is False else str(n) for n in (id_column, label_column))
@@ -251,11 +251,12 @@ def _answers(table: Table, cells: "pd.Series[str]", place: str) -> Floats:
     return np.array(values, dtype=np.float64)
 
 
-def predictions_path(template: str, dataset: str, split: str) -> str:
-    """Fill in {dataset} and {split}. A dataset that is a file counts by its stem."""
+def predictions_path(template: str, dataset: str, split: str, seed: int | str = 0) -> str:
+    """Fill in {dataset}, {split} and {seed}. A dataset that is a file counts by its stem."""
     name, _, part = dataset.partition("/")
     if name in SPLITS and not Path(part).suffix:
         dataset, split = name, split_name(name, part or split)
+    template = template.replace("{seed}", str(seed))
     return template.replace("{dataset}", Path(dataset).stem).replace("{split}", split)
 
 

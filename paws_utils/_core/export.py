@@ -1,0 +1,94 @@
+"""Tables as Markdown and as LaTeX, ready to paste into a paper."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from paws_utils._core.display import BOLD
+
+# Rows of text cells, with the header first.
+Rows = Sequence[Sequence[str]]
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    **{sign: sign + r"\allowbreak{}" for sign in "/:"},
+    "±": r"$\pm$",
+    "†": r"$^{\dagger}$",
+    "‡": r"$^{\ddagger}$",
+    "−": "$-$",
+    "→": r"$\to$",
+    "–": "--",
+    "…": r"\ldots{}",
+    # After a line break, a bare bracket or star would be read as part of the command.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+}
+_LATEX_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
+)
+# What fits on a line of a one-column paper, in characters. The gap between columns takes two.
+_WIDEST = 76
+LATEX_NEEDS = r"% Needs \usepackage{booktabs}."
+
+
+def markdown(text: str) -> str:
+    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([\\`*_|$~#!]|\](?=[(\[:]))", r"\\\1", text)
+
+
+def markdown_table(rows: Rows) -> str:
+    """Lay out a table, with the figures between double stars in bold."""
+    cells = [[cell if BOLD.fullmatch(cell) else markdown(cell) for cell in row] for row in rows]
+    header, *body = (f"| {' | '.join(row)} |" for row in cells)
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX or character.isascii():
+        return _LATEX.get(character, character)
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    # pdfLaTeX stops at a character that its fonts lack.
+    return character if character in "ßæÆøØœŒłŁ" else f"{{[}}U+{ord(character):04X}{{]}}"
+
+
+def latex(text: str) -> str:
+    printable = "".join(filter(str.isprintable, " ".join(text.split())))
+    return "".join(map(_latex_character, printable))
+
+
+def latex_tabular(rows: Rows, columns: str) -> list[str]:
+    """Lay out a table's lines, with the figures between double stars in bold."""
+
+    def cell(text: str) -> str:
+        return rf"\textbf{{{latex(text[2:-2])}}}" if BOLD.fullmatch(text) else latex(text)
+
+    header, *body = (" & ".join(map(cell, row)) + r" \\" for row in rows)
+    rules = [r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
+    return [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *rules, r"\end{tabular}"]
+
+
+def latex_table(rows: Rows, caption: str, label: str) -> str:
+    """Make a table environment. Columns that do not fit go on in a block beneath."""
+    lines = [LATEX_NEEDS, r"\begin{table}\centering\small\setlength{\tabcolsep}{4pt}"]
+    lines.append(rf"\caption{{{latex(caption)}}}\label{{tab:{re.sub('[^A-Za-z0-9]', '-', label)}}}")
+    for block in _blocks([max(map(len, column)) + 2 for column in zip(*rows, strict=True)]):
+        part = [[row[at] for at in block] for row in rows]
+        lines += [r"\par\smallskip", *latex_tabular(part, "l" * len(block))]
+    return "\n".join([*lines, r"\end{table}"]) + "\n"
+
+
+def _blocks(widths: list[int]) -> list[list[int]]:
+    """Divide the columns evenly among the fewest blocks that fit, each led by the first."""
+    others = range(1, len(widths))
+    for number in range(1, len(widths)):
+        size = -(-len(others) // number)
+        blocks = [[0, *others[start : start + size]] for start in range(0, len(others), size)]
+        if size == 1 or all(sum(widths[at] for at in block) <= _WIDEST for block in blocks):
+            return blocks
+    return [[0]]
