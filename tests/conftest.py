@@ -21,6 +21,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_shared_fixtures(tmp_path_factory):
+    """A module's fixtures are made before any test has its own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAWS_CACHE_DIR", os.fspath(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     """Keep each test away from the user's cache and data."""

@@ -1,18 +1,33 @@
+import hashlib
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from threadpoolctl import threadpool_limits
 
 from paws_utils import InputError
+from paws_utils._core.paths import cache_dir
 from paws_utils.metrics import accuracy, pr_auc, transfer_table
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer, score_pairs
-from paws_utils.scorers._edits.features import blocks, describe, tokenise
+from paws_utils.scorers import _edits, load_scorer, score_pairs
+from paws_utils.scorers._edits import alignment
+from paws_utils.scorers._edits.features import Description
 
+TEXTS = ["sentence1", "sentence2"]
 WORDS = ["Ann", "Bo", "and", "the", "of", "saw", "cats", "cat", ",", "1999", "猫", "", "|"]
 sentences = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join) | st.text(max_size=20)
 
@@ -28,7 +43,27 @@ def scorer(data):
 
 
 def pairs_of(*pairs):
-    return pd.DataFrame(pairs, columns=["sentence1", "sentence2"])
+    return pd.DataFrame(pairs, columns=TEXTS)
+
+
+def described(pairs):
+    """List each pair's features, and its counts other than 0."""
+    found = []
+    for chunk in map(Description, alignment.aligned(pairs)):
+        for row in range(chunk.words.pairs):
+            features = {chunk.names[column] for column in chunk.columns[chunk.rows == row]}
+            counts = {name: int(n[row]) for name, n in chunk.counts.items() if n[row]}
+            found.append((sorted(features), counts))
+    return found
+
+
+def odd_pairs():
+    """Make seeded pairs full of repeats, and of content words whose stem is a function word."""
+    words = [*WORDS, "to", "have", "having", "Wills", "will", "is", "_", "north", "June", "sawn"]
+    rng = random.Random(0)
+    sizes = [rng.choice([0, 1, 3, 8, 8, 30, 30]) for _ in range(596)] + [260] * 4
+    texts = [" ".join(rng.choices(words, k=size)) for size in sizes]
+    return list(zip(texts[::2], texts[1::2], strict=True))
 
 
 @given(sentences, sentences)
@@ -38,18 +73,131 @@ def test_any_pair_gets_one_probability_in_both_orders(scorer, first, second):
 
 
 @given(sentences, sentences)
-def test_blocks_link_all_equal_words_one_to_one(first, second):
-    left, right, _ = tokenise(first, second)
-    links = [(i + k, j + k) for i, j, size in blocks(left, right) for k in range(size)]
-    assert all(left[i].stem == right[j].stem for i, j in links)
-    assert len(dict(links)) == len({j for _, j in links}) == len(links)
-    spare = {token.stem for i, token in enumerate(left) if i not in dict(links)}
-    assert all(t.stem not in spare or j in dict(links).values() for j, t in enumerate(right))
+def test_all_equal_words_are_linked_one_to_one(first, second):
+    (words,) = alignment.aligned([(first, second)])
+    linked = np.flatnonzero(words.link >= 0)
+    partners = words.link[linked]
+    assert (words.link[partners] == linked).all()
+    assert (words.stem[partners] == words.stem[linked]).all()
+    assert (words.sentence[partners] != words.sentence[linked]).all()
+    left, right = (words.stem[(words.link < 0) & (words.sentence == side)] for side in (0, 1))
+    assert set(left).isdisjoint(right)
 
 
 def test_features_name_what_lies_between_swapped_words():
-    assert "swapped across: and" in describe("Ann and Bo sang", "Bo and Ann sang").features
-    assert "swapped across: to" in describe("from Oslo to Rome", "from Rome to Oslo").features
+    pairs = [("Ann and Bo sang", "Bo and Ann sang"), ("from Oslo to Rome", "from Rome to Oslo")]
+    (listed, _), (related, _) = described(pairs)
+    assert "swapped across: and" in listed
+    assert "swapped across: to" in related
+
+
+def test_features_and_scores_are_those_of_the_first_release(data, scorer):
+    """Release 0.1.0, which read one pair at a time, gave these values."""
+    digests = [
+        hashlib.sha256(json.dumps(described(pairs), sort_keys=True).encode()).hexdigest()[:16]
+        for pairs in (data.pairs[TEXTS].to_numpy(), odd_pairs())
+    ]
+    assert digests == ["783b6773ff4dd05d", "383f2db7fc76b79e"]
+    released = [0.868575, 0.059602, 0.772259, 0.379722, 0.05288, 0.190019]
+    # Where the solver stops depends on the processor's rounding.
+    np.testing.assert_allclose(scorer.predict(data.pairs)[::20], released, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_scores_are_those_of_scikit_learn_in_any_number_of_tables(data, tmp_path, monkeypatch):
+    made = pd.concat([data.pairs[TEXTS], pairs_of(*odd_pairs()[:-2])] * 3)
+    made = made.assign(label=np.random.default_rng(0).random(len(made)) < 0.4)
+    made.astype({"label": int}).to_csv(tmp_path / "t.csv", index=False)
+    training = load_pairs(tmp_path / "t.csv").pairs
+    assert len(training) >= 1000
+    features, counts = zip(*described(training[TEXTS].to_numpy()), strict=True)
+    named = CountVectorizer(analyzer=list, min_df=2, dtype=float).fit_transform(features)
+    counted, labels = DictVectorizer(sparse=False).fit_transform(counts), training["label"]
+    linear = LogisticRegression(C=0.1, solver="liblinear", tol=1e-6)
+    folds = GroupKFold(5, shuffle=True, random_state=0).split(named, groups=training["group"])
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.04,
+        max_iter=200,
+        max_leaf_nodes=16,
+        min_samples_leaf=30,
+        max_features=0.3,
+        random_state=0,
+    )
+    with threadpool_limits(1):
+        unseen = cross_val_predict(linear, named, labels, cv=folds, method="decision_function")
+        logits = linear.fit(named, labels).decision_function(named)
+        trees.fit(np.c_[unseen, counted], labels)
+        expected = expit((logits + trees.decision_function(np.c_[logits, counted])) / 2)
+    monkeypatch.setattr(alignment, "_TABLE_SIZE", 2_000_000)
+    assert len(list(alignment.aligned(training[TEXTS].to_numpy()))) > 1
+    for _ in ("trained", "read from the cache"):
+        _edits._latest.clear()
+        scores = load_scorer("edits", train=tmp_path / "t.csv").predict(training)
+        np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
+
+
+@pytest.fixture
+def fit(monkeypatch):
+    """Count the times that a model is trained."""
+    monkeypatch.setattr(_edits, "fit", Mock(wraps=_edits.fit))
+    return _edits.fit
+
+
+def test_it_is_trained_again_only_when_the_model_could_change(data, tmp_path, monkeypatch, fit):
+    def trains(pairs, split=data, **options):
+        pairs.to_csv(file := tmp_path / f"{len(list(tmp_path.iterdir()))}.csv", index=False)
+        fit.reset_mock()
+        load_scorer("edits", split, train=file, options=options)
+        return fit.called
+
+    pairs = load_pairs("sample", "train").pairs.head(20)
+    assert trains(pairs)
+    assert not trains(pairs, load_pairs("sample", "dev"))
+    assert trains(pairs, regularisation=3)
+    assert trains(pairs.assign(label=1 - pairs["label"]))
+    assert trains(pairs.assign(sentence2=pairs["sentence2"] + " too"))
+    # Ids name the groups, and so decide the folds.
+    assert trains(pairs.assign(id=pairs["id"] + "a"))
+    assert not trains(pairs)
+    monkeypatch.setattr(_edits, "_CODE", "a later release")
+    assert trains(pairs)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:900] + bytes([content[900] ^ 1]) + content[901:],
+    ],
+)
+def test_a_damaged_model_is_trained_again_and_replaced(data, scorer, fit, damage):
+    load_scorer("edits", data)
+    (file,) = (cache_dir() / "edits").iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    for _ in ("trained", "read from the cache"):
+        _edits._latest.clear()
+        again = load_scorer("edits", data)
+        assert fit.call_count == 2
+        assert again.predict(data.pairs).tolist() == scorer.predict(data.pairs).tolist()
+        assert again.tables["strongest_features"].equals(scorer.tables["strongest_features"])
+
+
+def test_a_cache_that_cannot_be_written_still_trains_once_in_a_process(data, fit):
+    (cache_dir() / "edits").write_text("not a folder")
+    load_scorer("edits", data)
+    load_scorer("edits", data)
+    assert fit.call_count == 1
+
+
+def test_runs_at_the_same_time_leave_one_whole_model(data, fit):
+    with threadpool_limits(1), ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: load_scorer("edits", data), range(3)))
+    assert len(list((cache_dir() / "edits").iterdir())) == 1
+    fit.reset_mock()
+    _edits._latest.clear()
+    load_scorer("edits", data)
+    assert not fit.called
 
 
 def test_it_learns_from_the_sample_and_repeats_itself(data, scorer):

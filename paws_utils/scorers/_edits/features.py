@@ -1,295 +1,251 @@
-"""How one sentence was edited into the other: its words aligned, as named features and counts."""
+"""How one sentence was edited into the other, as named features and counts.
 
-import functools
-import heapq
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby
-from pathlib import Path
-from typing import NamedTuple
+Each rule reads all sentences at once, so `i` and `j` are arrays of positions in `Words`.
+"""
 
-import Stemmer
-import yaml
-from rapidfuzz import fuzz
-from rapidfuzz.distance import Postfix, Prefix
+from collections import defaultdict
+from collections.abc import Sequence
 
-from paws_utils._core.text import WORD
+import numpy as np
+import pandas as pd
+from rapidfuzz import fuzz, process
 
-# Aligning takes time that grows with the square of the length.
-LONGEST = 200
-_CONTEXT = 20
-_TOKEN = re.compile(f"{WORD.pattern}|[,;:()/&?，、]")
-_STEMMER = Stemmer.Stemmer("english")
-_LISTS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
-_WORDS = {name: frozenset(words.split()) for name, words in _LISTS.items()}
-JOINING, PREPOSITIONS, VERBAL = _WORDS["joining"], _WORDS["prepositions"], _WORDS["verbal"]
-FUNCTION_WORDS = JOINING | PREPOSITIONS | VERBAL | _WORDS["other"]
-_DIRECTION = re.compile(r"(north|south|east|west)")
-_ENDINGS = re.compile(r"..(ing|ed|ly|al|ic|est|er|ion|ive|ous|ble|an|s|y)$")
+from paws_utils._stats import Bools, Ints
+from paws_utils.scorers._edits.alignment import Words, matches, stretches
+
+_MOST_RUNS = 10
 
 
-class Token(NamedTuple):
-    """A word: its text in lower case, its stem, and a rough class, such as NAME or -ing."""
+class Description:
+    """Pairs' edits, as features for a linear model and as counts for trees.
 
-    text: str
-    stem: str
-    shape: str
-    content: bool
+    Pair `rows[k]` has the feature `names[columns[k]]`, which may be listed more than once.
+    `counts` has one number a pair under each name.
+    """
 
+    def __init__(self, words: Words) -> None:
+        self.words = words
+        self.names: list[str] = []
+        self._cells: list[tuple[Ints, Ints]] = []
+        self._by_sentence: dict[str, Ints] = defaultdict(lambda: np.zeros(len(words.first), int))
+        for rule in (_changes, _dropped, _neighbours, _places_taken, _reordering):
+            rule(words, self)
+        self.counts: dict[str, Ints] = {}
+        amounts = words.codes.of(["0", "1", "2", "3", "4+"])
+        for name, numbers in self._by_sentence.items():
+            for scope, join in (("either sentence", np.maximum), ("both sentences", np.minimum)):
+                joined = self.counts[f"{name} ({scope})"] = join(numbers[::2], numbers[1::2])
+                amount = amounts[joined[joined > 0].clip(max=4)]
+                self.name(words.first[::2][joined > 0], f"{name} ({scope}): {{}}", amount)
+        spelt = words.codes.spell(words.text)
+        texts = [" ".join(spelt[i : j + 1]) for i, j in zip(words.first, words.last, strict=True)]
+        for name, ratio in (("", fuzz.ratio), (" in any order", fuzz.token_sort_ratio)):
+            self.counts[f"similarity{name}"] = np.round(list(map(ratio, texts[::2], texts[1::2])))
+        self.counts["words"] = (words.last + 1 - words.first).reshape(-1, 2).min(axis=1)
+        self.rows, self.columns = np.hstack(self._cells)
 
-class Block(NamedTuple):
-    """A run of equal words, by its start in each sentence."""
+    def name(self, i: Ints, template: str, *parts: Ints) -> None:
+        """Give the pair of each word `i` a feature. The parts around a ↔ are put in order."""
+        which, texts = self._distinct(parts)
+        if "↔" in template:
+            texts[-2:] = list(map(min, *texts[-2:])), list(map(max, *texts[-2:]))
+        self._cells.append((self.words.sentence[i] // 2, which + len(self.names)))
+        self.names += map(template.format, *texts)
 
-    first: int
-    second: int
-    size: int
+    def count(self, i: Ints, name: str, amounts: Ints | Bools | int = 1) -> None:
+        """Add to a count in the sentence of each word `i`."""
+        np.add.at(self._by_sentence[name], self.words.sentence[i], np.asarray(amounts, int))
 
+    def phrase(self, codes: Ints, start: Ints, end: Ints, separator: str = " ") -> Ints:
+        """Join each short stretch of `codes` into one text, and return its code."""
+        at = start + np.arange((end - start).max(initial=1))[:, None]
+        parts = np.append(codes, self.words.codes[""])[np.where(at < end, at, -1)]
+        which, texts = self._distinct(parts)
+        padded = map(separator.join, zip(*texts, strict=True))
+        return self.words.codes.of(map(str.rstrip, padded))[which]
 
-EDGE = Token("|", "|", "|", False)
+    def outline(self, codes: Ints, start: Ints, end: Ints) -> Ints:
+        """Make phrases with one of each run of equal texts, and no middle if over four are left."""
+        opens = np.diff(codes, prepend=-1) != 0
+        run = opens.cumsum() - 1
+        first, last = run[start], run[end - 1]
+        size = np.where(start < end, last - first + 1, 1)
+        parts = codes[opens].take(first[:, None] + np.arange(5), mode="clip")
+        long = size > 4
+        parts[long, 2] = self.words.codes["…"]
+        parts[long, 3:] = codes[opens][last[long, None] + [-1, 0]]
+        parts[start == end] = self.words.codes["(nothing)"]
+        row = np.arange(0, parts.size, 5)
+        return self.phrase(parts.ravel(), row, row + size.clip(max=5))
 
-
-@functools.lru_cache(maxsize=100_000)
-def _token(word: str) -> Token:
-    text = word.casefold()
-    if text in FUNCTION_WORDS:
-        return Token(text, text, text, False)
-    if text[0].isdigit():
-        shape = "YEAR" if len(text) == 4 else "NUMBER"
-    elif text in _WORDS["months"]:
-        shape = "MONTH"
-    elif word[0].isupper():
-        shape = "NAME"
-    elif _DIRECTION.match(text):
-        shape = "DIRECTION"
-    else:
-        shape = f"-{ending[1]}" if (ending := _ENDINGS.search(text)) else "WORD"
-    return Token(text, _STEMMER.stemWord(text), shape, True)
-
-
-def tokenise(first: str, second: str) -> tuple[list[Token], list[Token], bool]:
-    """Return both sentences' tokens, and whether any edit was lost in keeping them short."""
-    left, right = (
-        [_token(word) for word in _TOKEN.findall(text) if word.casefold() not in _WORDS["articles"]]
-        for text in (first, second)
-    )
-    if max(len(left), len(right)) > LONGEST:
-        start = max(Prefix.similarity(left, right) - _CONTEXT, 0)
-        end = max(Postfix.similarity(left[start:], right[start:]) - _CONTEXT, 0)
-        left, right = left[start : len(left) - end], right[start : len(right) - end]
-    return left[:LONGEST], right[:LONGEST], max(len(left), len(right)) > LONGEST
-
-
-def blocks(first: Sequence[Token], second: Sequence[Token]) -> list[Block]:
-    """Cover the sentences with shared runs, longest first, and list them in the first's order."""
-    left, right = [token.stem for token in first], [token.stem for token in second]
-    places = defaultdict(list)
-    for j, stem in enumerate(right):
-        places[stem].append(j)
-    runs = []
-    for i, stem in enumerate(left):
-        for j in places[stem]:
-            if not (i and j and left[i - 1] == right[j - 1]):
-                runs.append((-Prefix.similarity(left[i:], right[j:]), abs(i - j), i, j))
-    heapq.heapify(runs)
-    free_left, free_right = [True] * len(left), [True] * len(right)
-    found = []
-    while runs:
-        negative_size, shift, i, j = heapq.heappop(runs)
-        size = -negative_size
-        free = "".join("01"[free_left[i + k] and free_right[j + k]] for k in range(size))
-        if "0" in free:
-            for part in re.finditer("1+", free):
-                heapq.heappush(runs, (-len(part[0]), shift, i + part.start(), j + part.start()))
-        else:
-            free_left[i : i + size] = free_right[j : j + size] = [False] * size
-            found.append(Block(i, j, size))
-    return sorted(found)
+    def _distinct(self, parts: Sequence[Ints] | Ints) -> tuple[Ints, list[list[str]]]:
+        """Spell each combination of parts once, and say which of them each row has."""
+        which = np.zeros(1, int)
+        for part in parts:
+            which, seen = pd.factorize(which * len(self.words.codes) + part)
+        examples = np.empty(len(seen), int)
+        examples[which] = np.arange(len(which))
+        return which, [self.words.codes.spell(part[examples]) for part in parts]
 
 
-Counts = Counter[str]
-_MOST_BLOCKS = 10
+def _among(flags: Bools, start: Ints, end: Ints) -> Ints:
+    """Count the flagged words in each stretch."""
+    flagged = np.flatnonzero(flags)
+    return flagged.searchsorted(end) - flagged.searchsorted(start)
 
 
-class Description(NamedTuple):
-    """A pair's edits as features for a linear model, and as counts for trees."""
-
-    features: list[str]
-    counts: Counts
-    truncated: bool
-
-
-def describe(first: str, second: str) -> Description:
-    """Describe a pair. The order of its sentences makes no difference."""
-    left, right, truncated = tokenise(*sorted((first, second)))
-    left, right = [EDGE, *left, EDGE], [EDGE, *right, EDGE]
-    inner = blocks(left[1:-1], right[1:-1])
-    links = {i + 1 + k: j + 1 + k for i, j, size in inner for k in range(size)}
-    back = {j: i for i, j in sorted(links.items(), key=lambda link: link[1])}
-    features: list[str] = []
-    sides = []
-    for here, there, linked in ((left, right, links), (right, left, back)):
-        counts: Counts = Counter()
-        features += _changes(here, there, linked, counts)
-        features += _neighbours(here, there, linked, counts)
-        features += _crossings(here, linked, counts)
-        sides.append(counts)
-    counts = Counter({f"{name} (either sentence)": n for name, n in (sides[0] | sides[1]).items()})
-    counts.update({f"{name} (both sentences)": n for name, n in (sides[0] & sides[1]).items()})
-    features += [f"{name}: {number if number < 4 else '4+'}" for name, number in counts.items()]
-    texts = [" ".join(token.text for token in side) for side in (left, right)]
-    counts["similarity"] = round(fuzz.ratio(*texts))
-    counts["similarity in any order"] = round(fuzz.token_sort_ratio(*texts))
-    counts["words"] = min(len(left), len(right))
-    return Description(list(dict.fromkeys(features)), counts, truncated)
+def _changes(words: Words, found: Description) -> None:
+    """Words that only one sentence has, and what stands in their place."""
+    stem, shape, link = words.stem, words.shape, words.link
+    lone = np.flatnonzero(link < 0)
+    found.name(lone, "only in one: {}", stem[lone])
+    found.name(lone, "only in one: {} [{}] {}", shape[lone - 1], shape[lone], shape[lone + 1])
+    found.count(lone, "function words dropped", ~words.content[lone])
+    for step in (-1, 1):
+        beside = lone[(link[lone + step] >= 0) & ~words.edge[lone + step]]
+        other = link[beside + step] - step
+        moved = (link[other] >= 0) & ~words.edge[other]
+        for kind, chosen in (("replaced", link[other] < 0), ("replaced by a moved word", moved)):
+            i, j = beside[chosen], other[chosen]
+            found.count(i, kind, words.content[i] & words.content[j])
+            found.name(i, kind + ": {} ↔ {}", stem[i], stem[j])
+            found.name(i, kind + ": {} ↔ {}", shape[i], shape[j])
 
 
-def _either(one: str, other: str) -> str:
-    return f"{one} ↔ {other}" if one < other else f"{other} ↔ {one}"
+def _dropped(words: Words, found: Description) -> None:
+    """Content words that only one sentence has: repeats, other spellings, and the rest."""
+    lone = np.flatnonzero(words.content & (words.link < 0))
+    there, size = words.sentence[lone] ^ 1, len(words.codes)
+    repeated = pd.Index(there * size + words.stem[lone]).isin(words.sentence * size + words.stem)
+    found.count(lone, "repeats dropped", repeated)
+    found.name(lone[repeated], "repeat dropped: {}", words.shape[lone[repeated]])
+    one, other = matches(there[~repeated], words.sentence[lone])
+    i, j = lone[~repeated][one], lone[other]
+    texts = words.codes.spell(words.text[i]), words.codes.spell(words.text[j])
+    respelt = np.unique(i[process.cpdist(*texts, scorer=fuzz.ratio, dtype=np.float64) >= 70])
+    found.count(respelt, "words respelt")
+    i = np.setdiff1d(lone[~repeated], respelt)
+    found.count(i, "content words dropped")
+    found.count(i, "names dropped", words.name[i])
 
 
-def _outline(tokens: Sequence[Token], *, shapes: bool = False) -> str:
-    """Keep the function words, and put a mark for each run of others."""
-    marks = [token.shape if shapes or not token.content else "_" for token in tokens]
-    short = [mark for mark, _ in groupby(marks)]
-    return " ".join(short if len(short) <= 4 else [*short[:2], "…", *short[-2:]]) or "(nothing)"
+def _neighbours(words: Words, found: Description) -> None:
+    """Content words whose surroundings changed."""
+    text, stem, shape, link, kept = words.text, words.stem, words.shape, words.link, words.kept
+    # A word's governor is the nearest function word on one side, passing over the items of a list.
+    governors = np.flatnonzero(~words.content & ~words.joining)
+    changes = np.zeros(len(link), int)
+    for side, step in (("before", -1), ("after", 1)):
+        i = kept[stem[kept + step] != stem[link[kept] + step]]
+        changes[i] += 1
+        old, new = i + step, link[i] + step
+        found.name(i, side + " {}: {} ↔ {}", shape[i], shape[old], shape[new])
+        found.name(i, side + " a word: {} ↔ {}", stem[old], stem[new])
+        found.name(i, f"new neighbour {side}: {{}}", stem[i])
+        regrouped = np.isin(old, kept) & np.isin(new, kept)
+        found.count(i, f"other content word {side}", regrouped)
+        found.count(i, "name parts regrouped", regrouped & words.name[[i, old, new]].all(axis=0))
+        following = governors.searchsorted(np.array([kept, link[kept]]) + (step > 0))
+        both = governors[following - (step < 0)]
+        differs = text[both[0]] != text[both[1]]
+        i, both = kept[differs], both[:, differs]
+        found.name(i, f"function word {side} {{}}: {{}} ↔ {{}}", shape[i], *text[both])
+        found.count(i, f"other function word {side}")
+        found.count(i, f"other preposition {side}", np.logical_and(*words.preposition[both]))
+    found.count(kept, "words with two new neighbours", changes[kept] == 2)
+    found.count(kept, "words with a new neighbour", changes[kept] == 1)
 
 
-def _changes(
-    here: list[Token], there: list[Token], links: dict[int, int], counts: Counts
-) -> Iterator[str]:
-    """Words that only this sentence has, and what stands in their place."""
-    taken, stems = set(links.values()), {token.stem for token in there}
-    novel = [token for j, token in enumerate(there[1:-1], 1) if j not in taken and token.content]
-    for i, token in enumerate(here[1:-1], 1):
-        if i in links:
-            continue
-        yield f"only in one: {token.stem}"
-        yield f"only in one: {here[i - 1].shape} [{token.shape}] {here[i + 1].shape}"
-        if not token.content:
-            counts["function words dropped"] += 1
-        elif token.stem in stems:
-            counts["repeats dropped"] += 1
-            yield f"repeat dropped: {token.shape}"
-        elif any(fuzz.ratio(token.text, other.text) >= 70 for other in novel):
-            counts["words respelt"] += 1
-        else:
-            counts["content words dropped"] += 1
-            counts["names dropped"] += token.shape == "NAME"
-        for step in (-1, 1):
-            j = links.get(i + step, -9) - step
-            if 0 < j < len(there) - 1:
-                kind = "replaced by a moved word" if j in taken else "replaced"
-                counts[kind] += token.content and there[j].content
-                yield f"{kind}: {_either(token.stem, there[j].stem)}"
-                yield f"{kind}: {_either(token.shape, there[j].shape)}"
+def _places_taken(words: Words, found: Description) -> None:
+    """Content words whose place next to a neighbour went to another word of their sentence."""
+    stem, shape, link = words.stem, words.shape, words.link
+    i, step = np.tile(words.kept, 2), np.repeat([-1, 1], len(words.kept))
+    rival = link[link[i + step] - step]
+    taken = (link[i + step] >= 0) & (rival >= 0) & words.content[rival] & (stem[rival] != stem[i])
+    i, j = np.sort([i[taken], rival[taken]], axis=0)
+    listed = _among(words.content | words.joining, i + 1, j) == j - i - 1
+    joined = _among(words.joining, i + 1, j) > 0
+    for kind, at in (("clause", ~listed), ("list", listed & joined), ("phrase", listed & ~joined)):
+        found.count(i[at], f"places taken in a {kind}")
+        found.name(i[at], f"place taken in a {kind}: {{}} ↔ {{}}", shape[i[at]], shape[j[at]])
+    found.name(i, "place taken: {} ↔ {}", stem[i], stem[j])
+    found.name(i, "place taken across: {}", found.outline(words.mark, i + 1, j))
 
 
-def _governor(tokens: list[Token], position: int, step: int) -> str:
-    """Return the nearest function word on one side, passing over the items of a list."""
-    position += step
-    while tokens[position].content or tokens[position].text in JOINING:
-        position += step
-    return tokens[position].text
+def _content_runs(words: Words) -> tuple[Ints, Ints]:
+    """Find the starts and ends of runs of linked content words that stay together."""
+    kept = words.kept
+    rank = words.link[kept].argsort().argsort()
+    opens = (np.diff(rank, prepend=-2) != 1) | (np.diff(words.sentence[kept], prepend=-1) != 0)
+    start, end = kept[opens], kept[np.roll(opens, -1)] + 1
+    sentence = words.sentence[start]
+    early = np.arange(len(start)) - sentence.searchsorted(sentence) < _MOST_RUNS
+    return start[early], end[early]
 
 
-def _neighbours(
-    here: list[Token], there: list[Token], links: dict[int, int], counts: Counts
-) -> Iterator[str]:
-    """Content words whose surroundings changed, and those which took each other's place."""
-    back = {j: i for i, j in links.items()}
-    around = {0: 0, **links, len(here) - 1: len(there) - 1}
-    for i, j in links.items():
-        token = here[i]
-        if not token.content:
-            continue
-        changed = 0
-        for side, step in (("before", -1), ("after", 1)):
-            old, new = here[i + step], there[j + step]
-            if old.stem != new.stem:
-                changed += 1
-                yield f"{side} {token.shape}: {_either(old.shape, new.shape)}"
-                yield f"{side} a word: {_either(old.stem, new.stem)}"
-                yield f"new neighbour {side}: {token.stem}"
-                if old.content and new.content and i + step in links and j + step in back:
-                    counts[f"other content word {side}"] += 1
-                    counts["name parts regrouped"] += (
-                        token.shape == old.shape == new.shape == "NAME"
-                    )
-            governors = _governor(here, i, step), _governor(there, j, step)
-            if governors[0] != governors[1]:
-                yield f"function word {side} {token.shape}: {_either(*governors)}"
-                counts[f"other function word {side}"] += 1
-                counts[f"other preposition {side}"] += PREPOSITIONS.issuperset(governors)
-            rival = back.get(around.get(i + step, -9) - step, i)
-            if rival != i and here[rival].content and here[rival].stem != token.stem:
-                low, high = sorted((i, rival))
-                between = here[low + 1 : high]
-                listed = all(word.content or word.text in JOINING for word in between)
-                joined = any(word.text in JOINING for word in between)
-                kind = ("list" if joined else "phrase") if listed else "clause"
-                counts[f"places taken in a {kind}"] += 1
-                yield f"place taken in a {kind}: {_either(token.shape, here[rival].shape)}"
-                yield f"place taken: {_either(token.stem, here[rival].stem)}"
-                yield f"place taken across: {_outline(between)}"
-        counts["words with two new neighbours"] += changed == 2
-        counts["words with a new neighbour"] += changed == 1
+def _reordering(words: Words, found: Description) -> None:
+    """The order of the runs, and the region where it changed."""
+    stem = words.stem
+    start, end = _content_runs(words)
+    one, other = matches(words.sentence[start], words.sentence[start])
+    later = words.link[start[one]] > words.link[start[other]]
+    order = words.codes.of("0123456789")[np.bincount(one[later], minlength=len(start))]
+    order = found.phrase(order, start.searchsorted(words.first), start.searchsorted(words.last), "")
+    found.count(start, "runs")
+    found.name(words.first, "order of runs: {}", order)
+
+    one, other = one[later & (one < other)], other[later & (one < other)]
+    moved = np.union1d(one, other)
+    owners = words.sentence[start[moved]]
+    sentence, firsts, number = np.unique(owners, return_index=True, return_counts=True)
+    i, j = start[moved[firsts]], end[moved[firsts + number - 1]]
+    first, last = words.first[sentence], words.last[sentence]
+    for name, amounts in {
+        "runs moved": number,
+        "shortest run moved": np.minimum.reduceat((end - start)[moved], firsts),
+        "longest run moved": np.maximum.reduceat((end - start)[moved], firsts),
+        "words before": i - first - 1,
+        "words after": last - j,
+        "words in the region": j - i,
+        "joining in the region": _among(words.joining, i, j),
+        "prepositions in the region": _among(words.preposition, i, j),
+        "verbs in the region": _among(words.verbal, i, j),
+        "names in the region": _among(words.name, i, j),
+    }.items():
+        found.count(i, name, amounts)
+    size = words.codes.of("01234")[number.clip(max=4)]
+    found.name(i, "{} runs reordered: {}", size, found.outline(words.shape, i, j))
+    found.name(i, "{} runs reordered after: {}", size, stem[i - 1])
+    found.name(i, "{} runs reordered before: {}", size, stem[j])
+    before, after = (np.maximum(first + 1, i - 4), i), (j, np.minimum(j + 3, last + 1))
+    for where, stretch in {"before": before, "after": after, "among": (i, j)}.items():
+        at, _ = stretches(*stretch)
+        found.name(at, where + " the edits: {}", stem[at])
+    size = size[last.searchsorted(start[one])]
+    _swaps(words, found, (start[one], end[one]), (start[other], end[other]), size)
 
 
-def _content_runs(tokens: list[Token], links: dict[int, int]) -> list[Block]:
-    """Find runs of linked content words that stay together. `size` spans this sentence."""
-    kept = [(i, j) for i, j in links.items() if tokens[i].content]
-    rank = {j: place for place, j in enumerate(sorted(j for _, j in kept))}
-    runs = []
-    for _, members in groupby(enumerate(kept), lambda item: rank[item[1][1]] - item[0]):
-        run = [link for _, link in members]
-        runs.append(Block(run[0][0], run[0][1], run[-1][0] - run[0][0] + 1))
-    return runs
-
-
-def _crossings(tokens: list[Token], links: dict[int, int], counts: Counts) -> Iterator[str]:
-    """Runs of words that changed order, and the words around and between them."""
-    runs = _content_runs(tokens, links)[:_MOST_BLOCKS]
-    order = "".join(str(sum(other.second < run.second for other in runs)) for run in runs)
-    counts["runs"] = len(runs)
-    yield f"order of runs: {order}"
-    crossed = [(a, b) for a, b in combinations(runs, 2) if a.second > b.second]
-    moved = sorted({run for pair in crossed for run in pair})
-    counts["crossings"], counts["runs moved"] = len(crossed), len(moved)
-    if not moved:
-        return
-    start, end = moved[0].first, moved[-1].first + moved[-1].size
-    region = tokens[start:end]
-    counts["words in the region"] = len(region)
-    counts["shortest run moved"] = min(run.size for run in moved)
-    counts["longest run moved"] = max(run.size for run in moved)
-    counts["words before"], counts["words after"] = start - 1, len(tokens) - end - 1
-    for name, group in (("joining", JOINING), ("prepositions", PREPOSITIONS), ("verbs", VERBAL)):
-        counts[f"{name} in the region"] = sum(token.text in group for token in region)
-    counts["names in the region"] = sum(token.shape == "NAME" for token in region)
-    size = f"{min(len(moved), 4)} runs"
-    yield f"{size} reordered: {_outline(region, shapes=True)}"
-    yield f"{size} reordered after: {tokens[start - 1].stem}"
-    yield f"{size} reordered before: {tokens[end].stem}"
-    yield from (f"before the edits: {token.stem}" for token in tokens[max(1, start - 4) : start])
-    yield from (f"after the edits: {token.stem}" for token in tokens[end : end + 3])
-    yield from (f"among the edits: {token.stem}" for token in region)
-    for one, other in crossed:
-        between = tokens[one.first + one.size : other.first]
-        spans = [tokens[run.first : run.first + run.size] for run in (one, other)]
-        shapes = _either(*(_outline(span, shapes=True) for span in spans))
-        gap = _outline(between)
-        kind = "next to each other" if not between else "apart"
-        if between and not any(token.content for token in between):
-            kind = "joined" if all(token.text in JOINING for token in between) else "related"
-        counts[f"crossings {kind}"] += 1
-        yield f"swapped across: {gap}"
-        yield f"swapped, {kind}: {shapes}"
-        yield f"{size} swapped: {tokens[one.first - 1].shape} X {gap} Y"
-        yield f"{size} swapped: X {gap} Y {tokens[other.first + other.size].shape}"
-        yield f"{size} swapped: {spans[0][-1].shape} {gap} {spans[1][0].shape}"
-        if len(between) <= 3:
-            yield f"swapped across the words: {' '.join(token.stem for token in between)}"
-        for span in spans:
-            if len(span) <= 2:
-                yield from (f"moved, {kind}: {token.stem}" for token in span)
+def _swaps(
+    words: Words, found: Description, x: tuple[Ints, Ints], y: tuple[Ints, Ints], size: Ints
+) -> None:
+    """Runs X and Y that changed order, by their starts and ends, and the words between them."""
+    stem, shape = words.stem, words.shape
+    i, j = x[1], y[0]
+    names = ["next to each other", "apart", "joined", "related"]
+    tests = [i == j, _among(words.content, i, j) > 0, _among(words.joining, i, j) == j - i, i < j]
+    kind = words.codes.of(names)[np.argmax(tests, axis=0)]  # The first that fits.
+    found.count(i, "crossings")
+    for name in names:
+        found.count(i, f"crossings {name}", kind == words.codes[name])
+    gap = found.outline(words.mark, i, j)
+    found.name(i, "swapped across: {}", gap)
+    found.name(i, "swapped, {}: {} ↔ {}", kind, found.outline(shape, *x), found.outline(shape, *y))
+    found.name(i, "{} runs swapped: {} X {} Y", size, shape[x[0] - 1], gap)
+    found.name(i, "{} runs swapped: X {} Y {}", size, gap, shape[y[1]])
+    found.name(i, "{} runs swapped: {} {} {}", size, shape[i - 1], gap, shape[j])
+    near = j - i <= 3
+    found.name(i[near], "swapped across the words: {}", found.phrase(stem, i[near], j[near]))
+    for start, end in (x, y):
+        short = end - start <= 2
+        at, swap = stretches(start[short], end[short])
+        found.name(at, "moved, {}: {}", kind[short][swap], stem[at])
