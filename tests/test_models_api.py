@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from tqdm import TMonitor
 
+import paws_utils as paws
 from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
@@ -405,6 +406,30 @@ def test_examples_are_balanced_and_come_from_train(server):
 def test_bad_options_are_refused_on_loading(server, options, message):
     with pytest.raises(InputError, match=message):
         load_scorer("api:mock", options=options)
+
+
+def test_raw_replies_are_saved_and_can_be_read_again(server, tmp_path):
+    usage = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 110}
+    replies = ["Answer: yes", "Nein.\u2028", "No"]
+    in_turn(server, *(chat(text, usage=usage, reasoning_content="Hm.") for text in replies))
+    pairs = pd.DataFrame({"id": ["007", "1.10", "c", "d"], "sentence1": list("abca")})
+    pairs = pairs.assign(sentence2="x", label=[1, 0, 1, 1])
+    options = {"concurrency": 1, "prices": {"input": 2, "output": 10}}
+    paws.evaluate("api:mock", pairs, options=options, resamples=1).save(tmp_path)
+    answers = paws.load_run(tmp_path).answers
+    assert answers["id"].tolist() == pairs["id"].tolist()
+    assert answers["answer"].tolist() == [*replies, replies[0]]
+    assert answers["problem"].dropna().to_dict() == {1: "unclear"}
+    assert set(answers["reasoning"]) == {"Hm."}
+    # The repeated pair was sent once, and the total holds 5 tokens of reasoning.
+    assert answers["cost"].tolist() == pytest.approx([0.0003] * 3 + [0])
+    saved = f"file:{tmp_path}/answers.jsonl"
+    again = paws.evaluate(saved, pairs, options={"words": {"nein": 0}}, resamples=1)
+    assert again.scores["score"].tolist() == [1, 0, 0, 1]
+    assert again.answers["answer"].tolist() == answers["answer"].tolist()
+    (tmp_path / "answers.jsonl").write_text("{")
+    with pytest.warns(UserWarning, match="was not read"):
+        assert paws.load_run(tmp_path).answers.empty
 
 
 @pytest.mark.slow

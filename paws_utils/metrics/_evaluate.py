@@ -26,7 +26,7 @@ from paws_utils.metrics._thresholds import (
     tuning_scores,
 )
 from paws_utils.pairs import Split, grouped, limited, load_pairs, read_split, renamed
-from paws_utils.scorers import Scorer, load_scorer, score_pairs
+from paws_utils.scorers import Scorer, load_scorer, scores_and_answers
 
 _LONGEST_SETTING = 32
 _POOLED = (
@@ -95,11 +95,12 @@ def evaluate(
         model = _in_row_order(model, dataset)
     # A sample gets the model, or the predictions, that the full split would.
     scorer = load_scorer(model, whole, train=train, options=options, data_dir=data_dir, seed=seed)
-    scores = score_pairs(scorer, data.pairs)
+    scores, answers = scores_and_answers(scorer, data.pairs)
     if "label" not in scores:
         warnings = [_UNLABELLED, *data.warnings, *scorer.warnings, *scores.attrs["warnings"]]
         about = {"name": name or scorer.model, "data": data.name, "n": len(scores)}
-        return Run(scores, about | {"warnings": warnings}, "", _data=data, _scorer=scorer)
+        about["warnings"] = warnings
+        return Run(scores, about, "", answers=answers, _data=data, _scorer=scorer)
 
     metrics = measure(scores, seed=seed, resamples=resamples) | _suite_error(data, scores)
     if cut is not None:
@@ -132,7 +133,7 @@ def evaluate(
         of = {"of": len(whole.pairs), "seed": seed, "fingerprint": whole.fingerprint}
         metrics["limit"] = {"pairs": len(data.pairs), "asked": limit, **of}
     record = run_record(data, scorer, metrics, name=name, parameters=reload_with)
-    return Run(scores, record, "", _data=data, _scorer=scorer)
+    return Run(scores, record, "", answers=answers, _data=data, _scorer=scorer)
 
 
 def _operating_point(

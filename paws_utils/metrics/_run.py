@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from paws_utils.report import Report
 
 FORMAT_VERSION = 1
-METRICS, SCORES = "metrics.json", "scores.csv"
+METRICS, SCORES, ANSWERS = "metrics.json", "scores.csv", "answers.jsonl"
 # Pairs that came as a DataFrame have no other file to be loaded from.
 PAIRS = "pairs.parquet"
 # Batch size and number format move a neural model's scores a little; another model moves them more.
@@ -36,7 +36,8 @@ _PAIRS_CHECKED = 100
 class Run:
     """One model on one split: the content of its scores.csv and metrics.json, and their folder.
 
-    A run from `evaluate` has no folder, and keeps its pairs and its model.
+    A run from `evaluate` has no folder, and keeps its pairs and its model. `answers` has the raw
+    replies of a model that answers in words, and is empty for any other.
 
     >>> from paws_utils import evaluate
     >>> list(evaluate("bow", "sample").errors())
@@ -46,6 +47,7 @@ class Run:
     scores: pd.DataFrame = field(repr=False)
     metrics: dict[str, Any] = field(repr=False)
     folder: str
+    answers: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, kw_only=True)
     _data: Split | None = field(default=None, repr=False, kw_only=True)
     _scorer: Scorer | None = field(default=None, repr=False, kw_only=True)
 
@@ -85,7 +87,12 @@ class Run:
             files[METRICS] = json_text(self.metrics).encode()
             if self._data and not self.metrics["parameters"].get("dataset"):
                 files[PAIRS] = self._data.pairs.to_parquet()
-                files |= {DO_NOT_SHARE: self.terms.encode()} if self.terms else {}
+        if len(self.answers):
+            lines = self.answers.to_json(orient="records", lines=True, force_ascii=False)
+            files[ANSWERS] = lines.encode()
+        # A reply may quote the sentences.
+        if self.terms and files.keys() & {PAIRS, ANSWERS}:
+            files[DO_NOT_SHARE] = f"{self.terms}\n".encode()
         if isinstance(folder, str | Path):
             about = {"title": self.title, "warnings": self.metrics["warnings"]}
             save_run(resolve(folder), files, about)

@@ -1,7 +1,9 @@
 """Finished runs, read back from their folders."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._tables import parse_numbers, read_table
 from paws_utils.metrics._evaluate import evaluate
-from paws_utils.metrics._run import FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
+from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
 from paws_utils.metrics._summary import accuracy
 from paws_utils.pairs import load_pairs
 
@@ -43,7 +45,19 @@ def load_run(run: str | Path | Run) -> Run:
     data = None
     if not metrics.get("parameters", {}).get("dataset") and (folder / PAIRS).is_file():
         data = replace(load_pairs(folder / PAIRS, columns={"group": "group"}), name=metrics["data"])
-    return Run(_read_scores(folder / SCORES, metrics), metrics, name, _data=data)
+    scores = _read_scores(folder / SCORES, metrics)
+    return Run(scores, metrics, name, answers=_read_answers(folder / ANSWERS, scores), _data=data)
+
+
+def _read_answers(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
+    """Read the raw replies, which no figure depends on. They may have been removed for sharing."""
+    if path.is_file():
+        with suppress(ValueError, LookupError, TypeError):
+            answers = pd.DataFrame([json.loads(line) for line in path.read_bytes().splitlines()])
+            if answers["id"].tolist() == scores["id"].tolist():
+                return answers
+        warn(f"{shown_path(path)} does not match the {SCORES} beside it, and was not read.")
+    return pd.DataFrame()
 
 
 def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
