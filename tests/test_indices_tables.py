@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats import correlation
-from paws_utils._stats.bootstrap import resampling_units
+from paws_utils._stats.bootstrap import bootstrap, resampling_units
 from paws_utils.indices import (
     Indices,
     classification_view,
@@ -196,3 +196,30 @@ def test_what_does_not_vary_is_undefined_and_not_ranked_among_the_best():
         view = classification_view(classify(gold, indices))
         assert view.loc[0, ["index", "accuracy"]].tolist() == ["copy", 1]
         assert "blank" not in set(view["index"])
+
+
+def test_stsb_is_a_gold_that_ranks_by_spearman(data_dir):
+    gold = load_gold("stsb/dev", data_dir=data_dir)
+    truth = gold.values["similarity"]
+    assert (len(truth), truth.max(), gold.rubric["similarity"].cut) == (1500, 5, 4)
+    noise = np.random.default_rng(0).normal(size=len(truth))
+    values = pd.DataFrame({"linear": truth + noise, "curved": np.exp(3 * (truth + noise / 2))})
+    indices = replace(compute_indices(gold.items.head(), entailer=False), values=values)
+    assert correlate_indices(gold, indices)["index"].tolist() == ["linear", "curved"]
+    table = correlate_indices(gold, indices, rank_by="spearman")
+    rho = stats.spearmanr(truth, values["curved"]).statistic
+    assert top_five(table).iloc[0, 0] == f"curved {rho:.3f}"
+    assert table["as_good_as_best"].tolist() == [True, False]
+    assert table.eval("(spearman_low < spearman) & (spearman < spearman_high)").all()
+
+
+def test_each_resample_is_ranked_anew():
+    generator = np.random.default_rng(0)
+    truth, column = generator.integers(4, size=(2, 30)).astype(float)
+    column[:3], units = np.nan, resampling_units(30)
+    draws = correlation.spearman_draws(truth, column[:, None], units, 0)
+    for rho, drawn in zip(draws[:, 0], bootstrap(lambda w: w, units, resamples=5), strict=False):
+        rows = np.repeat(np.arange(30), drawn.astype(int))
+        assert rho == pytest.approx(
+            stats.spearmanr(truth[rows], column[rows], nan_policy="omit")[0]
+        )

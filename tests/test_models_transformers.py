@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError
+from paws_utils._core.paths import cache_dir
 from paws_utils._hf.loading import paraphrase_class
-from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
+from paws_utils.finetune import _checkpoint, fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, load_pairs, shares_sentence
 from paws_utils.scorers import _embedding, load_scorer, score_pairs
@@ -474,6 +475,36 @@ def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
     assert "layer.0." not in moved
     assert "embeddings" not in moved
     assert after["classifier.weight"].allclose(before["classifier.weight"].flip(0) / 2, atol=1e-4)
+
+
+@slow
+def test_interrupted_training_resumes_to_the_same_model(tiny, monkeypatch):
+    folder, (learn, held) = tiny(), hold_out(load_pairs("sample", "train"))
+    settings = {"dropout": True, "learning_rate": 1e-3, "device": "cpu"}
+    whole = fine_tune(folder, learn, held, **settings)
+    monkeypatch.setattr(_checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(_checkpoint, "_LARGEST_SHARE_OF_TIME", np.inf)
+    saves = iter(range(5))
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        write = _checkpoint.write_file
+        patch.setattr(_checkpoint, "write_file", lambda *file: (write(*file), next(saves)))
+        fine_tune(folder, learn, held, **settings)
+    assert "resumed" not in " ".join(fine_tune(folder, learn, held, seed=1, **settings).notes)
+    resumed = fine_tune(folder, learn, held, **settings)
+    assert "resumed from a checkpoint after step 6" in " ".join(resumed.notes)
+    assert resumed.history.equals(whole.history)
+    assert resumed.validation.equals(whole.validation)
+    assert not list(cache_dir().glob("checkpoints/*"))
+
+
+@slow
+def test_graded_pairs_are_learnt_by_their_soft_labels(tiny):
+    cues = np.tile(["of", "and", "the"], 60)
+    grades = pd.Series(cues).map({"of": 0, "and": 3.5, "the": 5})
+    table = pd.DataFrame({"sentence1": cues, "sentence2": cues, "label": grades})
+    data = load_pairs(table, columns={"cut": 4})
+    tuned = fine_tune(tiny(), data, data, epochs=12, learning_rate=3e-3, device="cpu")
+    assert tuned.validation["score"].head(3).tolist() == pytest.approx([0, 0.25, 1], abs=0.08)
 
 
 @pytest.fixture

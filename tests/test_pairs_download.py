@@ -203,3 +203,47 @@ def test_offline_mode_asks_no_server(hub, monkeypatch, tmp_path):
         load_pairs("paws_x_de", data_dir=tmp_path)
     assert str(tmp_path / "paws_x/de/test_2k.tsv") in str(caught.value)
     assert not hub.paths
+
+
+class GitHub(BaseHTTPRequestHandler):
+    """Serves the real files under any repository's path."""
+
+    def do_GET(self):
+        self.server.tokens.append(self.headers["Authorization"])
+        self.server.paths.update({self.path: None})
+        (file,) = self.server.data_dir.glob(f"*/{self.path.rpartition('/')[2]}")
+        body = file.read_bytes() + b" " * (self.server.fault == "altered")
+        Hub.answer(self, 200, {"Content-Length": len(body)})
+        self.wfile.write(body)
+
+    log_message = Hub.log_message
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("stsb/dev", "30de0dec4ee199b7f42351d3f1a0b19592955385/data/stsb-en-dev.csv"),
+        ("paraphrasus", "80aba4d87048f4d373170a506586a7ded4cae235/datasets_no_results/"),
+    ],
+)
+def test_files_on_github_are_pinned_checked_and_get_no_token(
+    hub, monkeypatch, data_dir, name, path
+):
+    hub.RequestHandlerClass, hub.data_dir, hub.fault = GitHub, data_dir, "altered"
+    monkeypatch.setattr(_download, "_GITHUB", f"http://127.0.0.1:{hub.server_port}")
+    with pytest.raises(MissingDataError, match="wrong checksum"):
+        load_pairs(name)
+    hub.fault = ""
+    assert load_pairs(name).warnings == []
+    assert all(path in asked for asked in hub.paths)
+    assert set(hub.tokens) == {None}
+
+
+def test_glues_two_parts_of_mrpc_train_come_back_in_order(tmp_path):
+    (tmp_path / "mrpc").mkdir()
+    for part, ids in (("train", [0, 2, 10]), ("validation", [1, 9])):
+        table = pd.DataFrame({"sentence1": [f"s{n}" for n in ids], "sentence2": "x", "label": 1})
+        table.assign(idx=ids).to_parquet(tmp_path / f"mrpc/{part}-00000-of-00001.parquet")
+    pairs = load_pairs("mrpc/train", data_dir=tmp_path).pairs
+    assert pairs["sentence1"].tolist() == ["s0", "s1", "s2", "s9", "s10"]
+    assert pairs["id"].tolist() == list("12345")

@@ -1,5 +1,6 @@
 """Tables as Markdown and as LaTeX, ready to paste into a paper."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -30,8 +31,10 @@ _LATEX = {
 _LATEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
 )
-# What fits on a line of a one-column paper, in characters. The gap between columns takes two.
-_WIDEST = 76
+# The digits that fit on a line of the article class in each size of type, and between two columns.
+_LINE = {"small": 75, "footnotesize": 82, "scriptsize": 88}
+_GAP = 2
+_SPREAD = re.compile(r" \$\\pm\$ ([\d.]+)")
 LATEX_NEEDS = r"% Needs \usepackage{booktabs}."
 
 
@@ -74,21 +77,30 @@ def latex_tabular(rows: Rows, columns: str) -> list[str]:
 
 
 def latex_table(rows: Rows, caption: str, label: str) -> str:
-    """Make a table environment. Columns that do not fit go on in a block beneath."""
-    lines = [LATEX_NEEDS, r"\begin{table}\centering\small\setlength{\tabcolsep}{4pt}"]
+    """Make a table environment that fits the page: in smaller type, or else in several blocks."""
+    widths = [max(map(_width, column)) + _GAP for column in zip(*rows, strict=True)]
+    size = next((size for size, room in _LINE.items() if sum(widths) <= room), "footnotesize")
+    lines = [LATEX_NEEDS, rf"\begin{{table}}\centering\{size}\setlength{{\tabcolsep}}{{4pt}}"]
     lines.append(rf"\caption{{{latex(caption)}}}\label{{tab:{re.sub('[^A-Za-z0-9]', '-', label)}}}")
-    for block in _blocks([max(map(len, column)) + 2 for column in zip(*rows, strict=True)]):
-        part = [[row[at] for at in block] for row in rows]
-        lines += [r"\par\smallskip", *latex_tabular(part, "l" * len(block))]
+    for block in _blocks(widths, _LINE[size]):
+        tabular = latex_tabular([[row[at] for at in block] for row in rows], "l" * len(block))
+        lines += [r"\par\medskip", *(_SPREAD.sub(r"{\\tiny$\\pm$\1}", line) for line in tabular)]
     return "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
-def _blocks(widths: list[int]) -> list[list[int]]:
+def _width(cell: str) -> float:
+    """Estimate a cell's width, in digits."""
+    text = re.sub(r" ± [\d.]+", "0000", re.sub("[†‡–]", "0", cell.strip("*")))
+    text = re.sub("[^ -ɏ]", "[U+0000]", text) + "." * bool(BOLD.fullmatch(cell))
+    return sum(1.5 if c.isupper() else 0.6 if c in " .-ijlft" else 1.05 for c in text)
+
+
+def _blocks(widths: list[float], room: float) -> list[list[int]]:
     """Divide the columns evenly among the fewest blocks that fit, each led by the first."""
-    others = range(1, len(widths))
-    for number in range(1, len(widths)):
-        size = -(-len(others) // number)
+    others, blocks = range(1, len(widths)), [[0]]
+    for number in others:
+        size = math.ceil(len(others) / number)
         blocks = [[0, *others[start : start + size]] for start in range(0, len(others), size)]
-        if size == 1 or all(sum(widths[at] for at in block) <= _WIDEST for block in blocks):
-            return blocks
-    return [[0]]
+        if all(sum(widths[at] for at in block) <= room for block in blocks):
+            break
+    return blocks

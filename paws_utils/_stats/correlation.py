@@ -80,6 +80,26 @@ def pearson_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> Fl
     return bootstrap(weighted_pearson(truth, columns, units), units, seed=seed)
 
 
+def spearman_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> Floats:
+    """Return each column's rank correlation in the same resamples, each of which is ranked anew."""
+
+    def centred_ranks(values: Floats, weights: Floats) -> Floats:
+        order = np.argsort(values)
+        below = np.pad(weights[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
+        first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+        return np.asarray(below[:, first] + below[:, last] - below[:, -1:]) / 2
+
+    def rho(column: Floats, drawn: Floats) -> Floats:
+        weights = drawn[:, units.of_row[present := ~np.isnan(column)]]
+        x, y = (centred_ranks(values[present], weights) for values in (column, truth))
+        spread = np.vecdot(weights * x, x) * np.vecdot(weights * y, y)
+        return np.asarray(np.vecdot(weights * x, y) / np.sqrt(spread))
+
+    if not len(truth):
+        return np.full((1, columns.shape[1]), np.nan)
+    return bootstrap(lambda w: np.column_stack([rho(c, w) for c in columns.T]), units, seed=seed)
+
+
 def pearson_interval(r: Floats, draws: Floats, units: Units) -> Floats:
     """Return the percentile interval; where resamples never vary, as at r = 1, that of a count."""
     ends = percentile_interval(r, draws)

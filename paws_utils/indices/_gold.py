@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.bootstrap import resampling_units
 from paws_utils._tables import Source, Table, name_key
+from paws_utils.pairs import load_pairs
 from paws_utils.ratings import (
     ITEM_FACTS,
     RATING_ROLES,
@@ -91,8 +93,9 @@ def load_gold(
     columns: Mapping[str, Any] | str = "",
     ratings: Ratings | None = None,
     decided_in: str | Path = "",
+    data_dir: str | Path = "",
 ) -> GoldTable:
-    """Read a gold standard with its texts from "sample", a file or a DataFrame.
+    """Read a gold standard with its texts from "sample", "stsb/SPLIT", a file or a DataFrame.
 
     `columns` maps item, target, response, group or a dimension to a column that is not
     recognised. `ratings` are the single raters'. From a ratings sheet, or from `ratings` where
@@ -100,13 +103,28 @@ def load_gold(
     `decided_in` if they are for these ratings.
     """
     with remarks() as said:
-        found = _read(gold, rated.load_rubric(rubric), as_mapping(columns, "gold_columns"), ratings)
+        scales, named = rated.load_rubric(rubric), as_mapping(columns, "gold_columns")
+        if isinstance(gold, str) and re.fullmatch(r"stsb(/\w+)?", gold):
+            found: GoldTable | Ratings = _stsb(gold, scales, data_dir)
+        else:
+            found = _read(gold, scales, named, ratings)
         if isinstance(found, Ratings):
             found = _by_the_rules(found, ratings, decided_in)
     marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
     if any(found.provenance in warning for warning in said.warnings):
         marked = []
     return replace(found, notes=said.notes, warnings=marked + said.warnings)
+
+
+def _stsb(name: str, rubric: Rubric, data_dir: str | Path) -> GoldTable:
+    split = load_pairs(name, "", data_dir)
+    rubric = rubric if rubric.find("similarity") else rated.load_rubric("stsb")
+    rubric = Rubric(rubric.name, (dimension := rubric["similarity"],))
+    names = {"sentence1": "target", "sentence2": "response", "grade": dimension.name}
+    frame = split.pairs.rename(columns=names).set_index("id").rename_axis("item")
+    note(f"Read {count(len(frame), 'pair')} of {split.name}, with their similarity as the gold.")
+    warn(*split.warnings)
+    return _build(frame, Table(frame[[]], split.name), rubric, None)
 
 
 def _read(

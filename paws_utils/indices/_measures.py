@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.errors import unknown
 from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._stats import Bools, Floats, Ints, correlation
 from paws_utils._stats.bootstrap import Units, percentile_interval, resampling_units
@@ -34,45 +35,52 @@ def gold_folds(gold: GoldTable, folds: int | str, seed: int | str) -> Ints:
     return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
 
 
-def correlate_indices(gold: GoldTable, indices: Indices, *, seed: int | str = 0) -> pd.DataFrame:
+def correlate_indices(
+    gold: GoldTable, indices: Indices, *, rank_by: str = "pearson", seed: int | str = 0
+) -> pd.DataFrame:
     """Return Table 7 for every index, ranked by |r| within each dimension.
 
     `gap` is how far |r| falls short of the best index's. Its interval allows for all comparisons
     within the dimension; where it reaches 0, `as_good_as_best` is true. r is NaN where the index
-    or the gold is constant.
+    or the gold is constant. With `rank_by="spearman"`, ranks and gaps go by that correlation,
+    which then has an interval too.
     """
+    if (by := {"pearson": "r", "spearman": "spearman"}.get(str(rank_by).lower())) is None:
+        raise unknown("value of rank_by", rank_by, ("pearson", "spearman"))
     seed = as_integer(seed, "seed")
     matrix, tables = _index_matrix(gold, indices), []
     for dimension, truth, known in gold.dimensions():
         units = resampling_units(int(known.sum()), gold.groups[known])
-        table = _correlations(truth[known], matrix[known], units, seed)
+        table = _correlations(truth[known], matrix[known], units, seed, by)
         table.insert(0, "index", indices.values.columns)
         table.insert(0, "dimension", dimension.name)
         tables.append(table)
     correlations = pd.concat(tables, ignore_index=True)
-    return _ranked(correlations, correlations["r"].abs())
+    return _ranked(correlations, correlations[by].abs())
 
 
-def _correlations(truth: Floats, columns: Floats, units: Units, seed: int) -> pd.DataFrame:
-    """Return each column's correlations, and how far its |r| falls short of the largest."""
-    r = correlation.pearson(truth, columns)
+def _correlations(
+    truth: Floats, columns: Floats, units: Units, seed: int, by: str = "r"
+) -> pd.DataFrame:
+    """Return each column's correlations, and how far the one `by` falls short of the largest."""
+    table = pd.DataFrame({"r": (r := correlation.pearson(truth, columns))})
     draws = correlation.pearson_draws(truth, columns, units, seed)
+    table["low"], table["high"] = correlation.pearson_interval(r, draws, units)
+    table["spearman"] = rho = correlation.spearman(truth, columns)
+    if by == "spearman":
+        r, draws = rho, correlation.spearman_draws(truth, columns, units, seed)
+        table["spearman_low"], table["spearman_high"] = correlation.pearson_interval(
+            r, draws, units
+        )
     best = int(np.nan_to_num(np.abs(r), nan=-1).argmax())
-    low, high = correlation.pearson_interval(r, draws, units)
     gap = np.abs(r[best]) - np.abs(r)
     margin = correlation.margins_from_best(np.abs(draws), best, units)
-    return pd.DataFrame(
-        {
-            "r": r,
-            "low": low,
-            "high": high,
-            "spearman": correlation.spearman(truth, columns),
-            "n": (~np.isnan(columns)).sum(axis=0),
-            "gap": gap,
-            "gap_low": np.maximum(gap - margin, -1),
-            "gap_high": np.minimum(gap + margin, 1),
-            "as_good_as_best": gap - margin <= 1e-12,
-        }
+    return table.assign(
+        n=(~np.isnan(columns)).sum(axis=0),
+        gap=gap,
+        gap_low=np.maximum(gap - margin, -1),
+        gap_high=np.minimum(gap + margin, 1),
+        as_good_as_best=gap - margin <= 1e-12,
     )
 
 

@@ -25,10 +25,14 @@ def _best(table: pd.DataFrame, merit: str, number: int = BEST) -> pd.DataFrame:
     return table[(table["rank"] <= number) & table[merit].notna()]
 
 
+def _ranked_by(correlations: pd.DataFrame) -> str:
+    return "spearman" if "spearman_low" in correlations else "r"
+
+
 def top_five(correlations: pd.DataFrame, *, decimals: int = 3) -> pd.DataFrame:
     """Return Table 7 as the paper lays it out: a row a dimension, with five indices and their r."""
-    best = _best(correlations, "r")
-    cells = [f"{name} {r:z.{decimals}f}" for name, r in best[["index", "r"]].to_numpy()]
+    best = _best(correlations, by := _ranked_by(correlations))
+    cells = [f"{name} {r:z.{decimals}f}" for name, r in best[["index", by]].to_numpy()]
     table = best.assign(cell=cells).pivot(index="dimension", columns="rank", values="cell")
     dimensions = pd.Index(correlations["dimension"].unique(), name="dimension")
     return table.reindex(index=dimensions, columns=range(1, BEST + 1)).set_axis(_PLACES, axis=1)
@@ -39,6 +43,8 @@ def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
     best = _best(correlations, "r")
     gaps = np.where(best["rank"] > 1, with_intervals(best, "gap"), "")
     view = best.assign(r=with_intervals(best, "r", "low", "high"), gap_to_best=gaps)
+    if _ranked_by(correlations) == "spearman":
+        view["spearman"] = with_intervals(best, "spearman")
     return view[["dimension", "index", "r", "spearman", "gap_to_best", "n"]]
 
 
@@ -123,14 +129,15 @@ def plot_index_correlations(
     gold: GoldTable, indices: Indices, correlations: pd.DataFrame, *, ax: OwnAxes = None
 ) -> Figure:
     """Draw r for every dimension and index as a heat map."""
-    matrix = correlations.pivot(index="dimension", columns="index", values="r")
+    matrix = correlations.pivot(index="dimension", columns="index", values=_ranked_by(correlations))
+    name = "Pearson's r" if _ranked_by(correlations) == "r" else "Spearman's rho"
     matrix = matrix.loc[gold.values.columns, indices.values.columns]
     rows, columns = _dimension_names(gold), literals(matrix.columns, 36)
     width = 1.5 + inches(rows) + max(0.48 * len(columns), 2)
     height = 1.2 + 0.7 * inches(columns) + 0.34 * max(len(rows), 2)
-    description = "Pearson correlation of each index with the gold value of each dimension."
+    description = f"{name} of each index with the gold value of each dimension."
     canvas = Canvas(ax, description, (width, height))
-    canvas.colour_bar(heat_map(canvas.axes, matrix, rows, columns), "Pearson's r")
+    canvas.colour_bar(heat_map(canvas.axes, matrix, rows, columns), name)
     canvas.label_axes("Index", "Dimension")
     canvas.caption(gold.caption, size=10)
     return canvas.figure

@@ -79,10 +79,8 @@ def breakdown(
     for name, rows in at.items():
         seeds = [runs[row].metrics["resampling"]["seed"] for row in rows]
         found = measures.over_seeds(values[rows], mean_draws[name], units, informative)
-        by_seed = [dict(zip(seeds, part, strict=True)) for part in values[rows].T.tolist()]
-        tables.append(
-            keys.assign(model=name, metric=_METRICS[chosen], **found, by_seed=pd.Series(by_seed))
-        )
+        by_seed = pd.Series(pd.DataFrame(values[rows].T, columns=seeds).to_dict("records"))
+        tables.append(keys.assign(model=name, metric=_METRICS[chosen], **found, by_seed=by_seed))
 
     # What two models must differ in, for their metric to differ.
     by_run = np.array([run.scores["score"] for run in runs])
