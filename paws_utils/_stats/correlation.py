@@ -87,7 +87,7 @@ def spearman_draws(truth: Floats, columns: Floats, units: Units, seed: int) -> F
         order = np.argsort(values)
         below = np.pad(weights[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
         first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
-        return np.asarray(below[:, first] + below[:, last] - below[:, -1:]) / 2
+        return np.asarray(below[:, first] + below[:, last] - below[:, -1:])
 
     def rho(column: Floats, drawn: Floats) -> Floats:
         weights = drawn[:, units.of_row[present := ~np.isnan(column)]]
