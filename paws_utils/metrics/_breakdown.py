@@ -120,7 +120,7 @@ def _parts(by: pd.DataFrame | None, pairs: int) -> tuple[pd.DataFrame, list[Bool
     }:
         raise InputError(f"The result has its own column {min(taken)!r}. Rename that one in by.")
     cells = by.astype("str").fillna("").apply(lambda column: column.str.strip())
-    cells = cells.replace({"": "(blank)", _MEAN: f"'{_MEAN}'"})
+    cells = cells.replace({"^$": "(blank)", f"(?i)^({_MEAN})$": r"'\1'"}, regex=True)
     part_of, parts = pd.MultiIndex.from_frame(cells).factorize()
     if len(parts) > _MOST_PARTS:
         raise InputError(
