@@ -50,10 +50,16 @@ _STRONG_LABEL = re.compile(
 # These also lead into prose, so they count only where an answer follows.
 _WEAK_LABEL = re.compile(
     rf"(?im)(?:^|(?<=[.!] ))[-#*_ ]*(?:final )?(?:{_WEAK})(?:{_COLON}|\?)"
-    rf"|\b(?:the|my) (?:final |correct )?(?:{_STRONG}) is:?"
+    rf"|(?:^|[.,;:!] |\b(?:so|thus|hence|therefore) )[*_]*(?:the|my) (?:final |correct )?"
+    rf"(?:{_STRONG}) is:?"
 )
 # What comes before a label that only repeats the instruction, or tries out an answer.
-_SUPPOSED = re.compile(r"(?i)\b(?:(?:if|whether|unless|otherwise|else)\b[^.!?\n]*|or\W*)\Z")
+_SUPPOSED = re.compile(
+    r"(?i)\b(?:(?:if|whether|unless|otherwise|else)\b[^.!?\n]*"
+    r"|(?:or|wrong|incorrect|initial|first|preliminary|tentative|possible|example)[\"'“*_ ]*)\Z"
+)
+# "Paraphrases, such as these, ..." starts an essay.
+_TOPIC = re.compile(r"(?i)(?:a )?paraphrases?(?:,| \()")
 # A base model goes on to make up the next question, and answers that too.
 _NEXT_QUESTION = re.compile(r"(?im)^(?:sentence 1|question|q):")
 _MARKS = r"(?:```[a-z]*\n|\\text(?:bf)?\{|[^\w{~]|_)*?"
@@ -68,7 +74,7 @@ _ALONE = r"""
         |(?<=yes)(?=[ ](?!(?:or|and|if|unless|when|for|means|would|is|to|vs|no)\b)\w)))
 """
 _AFTERTHOUGHT = (
-    r"""(?:[^\w\s:*"'“‘]|\n|\b(?:or|and|but|so|wait|actually|maybe|perhaps|rather))"""
+    r"""(?:[^\w\s:*"'“‘]|\n|\b(?:or|and|but|so|wait|actually|maybe|perhaps|rather|answer is))"""
     r"""[ \t*_"'“‘]*"""
 )
 
@@ -173,9 +179,11 @@ class Parser:
         for each in labels:
             if not (said := self._opening.match(text, each.end() if each else start, end)):
                 continue
+            if not each and _TOPIC.match(text, said.start("word")):
+                continue
             before = text[start : each.start() if each else start]
             if _SUPPOSED.search(before[-200:]):
-                found += [None] * (each is label)
+                found.append(None)
                 continue
             found += [self._verdict(said), *(() if found else self._afterthoughts(said))]
             if each and "final" not in (before[-6:] + each[0]).lower():
