@@ -19,7 +19,7 @@ from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import _api, load_scorer, score_pairs
-from support import ROOT, require, run_notebook
+from support import ROOT, require, shell
 
 KEY = "made-up-key-for-tests-0042"
 
@@ -432,10 +432,51 @@ def test_raw_replies_are_saved_and_can_be_read_again(server, tmp_path):
         assert paws.load_run(tmp_path).answers.empty
 
 
+def test_prompts_of_one_model_share_a_row_like_seeds(server):
+    server.respond = lambda body: chat("yes" if "Same?" in str(body) else "Answer: no")
+    asked = [{"prompt": "{sentence1} {sentence2} Same?"}, {"max_tokens": 99}]
+    runs = [paws.evaluate("api:mock", options=o, limit=9, resamples=1) for o in asked]
+    (both,) = paws.compare(runs, resamples=20)
+    accuracies = [run.metrics["accuracy"] for run in runs]
+    assert sum(accuracies) == pytest.approx(1)
+    row = both.leaderboard[["seeds", "accuracy", "accuracy_sd"]].to_numpy().ravel()
+    assert row == pytest.approx([2, 0.5, np.std(accuracies, ddof=1)])
+    assert "seeds or prompts" in repr(paws.compare(runs, resamples=20)[0]._repr_mimebundle_())
+    # Another request with the same prompt is another system, not another draw.
+    runs[0] = paws.evaluate("api:mock", options={"body": {"top_k": 1}}, limit=9, resamples=1)
+    assert len(paws.compare(runs, resamples=20)[0].runs) == 2
+
+
 @pytest.mark.slow
-def test_the_key_reaches_no_file_of_a_run(server, tmp_path):
-    shown = run_notebook("02_score", tmp_path, model="api:mock")
+def test_the_shipped_study_reports_replies_tokens_and_prompts(server, tmp_path, data_dir):
+    def respond(body):
+        question = body["messages"][-1]["content"]
+        forms = {"JSON": '```json\n{"answer": "no"}\n```', "Final": "No change. Final answer: yes"}
+        text = next((forms[word] for word in forms if word in question), "No.")
+        is_unclear = text == "No." and len(question) % 2
+        usage = {"prompt_tokens": 100, "completion_tokens": 5}
+        return chat("Hard to say" if is_unclear else text, usage=usage)
+
+    server.respond = respond
+    study = (ROOT / "parameters/judges.yaml").read_text()
+    priced = study.replace("options: {}", "options: {prices: {input: 2, output: 10}}")
+    (tmp_path / "study.yaml").write_text(priced)
+    given = "-p dataset paws_qqp -p limit 30 -p resamples 20 -p output_dir out --jobs 1"
+    shown = shell(f"paws-eval run study.yaml {given}", tmp_path, PAWS_DATA_DIR=str(data_dir))
+    assert "The prompts differ on 30 of 30 pairs" in shown
+    plain, compared = tmp_path / "out/scores/plain", tmp_path / "out/compare"
+    tokens = pd.read_csv(plain / "tokens.csv").to_numpy()
+    np.testing.assert_allclose(tokens, [[n, 100 * n, 5 * n, 0.00025 * n] for n in (30, 677)])
+    common = pd.read_csv(plain / "commonest_answers.csv")
+    assert (set(common["answer"]), common["pairs"].sum()) == ({"No.", "Hard to say"}, 30)
+    assert pd.read_csv(plain / "unanswered_examples.csv")["answer"].tolist() == ["Hard to say"]
+    prompts = pd.read_csv(next(compared.glob("prompts_*.csv")), index_col="prompt")
+    assert prompts["answered_yes"].to_dict() == {"plain": 0, "reasoning": 1, "json": 0}
+    (row,) = pd.read_csv(compared / "leaderboard.csv").itertuples()
+    assert row.accuracy_sd == pytest.approx(prompts["accuracy"].std())
+    for folder in (plain, compared):
+        assert "PAWS-QQP" in (folder / "DO_NOT_SHARE.txt").read_text()
+        assert '"stderr"' not in (folder / "report.ipynb").read_text()
+    assert "may not be redistributed" in (plain / "report.html").read_text()
     files = [file for root in (tmp_path, cache_dir()) for file in root.rglob("*") if file.is_file()]
-    assert tmp_path / "metrics.json" in files
-    assert KEY not in shown
     assert not [file for file in files if KEY.encode() in file.read_bytes()]

@@ -12,7 +12,7 @@ from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Bools, Floats, Ints, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._tables import name_key
-from paws_utils.metrics._comparison import Comparison, shared_units
+from paws_utils.metrics._comparison import Comparison, shared_units, variants
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import TITLES
 
@@ -77,7 +77,7 @@ def breakdown(
 
     tables = []
     for name, rows in at.items():
-        seeds = [runs[row].metrics["resampling"]["seed"] for row in rows]
+        seeds = variants(comparison.runs[name])
         found = measures.over_seeds(values[rows], mean_draws[name], units, informative)
         by_seed = pd.Series(pd.DataFrame(values[rows].T, columns=seeds).to_dict("records"))
         tables.append(keys.assign(model=name, metric=_METRICS[chosen], **found, by_seed=by_seed))

@@ -24,6 +24,8 @@ _LEGEND = (
     "Accuracy is at {}; brackets hold 95% confidence intervals. A star marks the best accuracy and "
     "any that is not significantly worse (paired test, Holm-corrected, 5% level)."
 )
+# The settings that go with a prompt: the length of its replies, and how they are read.
+_OF_PROMPT = {"prompt", "request", "max_tokens", "max_length", "pattern", "words"}
 _TESTED = ("accuracy", "pr_auc")
 _PAIRWISE_COLUMNS = [
     "data",
@@ -45,7 +47,7 @@ class Comparison:
     """All models on one split, best first.
 
     `title` names the data, and `key` does so in file names. `runs` maps each model to its runs,
-    one a seed. `warnings` hold for all models; the leaderboard has each model's own as well.
+    one a seed or prompt. `warnings` hold for all models; the leaderboard has each one's own too.
     """
 
     title: str
@@ -253,15 +255,18 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
     unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
     unused |= dict.fromkeys(("Own cut", "At 0.5"), "threshold" not in board)
     view = view.drop(columns=[name for name, drop in unused.items() if drop])
+    if any(isinstance(variants(runs)[0], str) for runs in comparison.runs.values()):
+        view = view.rename(columns={"Seeds": "Runs"})
     return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
 
 
 def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[str]]:
     """Return the leaderboard as text cells, and the legend and warnings that go beneath it."""
     view, warnings = leaderboard_view(comparison)
-    seeds = " ± is the standard deviation over seeds, which the intervals and tests allow for."
+    over = "seeds or prompts" if "Runs" in view else "seeds"
+    spread = f" ± is the standard deviation over {over}, which the intervals and tests allow for."
     cut = "each run's own cut" if "Own cut" in view else f"a threshold of {THRESHOLD}"
-    legend = _LEGEND.format(cut) + (seeds if "Seeds" in view else "")
+    legend = _LEGEND.format(cut) + (spread if "Seeds" in view or "Runs" in view else "")
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [legend, *comparison.warnings, *numbered]
 
@@ -274,16 +279,34 @@ def _settings(run: Run) -> dict[str, object]:
 
 
 def _entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """Group runs on one split that differ in their seed alone, under a name of their own."""
-    families: dict[str, list[Run]] = {}
-    for run in runs:
-        key = fingerprint(run.metrics["name"], run.metrics["trained_on"], _settings(run))
-        families.setdefault(key, []).append(run)
-    rows: list[list[Run]] = []
-    for family in families.values():
-        are_seeds = len({run.metrics["resampling"]["seed"] for run in family}) == len(family)
-        rows += [family] if are_seeds else [[run] for run in family]
+    """Group runs on one split that differ in their seed or prompt alone, each under a name."""
+    rows = _joined([[run] for run in runs], set(), lambda run: run.metrics["resampling"]["seed"])
+    rows = _joined(rows, _OF_PROMPT, lambda run: run.metrics["settings"].get("prompt"))
     return dict(zip(_distinct_names([row[0] for row in rows]), rows, strict=True))
+
+
+def _joined(
+    rows: list[list[Run]], ignored: set[str], variant: Callable[[Run], object]
+) -> list[list[Run]]:
+    """Join the rows that are alike but for `ignored` settings, if no `variant` occurs twice."""
+    families: dict[str, list[list[Run]]] = {}
+    for row in rows:
+        about = row[0].metrics
+        settings = {key: value for key, value in _settings(row[0]).items() if key not in ignored}
+        key = fingerprint(about["name"], about["trained_on"], settings)
+        families.setdefault(key, []).append(row)
+    joined: list[list[Run]] = []
+    for family in families.values():
+        runs = [run for row in family for run in row]
+        joined += [runs] if len(set(map(variant, runs))) == len(runs) else family
+    return joined
+
+
+def variants(runs: Sequence[Run]) -> list[object]:
+    """Return what tells the runs of one row apart: their seeds, or else their prompts."""
+    seeds = [run.metrics["resampling"]["seed"] for run in runs]
+    is_seeds = len(set(seeds)) == len(runs)
+    return seeds if is_seeds else [run.metrics["settings"]["prompt"] for run in runs]
 
 
 def _distinct_names(runs: list[Run]) -> list[str]:
