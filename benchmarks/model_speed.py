@@ -1,58 +1,74 @@
-"""`classifier:` and `embedding:` beside sentence-transformers, on PAWS-Wiki test.
+"""`classifier:` and `embedding:` beside sentence-transformers' back ends, on PAWS-Wiki test.
 
-Usage: python benchmarks/model_speed.py DATA_DIR [--pairs N] [--embedding-pairs N] [--repeats N]
-bfloat16 is timed where the processor has it. Loading is left out for all, and each timed call
-starts with an empty score cache.
+Usage: python benchmarks/model_speed.py DATA_DIR [--onnx PYTHON] [--openvino PYTHON] [--pairs N]
+       [--repeats N] [--models MODEL...]
+Each PYTHON is that of an environment with the back end, since their requirements conflict.
+All get one thread and take turns, and their CPU time is compared. bfloat16 is timed where the
+processor has it. Loading and exporting are left out, and the kit's score cache is always empty.
 """
 
 import argparse
 import functools
+import json
 import os
+import subprocess
+import sys
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 import torch
-from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from paws_utils._hf.loading import choose_precision, quiet
-from paws_utils.pairs import load_pairs
+from paws_utils._hf.loading import choose_precision
+from paws_utils._stats.measures import predictions
+from paws_utils.pairs import SENTENCES, load_pairs
 from paws_utils.scorers import load_scorer
-from timing import median_seconds
 
 MODELS = [
     "classifier:cross-encoder/stsb-distilroberta-base",
     "classifier:cross-encoder/nli-deberta-v3-small",
     "embedding:sentence-transformers/all-MiniLM-L6-v2",
 ]
+SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
 
 
 def peak_operations(precision):
     """Return the best rate of floating-point operations a second in a large matrix product."""
     matrix = torch.randn(2048, 2048).to(getattr(torch, precision))
     seconds = []
-    for _ in range(8):
-        start = time.perf_counter()
+    for _ in range(4):
+        start = time.process_time()
         matrix @ matrix
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return 2 * len(matrix) ** 3 / min(seconds)
 
 
-def library_task(model, precision, pairs):
-    """Score as the library's documentation does."""
-    kind, name = model.split(":")
-    first, second = pairs["sentence1"].tolist(), pairs["sentence2"].tolist()
-    loader = CrossEncoder if kind == "classifier" else SentenceTransformer
-    with quiet():
-        loaded = loader(name, device="cpu", model_kwargs={"dtype": precision})
-    if kind == "classifier":
-        return lambda: loaded.predict(list(zip(first, second, strict=True)))
-    return lambda: loaded.similarity_pairwise(loaded.encode(first), loaded.encode(second))
+@contextmanager
+def library(python, *arguments):
+    """Give a function from pairs to CPU seconds and scores, which another process computes."""
+    command = [python, Path(__file__).with_name("model_library.py"), *arguments]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def timed(pairs):
+            process.stdin.write(json.dumps(pairs[SENTENCES].to_numpy().tolist()).encode() + b"\n")
+            process.stdin.flush()
+            return json.loads(process.stdout.readline() or sys.exit(f"{python} failed: see above."))
+
+        yield timed
 
 
-def uncached(scorer, pairs):
+def kit(scorer, pairs):
     with tempfile.TemporaryDirectory() as os.environ["PAWS_CACHE_DIR"]:
-        scorer.predict(pairs)
+        start = time.process_time()
+        scores = scorer.predict(pairs)
+        return time.process_time() - start, scores
 
 
 def linear_operations(task):
@@ -68,21 +84,33 @@ def linear_operations(task):
     return sum(counts)
 
 
-def compare(model, pairs, precisions, repeats):
-    tasks = {}
-    for precision in precisions:
-        scorer = load_scorer(model, options={"precision": precision, "device": "cpu"})
-        tasks["library", precision] = library_task(model, precision, pairs)
-        tasks["kit", precision] = functools.partial(uncached, scorer, pairs)
-    seconds = median_seconds(tasks, repeats)
-    print(f"{model}, {len(pairs)} pairs")
-    for precision in precisions:
-        own, theirs = seconds["kit", precision], seconds["library", precision]
-        share = linear_operations(tasks["kit", precision]) / own / peak_operations(precision)
+def compare(model, pairs, precision, pythons, repeats):
+    scorer = load_scorer(model, options={"precision": precision, "device": "cpu"})
+    tasks = {"kit": functools.partial(kit, scorer)}
+    label = scorer.settings.get("label", "")
+    with ExitStack() as stack:
+        for backend, python in pythons.items():
+            tasks[backend] = stack.enter_context(library(python, model, backend, precision, label))
+            tasks[backend](pairs.head(8))  # This waits for loading, and warms up.
+        operations = linear_operations(lambda: kit(scorer, pairs))
+        rounds, peaks = [], []
+        for _ in range(repeats):
+            rounds.append({name: task(pairs) for name, task in tasks.items()})
+            peaks.append(peak_operations(precision))
+    seconds = {name: np.array([one[name][0] for one in rounds]) for name in tasks}
+    print(
+        f"{model}, {len(pairs)} pairs, {precision}\n"
+        f"  kit: {len(pairs) / np.median(seconds['kit']):.1f} pairs/s; "
+        f"{operations / seconds['kit'].min() / max(peaks):.0%} of {max(peaks) / 1e9:.0f} GFLOP/s"
+    )
+    own = rounds[0]["kit"][1]
+    for backend in pythons:
+        ratios, scores = seconds["kit"] / seconds[backend], np.array(rounds[0][backend][1])
         print(
-            f"  {precision}: {len(pairs) / own:.1f} pairs/s against {len(pairs) / theirs:.1f}; "
-            f"{seconds['library', 'float32'] / own:.2f} times the library's default, "
-            f"{theirs / own:.2f} times the library in {precision}; {share:.0%} of the peak",
+            f"  {backend}: {len(pairs) / np.median(seconds[backend]):.1f} pairs/s; "
+            f"{np.median(ratios):.2f} times the kit ({ratios.min():.2f} to {ratios.max():.2f}); "
+            f"scores differ by at most {abs(scores - own).max():.1e}; "
+            f"{np.sum(predictions(scores) != predictions(own))} predictions differ",
             flush=True,
         )
 
@@ -90,16 +118,24 @@ def compare(model, pairs, precisions, repeats):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir")
-    parser.add_argument("--pairs", type=int, default=1000)
-    parser.add_argument("--embedding-pairs", type=int, default=8000)
+    parser.add_argument("--onnx")
+    parser.add_argument("--openvino")
+    parser.add_argument("--pairs", type=int, default=200)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--models", nargs="+", default=MODELS)
     given = parser.parse_args()
-    fast = choose_precision("auto", "cpu")
+    os.environ.update(SETTINGS)
+    torch.set_num_threads(1)
     test = load_pairs("paws_wiki", "test", given.data_dir).pairs
     # Whole groups repeat sentences as often as the whole split does.
     test = test.iloc[np.argsort(test["group"].factorize(sort=True)[0], kind="stable")]
-    print(f"{torch.get_num_threads()} threads, {peak_operations('float32') / 1e9:.0f} GFLOP/s peak")
+    test = test.head(given.pairs)
+    print(
+        f"{test[SENTENCES].stack().nunique() / (2 * len(test)):.0%} of the sentences are distinct"
+    )
+    pythons = {"torch": sys.executable, "onnx": given.onnx, "openvino": given.openvino}
+    pythons = {backend: python for backend, python in pythons.items() if python}
     for name in given.models:
-        size = given.embedding_pairs if name.startswith("embedding") else given.pairs
-        compare(name, test.head(size), list(dict.fromkeys(["float32", fast])), given.repeats)
+        compare(name, test, "float32", pythons, given.repeats)
+        if (fast := choose_precision("auto", "cpu")) != "float32":
+            compare(name, test, fast, {"torch": sys.executable}, given.repeats)
