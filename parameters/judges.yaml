@@ -30,6 +30,17 @@ steps:
               Sentence 1: {sentence1}
               Sentence 2: {sentence2}
               Do these two sentences have the same meaning? Reply with a JSON object whose only field is "answer", with the value "yes" or "no".
+            body:  # Leave this out for a server that has no structured outputs.
+              response_format:
+                type: json_schema
+                json_schema:
+                  name: verdict
+                  strict: true
+                  schema:
+                    type: object
+                    properties: {answer: {type: string, enum: ["yes", "no"]}}
+                    required: [answer]
+                    additionalProperties: false
       # The runs keep the model's name, so they share a row as seeds do. Without this line each
       # prompt gets its own row, with paired tests.
       name: [""]

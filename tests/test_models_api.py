@@ -119,6 +119,13 @@ def test_replies_are_read_also_from_the_cache(server, reply, expected):
         assert found["kind"] == ("probability" if 0 < expected < 1 else "label")
 
 
+def test_a_verdict_against_its_probabilities_is_noted(server):
+    in_turn(server, chat("No", {"No": 0.4, "Yes": 0.3, "yes": 0.3}), YES)
+    scores, found = score(2)
+    assert scores == pytest.approx([0.6, 0.75])
+    assert found["notes"][0].startswith("For 1 pair, the model wrote another verdict")
+
+
 def test_429_and_500_are_retried(server):
     in_turn(server, failure(429), failure(500), YES)
     assert score()[0] == pytest.approx([0.75])

@@ -215,6 +215,15 @@ def test_llm_generates_as_the_library_does_and_weighs_the_verdict(hf, pairs, nam
 
 
 @slow
+def test_llm_stops_before_it_makes_up_the_next_question(hf, pairs):
+    example = {"sentence1": "A cat.", "sentence2": "A dog.", "label": 0}
+    scorer = real(f"llm:{CAUSAL}", generate=True, chat=False, examples=[example] * 2)
+    scores, answers = scorer.predict.ask(pairs.head(1))
+    assert answers["answer"][0].endswith("\n\nSentence 1:")
+    assert (answers["finish_reason"][0], 0 < scores[0] < 1) == ("stop", True)
+
+
+@slow
 def test_llm_weighs_other_words_and_refuses_options_that_need_a_reply(hf, pairs):
     usual = real(f"llm:{SEQ2SEQ}").predict(pairs.head(2))
     flipped = real(f"llm:{SEQ2SEQ}", words={"yes": 0, "no": 1}).predict(pairs.head(2))

@@ -190,7 +190,7 @@ class Parser:
                 if cut_off and _bare(before) and _bare(text[said.end() : end]):
                     found.append(None)
                 if question := _NEXT_QUESTION.search(text, start, each.start()):
-                    found += self._in_prose(text, start, question.start(), cut_off=False)
+                    found[:0] = self._in_prose(text, start, question.start(), cut_off=False)
         return found
 
     def _afterthoughts(self, said: re.Match[str]) -> Iterator[Verdict | None]:

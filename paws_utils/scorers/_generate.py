@@ -17,18 +17,29 @@ _GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_re
 
 
 def generate_replies(
-    model: Any, tokenizer: Any, max_tokens: int, batch_tokens: int, prompts: Sequence[list[int]]
+    model: Any,
+    tokenizer: Any,
+    max_tokens: int,
+    stop: str,
+    batch_tokens: int,
+    prompts: Sequence[list[int]],
 ) -> Replies:
-    """Write the likeliest token each time. A batch holds prompts of one length, with no padding."""
+    """Write the likeliest token each time, up to the text `stop` if there is one.
+
+    A batch holds prompts of one length, so it needs no padding.
+    """
     ends = [*np.ravel(model.generation_config.eos_token_id), tokenizer.eos_token_id]
     ends = [int(token) for token in ends if token is not None]
     spell = functools.cache(lambda token: tokenizer.decode([token]))
+    rules: dict[str, Any] = _GREEDY | {"max_new_tokens": max_tokens, "eos_token_id": ends or None}
+    rules |= {"pad_token_id": min(ends, default=0)}
+    rules |= {"stop_strings": stop, "tokenizer": tokenizer} if stop else {}
     lengths = np.array([len(prompt) for prompt in prompts])
     for length in np.unique(lengths).tolist():
         alike = np.flatnonzero(lengths == length)
         for batch in batches([length + max_tokens] * len(alike), batch_tokens):
             rows = alike[batch].tolist()
-            written = _steps(model, [prompts[row] for row in rows], max_tokens, ends)
+            written = _steps(model, [prompts[row] for row in rows], rules)
             for row, steps in zip(rows, written, strict=True):
                 said = list(itertools.takewhile(lambda step: step[0] not in ends, steps))
                 text = tokenizer.decode([i for i, _, _ in said if i != tokenizer.bos_token_id])
@@ -36,12 +47,12 @@ def generate_replies(
                     (spell(chosen), list(zip(map(spell, others), logprobs, strict=True)))
                     for chosen, others, logprobs in said
                 ]
-                ended, finish = ("", "stop") if len(said) < len(steps) else (CUT_OFF, "length")
+                ended, finish = (CUT_OFF, "length") if len(said) == max_tokens else ("", "stop")
                 yield row, Reply(text, ended, finish, None, length, len(said), tokens)
 
 
 def _steps(
-    model: Any, prompts: list[list[int]], max_tokens: int, ends: list[int]
+    model: Any, prompts: list[list[int]], rules: dict[str, Any]
 ) -> list[list[tuple[int, list[int], list[float]]]]:
     """Return, by prompt and step: the token, the likeliest tokens, and their log-probabilities."""
     torch = import_extra("torch", "models")
@@ -54,15 +65,8 @@ def _steps(
     ids = torch.tensor(prompts, device=model.device)
     head = model.get_output_embeddings()
     with head.register_forward_pre_hook(lambda _, states: states[0].float()):
-        written = model.generate(
-            ids,
-            attention_mask=torch.ones_like(ids),
-            max_new_tokens=max_tokens,
-            eos_token_id=ends or None,
-            pad_token_id=min(ends, default=0),
-            logits_processor=[record],
-            **_GREEDY,
-        )
+        mask = torch.ones_like(ids)
+        written = model.generate(ids, attention_mask=mask, logits_processor=[record], **rules)
     logprobs, others = (torch.stack(part, dim=1).tolist() for part in zip(*likeliest, strict=True))
     rows = zip(written[:, -len(likeliest) :].tolist(), others, logprobs, strict=True)
     return [list(zip(*row, strict=True)) for row in rows]

@@ -21,7 +21,9 @@ from paws_utils.scorers._cache import saving, stored
 
 STOP_AFTER = 20
 TOP_LOGPROBS = 20
-_COLUMNS = "score weighted answer reasoning problem finish_reason input_tokens output_tokens"
+_COLUMNS = (
+    "score verdict weighted answer reasoning problem finish_reason input_tokens output_tokens"
+)
 _WARNINGS = {
     REFUSED: "The server refused {}.",
     CUT_OFF: "For {}, the reply was cut off before a verdict. If the model reasons before it "
@@ -68,8 +70,8 @@ class Judge:
     def ask(self, requests: Sequence[Any], parser: Parser, stop_after: int) -> pd.DataFrame:
         """Return each request's score and reply, sending only those that the cache lacks.
 
-        `problem` says why a score is NaN, and `weighted` whether it comes from probabilities. If
-        none of the first `stop_after` replies has a verdict, nothing more is sent.
+        A score is the `verdict`'s value, unless it is `weighted` by probabilities; `problem` says
+        why it is NaN. If none of the first `stop_after` replies has a verdict, no more are sent.
         """
         digests = [fingerprint(request) for request in requests]
         missing = dict(zip(digests, requests, strict=True))
@@ -118,6 +120,7 @@ def _row(reply: Reply, parser: Parser) -> dict[str, Any]:
     weighted = parser.weigh(reply.text, verdict, reply.tokens) if verdict else math.nan
     return {
         "score": verdict.value if verdict and math.isnan(weighted) else weighted,
+        "verdict": verdict.value if verdict else math.nan,
         "weighted": not math.isnan(weighted),
         "answer": valid(reply.text),
         "reasoning": reply.reasoning and valid(reply.reasoning),
@@ -145,6 +148,11 @@ def reported(answers: pd.DataFrame, noun: str) -> tuple[Floats, pd.DataFrame]:
         warn(f"{number} had no log-probabilities at the verdict, which then counts as certain.")
     elif hard.any():
         note("No reply has log-probabilities at its verdict, so the scores are hard labels.")
+    if overruled := int(((answers["score"] - answers["verdict"]).abs() > 0.5).sum()):
+        note(
+            f"For {count(overruled, noun)}, the model wrote another verdict than the one that is "
+            "likeliest over all its spellings. The score follows the probabilities."
+        )
     for problem, warning in _WARNINGS.items():
         if affected := int((answers["problem"] == problem).sum()):
             warn(warning.format(count(affected, noun)))
@@ -153,4 +161,5 @@ def reported(answers: pd.DataFrame, noun: str) -> tuple[Floats, pd.DataFrame]:
             f"For {count(cut, noun)}, the reply was cut off after its verdict. If the model may "
             "change its mind further on, raise max_tokens."
         )
-    return answers["score"].to_numpy(float, copy=True), answers.drop(columns=["score", "weighted"])
+    scores = answers["score"].to_numpy(float, copy=True)
+    return scores, answers.drop(columns=["score", "verdict", "weighted"])

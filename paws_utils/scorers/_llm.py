@@ -92,8 +92,11 @@ def build_llm(
         fitted = [_fitted(to_ids, pair, limit) for pair in texts]
         if cut := sum(truncated for _, truncated in fitted):
             warn(too_long.format(f"{cut:,} of {count(len(fitted), 'pair')}"))
-        send = functools.partial(generate_replies, model, tokenizer, max_tokens, tokens)
-        judge = Judge(send, ["llm", source.revision, precision, max_tokens])
+        # With no turn to end, a model goes on to make up the next question, and answers that too.
+        opening = "" if use_chat else asked.template.partition("{sentence")[0].strip()
+        stop = opening and f"\n\n{opening}"
+        send = functools.partial(generate_replies, model, tokenizer, max_tokens, stop, tokens)
+        judge = Judge(send, ["llm", source.revision, precision, max_tokens, stop])
         return reported(judge.ask([ids for ids, _ in fitted], parser, stop_after), "pair")
 
     if generate:
