@@ -48,6 +48,16 @@ def test_slices_part_the_pairs_and_agree_with_a_group_by():
             assert table.loc[name, value]["accuracy"] == pytest.approx(expected)
 
 
+def test_slices_and_errors_follow_a_given_threshold():
+    scores = pd.DataFrame(
+        {"id": list("abcd"), "label": [0, 0, 1, 1], "score": [0.6, 0.95, 0.7, 0.9]}
+    )
+    whole = slice_table(scores, scores[[]], threshold=0.9, resamples=20).iloc[0]
+    assert (whole["answered_yes"], whole["accuracy"]) == (0.5, 0.5)
+    errors = confident_errors(scores, scores.assign(sentence1="x", sentence2="y"), threshold=0.9)
+    assert errors["id"].tolist() == ["c", "b"]
+
+
 def test_slices_need_no_groups():
     scores = pd.DataFrame({"label": 1, "score": [0.9] * 30 + [0.1] * 10})
     slices = pd.DataFrame({"half": ["first"] * 20 + ["second"] * 20})

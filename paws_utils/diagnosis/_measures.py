@@ -18,7 +18,7 @@ from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD, sentence_key, words
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.correlation import pearson
-from paws_utils._stats.measures import accuracy_with_interval, is_right, predictions
+from paws_utils._stats.measures import THRESHOLD, accuracy_with_interval, is_right, predictions
 from paws_utils._tables import parse_numbers
 from paws_utils.metrics import CLASSES, LARGEST_MEAN_DRIFT, Run, checked
 from paws_utils.pairs import Split, load_training, shares_sentence
@@ -100,6 +100,7 @@ def slice_table(
     scores: pd.DataFrame,
     slices: pd.DataFrame,
     *,
+    threshold: float = THRESHOLD,
     seed: int | str = 0,
     resamples: int | str = RESAMPLES,
 ) -> pd.DataFrame:
@@ -114,7 +115,7 @@ def slice_table(
             names.append((str(name), str(value)))
             members.append((column == value).to_numpy())
     inside = np.array(members).T
-    right = is_right(*checked(scores["label"], scores["score"]))
+    right = is_right(*checked(scores["label"], scores["score"]), threshold)
     units = resampling_units(len(scores), scores.get("group"))
     accuracy, low, high = accuracy_with_interval(
         right, units, inside, resamples=resamples, seed=seed
@@ -123,7 +124,7 @@ def slice_table(
     return pd.DataFrame(names, columns=["slice", "value"]).assign(
         n=n,
         paraphrases=scores["label"].to_numpy() @ inside / n,
-        answered_yes=(predictions(scores["score"]) == 1).astype(int) @ inside / n,
+        answered_yes=(predictions(scores["score"], threshold) == 1).astype(int) @ inside / n,
         accuracy=accuracy,
         low=np.where(groups < FEWEST_UNITS, np.nan, low),
         high=np.where(groups < FEWEST_UNITS, np.nan, high),

@@ -24,6 +24,12 @@ _USE_OF_ORDER = ((0.8, "good"), (0.6, "some"), (0, "little"))
 _MOSTLY = 0.9
 _FEWEST_PAIRS = 10
 _MOST_POINTS = 2000
+_FAILURES = {
+    "itself": ("rejects", "sentences paired with themselves"),
+    "unrelated": ("accepts", "unrelated sentences"),
+    "negated": ("accepts", "sentences paired with their negation"),
+    "other number": ("accepts", "sentences in which a number was changed"),
+}
 
 
 def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame) -> list[str]:
@@ -57,10 +63,11 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
         said.append(
             f"Swapping the two sentences changes {1 - passed['exchanged']:.1%} of its answers."
         )
-    if passed.get("itself", 1) < _MOSTLY:
-        said.append(f"It rejects {1 - passed['itself']:.0%} of sentences paired with themselves.")
-    if passed.get("unrelated", 1) < _MOSTLY:
-        said.append(f"It accepts {1 - passed['unrelated']:.0%} of unrelated sentences.")
+    said += [
+        f"It {verb} {1 - passed[name]:.0%} of {pairs}."
+        for name, (verb, pairs) in _FAILURES.items()
+        if passed.get(name, 1) < _MOSTLY
+    ]
     weak = slices[(slices["high"] < overall["accuracy"]) & (slices["slice"] != "label")]
     if len(weak):
         worst = weak.sort_values("accuracy", kind="stable").iloc[0]
@@ -72,7 +79,12 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
 
 
 def plot_diagnosis(
-    scores: pd.DataFrame, measures: pd.DataFrame, probes: pd.DataFrame, *, ax: OwnAxes = None
+    scores: pd.DataFrame,
+    measures: pd.DataFrame,
+    probes: pd.DataFrame,
+    *,
+    threshold: float = THRESHOLD,
+    ax: OwnAxes = None,
 ) -> Figure:
     """Draw the scores against word overlap, the scores of reordered pairs, and any probes.
 
@@ -83,7 +95,7 @@ def plot_diagnosis(
     canvas = Canvas(ax, description, (3.4 * number, 3.5), number, ncols=number)
     panels = canvas.panels
     pairs, reordered = answered_and_reordered(scores, measures)
-    ends = np.r_[pairs["score"], 0, 1]
+    ends = np.r_[pairs["score"], 0, 1, threshold]
     limits = ends.min() - 0.03, ends.max() + 0.03
     views = (
         (pairs, "overlap", "Word overlap", "All pairs"),
@@ -95,7 +107,7 @@ def plot_diagnosis(
         for label, (colour, marker) in enumerate([(ORANGE, "x"), (BLUE, ".")]):
             x, y = chosen.loc[chosen["label"] == label, [column, "score"]].to_numpy().T
             axes.scatter(x, y, size, colour, marker=marker, alpha=alpha, lw=1, label=CLASSES[label])
-        axes.axhline(THRESHOLD, color=GREY, ls=":", label=f"threshold {THRESHOLD}")
+        axes.axhline(threshold, color=GREY, ls=":", label=f"threshold {threshold:.4g}")
         axes.set(xlabel=name, ylabel="Score", title=title, ylim=limits)
     canvas.legend(ncols=3, markerscale=1.6)
     if len(probes):
@@ -108,7 +120,9 @@ def plot_diagnosis(
     return canvas.figure
 
 
-def plot_slices(slices: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
+def plot_slices(
+    slices: pd.DataFrame, *, threshold: float = THRESHOLD, ax: OwnAxes = None
+) -> Figure:
     """Draw each slice's accuracy and interval against the overall accuracy."""
     overall, parts = slices.iloc[0], slices.iloc[1:]
     gaps = (parts["slice"] != parts["slice"].shift()).cumsum().to_numpy()
@@ -129,7 +143,7 @@ def plot_slices(slices: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
             parts["accuracy"][few], rows[few], "o", color=BLUE, mfc="white", ms=5, label=hollow
         )
     axes.set_yticks(rows, names, size=9)
-    axes.set(xlabel=f"Accuracy at {THRESHOLD}, with 95% CI", ylabel="Slice (pairs)")
+    axes.set(xlabel=f"Accuracy at {threshold:.4g}, with 95% CI", ylabel="Slice (pairs)")
     axes.set_xlim(-0.02, 1.02)
     axes.set_ylim(rows.max(initial=1) + 0.8, -0.2)
     axes.grid(axis="y", color="#EEEEEE")
@@ -163,9 +177,11 @@ def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
     return marks
 
 
-def confident_errors(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return every wrong pair with its moved and changed words, the farthest from 0.5 first."""
-    table = error_table(scores, pairs)
+def confident_errors(
+    scores: pd.DataFrame, pairs: pd.DataFrame, *, threshold: float = THRESHOLD
+) -> pd.DataFrame:
+    """Return every wrong pair with its moved and changed words, the most confident first."""
+    table = error_table(scores, pairs, threshold)
     found: dict[str, list[str]] = {"moved": [], "changed": []}
     for first, second in zip(table["sentence1"], table["sentence2"], strict=True):
         left, right = edit_marks(first, second)

@@ -59,8 +59,8 @@ class Run:
     @property
     def terms(self) -> str:
         """Say why the sentences that this run scored may not be shared; empty if they may."""
-        whole = self.metrics.get("limit", self.metrics)
-        return sharing_terms(self.metrics["data"], whole.get("fingerprint", ""))
+        digest = self.metrics.get("limit", self.metrics).get("fingerprint", "")
+        return sharing_terms(self.metrics["data"], digest, self.metrics["warnings"])
 
     @property
     def threshold(self) -> float:
@@ -159,11 +159,11 @@ class Run:
         return summary_bundle(table, caption, self.metrics["warnings"])
 
 
-def error_table(scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+def error_table(scores: pd.DataFrame, pairs: pd.DataFrame, cut: float = THRESHOLD) -> pd.DataFrame:
     """Return the wrong pairs with their sentences, the farthest from the threshold first."""
     table = scores[["id", "label", "score"]].join(pairs[SENTENCES].set_axis(scores.index))
-    table = table[~is_right(scores["label"], scores["score"])]
-    table = table.sort_values("score", key=lambda s: -(s - THRESHOLD).abs(), kind="stable")
+    table = table[~is_right(scores["label"], scores["score"], cut)]
+    table = table.sort_values("score", key=lambda s: -(s - cut).abs(), kind="stable")
     kinds = np.where(table["label"] == 1, "false no", "false yes")
     table.insert(1, "error", np.where(table["score"].isna(), "unanswered", kinds))
     return table.reset_index(drop=True)

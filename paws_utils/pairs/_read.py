@@ -15,7 +15,7 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_number
 from paws_utils._tables import Table, name_key, parse_classes, parse_labels, read_table, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
-from paws_utils.pairs._split import Split
+from paws_utils.pairs._split import MARKED, Split
 
 # As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them.
 PAIR_ROLES = {
@@ -201,6 +201,10 @@ def _checked_pairs(
     _check_ids(table, pairs["id"])
     if len(empty := pairs.index[(pairs.sentence1 == "") | (pairs.sentence2 == "")]):
         warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
+    for column in tables.candidates(table, "provenance", others.columns):
+        marks = pairs[column].str.strip().replace("", None).value_counts().items()
+        if found := some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
+            warn(f"{MARKED} {found}.")
     return pairs.reset_index(drop=True), ids
 
 

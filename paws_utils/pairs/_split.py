@@ -1,5 +1,6 @@
 """A split: its table of pairs, and what a report has to say about them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ import pandas as pd
 from paws_utils._core.display import summary_bundle
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils.pairs._datasets import KNOWN
+
+# Opens the warning that quotes a file's provenance column.
+MARKED = "The labels are marked as"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,8 @@ class Split:
     @property
     def terms(self) -> str:
         """Say why these sentences may not be shared; empty if the kit knows of no reason."""
-        return self._whole.terms if self._whole else sharing_terms(self.name, self.fingerprint)
+        whole = self._whole or self
+        return sharing_terms(whole.name, whole.fingerprint, whole.warnings)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         pairs = self.pairs.filter(["id", "sentence1", "sentence2", "label", "group"])
@@ -60,8 +65,9 @@ class Split:
         return summary_bundle(pairs.head(), caption, [*self.warnings, *filter(None, [self.terms])])
 
 
-def sharing_terms(name: str, digest: str) -> str:
-    """Recognise PAWS-QQP by its name or its fingerprint, and give its terms."""
+def sharing_terms(name: str, digest: str, warnings: Iterable[str] = ()) -> str:
+    """Recognise PAWS-QQP by its name, its fingerprint or a provenance, and give its terms."""
+    name += "".join(warning for warning in warnings if warning.startswith(MARKED))
     known = [found for split, (_, found) in KNOWN.items() if split.startswith("paws_qqp")]
     if "paws_qqp" not in name and digest not in known:
         return ""
