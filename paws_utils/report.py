@@ -162,10 +162,11 @@ class Report:
         if headline:
             self._draft.running.headline.append({"file": f"{name}.png", "alt": alt})
 
-    def save(self, content: object, filename: str) -> None:
+    def save(self, content: object, filename: str, *, merged: bool = False) -> None:
         """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON.
 
         A function is called at `finish` with the path, to write a folder such as a model.
+        `merged` says that people edit the file, and that the content has their changes so far.
         """
         if Path(filename).name != filename:
             raise InputError(f"{filename!r} is not a plain file name. Leave out the folders.")
@@ -178,6 +179,11 @@ class Report:
             if not len(content):
                 return
             content = csv_text(with_row_labels(content))
+            if merged and not content.isascii():
+                content = "\ufeff" + content  # or Excel would garble the letters
+        if merged:
+            path = self.folder / filename
+            self._draft.merged[filename] = path.read_bytes() if path.is_file() else None
         content = content if isinstance(content, bytes | str) else json_text(content)
         self._draft.add(filename, content.encode() if isinstance(content, str) else content)
         if self._finished and not self._shell:
@@ -209,16 +215,19 @@ class Report:
 
     def _write(self) -> Path | None:
         headline = [part for cell in self._draft.cells for part in cell.headline]
+        # A study watches the run's own files anyway. As inputs, they would always seem changed.
+        own = {self.folder / name for name in self._draft.merged}
+        read = {path: key for path, key in self._draft.inputs.read.items() if path not in own}
         about = {
             "title": self._draft.title,
-            "inputs": {from_root(path): key for path, key in self._draft.inputs.read.items()},
+            "inputs": {from_root(path): key for path, key in read.items()},
             "headline": [part["text/plain"] for part in headline if "file" not in part],
             "headline_html": [part["text/html"] for part in headline if "file" not in part],
             "headline_figures": [part for part in headline if "file" in part],
             "warnings": self.warnings,
             "versions": _versions(),
         }
-        kept = save_run(self.folder, self._draft.files, about)
+        kept = save_run(self.folder, self._draft.files, about, self._draft.merged)
         self._draft.mark_saved()
         return kept
 

@@ -34,6 +34,8 @@ class Draft:
         self.files: dict[str, bytes] = {}
         # What writes each subfolder, such as a model, which is too large to hold as bytes.
         self.writers: dict[str, Callable[[Path], object]] = {}
+        # The files that people edit, as they were when the run took in their changes.
+        self.merged: dict[str, bytes | None] = {}
         self.stale: set[str] = set()
         self.inputs = STUDY_INPUTS or Inputs()
         self.running = _Cell()

@@ -67,18 +67,30 @@ def earlier_folder(folder: Path, title: str) -> Path:
     return folder / EARLIER / "-".join([f"{max(numbers, default=0) + 1:03}", *words])
 
 
-def save_run(folder: Path, files: Mapping[str, bytes], about: Mapping[str, Any]) -> Path | None:
+def save_run(
+    folder: Path,
+    files: Mapping[str, bytes],
+    about: Mapping[str, Any],
+    merged: Mapping[str, bytes | None] | None = None,
+) -> Path | None:
     """Write a run's files together, and return the folder that the run before was moved to.
 
     A run replaces those with which it shares a file name. The files of any other, which come from
     another notebook, stay where they are. A study, which can make any run again, keeps no copy.
+    `merged` has the files that people edit, as they were when the run took in their changes.
     """
     manifest = read_record(folder / MANIFEST)
     runs = [run for run in (manifest, *manifest.pop("beside", [])) if "files" in run]
     replaced = [run for run in runs if not files.keys().isdisjoint(run["files"])]
     written = {n: run.get("digests", {}).get(n, "") for run in replaced for n in run["files"]}
-    old = {p.name: p.read_bytes() for p in folder.glob("*") if is_ours(p, written)}
     differing = [name for name in files if _content(folder / name) != files[name]]
+    for name, seen in (merged or {}).items():
+        if name in written and name in differing and (now := _content(folder / name)):
+            if now == seen:
+                written[name] = digest(now)
+            elif written[name] == digest(files[name]):
+                differing.remove(name)  # The run has nothing new, so the latest changes stay.
+    old = {p.name: p.read_bytes() for p in folder.glob("*") if is_ours(p, written)}
     check_replaceable((folder / name for name in differing), written)
     if not runs:
         check_replaceable([folder / MANIFEST], {})
