@@ -18,7 +18,7 @@ def _lack(notebook):
             return "needs torch and transformers; `make extras` adds them"
         if not isinstance(try_to_load_from_cache(BASE_MODEL, "model.safetensors"), str):
             return f"needs {BASE_MODEL}; running the notebook once downloads it"
-    if notebook == "08_indices.ipynb":
+    if notebook in ("08_indices.ipynb", "10_challenge.ipynb"):
         if not (find_spec("spacy") and find_spec("en_core_web_sm")):
             return "needs spaCy's en_core_web_sm; `make parser` adds it"
         pinned = Path(__file__).with_name("constraints.txt").read_text().splitlines()

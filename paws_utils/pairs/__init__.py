@@ -9,6 +9,7 @@ from paws_utils.pairs._describe import (
 )
 from paws_utils.pairs._load import load_pairs
 from paws_utils.pairs._qqp import rebuild_paws_qqp
+from paws_utils.pairs._sentences import load_sentences
 from paws_utils.pairs._split import Split
 
 __all__ = [name for name in dir() if not name.startswith("_")]

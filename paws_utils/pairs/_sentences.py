@@ -1,0 +1,106 @@
+"""A user's own sentences, from which 10_challenge makes pairs."""
+
+import re
+from pathlib import Path
+from string import digits
+
+import pandas as pd
+
+from paws_utils import _tables as tables
+from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.notes import note, remarks, warn
+from paws_utils._core.parameters import as_integer
+from paws_utils._core.text import sentence_key
+from paws_utils.pairs._datasets import SPLITS
+from paws_utils.pairs._groups import SENTENCES
+from paws_utils.pairs._load import read_split
+from paws_utils.pairs._read import PAIR_ROLES
+from paws_utils.pairs._split import sharing_terms
+
+_NAMES = "sentence sentences > text question questions query queries prompt utterance > response"
+_LONGEST = 1000
+_SEARCHED_LINES = 5
+# A spreadsheet puts quotation marks around a line that holds a comma, and doubles those inside.
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def load_sentences(
+    sentences: tables.Source | list[str],
+    data_dir: str | Path = "",
+    *,
+    column: str = "",
+    limit: int | str = 0,
+    seed: int | str = 0,
+) -> "pd.Series[str]":
+    """Load the distinct sentences of a text file with one a line, a table, a list or a split.
+
+    `limit` draws that many at random. The `name` is the source's, and `attrs` hold `notes`,
+    `warnings` and `terms` (why the sentences may not be shared, if so).
+
+    >>> load_sentences(["Stop.", "", "Go on. ", "Stop."]).tolist()
+    ['Stop.', 'Go on.']
+    """
+    limit, seed = as_integer(limit, "max_sentences"), as_integer(seed, "seed")
+    with remarks() as said:
+        read, name, terms = _read(sentences, data_dir, column)
+        # In one column, only a header's name tells it, and any titles above it, from sentences.
+        top = [text.strip().lower() in tables.aliases(_NAMES) for text in read[:_SEARCHED_LINES]]
+        if start := top.index(True) + 1 if any(top) else 0:
+            note(f"Skipped as a header: {some(map(repr, read[:start]))}.")
+        worded = (text.strip() for text in read[start:] if sentence_key(text).strip(digits))
+        texts = pd.Series(worded, dtype="str")
+        distinct = texts.drop_duplicates()
+        note(
+            f"Read {count(len(texts), 'sentence')} from {name}, {len(distinct):,} of them distinct."
+        )
+        if (too_long := distinct.str.len() > _LONGEST).any():
+            warn(f"Left out {count(too_long.sum(), 'text')} of over {_LONGEST:,} characters.")
+        if (usable := distinct[~too_long]).empty:
+            raise InputError(f"{name} has no sentences. Write one a line, or one a row.")
+        if 0 < limit < len(usable):
+            usable = usable.sample(limit, random_state=seed).sort_index()
+            note(f"Drew {limit:,} at random; max_sentences sets how many.")
+    usable = usable.reset_index(drop=True).rename(name)
+    usable.attrs = {"notes": said.notes, "warnings": said.warnings, "terms": terms}
+    return usable
+
+
+def _read(
+    source: tables.Source | list[str], data_dir: str | Path, column: str
+) -> tuple[list[str], str, str]:
+    """Return every text, the source's name, and its terms."""
+    if isinstance(source, list | tuple | pd.Series):
+        return pd.Series(source).dropna().astype(str).tolist(), "the list", ""
+    name = tables.shown_source(source)
+    path = Path("table.csv" if isinstance(source, pd.DataFrame) else str(source).strip())
+    if not path.parts:
+        raise InputError("sentences is empty. Name a text file, a table or dataset/split.")
+    if path.suffix or path.parts[0] not in SPLITS:
+        if path.suffix.lower() in ("", ".txt") and not column:
+            lines = [line.strip() for line in tables.read_text(path).split("\n") if line.strip()]
+            if 2 * sum("\t" in line for line in lines) <= len(lines):
+                return [*map(_unquoted, lines)], name, sharing_terms(name, "")
+        sides = [PAIR_ROLES[side] for side in SENTENCES]
+        table = tables.read_table(source, expected=[column, *tables.aliases(_NAMES, *sides)])
+        if column or not all(tables.candidates(table, side) for side in sides):
+            return table.frame[_column(table, column)].tolist(), name, sharing_terms(name, "")
+    split = read_split(source, "", data_dir, {}, labelled=False)
+    warn(*split.warnings)
+    return split.pairs[SENTENCES].to_numpy().ravel().tolist(), split.name, split.terms
+
+
+def _unquoted(line: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(line)) else line
+
+
+def _column(table: tables.Table, column: str) -> str:
+    found = [table.column(column)] if column else tables.candidates(table, _NAMES)
+    found = found or list(table.columns)
+    if len(found) > 1:
+        raise InputError(
+            f"{table.source}: cannot tell which column holds the sentences: {some(found, 12)}. Set "
+            "the parameter column. If each line is one sentence, give the file the ending .txt."
+        )
+    if table.has_header:
+        note(f"The sentences are those in the column {found[0]!r}.")
+    return found[0]
