@@ -1,6 +1,5 @@
 """Tables as Markdown and as LaTeX, ready to paste into a paper."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -79,7 +78,7 @@ def latex_tabular(rows: Rows, columns: str) -> list[str]:
 def latex_table(rows: Rows, caption: str, label: str) -> str:
     """Make a table environment that fits the page: in smaller type, or else in several blocks."""
     widths = [max(map(_width, column)) + _GAP for column in zip(*rows, strict=True)]
-    size = next((size for size, room in _LINE.items() if sum(widths) <= room), "footnotesize")
+    size = next((size for size, room in _LINE.items() if sum(widths) <= room), "scriptsize")
     lines = [LATEX_NEEDS, rf"\begin{{table}}\centering\{size}\setlength{{\tabcolsep}}{{4pt}}"]
     lines.append(rf"\caption{{{latex(caption)}}}\label{{tab:{re.sub('[^A-Za-z0-9]', '-', label)}}}")
     for block in _blocks(widths, _LINE[size]):
@@ -96,11 +95,10 @@ def _width(cell: str) -> float:
 
 
 def _blocks(widths: list[float], room: float) -> list[list[int]]:
-    """Divide the columns evenly among the fewest blocks that fit, each led by the first."""
-    others, blocks = range(1, len(widths)), [[0]]
-    for number in others:
-        size = math.ceil(len(others) / number)
-        blocks = [[0, *others[start : start + size]] for start in range(0, len(others), size)]
-        if all(sum(widths[at] for at in block) <= room for block in blocks):
-            break
+    """Divide the columns among blocks that fit, each led by the first."""
+    blocks = [[0]]
+    for at in range(1, len(widths)):
+        if len(blocks[-1]) > 1 and sum(widths[each] for each in [*blocks[-1], at]) > room:
+            blocks.append([0])
+        blocks[-1].append(at)
     return blocks

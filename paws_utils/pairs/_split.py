@@ -66,7 +66,9 @@ class Split:
 
 
 def sharing_terms(name: str, digest: str, warnings: Iterable[str] = ()) -> str:
-    """Recognise PAWS-QQP by its name, its fingerprint or a provenance, and give its terms."""
+    """Give the terms of PARAPHRASUS, or of PAWS-QQP by its name, fingerprint or provenance."""
+    if name.startswith("paraphrasus/test"):
+        return "This holds sentences of PARAPHRASUS. Check each set's terms before sharing them."
     name += "".join(warning for warning in warnings if warning.startswith(MARKED))
     known = [found for split, (_, found) in KNOWN.items() if split.startswith("paws_qqp")]
     if "paws_qqp" not in name and digest not in known:
