@@ -102,6 +102,7 @@ def has_ended(pid):
         return True
 
 
+@pytest.mark.slow
 def test_only_what_changed_runs_again(capsys):
     write_study(["a"], "{scores}")
     assert run() == (0, ["a", "gather"])
