@@ -78,7 +78,12 @@ def test_evaluate_on_gives_two_splits_one_model():
     assert list(map(len, revisions)) == [2, 1]
 
 
-def test_a_damaged_suite_file_is_refused_or_warned_of(data_dir, tmp_path, monkeypatch):
+def test_the_suite_has_no_training_pairs_of_its_own(suite):
+    with pytest.raises(paws.InputError, match="Set train to"):
+        paws.load_scorer("edits", suite)
+
+
+def test_a_damaged_or_missing_suite_file_is_named(data_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     folder = tmp_path / "paraphrasus"
     shutil.copytree(data_dir / "paraphrasus", folder, copy_function=shutil.copyfile)

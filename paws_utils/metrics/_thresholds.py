@@ -113,10 +113,10 @@ def for_precision(
     if threshold is not None:
         return about | rates_at(scores, threshold, seed, resamples)
     reason = (
-        f"No cut reaches a precision of {target:g} on {name} with 95% confidence. Even with no "
-        f"false hit, that takes {fewest_hits(target):,} unrelated paraphrases above the cut, and "
-        f"the split has {tuning['label'].sum():,} in all. Lower target_precision, or give "
-        "threshold_split more pairs."
+        f"No cut reaches a precision of {target:g} on {name} with 95% confidence. Lower "
+        "target_precision, or give threshold_split more pairs: it has "
+        f"{count(tuning['label'].sum(), 'paraphrase')}, and even a model with no false hit needs "
+        f"{fewest_hits(target):,} that share no sentence."
     )
     return about | dict.fromkeys(("threshold", "precision", "recall")) | {"reason": reason}
 

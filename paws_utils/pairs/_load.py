@@ -180,7 +180,7 @@ def load_training(
     entries = as_list(train, "train")
     if entries:
         parts = [load_entry(entry, data_dir, "train", "train") for entry in entries]
-    elif evaluated is None or evaluated.dataset not in SPLITS:
+    elif evaluated is None or "train" not in SPLITS.get(evaluated.dataset, ()):
         raise InputError(
             "This model needs training pairs. Set train to a split such as paws_wiki/train, or to "
             "the path of a file."

@@ -51,7 +51,7 @@ def limited(split: Split, limit: int, seed: int) -> Split:
 def _quotas(sizes: Ints, limit: int) -> Ints:
     """Share out the pairs by Sainte-Laguë's rule, once each set has one."""
     if limit < len(sizes):
-        raise InputError(f"limit is {limit}, but there are {len(sizes):,} sets. Give each a pair.")
+        raise InputError(f"limit is {limit}, but there are {len(sizes):,} sets. Raise it to that.")
     quotas = np.ones_like(sizes)
     for _ in range(limit - len(sizes)):
         quotas[np.argmax(sizes / (quotas + 0.5) * (quotas < sizes))] += 1
