@@ -3,6 +3,7 @@ import gzip
 import json
 import math
 import shutil
+import signal
 import threading
 import time
 import traceback
@@ -150,7 +151,10 @@ def test_a_lasting_failure_keeps_the_answers_so_far(server):
     assert len(server.requests) == 6
 
 
-def test_ctrl_c_does_not_wait_for_the_server_and_sends_no_more_requests(server):
+def test_ctrl_c_does_not_wait_for_the_server_and_sends_no_more_requests(server, request):
+    # A shell's background job, as a test run may be, ignores SIGINT.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     release, before = threading.Event(), set(threading.enumerate())
 
     def respond(body):
