@@ -1,5 +1,6 @@
 """Pairs from users' files, their groups, and training pairs."""
 
+import gzip
 import json
 
 import pandas as pd
@@ -107,13 +108,26 @@ def test_split_selects_from_a_split_column(write):
     assert load_pairs(path, "test").id_prefix == "pairs.tsv/test/"
 
 
-def test_split_names_a_sheet(tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "pairs.xlsx") as book:
+@pytest.mark.parametrize("file", ["pairs.xlsx", "pairs"])
+def test_split_names_a_sheet(tmp_path, file):
+    with pd.ExcelWriter(path := tmp_path / file, engine="openpyxl") as book:
         for name, row in zip(("dev", "test"), CLEAN, strict=True):
             pd.DataFrame([row], columns=HEADER.split()).to_excel(book, sheet_name=name)
+        book.book.create_sheet("old").append(HEADER.split())
+        book.book["old"].sheet_state = "hidden"
+    with pytest.raises(InputError, match=r"table: dev, test\. "):
+        load_pairs(path, "train")
     assert rows(load_pairs(path, "test")) == CLEAN[1:]
     with pytest.raises(InputError, match="parameter split"):
         load_pairs(path)
+
+
+def test_split_names_a_list_in_gzipped_json(tmp_path):
+    dev, test = (dict(zip(HEADER.split(), row, strict=True)) for row in CLEAN)
+    del test["id"]  # so that dev fits the usual names better
+    content = json.dumps({"dev": [dev], "test": [test]}).encode()
+    (path := tmp_path / "pairs.json.gz").write_bytes(gzip.compress(content))
+    assert rows(load_pairs(path, "test")) == [["1", "None", "NA", 0]]
 
 
 @pytest.mark.parametrize(

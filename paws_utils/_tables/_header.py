@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import (
     decode_literals,
@@ -25,16 +25,13 @@ _NO_NAME = re.compile(r"(Unnamed: \d+(\.\d+)?|__index_level_0__)?")
 
 
 def read_table(data: Source, *, sheet: str = "", expected: Iterable[object] = ()) -> Table:
-    """Read a file's table. The `expected` column names help to find its header and its sheet."""
+    """Read a file's table: that on `sheet` if there is one, else by the `expected` column names."""
     names = [str(name) for name in expected]
     sheets = read_sheets(data, hidden=bool(sheet))
-    if sheet:
-        chosen = [found for found in sheets if name_key(found.name) == name_key(sheet)]
-        if not chosen:
-            raise unknown(
-                f"sheet of {shown_source(data)}", sheet, [s.name for s in sheets if s.name]
-            )
-    else:
+    chosen = [s for s in sheets if sheet and s.name and name_key(s.name) == name_key(sheet)]
+    if not chosen:
+        if sheet and sheets[0].name:
+            return read_table(data, expected=names)  # without the hidden sheets
         # A dotted path may start with the name of a list of records.
         matches = [
             (any(name.startswith(f"{s.name}.") for name in names), max(_matches(s.cells, names)))

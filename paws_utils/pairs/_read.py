@@ -33,7 +33,6 @@ _VERDICT = re.compile(
     r"(?i)answer|verdict|decision|judg|response|annotation$|choice|accept|approv|correct|valid|vote"
 )
 _LISTED_ROWS = 50
-_WITH_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".json")
 
 
 def read_pairs(
@@ -67,14 +66,8 @@ def read_pairs(
 
 def _read_part(data: Path | pd.DataFrame, part: str, expected: list[Any]) -> tuple[Table, str]:
     """Return the rows of one split, and its name."""
-    if part and isinstance(data, Path) and data.suffix.lower() in _WITH_SHEETS:
-        with remarks():
-            sheets = [name_key(sheet.name) for sheet in tables.read_sheets(data, hidden=True)]
-        if name_key(part) in sheets:
-            table = read_table(data, sheet=part, expected=expected)
-            return table, table.source
-    table = read_table(data, expected=expected)
-    if not part:
+    table = read_table(data, sheet=part, expected=expected)
+    if not part or (table.sheet and name_key(table.sheet) == name_key(part)):
         return table, table.source
     if not (column := tables.assign_roles(table, {"split": "split"}, parameter="").get("split")):
         note(f"{table.source} has no such sheet and no split column: split {part!r} is unused.")
