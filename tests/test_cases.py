@@ -240,7 +240,8 @@ def test_a_label_whose_name_runs_the_other_way_needs_its_words(save):
 
 
 def test_old_encodings_and_other_programs_files():
-    assert load_pairs(CASES / "czech_windows.csv").pairs["sentence1"][0].startswith("Kočka honí")
+    czech = "Kočka honí psa přes řeku."
+    assert load_pairs(CASES / "czech_windows.csv").pairs["sentence1"][0] == czech
     with pytest.raises(InputError, match="SPSS"):
         load_ratings(CASES / "spss_like.sav", RUBRIC)
 

@@ -47,11 +47,6 @@ def test_accents_that_come_after_megabytes(tmp_path, encoding, note, said):
     assert [note in told for told in said.notes] == [True] * bool(note)
 
 
-def test_the_czech_case(shared):
-    table = read_table(shared / "cases/czech_windows.csv")
-    assert table.frame["sentence1"].iloc[0] == "Kočka honí psa přes řeku."
-
-
 @pytest.mark.parametrize(
     "case", ["de cp1252", "fr mac_roman", "zh gbk", "ja cp932", "ja euc_jp", "ko cp949"]
 )

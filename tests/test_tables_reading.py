@@ -122,16 +122,6 @@ def test_quoted_tab_files_are_unquoted(read, text):
     assert read(frame.to_csv(sep="\t", index=False)).frame["text"].iloc[0] == text
 
 
-def test_mac_roman_is_not_taken_for_windows(read):
-    assert (
-        read("id,text\n1,Die Bäume blühen\n".encode("mac_roman")).frame.iat[0, 1].endswith("ühen")
-    )
-
-
-def test_windows_text_that_is_partly_valid_utf8(read):
-    assert read("id,text\n1,„Gruß“\n".encode("cp1252")).frame.iat[0, 1] == "„Gruß“"
-
-
 def test_with_no_header_an_unlabelled_first_row_is_kept(read):
     assert len(read("A cat.\tA dog.\t\nB\tC\t1\nD\tE\t0\n").frame) == 3
 
