@@ -159,8 +159,6 @@ class Report:
         bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
         metadata = {"image/png": {"width": width, "alt": alt}, "headline": headline}
         display(bundle, metadata=metadata, raw=True)
-        if headline:
-            self._draft.running.headline.append({"file": f"{name}.png", "alt": alt})
 
     def save(self, content: object, filename: str, *, merged: bool = False) -> None:
         """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON.
@@ -221,9 +219,8 @@ class Report:
         about = {
             "title": self._draft.title,
             "inputs": {from_root(path): key for path, key in read.items()},
-            "headline": [part["text/plain"] for part in headline if "file" not in part],
-            "headline_html": [part["text/html"] for part in headline if "file" not in part],
-            "headline_figures": [part for part in headline if "file" in part],
+            "headline": [part["text/plain"] for part in headline],
+            "headline_html": [part["text/html"] for part in headline],
             "warnings": self.warnings,
             "versions": _versions(),
         }

@@ -7,7 +7,6 @@ the cells below it gave is stale until they have run again too.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
 from paws_utils._core.folder import FIGURES
@@ -18,7 +17,7 @@ class _Cell:
     """What one cell gave when it last ran."""
 
     names: set[str] = field(default_factory=set)
-    headline: list[dict[str, Any]] = field(default_factory=list)
+    headline: list[dict[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     changed: bool = False
     titled: bool = False

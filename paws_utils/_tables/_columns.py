@@ -121,9 +121,9 @@ class Table:
         fields = leaves(cells, key, self.source)
         return fields.iloc[:, 0] if fields.shape[1] == 1 else cells
 
-    def labels(self, keys: Iterable[str], limit: int = 5) -> str:
+    def labels(self, keys: Iterable[str]) -> str:
         """Name columns for a message, as "B (label), D (gold)"."""
-        return some((self.columns[key].label for key in keys), limit)
+        return some(self.columns[key].label for key in keys)
 
     def rows(self, numbers: Iterable[object], limit: int = 5) -> str:
         """Name rows for a message, as "lines 3, 8"."""

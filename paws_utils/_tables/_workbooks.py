@@ -20,6 +20,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from paws_utils._core.errors import InputError, some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import as_text
+from paws_utils._tables._columns import Column
 from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_shape, grid
 
 # The first and the last cell of a merged block, each as (row, column) from 0.
@@ -102,14 +103,10 @@ def _check_size(cells: Iterable[Filled], source: str) -> None:
     for sheet, bottom in bottoms.items():
         right = max(columns[sheet]) + 1
         blank += bottom * right - rows[sheet] * len(columns[sheet])
-        corner = f"{_letters(right)}{bottom}"
+        corner = Column(right - 1, "").letter + str(bottom)
         fix = f"A sheet reaches to {corner}: delete the rows and columns beyond the table."
         check_limit(source, blank, "cells in blank rows and columns", fix)
         check_shape(source, bottom, right)
-
-
-def _letters(column: int) -> str:
-    return _letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column > 0 else ""
 
 
 def _zipped(content: bytes, source: str, blocks: dict[str, list[Block]]) -> Iterator[Filled]:

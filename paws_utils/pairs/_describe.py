@@ -1,7 +1,6 @@
 """What a split holds: its counts, its oddities, how alike its sentences look, and its pairs."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,12 +71,19 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
     }
     found = {name: pairs["id"][mark] for name, mark in marks.items()}
     unchecked = {}
-    for name, other in _other_splits(split, data_dir):
-        oddity = f"shares a sentence with {name}"
-        if isinstance(other, Split):
-            found[oddity] = pairs["id"][shares_sentence(split, other, data_dir)]
+    for part in ("train", "dev", "test"):
+        if part == split.split or part not in SPLITS.get(split.dataset, ()):
+            continue
+        oddity = f"shares a sentence with {split.dataset}/{part}"
+        if not find_files(split.dataset, part, data_dir):
+            unchecked[oddity] = "not checked: it is not in data_dir"
+            continue
+        try:
+            other = read_split(split.dataset, part, data_dir, None)
+        except InputError as error:
+            unchecked[oddity] = f"not checked: {error}"
         else:
-            unchecked[oddity] = other
+            found[oddity] = pairs["id"][shares_sentence(split, other, data_dir)]
     rows = [(name, len(ids), len(ids) / len(pairs), some(ids)) for name, ids in found.items()]
     counts = pd.DataFrame(
         [*rows, *((name, None, None, why) for name, why in unchecked.items())],
@@ -87,28 +93,13 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
     return counts.astype({"pairs": "Int64"}), listing
 
 
-def _other_splits(split: Split, data_dir: str | Path) -> Iterator[tuple[str, Split | str]]:
-    """Give each other split of the dataset, or the reason why it cannot be compared."""
-    for part in ("train", "dev", "test"):
-        if part == split.split or part not in SPLITS.get(split.dataset, ()):
-            continue
-        other: Split | str = "not checked: it is not in data_dir"
-        if find_files(split.dataset, part, data_dir):
-            try:
-                other = read_split(split.dataset, part, data_dir, None)
-            except InputError as error:
-                other = f"not checked: {error}"
-        yield f"{split.dataset}/{part}", other
-
-
 def export_pairs(split: Split) -> str:
     """Write the pairs as JSON Lines, without labels, under ids that name the split.
 
     JSON keeps the text exact, whereas a CSV that is safe in a spreadsheet has to alter some cells.
     """
     pairs = split.pairs[["id", *SENTENCES]].assign(id=split.id_prefix + split.pairs["id"])
-    rows = pairs.itertuples(index=False)
-    return "".join(json.dumps(dict(zip(pairs.columns, row, strict=True))) + "\n" for row in rows)
+    return "".join(json.dumps(record) + "\n" for record in pairs.to_dict("records"))
 
 
 _TYPES = {"overlap": float, "inversion": float, "length": float, "same_words": bool}

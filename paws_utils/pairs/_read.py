@@ -169,7 +169,11 @@ def _checked_pairs(
     """Return the pairs that can be used, and the id of every row."""
     frame = table.frame
     _check_sentences(table, roles)
-    ids = tables.id_keys(frame[roles["id"]]) if "id" in roles else _numbered(frame.index)
+    if "id" in roles:
+        ids = tables.id_keys(frame[roles["id"]])
+    else:
+        note("The pairs have no ids, so they are numbered from 1 in the order given.")
+        ids = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
     pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
     if cut is None:
         pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
@@ -199,11 +203,6 @@ def _checked_pairs(
         if found := some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
             warn(f"{MARKED} {found}.")
     return pairs.reset_index(drop=True), ids
-
-
-def _numbered(rows: "pd.Index[int]") -> "pd.Series[str]":
-    note("The pairs have no ids, so they are numbered from 1 in the order given.")
-    return pd.Series(range(1, len(rows) + 1), rows).astype("str")
 
 
 def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
