@@ -194,6 +194,13 @@ def test_the_archive_serves_as_the_folder_does_until_it_is_cut_short(toy):
         rebuild(toy, archive)
 
 
+def test_an_empty_file_in_the_archive_is_named(toy):
+    (toy / "index" / "train.tsv").touch()
+    archive = shutil.make_archive(toy / "paws_qqp", "gztar", toy / "index")
+    with pytest.raises(InputError, match=r"train\.tsv in .*paws_qqp\.tar\.gz is empty"):
+        rebuild(toy, archive)
+
+
 def test_an_index_unpacked_into_data_dir_is_not_overwritten(toy):
     shutil.copytree(toy / "index", toy / "data" / "paws_qqp")
     with pytest.raises(InputError, match="would overwrite it"):

@@ -235,6 +235,8 @@ def _archive_tables(path: Path) -> dict[str, Table]:
                 if split and member.isfile() and (stream := archive.extractfile(member)):
                     name = f"{member.name} in {source}"
                     sheet = read_content(stream.read(), name)[0]
+                    if sheet.cells.empty:
+                        raise InputError(f"{name} is empty. {_GET_INDEX}")
                     tables[split] = to_table(sheet, _INDEX_CELLS)
     except (tarfile.TarError, OSError, EOFError, zlib.error):
         raise InputError(f"{source} is not a whole, readable tar archive. {_GET_INDEX}") from None
