@@ -87,7 +87,7 @@ def test_what_cannot_be_measured_is_refused(rule, labels, scores):
 def test_resampled_measures_equal_scikit_learn_on_the_repeated_rows(rows, group_size):
     labels, scores = map(np.array, zip(*rows, strict=True))
     units = resampling_units(len(rows), np.arange(len(rows)) // group_size)
-    draws = resample_measures(labels, [scores], units, resamples=4, seed=1)[:, 0]
+    draws = resample_measures(labels, [(scores, 0.5)], units, resamples=4, seed=1)[:, 0]
     for weights, draw in zip(
         bootstrap(lambda w: w, units, resamples=4, seed=1), draws, strict=True
     ):

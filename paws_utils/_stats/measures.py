@@ -42,19 +42,13 @@ _BLOCK_CELLS = 48_000
 
 
 def resample_measures(
-    labels: Ints,
-    models: Sequence[Floats],
-    units: Units,
-    *,
-    resamples: int,
-    seed: int,
-    cuts: Sequence[float] = (),
+    labels: Ints, models: Sequence[tuple[Floats, float]], units: Units, *, resamples: int, seed: int
 ) -> Floats:
-    """Return MEASURES by resample, model and measure. All models see the same resamples."""
-    statistics = [
-        weighted_measures(labels, scores, units, cut)
-        for scores, cut in zip(models, cuts or [THRESHOLD] * len(models), strict=True)
-    ]
+    """Return MEASURES by resample, model and measure, from each model's scores and cut.
+
+    All models see the same resamples.
+    """
+    statistics = [weighted_measures(labels, scores, units, cut) for scores, cut in models]
 
     def statistic(weights: Floats) -> Floats:
         # Running sums of integers are exact, and much quicker than those of floats.

@@ -27,19 +27,8 @@ _LEGEND = (
 # The settings that go with a prompt: the length of its replies, and how they are read.
 _OF_PROMPT = {"prompt", "request", "max_tokens", "max_length", "pattern", "words"}
 _TESTED = ("accuracy", "pr_auc")
-_PAIRWISE_COLUMNS = [
-    "data",
-    "model_a",
-    "model_b",
-    *(
-        f"{name}_{part}"
-        for name in _TESTED
-        for part in ("difference", "low", "high", "p", "p_holm")
-    ),
-    "right_to_wrong",
-    "wrong_to_right",
-    "mcnemar_p",
-]
+_OF_A_TEST = ("difference", "low", "high", "p", "p_holm")
+_MCNEMAR = ("right_to_wrong", "wrong_to_right", "mcnemar_p")
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,23 +140,16 @@ def _compare_split(
                 "of one were sorted or edited: score that model again."
             )
     units, cuts = shared_units(runs), {run: run.threshold if own else THRESHOLD for run in runs}
-    labels, models = zip(*(checked(pairs["label"], r.scores["score"]) for r in runs), strict=True)
-    draws = measures.resample_measures(
-        labels[0],
-        models,
-        units,
-        resamples=resamples,
-        seed=seed,
-        cuts=list(map(cuts.__getitem__, runs)),
-    )
-    right = {run: measures.is_right(labels[0], run.scores["score"], cuts[run]) for run in runs}
+    labels = pairs["label"].to_numpy()
+    models = [(checked(labels, run.scores["score"])[1], cuts[run]) for run in runs]
+    draws = measures.resample_measures(labels, models, units, resamples=resamples, seed=seed)
+    right = {run: measures.is_right(labels, run.scores["score"], cuts[run]) for run in runs}
+    values = {run: [right[run].mean(), *point_measures(run.scores)[1:]] for run in runs}
     ranked = [
         _Entry(
             name,
             seeds,
-            values=np.array(
-                [[right[run].mean(), *point_measures(run.scores)[1:]] for run in seeds]
-            ),
+            values=np.array([values[run] for run in seeds]),
             draws=draws[:, [runs.index(run) for run in seeds]].mean(axis=1),
             right=np.mean([right[run] for run in seeds], axis=0),
             scores=np.mean([run.scores["score"] for run in seeds], axis=0),
@@ -177,7 +159,9 @@ def _compare_split(
     ranked.sort(key=lambda entry: tuple(-np.nan_to_num(entry.values.mean(axis=0))))
 
     tests = [_paired_tests(a, b, units) for a, b in itertools.combinations(ranked, 2)]
-    pairwise = pd.DataFrame(tests, columns=_PAIRWISE_COLUMNS).assign(data=title)
+    tested = [f"{name}_{part}" for name in _TESTED for part in _OF_A_TEST]
+    columns = ["data", "model_a", "model_b", *tested, *_MCNEMAR]
+    pairwise = pd.DataFrame(tests, columns=columns).assign(data=title)
     for name in _TESTED:
         pairwise[f"{name}_p_holm"] = measures.holm(pairwise[f"{name}_p"])
     against_best = pairwise[pairwise["model_a"] == ranked[0].name]

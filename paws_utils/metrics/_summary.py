@@ -93,7 +93,8 @@ def measure(
     labels, given = checked(scores["label"], scores["score"])
     values = point_measures(scores)
     units = resampling_units(len(scores), scores.get("group"))
-    draws = measures.resample_measures(labels, [given], units, resamples=resamples, seed=seed)
+    models = [(given, THRESHOLD)]
+    draws = measures.resample_measures(labels, models, units, resamples=resamples, seed=seed)
     metrics: dict[str, Any] = {
         "n": len(scores),
         "positives": int(labels.sum()),
@@ -146,21 +147,19 @@ def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     if "suite_error" in metrics:
         overall = ("Overall error at 0.5: the mean over objectives", metrics["suite_error"])
         return pd.DataFrame([overall], columns=["metric", "value"])
-    chance = metrics["positives"] / metrics["n"]
-    rows = [
-        (TITLES[name], metrics[name], *(metrics[f"{name}_ci"] or (np.nan, np.nan)))
-        for name in MEASURES
-    ]
-    rows[0] = (f"Accuracy at {THRESHOLD}", *rows[0][1:])
+
+    def row(title: str, found: dict[str, Any], name: str) -> tuple[Any, ...]:
+        return title, found[name], *(found.get(f"{name}_ci") or (np.nan, np.nan))
+
+    titles = TITLES | {"accuracy": f"Accuracy at {THRESHOLD}"}
+    rows = [row(titles[name], metrics, name) for name in MEASURES]
     if tuned := metrics.get("tuned"):
         title = f"Accuracy at {tuned['threshold']:.6g}, chosen on {tuned['chosen_on']}"
-        rows.append((title, tuned["accuracy"], *tuned["accuracy_ci"]))
-    if (point := metrics.get("operating_point", {})).get("threshold") is not None:
-        for key, title in _RATES.items():
-            ends = point[f"{key}_ci"] or (np.nan, np.nan)
-            rows.append((f"{title} at {point['threshold']:.6g}", point[key], *ends))
-    rows.append(("Majority baseline: accuracy", metrics["majority_accuracy"], np.nan, np.nan))
-    rows.append(("Chance: precision", chance, np.nan, np.nan))
+        rows.append(row(title, tuned, "accuracy"))
+    if (cut := (point := metrics.get("operating_point", {})).get("threshold")) is not None:
+        rows += [row(f"{title} at {cut:.6g}", point, name) for name, title in _RATES.items()]
+    rows.append(row("Majority baseline: accuracy", metrics, "majority_accuracy"))
+    rows.append(("Chance: precision", metrics["positives"] / metrics["n"], np.nan, np.nan))
     return pd.DataFrame(rows, columns=["metric", "value", "low", "high"])
 
 

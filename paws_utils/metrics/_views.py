@@ -52,13 +52,13 @@ def paws_published() -> pd.DataFrame:
 
 def published_results(comparison: Comparison) -> pd.DataFrame:
     """Return the published figures for this split, as rates; no rows if it has none."""
-    if comparison.title.partition("@")[0] == "paraphrasus/test":
+    if (data := comparison.title.partition("@")[0]) == "paraphrasus/test":
         table = pd.read_csv(PACKAGE / "published" / "paraphrasus_published.csv")
         table["error"] = table.pop("error_percent") / 100
-        return table.rename(columns={"model": "published_model"})
-    table = paws_published()
-    table = table[table["evaluated_on"] == comparison.title.partition("@")[0]]
-    return table.drop(columns="evaluated_on").rename(columns={"model": "published_model"})
+    else:
+        table = paws_published()
+        table = table[table.pop("evaluated_on") == data]
+    return table.rename(columns={"model": "published_model"})
 
 
 def language_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:

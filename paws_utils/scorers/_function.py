@@ -152,9 +152,12 @@ def build_function(
         raise unknown("kind of score", kind, _KINDS)
     settings = {key: v if isinstance(v, int | float) else str(v) for key, v in arguments.items()}
     revision = fingerprint(_source(function), *map(record_input, _named_files(arguments)))[:12]
-    if "seed" in inspect.signature(function).parameters.keys() - getattr(function, "keywords", ()):
+    own = inspect.signature(function).parameters
+    if "seed" in own.keys() - getattr(function, "keywords", ()):
         arguments.setdefault("seed", request.seed)
-    parser = AnswerOptions(**_take_unwanted(function, arguments, "pattern", "words")).parser()
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
+    unwanted = () if takes_any else (arguments.keys() & {"pattern", "words"}) - own.keys()
+    parser = AnswerOptions(**{name: arguments.pop(name) for name in unwanted}).parser()
     takes_table = _takes_table(function, arguments)
 
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
@@ -196,15 +199,6 @@ def _source(function: Callable[..., Any]) -> str:
         return inspect.getsource(function)
     except (OSError, TypeError):
         return ""
-
-
-def _take_unwanted(
-    function: Callable[..., Any], arguments: dict[str, Any], *names: str
-) -> dict[str, Any]:
-    """Move those of `names` out of `arguments` for which the function has no parameter."""
-    own = inspect.signature(function).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
-    return {n: arguments.pop(n) for n in names if n in arguments and not (takes_any or n in own)}
 
 
 def _takes_table(function: Callable[..., Any], arguments: dict[str, Any]) -> bool:
