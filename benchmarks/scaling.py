@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from paws_utils._tables._sheet import LIMITS
+from paws_utils._tables import LIMITS
 from timing import ROOT
 
 SMALL, SIZES = 100, (8_000, 80_000, 650_000)

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -45,6 +46,14 @@ def shared():
 @pytest.fixture(scope="session")
 def data_dir(shared):
     return shared / "data"
+
+
+@pytest.fixture(scope="session")
+def hf():
+    require(find_spec("torch") and find_spec("sentence_transformers"), "needs the models extra")
+    import transformers
+
+    return transformers
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from paws_utils._core.files import csv_text, json_text, write_files
 from paws_utils.metrics import Run, measure, run_record
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
@@ -26,9 +25,3 @@ def noisy(noise, seed=0, data=None):
     labels = (data or load_pairs("sample")).pairs["label"].to_numpy()
     logits = 2 * labels - 1 + noise * np.random.default_rng(seed).normal(size=len(labels))
     return 1 / (1 + np.exp(-logits))
-
-
-def store(run, folder):
-    files = {"scores.csv": csv_text(run.scores), "metrics.json": json_text(run.metrics)}
-    write_files({folder / name: text for name, text in files.items()})
-    return folder

@@ -1,7 +1,6 @@
 """`import paws_utils as paws`: a first hour's work, with DataFrames in place of files."""
 
 import doctest
-import importlib
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ from sklearn.metrics import accuracy_score, average_precision_score
 import paws_utils as paws
 from paws_utils import InputError
 from paws_utils.indices import load_gold
-from paws_utils.metrics import load_runs
+from paws_utils.metrics import breakdown, load_runs, measure, paper_names
 from paws_utils.ratings import adjudicate, gold_table
 
 
@@ -156,13 +155,15 @@ def test_results_show_as_small_tables():
         assert bundle["text/plain"].count("\n") < 16
 
 
-@pytest.mark.parametrize("name", sorted(set(paws.__all__) - {"__version__"}))
-def test_the_examples_in_the_docstrings_run(name):
-    item = getattr(paws, name)
-    names = vars(importlib.import_module(item.__module__)) | {"pd": pd}
-    (test,) = doctest.DocTestFinder(recurse=False).find(item, name, globs=names)
-    assert doctest.DocTestRunner().run(test).failed == 0
-    assert test.examples or name.endswith("Error") or name == "load_run"
+NO_EXAMPLE = ("InputError", "MissingDataError", "__version__", "load_run")
+EXEMPLIFIED = [getattr(paws, name) for name in paws.__all__ if name not in NO_EXAMPLE]
+
+
+@pytest.mark.parametrize("item", [*EXEMPLIFIED, measure, breakdown, paper_names])
+def test_the_examples_in_the_docstrings_run(item):
+    (test,) = doctest.DocTestFinder(recurse=False).find(item, extraglobs={"pd": pd})
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted > failed == 0
 
 
 def test_an_argument_that_would_be_ignored_or_misused_is_refused():

@@ -1,4 +1,3 @@
-import doctest
 import json
 import shutil
 import subprocess
@@ -20,7 +19,6 @@ from paws_utils.metrics import (
     leaderboard_view,
     load_run,
     load_runs,
-    measure,
     pairwise_view,
     published_results,
     to_latex,
@@ -28,9 +26,8 @@ from paws_utils.metrics import (
     tuned_accuracy,
 )
 from paws_utils.pairs import load_pairs
-from paws_utils.ratings import measure_agreement
 from paws_utils.scorers import load_scorer, score_pairs
-from run_support import make_run, noisy, store
+from run_support import make_run, noisy
 from support import ROOT, require, run_notebook
 
 HOSTILE = [
@@ -161,9 +158,8 @@ def test_a_stored_run_reads_back_exactly(tmp_path):
     data = load_pairs("sample")
     data.pairs.loc[:3, "id"] = ["007", "=A1", "1.10", "NA"]
     run = make_run(np.r_[np.nan, 1e-300, 0.1 + 0.2, noisy(1)[3:]], data=data)
-    pd.testing.assert_frame_equal(
-        load_run(store(run, tmp_path)).scores, run.scores, check_exact=True
-    )
+    run.save(tmp_path)
+    pd.testing.assert_frame_equal(load_run(tmp_path).scores, run.scores, check_exact=True)
 
 
 def test_a_run_of_format_version_1_opens():
@@ -184,7 +180,7 @@ def test_a_run_of_format_version_1_opens():
 )
 def test_an_unsound_run_is_left_out_by_name(tmp_path, file, change, reason):
     for name in ("good", "bad"):
-        store(make_run("bow"), tmp_path / name)
+        make_run("bow").save(tmp_path / name)
     path = tmp_path / "bad" / file
     path.touch()
     path.write_text(change(path.read_text()))
@@ -196,7 +192,7 @@ def test_an_unsound_run_is_left_out_by_name(tmp_path, file, change, reason):
 
 def test_runs_that_a_study_no_longer_has_are_left_out(tmp_path):
     for name in ("kept", "dropped"):
-        store(make_run("bow", name=name), tmp_path / name)
+        make_run("bow", name=name).save(tmp_path / name)
     (tmp_path / "step.json").write_text(json.dumps({"runs": ["kept"]}))
     found, (left_out,) = load_runs(tmp_path)
     assert [run.metrics["name"] for run in found] == ["kept"]
@@ -268,10 +264,3 @@ def test_compare_says_what_it_takes():
     for given, found in [*wrong, ({"a": run}, "dict"), (run.scores, "DataFrame"), (None, "None")]:
         with pytest.raises(InputError, match=f"takes a list of runs.* of type {found}"):
             compare(given)
-
-
-@pytest.mark.parametrize("function", [measure, compare, measure_agreement])
-def test_the_example_in_a_docstring_is_true(function):
-    (example,) = doctest.DocTestFinder().find(function)
-    assert example.examples
-    assert doctest.DocTestRunner().run(example).failed == 0

@@ -2,7 +2,6 @@
 
 import json
 from datetime import datetime
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from paws_utils.finetune import fine_tune, save_model
 from paws_utils.pairs import Split, load_pairs
 from paws_utils.scorers import _cache, load_scorer
 from paws_utils.scorers._prompt import PROMPT
-from support import require
 
 pytestmark = pytest.mark.slow
 EXACT = {"precision": "float32", "device": "cpu"}
@@ -56,14 +54,6 @@ ODD = {
     "neither eos nor pad": ("gpt2", {"pad_token_id": None}, {"pad_token": None, "eos_token": None}),
 }
 CASES = {kind: (kind, {}, {}) for kind in CLASSIFIERS.split()} | ODD
-
-
-@pytest.fixture(scope="module")
-def hf():
-    require(find_spec("torch") and find_spec("sentence_transformers"), "needs the models extra")
-    import transformers
-
-    return transformers
 
 
 @pytest.fixture

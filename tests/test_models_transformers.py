@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -27,14 +26,6 @@ CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SEQ2SEQ = "google/flan-t5-small"
 EXACT = {"precision": "float32", "device": "cpu"}
 slow = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def hf():
-    require(find_spec("torch") and find_spec("sentence_transformers"), "needs the models extra")
-    import transformers
-
-    return transformers
 
 
 @pytest.fixture(scope="module")

@@ -101,18 +101,6 @@ def test_a_mistake_is_named(data, model, options, message):
         scored(model, data, options=options)
 
 
-def test_a_module_in_the_workspace_is_found_and_an_edit_takes_effect(data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    results = []
-    for value in (0.25, 0.875):
-        (tmp_path / "own_model.py").write_text(f"def score(a, b):\n    return {value}\n")
-        results.append(scored("python:own_model.score", data))
-    del sys.modules["own_model"]
-    assert [values[0] for values, _ in results] == [0.25, 0.875]
-    assert results[0][1].revision != results[1][1].revision
-
-
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     """A folder for the user's own modules, which Python forgets afterwards."""
@@ -122,6 +110,15 @@ def workspace(tmp_path, monkeypatch):
     yield tmp_path
     for name in [name for name in sys.modules if name.startswith("own_")]:
         del sys.modules[name]
+
+
+def test_a_module_in_the_workspace_is_found_and_an_edit_takes_effect(data, workspace):
+    results = []
+    for value in (0.25, 0.875):
+        (workspace / "own_model.py").write_text(f"def score(a, b):\n    return {value}\n")
+        results.append(scored("python:own_model.score", data))
+    assert [values[0] for values, _ in results] == [0.25, 0.875]
+    assert results[0][1].revision != results[1][1].revision
 
 
 @pytest.mark.parametrize(

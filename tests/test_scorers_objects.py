@@ -1,6 +1,5 @@
 """Models given as Python objects, and pairs without labels."""
 
-import doctest
 import subprocess
 import sys
 from dataclasses import replace
@@ -253,10 +252,3 @@ joblib.dump([score_pairs(scorer, pairs)["score"].tolist() for scorer in scorers]
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert joblib.load(tmp_path / "scores") == [one.predict(data.pairs).tolist() for one in scorers]
     assert len(many) > 1000
-
-
-@pytest.mark.parametrize("function", [load_scorer, score_pairs])
-def test_the_docstring_example_runs(function):
-    (example,) = doctest.DocTestFinder().find(function, globs=dict(function.__globals__))
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted > failed == 0
