@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 
 import paws_utils as paws
 from paws_utils._stats.thresholds import _running_precision, precise_threshold
-from paws_utils.metrics import breakdown, metric_table
+from paws_utils.metrics import breakdown, hard_pairs, metric_table, plot_leaderboard
 from run_support import noisy
 from support import run_notebook
 
@@ -128,6 +128,15 @@ def test_a_leaderboard_can_use_each_runs_own_cut(data_dir, tmp_path):
     assert board["accuracy_low"]["bow"] < 0.631 < board["accuracy_high"]["bow"]
     assert breakdown(own, **FEW)[0]["value"].tolist() == pytest.approx(board["accuracy"].tolist())
     assert "own cut" in own._repr_mimebundle_()["text/html"]
+
+
+def test_shared_errors_and_the_leaderboards_axis_follow_each_runs_own_cut():
+    high = 0.7 + 0.2 * paws.load_pairs("sample").pairs["label"].to_numpy()
+    runs = [paws.evaluate(high, name=name, threshold=0.8, **FEW) for name in "ab"]
+    for own, errors, axis in ((False, (high < 0.8).sum(), "at 0.5"), (True, 0, "own cut")):
+        (comparison,) = paws.compare(runs, own_threshold=own, **FEW)
+        assert len(hard_pairs(comparison)[0]) == errors
+        assert axis in plot_leaderboard(comparison.leaderboard).axes[0].get_xlabel()
 
 
 @pytest.mark.slow

@@ -113,7 +113,8 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
         (best, RED, "D", "best accuracy, or not significantly worse"),
         (~best, BLUE, "o", "significantly worse"),
     )
-    titles = {"accuracy": f"Accuracy at {THRESHOLD}", "pr_auc": "PR-AUC"}
+    cut = "each run's own cut" if "threshold" in leaderboard else THRESHOLD
+    titles = {"accuracy": f"Accuracy at {cut}", "pr_auc": "PR-AUC"}
     for axes, (name, label) in zip(panels, titles.items(), strict=True):
         axes.hlines(rows, leaderboard[f"{name}_low"], leaderboard[f"{name}_high"], color=GREY)
         for chosen, colour, marker, meaning in marks:

@@ -93,7 +93,8 @@ def hard_pairs(
         nothing = pd.DataFrame(columns=["id", "label", "mean_score"])
         return nothing, "Shared errors need at least two runs."
     pairs = runs[0].scores[["id", "label"]]
-    wrong = ~np.any([is_right(pairs["label"], run.scores["score"]) for run in runs], axis=0)
+    right = [is_right(pairs["label"], run.scores["score"], comparison._cut(run)) for run in runs]
+    wrong = ~np.any(right, axis=0)
     pairs = pairs.assign(
         mean_score=pd.concat([r.scores["score"] for r in runs], axis=1).mean(axis=1)
     )
