@@ -73,6 +73,7 @@ def test_areas_are_undefined_for_hard_labels_and_for_one_class(comparison):
         ({"metric": "auc"}, "Unknown metric"),
         ({"baseline": "god"}, "Did you mean 'good'"),
         ({"by": BY.head()}, "a row for each"),
+        ({"by": BY.rename(columns={"half": "model_a"})}, "its own column 'model_a'"),
         ({"by": pd.DataFrame({"id": range(120)})}, "too many"),
     ],
 )

@@ -20,6 +20,7 @@ _METRICS = TITLES | {"f1": "F1", "roc_auc": "ROC-AUC"}
 _MOST_PARTS = 100
 _MEAN = "mean"
 _TESTS = ("model_a", "model_b", "difference", "low", "high", "p")
+_OWN_COLUMNS = {*_TESTS, "p_holm", "model", "metric", "n", "value", "sd", "by_seed"}
 # From how often each group was drawn, by resample, to the metric in each resample.
 _Statistic = Callable[[Floats], Floats]
 
@@ -44,7 +45,7 @@ def breakdown(
     >>> (comparison,) = compare([evaluate("majority", "sample")])
     >>> table, tests = breakdown(comparison, by=comparison.runs["majority"][0].scores[["label"]])
     >>> table.set_index("label")["value"].to_dict()
-    {'0': 1.0, '1': 0.0, 'mean': 0.5}
+    {'1': 0.0, '0': 1.0, 'mean': 0.5}
     """
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     if not (chosen := {name_key(name): name for name in _METRICS}.get(name_key(metric))):
@@ -107,17 +108,7 @@ def _parts(by: pd.DataFrame | None, pairs: int) -> tuple[pd.DataFrame, list[Bool
         return pd.DataFrame({"n": [pairs]}), [np.ones(pairs, dtype=bool)], np.ones((1, 1))
     if not isinstance(by, pd.DataFrame) or len(by) != pairs or by.empty:
         raise InputError(f"by must be a DataFrame with a row for each of the {pairs:,} pairs.")
-    if taken := set(map(str, by)) & {
-        "model",
-        "metric",
-        "n",
-        "value",
-        "sd",
-        "low",
-        "high",
-        "difference",
-        "p",
-    }:
+    if taken := set(map(str, by)) & _OWN_COLUMNS:
         raise InputError(f"The result has its own column {min(taken)!r}. Rename that one in by.")
     cells = by.astype("str").fillna("").apply(lambda column: column.str.strip())
     cells = cells.replace({"^$": "(blank)", f"(?i)^({_MEAN})$": r"'\1'"}, regex=True)
