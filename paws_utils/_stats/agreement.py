@@ -2,7 +2,8 @@
 
 Each is made from sums that are kept apart for each resampled unit, so that a resample costs one
 matrix product. Ratings come as three arrays of equal length, all counting from 0: the item, the
-rater, and the position on the scale.
+rater, and the position on the scale. A position between two points counts exactly in the
+coefficients that rest on sums of squares, and as the nearest point in the others.
 """
 
 from collections.abc import Mapping
@@ -58,7 +59,7 @@ def paired_ratings(items: Ints, raters: Ints) -> tuple[Ints, Ints]:
 def tally(
     items: Ints,
     raters: Ints,
-    positions: Ints,
+    positions: Floats,
     *,
     size: int,
     gaps: Mapping[str, Floats],
@@ -78,17 +79,21 @@ def tally(
     # For each rating: how many its item has, and their sum.
     many = np.bincount(items)[items]
     item_sum = np.bincount(items, positions)[items]
-    add("shares", items, 1 / many, (positions, size))
+    nearest = np.round(positions).astype(np.int64)
+    add("shares", items, 1 / many, (nearest, size))
 
     first, second = paired_ratings(items, raters)
-    item, left, right, among = items[first], positions[first], positions[second], many[first]
+    item, left, right, among = items[first], nearest[first], nearest[second], many[first]
     codes, pair = np.unique(raters[first] * rater_count + raters[second], return_inverse=True)
     by_pair = (pair, len(codes))
     add("shared", item, 1, by_pair)
-    add("disputed", item, left != right)
+    x, y = positions[first], positions[second]
+    add("disputed", item, x != y)
     add("left", item, 1, by_pair, (left, size))
     add("right", item, 1, by_pair, (right, size))
-    add("products", item, left * right, by_pair)
+    for name, amounts in {"x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}.items():
+        add(name, item, amounts, by_pair)
+    add("squared_gaps", item, (x - y) ** 2 / (among - 1))
     for name, matrix in gaps.items():
         add(f"gap_{name}", item, matrix[left, right], by_pair)
     # Krippendorff gives each rating the same weight; Fleiss and Gwet give it to each item.
@@ -143,6 +148,11 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > _NOISE, below, np.nan)
 
 
+def _less(total: Floats, part: Floats) -> Floats:
+    """Subtract one sum of squares from another, and leave no rounding noise where they cancel."""
+    return np.where(total - part > 1e-12 * total, total - part, 0)
+
+
 def _pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return Cohen's kappas, the shares of agreement and Pearson's r for each pair of raters."""
     left, right = totals["left"], totals["right"]
@@ -153,13 +163,10 @@ def _pair_coefficients(totals: Totals, gaps: Mapping[str, Floats]) -> dict[str, 
         if name not in _SHARES:
             expected = _ratio(np.einsum("rpk,rpk->rp", left @ matrix, right), shared)
         results[name] = 1 - _ratio(totals[f"gap_{name}"], expected)
-    points = np.arange(left.shape[-1])
-    sums = left @ points, right @ points
-    spreads = [
-        shared * (side @ points**2) - total**2
-        for side, total in zip((left, right), sums, strict=True)
-    ]
-    covariance = shared * totals["products"] - sums[0] * sums[1]
+    x, y = totals["x"], totals["y"]
+    spreads = _less(shared * totals["xx"], x**2), _less(shared * totals["yy"], y**2)
+    covariance = shared * totals["xy"] - x * y
+    results["kappa_quadratic"] = _ratio(2 * covariance, spreads[0] + spreads[1] + (x - y) ** 2)
     results["pearson_r"] = _ratio(covariance, np.sqrt(spreads[0] * spreads[1]))
     return results
 
@@ -198,13 +205,15 @@ def _alphas(totals: Totals, points: Floats) -> dict[str, Floats]:
     distances = {
         "alpha_nominal": np.sign(steps),
         "alpha_ordinal": (ranks[:, :, None] - ranks[:, None, :]) ** 2,
-        "alpha_interval": steps**2,
         "alpha_ratio": ratios**2 if points[0] >= 0 else steps * np.nan,
     }
-    return {
+    alphas = {
         name: 1 - _ratio((coincidences * far).sum(axis=(1, 2)), (expected * far).sum(axis=(1, 2)))
         for name, far in distances.items()
     }
+    _, ratings, between, within = _sums_of_squares(totals, "any")
+    seen = totals["squared_gaps"][:, 0] * (ratings - 1)
+    return alphas | {"alpha_interval": 1 - _ratio(seen, ratings * (between + within))}
 
 
 def _sums_of_squares(totals: Totals, design: str) -> tuple[Floats, Floats, Floats, Floats]:
@@ -212,8 +221,8 @@ def _sums_of_squares(totals: Totals, design: str) -> tuple[Floats, Floats, Float
     ratings = totals[f"{design}_counts"].sum(axis=1)
     between = totals[f"{design}_between"][:, 0]
     level = _ratio(totals[f"{design}_sums"].sum(axis=1) ** 2, ratings)
-    within = totals[f"{design}_squares"][:, 0] - between
-    return totals[f"{design}_items"][:, 0], ratings, between - level, within
+    within = _less(totals[f"{design}_squares"][:, 0], between)
+    return totals[f"{design}_items"][:, 0], ratings, _less(between, level), within
 
 
 def _one_way_iccs(totals: Totals) -> dict[str, Floats]:

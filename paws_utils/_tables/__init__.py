@@ -13,6 +13,7 @@ from paws_utils._tables._cells import (
     read_words,
     runs_backwards,
     translate,
+    word_key,
 )
 from paws_utils._tables._columns import (
     Column,

@@ -75,7 +75,7 @@ def runs_backwards(name: str) -> bool:
 def read_words(words: Any) -> dict[str, str]:
     """Check the setting `words`, which says what number each word in a column stands for."""
     mapping = words if isinstance(words, Mapping) else {"": words} if words else {}
-    numbers = {_word_key(as_text(word)): as_text(number) for word, number in mapping.items()}
+    numbers = {word_key(as_text(word)): as_text(number) for word, number in mapping.items()}
     if "" in numbers or not all(re.fullmatch(f"(?:{NUMBER})?", n) for n in numbers.values()):
         raise InputError(
             "words must map each word to a number, or to null for no answer, as in "
@@ -84,8 +84,9 @@ def read_words(words: Any) -> dict[str, str]:
     return numbers
 
 
-def _word_key(text: str) -> str:
-    return " ".join(id_key(text).casefold().split())
+def word_key(text: str) -> str:
+    """Return what all spellings of a word in a cell share, whatever their case and spaces."""
+    return " ".join(id_key(unicodedata.normalize("NFKC", text)).casefold().split())
 
 
 def translate(cells: "pd.Series[str]", words: Mapping[str, str]) -> "pd.Series[str]":
@@ -93,7 +94,7 @@ def translate(cells: "pd.Series[str]", words: Mapping[str, str]) -> "pd.Series[s
 
     def number(text: str) -> str:
         point = _WORDED_POINT.fullmatch(text.strip())
-        return words.get(_word_key(text), point[1] or point[2] if point else text)
+        return words.get(word_key(text), point[1] or point[2] if point else text)
 
     return cells.map({text: number(text) for text in cells.unique()}).astype("str")
 

@@ -14,7 +14,8 @@ from paws_utils.ratings._plots import (
     plot_kappas,
     plot_rater_kappas,
 )
-from paws_utils.ratings._rubric import Dimension, Ratings, Rubric, load_rubric
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Dimension, Rubric, load_rubric
 from paws_utils.ratings._sheets import load_ratings
 from paws_utils.ratings._views import (
     correlation_table,
@@ -30,7 +31,7 @@ from paws_utils.ratings._views import (
 __all__ = [name for name in dir() if not name.startswith("_")]
 
 # For the kit's other packages only.
-from paws_utils.ratings._rubric import ITEM_FACTS
+from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._sheets import SAMPLE_NAME
 from paws_utils.ratings._sheets.headers import (
     RATING_ROLES,

@@ -1,4 +1,4 @@
-"""The paper's rules for a gold value, and the queue in which people decide the rest."""
+"""A gold standard from the rules and people's decisions, and the queue in which they decide."""
 
 import io
 import re
@@ -13,20 +13,19 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.notes import remarks, warn
+from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils._tables import Source, parse_numbers, read_table
+from paws_utils._tables import Source, id_key, id_keys, read_table
 from paws_utils.ratings._decisions import UNWRITABLE, collect_decisions, warn_of_copies
-from paws_utils.ratings._rubric import Ratings
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Rubric, read_values, written
+from paws_utils.ratings._rules import DISPUTES, RULES, SINGLE, apply_rules
 
 QUEUE = "queue.xlsx"
 # Every decision that a run has accepted, since people can save over the queue.
 ACCEPTED = "accepted_decisions.csv"
 LOGGED = ["item", "dimension", "ratings", "value", "note"]
-SINGLE, MEAN = "single rating", "mean"
-ONE_RATER, TWO_RATERS, RE_EXAMINE = "one rater decides", "two raters decide", "re-examine"
-_DISPUTES = (ONE_RATER, TWO_RATERS, RE_EXAMINE)
 FORMAT_VERSION = 1
 _EARLIER = "earlier_queues"
 _WIDTHS = {
@@ -46,7 +45,7 @@ _GUIDE = (
     "Fill in the yellow decision column of the sheet named queue, from lowest to highest.",
     "one rater decides: one person chooses a rating within the earlier ones.",
     "two raters decide: two people agree on a rating, anywhere on the scale.",
-    "re-examine: look at the item again, and choose one of the two values.",
+    "re-examine: look at the item again, and choose any rating. Write a category by its name.",
     "You may sort, filter, add notes and leave rows for later. Leave item, dimension and ratings "
     "as they are: they tie a decision to its cell.",
 )
@@ -65,55 +64,17 @@ class Adjudication:
     ratings: Ratings
     notes: list[str]
     warnings: list[str]
-    # The queue whose decisions were read, its fingerprint then, and whether it holds them all.
+    # The queue whose decisions were read, its fingerprint then, and whether it holds them all,
+    # which is None under a rule that needs no queue.
     _queue: Path | None = field(repr=False)
     _queue_as_read: str = field(repr=False)
-    _queue_is_current: bool = field(repr=False)
+    _queue_is_current: bool | None = field(repr=False)
     _copied: "pd.Series[str]" = field(repr=False)
 
     @property
     def disputed(self) -> pd.DataFrame:
         """The cells that people have to decide, whether or not they have."""
         return self.record[self.record["status"] != "settled"]
-
-
-def apply_rules(ratings: Ratings) -> pd.DataFrame:
-    """Return one row a cell, in the order of the items and then of the rubric."""
-    table, scales = ratings.table, ratings.rubric.dimensions
-    table = table.assign(
-        row=ratings.coded["item"],
-        column=table["dimension"].map({scale.name: at for at, scale in enumerate(scales)}),
-        text=table["rater"]
-        + table["value"].map({v: f": {v:zg}; " for v in table["value"].unique()}),
-    ).sort_values(["row", "column", "rater"])
-    grouped = table.groupby(["item", "dimension"], sort=False)
-    cells = grouped["value"].agg(["size", "min", "max", "mean"])
-    scale = (
-        pd.DataFrame(
-            [(each.min, each.max, each.review_gap, len(each.points)) for each in scales],
-            columns=["min", "max", "review_gap", "points"],
-        )
-        .iloc[grouped["column"].first()]
-        .set_axis(cells.index)
-    )
-    gap = (cells["max"] - cells["min"]).round(9)
-    beyond = (gap - scale["review_gap"]).round(9)
-    rule = np.select(
-        [cells["size"] == 1, beyond < 0, scale["points"] == 2, beyond == 0],
-        [SINGLE, MEAN, RE_EXAMINE, ONE_RATER],
-        TWO_RATERS,
-    )
-    disputed = np.isin(rule, _DISPUTES)
-    return pd.DataFrame(
-        {
-            "ratings": grouped["text"].sum().str.removesuffix("; "),
-            "gap": gap,
-            "mean": cells["mean"],
-            "rule": rule,
-            "lowest": cells["min"].where(rule == ONE_RATER, scale["min"]).where(disputed),
-            "highest": cells["max"].where(rule == ONE_RATER, scale["max"]).where(disputed),
-        }
-    ).reset_index()
 
 
 def with_texts(cells: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
@@ -123,32 +84,49 @@ def with_texts(cells: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
 
 
 def adjudicate(
-    ratings: Ratings, *, decisions: Source | Sequence[Source] = "", output_dir: str | Path = ""
+    ratings: Ratings,
+    *,
+    decisions: Source | Sequence[Source] = "",
+    output_dir: str | Path = "",
+    rule: str = "paper",
+    standardise: bool | str = False,
 ) -> Adjudication:
     """Settle what the rules settle, and take people's decisions for the rest.
 
-    Decisions come from the file or files `decisions`, and from the queue in `output_dir` if it has
-    any. One that cannot be used is an InputError. This writes nothing; `save_queue` does.
+    `rule` is paper, mean, median or majority, and `standardise` first gives each rater the same
+    mean and spread. Decisions come from the files `decisions`, and from the queue in `output_dir`.
+    One that cannot be used is an InputError. This writes nothing; `save_queue` does.
     """
-    cells = apply_rules(ratings)
+    rule = str(rule or "paper").strip().lower()
     queue = resolve(output_dir) / QUEUE if output_dir else None
     as_read = fingerprint(queue)
     files = [
         d if isinstance(d, pd.DataFrame) else resolve(d) for d in as_list(decisions, "decisions")
     ]
     with remarks() as said:
-        found = collect_decisions(with_texts(cells, ratings), ratings.rubric, files, queue)
+        cells = apply_rules(ratings, rule, as_flag(standardise, "standardise"))
+        disputed = cells["rule"].isin(DISPUTES)
+        # Trying a rule that needs no people must leave their work under another one alone.
+        if needless := rule != "paper" and not disputed.any():
+            if files or (queue and queue.exists()):
+                note(f"The rule {rule} takes no decisions, so no queue was read or changed.")
+            files = []
+        read = None if needless else queue
+        found = collect_decisions(with_texts(cells, ratings), ratings.rubric, files, read)
         taken = found.table.reindex(cells.index)
-        disputed, decided = cells["rule"].isin(_DISPUTES), taken["decision"].notna()
-        record = cells.assign(
+        decided, values = (
+            taken["decision"].notna(),
+            taken["decision"].where(disputed, cells["value"]),
+        )
+        record = cells.drop(columns="value").assign(
             status=np.select([decided, disputed], ["decided", "undecided"], "settled"),
-            value=taken["decision"].where(disputed, cells["mean"]),
+            value=written(values, cells["dimension"], ratings.rubric),
             decided_in=taken["place"].fillna(""),
             note=taken["note"].fillna(""),
         )
-        if queue:
-            warn_of_copies(queue, files)
-            _warn_of_lost_decisions(record, queue.parent)
+        if read:
+            warn_of_copies(read, files)
+            _warn_of_lost_decisions(record.assign(value=values), read.parent, ratings.rubric)
     waiting = int((disputed & ~decided).sum())
     summary = (
         f"Of {count(len(cells), 'cell')}, the rules settle {(~disputed).sum():,} and leave "
@@ -157,7 +135,14 @@ def adjudicate(
     copied = taken["copied"].fillna("")
     notes = [summary, *said.notes]
     return Adjudication(
-        record, ratings, notes, said.warnings, queue, as_read, found.is_current, copied
+        record,
+        ratings,
+        notes,
+        said.warnings,
+        queue,
+        as_read,
+        None if needless else found.is_current,
+        copied,
     )
 
 
@@ -165,25 +150,25 @@ def accepted_decisions(folder: Path) -> pd.DataFrame:
     """Read the log, oldest first. A folder of the first release has only its gold_record.csv."""
     path = next(filter(Path.exists, (folder / ACCEPTED, folder / "gold_record.csv")), None)
     if path is None:
-        return pd.DataFrame(columns=LOGGED)
+        return pd.DataFrame(columns=LOGGED, dtype="str")
     with remarks():
         log = read_table(path, expected=LOGGED).frame
     log = log[log["status"] == "decided"] if "status" in log else log
-    log = log.reindex(columns=LOGGED, fill_value="")
-    return log.assign(value=parse_numbers(log["value"]))
+    return log.reindex(columns=LOGGED, fill_value="")
 
 
-def _warn_of_lost_decisions(record: pd.DataFrame, folder: Path) -> None:
+def _warn_of_lost_decisions(record: pd.DataFrame, folder: Path, rubric: Rubric) -> None:
     cell = ["item", "dimension", "ratings"]
     before = accepted_decisions(folder).drop_duplicates(cell, keep="last")
     both = record.merge(before, on=cell, suffixes=("", "_before"))
-    lost = both[(both["status"] != "settled") & (both["value"] != both["value_before"])]
+    was = read_values(both["value_before"], both["dimension"], rubric)
+    lost = both[(both["status"] != "settled") & (both["value"] != was)]
     for status, rows in lost.groupby("status"):
         listed = rows[["item", "dimension", "value_before"]].to_numpy()
         warn(
             f"{count(len(rows), 'decision')} that an earlier run accepted "
             f"{'changed' if status == 'decided' else 'went missing'}, as when someone saves over "
-            f"the queue: {some((f'item {i!r} on {d} was {v:g}' for i, d, v in listed), 10)}. "
+            f"the queue: {some((f'item {i!r} on {d} was {id_key(v)}' for i, d, v in listed), 10)}. "
             f"{ACCEPTED} keeps them all."
         )
 
@@ -191,7 +176,9 @@ def _warn_of_lost_decisions(record: pd.DataFrame, folder: Path) -> None:
 def rule_counts(adjudication: Adjudication) -> pd.DataFrame:
     """Count each dimension's cells by the rule that applies, and those still undecided."""
     record = adjudication.record
-    rules = [rule for rule in (SINGLE, MEAN, *_DISPUTES) if (record["rule"] == rule).any()]
+    rules = [
+        rule for rule in (SINGLE, "unanimous", *RULES, *DISPUTES) if (record["rule"] == rule).any()
+    ]
     counts = pd.crosstab(record["dimension"], record["rule"])[rules].rename_axis(columns=None)
     counts["undecided"] = (record["status"] == "undecided").groupby(record["dimension"]).sum()
     return counts.loc[[each.name for each in adjudication.ratings.rubric.dimensions]]
@@ -202,22 +189,26 @@ def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False
 
     DIMENSION_provisional has the raters' mean in the undecided cells only. With `fill_with_mean`
     the dimension's own column has it too, and the provisional column marks those cells.
+    Categories have no mean, and so no such column.
     """
     record, ratings = adjudication.record, adjudication.ratings
-    record = record.assign(provisional=record["mean"].where(record["status"] == "undecided"))
+    cells = record.set_index(["item", "dimension"])
+    values = cells["value"].unstack()[[each.name for each in ratings.rubric.dimensions]]
+    numbers = [each.name for each in ratings.rubric.scales]
+    values = values.astype(dict.fromkeys(numbers, float))
+    provisional = cells["mean"].where(cells["status"] == "undecided").unstack()[numbers]
     if as_flag(fill_with_mean, "fill_with_mean"):
-        record["value"] = record["value"].fillna(record["provisional"])
-    names = [each.name for each in ratings.rubric.dimensions]
-    wide = record.set_index(["item", "dimension"])[["value", "provisional"]].unstack()
-    values = pd.DataFrame(wide["value"])[names]
-    provisional = pd.DataFrame(wide["provisional"])[names].add_suffix("_provisional")
-    return ratings.items.join(values.join(provisional), on="item").rename_axis(columns=None)
+        values = values.fillna(provisional)
+    gold = values.join(provisional.add_suffix("_provisional"))
+    return ratings.items.join(gold, on="item").rename_axis(columns=None)
 
 
 def queue_table(adjudication: Adjudication) -> pd.DataFrame:
     """Return the rows of queue.xlsx: one for each disputed cell, with any decision made so far."""
     rows = with_texts(adjudication.disputed, adjudication.ratings)
     rows = rows.rename(columns={"rule": "who_decides", "value": "decision"})
+    for end in ("lowest", "highest"):
+        rows[end] = written(rows[end], rows["dimension"], adjudication.ratings.rubric)
     return rows.assign(copied=adjudication._copied[rows.index])[list(_WIDTHS)]
 
 
@@ -236,6 +227,8 @@ def save_queue(adjudication: Adjudication) -> list[str]:
             f"{shown_path(path)} has changed since its decisions were read, so it was left as it "
             "is. Run adjudicate again."
         )
+    if adjudication._queue_is_current is None:
+        return ["This rule leaves no cell to people, so it needs no queue."]
     sentences = [f"{path.name} lists {count(len(adjudication.disputed), 'disputed cell')}."]
     if not adjudication._queue_is_current:
         content = _workbook(adjudication)
@@ -250,7 +243,8 @@ def save_queue(adjudication: Adjudication) -> list[str]:
         record_input(path)
         record_input(path.with_name(f"*{path.stem}*"))
     decided = adjudication.record.loc[adjudication.record["status"] == "decided", LOGGED]
-    log = pd.concat([accepted_decisions(path.parent), decided]).drop_duplicates(keep="last")
+    log = pd.concat([accepted_decisions(path.parent), decided.astype("str")])
+    log = log.assign(value=id_keys(log["value"])).drop_duplicates(keep="last")
     if len(log):
         write_file(path.with_name(ACCEPTED), csv_text(log))
     return sentences
@@ -267,12 +261,16 @@ def _workbook(adjudication: Adjudication) -> bytes:
     sheet.title = "queue"
     rows, ratings = queue_table(adjudication), adjudication.ratings
     scales = [
-        f"{each.name}: {each.scale}"
-        + (f"; high means {each.high_means}." if each.high_means else ".")
-        for each in ratings.rubric.dimensions
+        f"{each.name}: {each.scale}. {each.guide}".strip() for each in ratings.rubric.dimensions
     ]
     origin = [f"These ratings are marked as {ratings.provenance}."] * bool(ratings.provenance)
-    lines = [*_GUIDE, *scales, *origin, f"Paws Eval queue, format_version {FORMAT_VERSION}"]
+    lines = [
+        *_GUIDE,
+        *filter(None, [ratings.rubric.description]),
+        *scales,
+        *origin,
+        f"Paws Eval queue, format_version {FORMAT_VERSION}",
+    ]
     wrapped = Alignment(wrap_text=True, vertical="top")
     for page, table in ((sheet, [list(rows), *rows.to_numpy()]), (guide, [[x] for x in lines])):
         for row, values in enumerate(table, 1):
@@ -290,8 +288,8 @@ def _workbook(adjudication: Adjudication) -> bytes:
     yellow = PatternFill("solid", fgColor="FFF2CC")
     for row in range(2, len(rows) + 2):
         sheet[f"{letter['decision']}{row}"].fill = yellow
-    if len(rows):
-        whole = all((each.points % 1 == 0).all() for each in ratings.rubric.dimensions)
+    if len(rows) and not any(each.categories for each in ratings.rubric.dimensions):
+        whole = all((x.points % 1 == 0).all() and not x.slider for x in ratings.rubric.dimensions)
         # The bounds refer to the row's own cells, so they stay right however people sort the rows.
         check = DataValidation(
             type="whole" if whole else "decimal",

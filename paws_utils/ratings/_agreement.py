@@ -11,7 +11,6 @@ from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError, count, few_groups, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer, parse_yaml
-from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
 from paws_utils._stats import agreement as formulas
 from paws_utils._stats.bootstrap import (
@@ -22,13 +21,17 @@ from paws_utils._stats.bootstrap import (
     resampling_units,
     variance,
 )
-from paws_utils.ratings._rubric import Dimension, Ratings, Rubric
+from paws_utils.ratings._ratings import Ratings, item_groups
+from paws_utils.ratings._rubric import Dimension, Rubric
 
 # A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
 MOST_PAIR_INTERVALS = 200
 FEW_SHARED_ITEMS = 10
 _BLOCK_CELLS = 2_000_000
 _MAIN = ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
+# These ask only whether two ratings are equal, so they alone suit categories.
+_NOMINAL = ("kappa", "exact", "fleiss_kappa", "gwet_ac1", "alpha_nominal")
+_FROM_SQUARES = ("kappa_quadratic", "pearson_r", "alpha_interval", "leniency", "icc")
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
 # The tally that counts the items behind a figure.
 _SOURCES = {"pair": "shared", "rater": "any_counts"}
@@ -56,8 +59,21 @@ class Agreement:
     warnings: list[str]
     _draws: dict[Key, Floats] = field(repr=False)
 
+    def view(self, coefficients: Sequence[str]) -> pd.DataFrame:
+        """Show, as text with intervals, those of the named coefficients that suit a dimension.
+
+        Categories have only the unweighted ones. A fine scale, such as 0 to 100, shows none that
+        asks for equal or adjacent ratings.
+        """
+        measured = [name for name in coefficients if name in set(self.table["coefficient"])]
+        table = coefficient_table(self, measured)
+        fine = [each.name for each in self.ratings.rubric.dimensions if each.is_fine]
+        table.loc[fine, table.columns.isin([*_NOMINAL, "adjacent"])] = None
+        return table.dropna(how="all").dropna(how="all", axis="columns").fillna("")
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        view = coefficient_table(self, _MAIN)
+        has_categories = any(each.categories for each in self.ratings.rubric.dimensions)
+        view = self.view(["kappa", "alpha_nominal"] * has_categories + _MAIN)
         caption = [*self.notes, *self.ratings.warnings, *self.warnings]
         return table_bundle(view.reset_index(), " ".join(caption))
 
@@ -95,7 +111,7 @@ def measure_agreement(
         raise InputError("Read the ratings first: measure_agreement(load_ratings(table, rubric)).")
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     extra = _extra_gaps(weights, ratings.rubric)
-    groups = _groups(ratings.items)
+    groups = item_groups(ratings.items)
     units = resampling_units(len(groups), groups)
     coded = ratings.coded
     names = np.array(ratings.raters, dtype=object)
@@ -132,16 +148,6 @@ def measure_agreement(
     )
 
 
-def _groups(items: pd.DataFrame) -> "pd.Series[str]":
-    """Name each item's group: its own, else its target's, unless all items have one target."""
-    facts = items.reindex(columns=["item", "target", "group"], fill_value="").fillna("").astype(str)
-    targets = facts["target"].map(sentence_key)
-    groups = "item " + facts["item"]
-    if targets.nunique() > 1:
-        groups = groups.where(targets == "", "target " + targets)
-    return groups.where(facts["group"] == "", "group " + facts["group"])
-
-
 def _thin_pairs(pairs: pd.DataFrame) -> str:
     shared = pairs.loc[pairs["coefficient"] == "kappa", "n"]
     if shared[shared < FEW_SHARED_ITEMS].sum() <= shared.sum() / 4:
@@ -164,7 +170,8 @@ def _measure(
     """Return one dimension's rows, overall, by pair and by rater, and the resamples behind them."""
     present, raters = np.unique(rows["rater"], return_inverse=True)
     names = names[present]
-    items, positions = rows["item"].to_numpy(), dimension.positions(rows["value"])
+    items = rows["item"].to_numpy()
+    positions = ((rows["value"].to_numpy() - dimension.min) / dimension.step).round(9)
     size = len(dimension.points)
     tallies = formulas.tally(items, raters, positions, size=size, gaps=gaps, units=units)
 
@@ -218,7 +225,14 @@ def _measure(
         figures = zip(keys, numbers, *ends, totals[source].astype(int), strict=True)
         records += [(*key, *rest) for key, *rest in figures]
     table = pd.DataFrame(records, columns=[*_KEY, "value", "low", "high", "n"])
-    return table.assign(note=_notes(table, dimension)), resampled
+    table["note"] = _notes(table, dimension)
+    if (positions % 1).any():
+        is_rounded = ~table["coefficient"].str.startswith(_FROM_SQUARES) & (table["note"] == "")
+        table.loc[is_rounded, "note"] = f"takes each rating as the nearest of {size} points"
+    if dimension.categories:
+        table = table[table["coefficient"].isin([*_NOMINAL, "kappa_custom"])]
+    suited = set(table["coefficient"])
+    return table, {key: drawn for key, drawn in resampled.items() if key[1] in suited}
 
 
 def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:

@@ -12,8 +12,8 @@ from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import Sheet, parse_numbers, shown_source
-from paws_utils.ratings._rubric import Rubric
+from paws_utils._tables import Sheet, shown_source
+from paws_utils.ratings._rubric import Rubric, read_values
 
 _NEEDED = ("item", "dimension", "decision")
 _OPTIONAL = ("target", "response", "ratings", "lowest", "highest", "note", "copied")
@@ -60,10 +60,12 @@ def collect_decisions(
     remarks = known[known["note"] != ""].drop_duplicates(["cell", "note"])
     table = table.join(remarks.groupby("cell")["note"].agg(_join_notes), how="outer")
     table["note"] = table["note"].astype("str")
-    return Decisions(table, has_queue and _is_current(own, cells, table["decision"]))
+    return Decisions(table, has_queue and _is_current(own, cells, table["decision"], rubric))
 
 
-def _is_current(queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]") -> bool:
+def _is_current(
+    queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]", rubric: Rubric
+) -> bool:
     """Tell whether a queue has each disputed cell as it is now, and every decision."""
     # Only the starts are compared, since a workbook cuts a very long text short.
     texts = (
@@ -74,7 +76,8 @@ def _is_current(queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[
         sorted(queue["cell"]) == list(cells.index[cells["lowest"].notna()])
         and all(same.all() for same in texts)
         and all(
-            parse_numbers(queue[end]).equals(queue[f"{end}_now"]) for end in ("lowest", "highest")
+            read_values(queue[end], queue["dimension"], rubric).equals(queue[f"{end}_now"])
+            for end in ("lowest", "highest")
         )
         and queue.set_index("cell")["decision"].dropna().to_dict() == decisions.dropna().to_dict()
     )
@@ -162,11 +165,8 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     found_at = [
         number.get((item, name), number.get((plain, name), -1)) for item, plain, name in keys
     ]
-    rows = rows.assign(
-        dimension=dimensions,
-        decision=parse_numbers(tables.translate(rows["text"].str.normalize("NFKC"), {})),
-        cell=pd.Series(found_at, rows.index, int),
-    )
+    rows = rows.assign(dimension=dimensions, cell=pd.Series(found_at, rows.index, int))
+    rows["decision"] = read_values(rows["text"], rows["dimension"], rubric)
     rows = rows.join(
         cells[["target", "response", "ratings", "lowest", "highest"]].add_suffix("_now"), on="cell"
     )
@@ -244,12 +244,17 @@ def _fault(row: dict[Any, Any], rubric: Rubric) -> str:
             "row; to confirm it, put the new texts there"
         )
     if pd.isna(low):
-        return f"the ratings ({now}) need no decision. Empty it"
+        return (
+            f"the ratings ({now}) need no decision. Empty it, or give each rule its own output_dir"
+        )
     scale = rubric[row["dimension"]]
     if not (scale.allows(row["decision"]) and low <= round(row["decision"], 9) <= high):
         kind = (
-            "a whole number" if scale.step == 1 and low % 1 == 0 else f"in steps of {scale.step:g}"
+            "a whole number"
+            if scale.step == 1 and scale.min % 1 == 0
+            else f"in steps of {scale.step:g}"
         )
-        return f"it must be {kind} from {low:g} to {high:g}"
+        kind = f"{'a number' if scale.slider else kind} from {low:g} to {high:g}"
+        return f"it must be {scale.scale if scale.categories else kind}"
     clash = "another row decides this cell otherwise. Empty one, or make them equal"
     return clash if row["clashes"] else ""

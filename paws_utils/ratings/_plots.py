@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,16 @@ from paws_utils._core.display import plain_name
 from paws_utils._core.errors import unknown
 from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes
 from paws_utils.ratings._agreement import Agreement
-from paws_utils.ratings._rubric import Ratings
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Dimension
 from paws_utils.ratings._views import square
 
 # Beyond this many points or raters a side, a small panel has no room for numbers.
 _MOST_CELLS = 12
 
 
-def _names(ratings: Ratings) -> list[str]:
-    return figures.literals(each.name.replace("_", " ") for each in ratings.rubric.dimensions)
+def _names(dimensions: Sequence[Dimension]) -> list[str]:
+    return figures.literals(each.name.replace("_", " ") for each in dimensions)
 
 
 def _marked(canvas: Canvas, ratings: Ratings) -> Figure:
@@ -31,24 +33,29 @@ def _marked(canvas: Canvas, ratings: Ratings) -> Figure:
 
 
 def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
-    """Draw each dimension's linear and quadratic kappa with its interval."""
-    table, names = agreement.table, _names(agreement.ratings)
-    description = "Linear and quadratic kappa for each dimension, with 95% intervals."
+    """Draw each dimension's linear and quadratic kappa, or its unweighted one, with intervals."""
+    dimensions = agreement.ratings.rubric.dimensions
+    table, names = agreement.table, _names(dimensions)
+    description = "Cohen's kappa for each dimension, with 95% intervals."
     canvas = Canvas(ax, description, (5 + figures.inches(names), 1.4 + 0.36 * len(names)))
     axes = canvas.axes
     for name, colour, marker, shift in (
         ("kappa_linear", BLUE, "o", -0.16),
         ("kappa_quadratic", ORANGE, "s", 0.16),
+        ("kappa", GREY, "D", 0),
     ):
-        rows = table[table["coefficient"] == name]
-        places = np.arange(len(rows)) + shift
+        drawn = np.flatnonzero([(name == "kappa") == bool(each.categories) for each in dimensions])
+        if not len(drawn):
+            continue
+        rows = table[table["coefficient"] == name].set_index("dimension")
+        rows, places = rows.loc[[dimensions[at].name for at in drawn]], drawn + shift
         axes.hlines(places, rows["low"], rows["high"], color=colour)
         axes.plot(rows["value"], places, marker, color=colour, ms=5, label=plain_name(name))
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="Cohen's kappa, with 95% CI", ylim=(len(names) - 0.5, -0.5))
     axes.set_xlim(right=1.02)
-    canvas.legend(ncols=2)
+    canvas.legend(ncols=3)
     return _marked(canvas, agreement.ratings)
 
 
@@ -56,7 +63,7 @@ def _by_dimension(
     ax: OwnAxes, description: str, ratings: Ratings, side: float, margin: float = 0.4
 ) -> Canvas:
     """Make a titled panel of `side` inches for each dimension, with a margin for its row labels."""
-    names = _names(ratings)
+    names = _names(ratings.rubric.dimensions)
     side = max(side, 1.5 if len(names) > 4 else 2.2)
     titles = [textwrap.fill(name, int(side * 14)) for name in names]
     rows = math.ceil(len(names) / max(1, 10 // (side + margin)))
@@ -81,10 +88,10 @@ def plot_cross_ratings(crossed: pd.DataFrame, ratings: Ratings, *, ax: OwnAxes =
     canvas = _by_dimension(ax, description, ratings, 0.085 * digits * cells)
     for axes, dimension in zip(canvas.panels, dimensions, strict=True):
         rows = crossed[crossed["dimension"] == dimension.name]
-        labels = [f"{point:zg}" for point in dimension.points]
+        labels = figures.literals(map(dimension.label, dimension.points), 16)
         counts = np.zeros((len(labels), len(labels)))
-        places = dimension.positions(rows["rating_a"]), dimension.positions(rows["rating_b"])
-        np.add.at(counts, places, rows["items"])
+        sides = (dimension.read(rows[side].astype("str")) for side in ("rating_a", "rating_b"))
+        np.add.at(counts, tuple(map(dimension.positions, sides)), rows["items"])
         shown, limits = np.where(counts > 0, counts, np.nan), (0, max(counts.max(), 1))
         if len(labels) <= _MOST_CELLS:
             figures.heat_map(axes, shown, labels, labels, limits=limits, number_format=".0f")
@@ -104,19 +111,27 @@ def plot_rater_kappas(
 ) -> Figure:
     """Draw a coefficient for each pair of raters, of the twelve who rated the most.
 
-    `ax` takes one Axes for each dimension.
+    Categories, which have no quadratic kappa, get the unweighted one. `ax` takes one Axes for each
+    dimension.
     """
     ratings = agreement.ratings
     busiest = ratings.table["rater"].value_counts().index[:_MOST_CELLS]
     raters = [rater for rater in ratings.raters if rater in busiest]
-    pairs = agreement.pairs[agreement.pairs["coefficient"] == coefficient]
+    is_main = coefficient == "kappa_quadratic"
+    wanted = {
+        each.name: each.kappa if is_main else coefficient for each in ratings.rubric.dimensions
+    }
+    pairs = agreement.pairs[
+        agreement.pairs["coefficient"] == agreement.pairs["dimension"].map(wanted)
+    ]
+    name = " or ".join(map(plain_name, dict.fromkeys(wanted.values())))
     if pairs.empty and len(agreement.pairs):
         raise unknown("coefficient", coefficient, agreement.pairs["coefficient"].unique())
     rows = columns = figures.literals(raters, 32)
     if max(map(len, rows)) > 4:
         columns = [str(place + 1) for place in range(len(raters))]
         rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
-    title = f"{plain_name(coefficient)} for each pair of raters"
+    title = f"{name} for each pair of raters"
     side, margin = 0.42 * len(raters), 0.2 + 0.8 * figures.inches(rows)
     canvas = _by_dimension(ax, f"{title}, by dimension.", ratings, side, margin)
     for axes, dimension in zip(canvas.panels, ratings.rubric.dimensions, strict=True):
@@ -124,7 +139,7 @@ def plot_rater_kappas(
         half = own.pivot(index="rater_a", columns="rater_b", values="value")
         half = half.reindex(index=raters, columns=raters).astype(float)
         figures.heat_map(axes, half.fillna(half.T), rows, columns)
-    canvas.label_axes(f"Rater\n(cells: {plain_name(coefficient)})", "Rater")
+    canvas.label_axes(f"Rater\n(cells: {name})", "Rater")
     return _marked(canvas, ratings)
 
 
@@ -138,7 +153,7 @@ def plot_dimension_correlations(
     titles = {"r": ""}
     if "r_provisional" in correlations:
         titles = {"r": "Without undecided cells", "r_provisional": "With their provisional means"}
-    names = _names(ratings)
+    names = _names(ratings.rubric.scales)
     side, margin = max(2.4, 0.42 * len(names)), figures.inches(names)
     size = side * len(titles) + margin + 1.2, 0.8 * side + 0.65 * margin + 0.8
     description = "Pearson correlations between the gold values of the dimensions."

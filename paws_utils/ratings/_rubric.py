@@ -1,9 +1,9 @@
-"""Rubrics, which give each rated dimension its scale, and the ratings that follow one."""
+"""Rubrics, which give each rated dimension its scale or its categories."""
 
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.parameters import as_list, as_mapping, locate, read_yaml
 from paws_utils._core.paths import resolve, shipped, shown_path
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._tables import name_key
+from paws_utils._tables import name_key, parse_numbers, translate, word_key
 
+# A scale with more points is a slider, whose ratings are tabulated on this many.
 MOST_POINTS = 101
+# With more points than this, two raters seldom choose the same, and a slider is the likely form.
+_FEW_POINTS = 21
 # gold.csv has these columns beside the dimensions, and a ratings sheet has the others.
 _RESERVED = ("item", "group", "target", "response", "provenance", "rater", "dimension")
-_SETTINGS = ("min", "max", "step", "cut", "review_gap", "short", "aliases", "high_means")
+_SCALE = ("min", "max", "step", "cut", "review_gap")
+_SETTINGS = (*_SCALE, "categories", "short", "aliases", "description", "high_means", "points")
 _EXAMPLE = "dimensions: {correctness: {min: 0, max: 5}}"
 
 
@@ -30,7 +33,9 @@ _EXAMPLE = "dimensions: {correctness: {min: 0, max: 5}}"
 class Dimension:
     """One thing that is rated, from `min` to `max` in steps of `step`.
 
-    Gold is high from `cut` up. Ratings that lie `review_gap` or more apart need a decision.
+    Gold is high from `cut` up. Ratings that lie `review_gap` or more apart need a decision. A
+    `slider` takes any value in its range. `categories` have no order, and are numbered from 1.
+    `description` and `point_texts` tell a rater what is asked, and what some points stand for.
     """
 
     name: str
@@ -42,29 +47,63 @@ class Dimension:
     short: str
     aliases: tuple[str, ...] = ()
     high_means: str = ""
+    description: str = ""
+    point_texts: tuple[tuple[float, str], ...] = ()
+    categories: tuple[str, ...] = ()
+    slider: bool = False
 
     @property
     def points(self) -> Floats:
-        """Every rating that the scale allows."""
+        """Every rating that the scale allows; of a slider, those on which it is tabulated."""
         size = round((self.max - self.min) / self.step) + 1
         return np.linspace(self.min, self.max, size).round(9)
 
     @property
+    def is_fine(self) -> bool:
+        """Whether the scale has so many points that exact agreement says little."""
+        return not self.categories and len(self.points) > _FEW_POINTS
+
+    @property
+    def kappa(self) -> str:
+        """The main coefficient: quadratic kappa or, for categories, the unweighted one."""
+        return "kappa" if self.categories else "kappa_quadratic"
+
+    @property
     def scale(self) -> str:
-        """Describe the scale, as in "1 to 6"."""
-        steps = "" if self.step == 1 else f" in steps of {self.step:g}"
+        """Describe the scale, as in "1 to 6" or "one of a, b, c"."""
+        if self.categories:
+            return f"one of {', '.join(self.categories)}"
+        steps = "" if self.step == 1 or self.slider else f" in steps of {self.step:g}"
         return f"{self.min:g} to {self.max:g}{steps}"
+
+    @property
+    def guide(self) -> str:
+        """All that the rubric tells a rater about this dimension, a line for each point."""
+        lines = [self.description, self.high_means and f"High means {self.high_means}."]
+        lines += [f"{self.label(point)}: {text}" for point, text in self.point_texts]
+        return "\n".join(filter(None, map(str.strip, lines)))
 
     def allows(self, values: ArrayLike) -> Bools:
         """Tell which values are points of the scale."""
         steps = (np.asarray(values, dtype=float) - self.min) / self.step
-        nearest = np.clip(np.round(steps), 0, len(self.points) - 1)
+        nearest = np.clip(steps if self.slider else np.round(steps), 0, len(self.points) - 1)
         return np.asarray(np.abs(steps - nearest) < 1e-6)
 
     def positions(self, values: ArrayLike) -> Ints:
-        """Number points of the scale from 0."""
+        """Number the nearest points of the scale from 0."""
         steps = (np.asarray(values, dtype=float) - self.min) / self.step
         return np.asarray(np.round(steps), dtype=np.int64)
+
+    def label(self, value: float) -> str:
+        """Write a rating as people do: a number, or its category."""
+        return self.categories[int(value) - 1] if self.categories else f"{value:zg}"
+
+    def read(self, texts: "pd.Series[str]") -> "pd.Series[float]":
+        """Turn written ratings into values, with NaN for what is not a number or a category."""
+        if not self.categories:
+            return parse_numbers(translate(texts.str.normalize("NFKC"), {}))
+        places = {word_key(name): place for place, name in enumerate(self.categories, 1)}
+        return texts.map(word_key).map(places).astype(float)
 
 
 @dataclass(frozen=True)
@@ -73,6 +112,12 @@ class Rubric:
 
     name: str
     dimensions: tuple[Dimension, ...]
+    description: str = ""
+
+    @property
+    def scales(self) -> tuple[Dimension, ...]:
+        """The dimensions whose ratings are numbers, and not categories."""
+        return tuple(each for each in self.dimensions if not each.categories)
 
     def find(self, header: object) -> Dimension | None:
         """Return the dimension that a header names, by its name, short name or an alias."""
@@ -88,12 +133,33 @@ class Rubric:
         raise unknown("dimension", name, (each.name for each in self.dimensions))
 
 
+def read_values(
+    texts: "pd.Series[str]", names: "pd.Series[str]", rubric: Rubric
+) -> "pd.Series[float]":
+    """Read ratings of several dimensions, each by the dimension in `names`."""
+    values = pd.Series(np.nan, texts.index)
+    for each in rubric.dimensions:
+        own = names == each.name
+        values[own] = each.read(texts[own])
+    return values
+
+
+def written(
+    values: "pd.Series[float]", names: "pd.Series[str]", rubric: Rubric
+) -> "pd.Series[Any]":
+    """Put categories in the place of their numbers. Other ratings stay numbers."""
+    for each in (each for each in rubric.dimensions if each.categories):
+        labels = values[names == each.name].map(each.label, na_action="ignore")
+        values = values.astype(object).mask(names == each.name, labels)
+    return values
+
+
 def _keys(dimension: Dimension) -> set[str]:
     return {name_key(name) for name in (dimension.name, dimension.short, *dimension.aliases)}
 
 
 def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rubric:
-    """Load `ulpc`, `mohler`, `sulem`, a YAML file, or a mapping shaped like such a file."""
+    """Load a shipped rubric such as `ulpc`, a YAML file, or a mapping shaped like such a file."""
     if isinstance(rubric, Rubric):
         return rubric
     if isinstance(rubric, Mapping) or str(rubric).lstrip().startswith(("{", "dimensions:")):
@@ -107,8 +173,8 @@ def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rub
 
 def _parse(content: Mapping[Any, Any], name: str, source: str) -> Rubric:
     for key in content:
-        if key not in ("name", "dimensions"):
-            error = unknown("setting", key, ("name", "dimensions"))
+        if key not in (known := ("name", "description", "dimensions")):
+            error = unknown("setting", key, known)
             raise InputError(f"{locate(source, content, key)}: {error} Example: {_EXAMPLE}")
     entries = content.get("dimensions")
     if not isinstance(entries, Mapping) or not entries:
@@ -124,7 +190,10 @@ def _parse(content: Mapping[Any, Any], name: str, source: str) -> Rubric:
                 fault = f"already names {taken[spelling]}" if spelling else "has no letter or digit"
                 raise InputError(f"{where}: a name or alias of {key!r} {fault}. Choose another.")
             taken[spelling] = f"the dimension {key!r}"
-    return Rubric(str(content.get("name") or name), tuple(dimensions))
+    name, description = (
+        str(text) for text in (content.get("name") or name, content.get("description") or "")
+    )
+    return Rubric(name, tuple(dimensions), description)
 
 
 def _dimension(name: str, settings: object, source: str, where: str) -> Dimension:
@@ -149,86 +218,36 @@ def _dimension(name: str, settings: object, source: str, where: str) -> Dimensio
     for key in settings:
         if key not in _SETTINGS:
             raise InputError(f"{at(key)}: {unknown('setting', key, _SETTINGS)}")
-    low, high, step = number("min"), number("max"), number("step", 1)
-    expect(low < high, "max", f"lie above its min, {low:g}")
-    expect(step > 0, "step", "be positive")
-    steps = round((high - low) / step, 6)
-    expect(steps < MOST_POINTS, "step", f"leave at most {MOST_POINTS} points on the scale")
-    expect(steps >= 1 and steps.is_integer(), "step", f"lead from {low:g} to exactly {high:g}")
-    cut = number("cut", (low + high) / 2)
-    expect(low < cut <= high, "cut", f"lie above {low:g} and not above {high:g}")
-    review_gap = number("review_gap", math.ceil(steps * 3 / 5) * step)
-    expect(review_gap > 0, "review_gap", "be positive")
-    return Dimension(
-        name,
-        low,
-        high,
-        step,
-        cut,
-        review_gap,
-        short=str(settings.get("short") or name),
-        aliases=tuple(map(str, as_list(settings.get("aliases"), "aliases"))),
-        high_means=str(settings.get("high_means") or ""),
+    wording: dict[str, Any] = {
+        key: str(settings.get(key) or "") for key in ("description", "high_means")
+    }
+    wording["short"] = str(settings.get("short") or name)
+    wording["aliases"] = tuple(map(str, as_list(settings.get("aliases"), "aliases")))
+    if "categories" in settings:
+        categories = tuple(map(str, as_list(settings["categories"], "categories")))
+        size = len(set(map(word_key, categories)) - {""})
+        expect(1 < size == len(categories), "categories", "be two or more different names")
+        for key in _SCALE:
+            expect(key not in settings, key, "be left out, since categories have no order")
+        found = Dimension(name, 1, size, 1, math.inf, 1, categories=categories, **wording)
+    else:
+        low, high, step = number("min"), number("max"), number("step", 1)
+        expect(low < high, "max", f"lie above its min, {low:g}")
+        expect(step >= 0, "step", "be positive, or 0 for a slider")
+        steps = round((high - low) / step, 6) if step else float(MOST_POINTS)
+        expect(steps >= 1 and steps.is_integer(), "step", f"lead from {low:g} to exactly {high:g}")
+        slider = steps >= (MOST_POINTS if "step" in settings else _FEW_POINTS)
+        steps = min(steps, MOST_POINTS - 1)
+        step = round((high - low) / steps, 12) if slider else step
+        cut = number("cut", (low + high) / 2)
+        expect(low < cut <= high, "cut", f"lie above {low:g} and not above {high:g}")
+        review_gap = number("review_gap", math.ceil(steps * 3 / 5) * step)
+        expect(review_gap > 0, "review_gap", "be positive")
+        found = Dimension(name, low, high, step, cut, review_gap, slider=slider, **wording)
+    texts = settings.get("points") or {}
+    expect(isinstance(texts, Mapping), "points", "give texts, as in {1: unrelated, 6: the same}")
+    points = found.read(pd.Series(list(map(str, texts)), dtype="str"))
+    expect(bool(found.allows(points).all()), "points", f"lie on its scale, {found.scale}")
+    return replace(
+        found, point_texts=tuple(sorted(zip(points, map(str, texts.values()), strict=True)))
     )
-
-
-# What a sheet can say about an item beside its ratings, in the order of gold.csv.
-ITEM_FACTS = ("target", "response", "group", "provenance")
-
-
-@dataclass(frozen=True, eq=False)
-class Ratings:
-    """Checked ratings.
-
-    `table` has one row a rating: item, rater, dimension and value. `items` has one row an item:
-    item, and target, response, group and provenance where given. `rubric` holds only the
-    dimensions that were rated. `notes` account for every row that was read.
-    """
-
-    table: pd.DataFrame = field(repr=False)
-    items: pd.DataFrame = field(repr=False)
-    rubric: Rubric = field(repr=False)
-    name: str
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def raters(self) -> list[str]:
-        """The raters in order of their names, with R2 before R10."""
-        return sorted(
-            self.table["rater"].unique(),
-            key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()),
-        )
-
-    @property
-    def coded(self) -> pd.DataFrame:
-        """`table` with each item and rater as its place in `items` and `raters`."""
-        return self.table.assign(
-            item=pd.Index(self.items["item"]).get_indexer(pd.Index(self.table["item"])),
-            rater=pd.Index(self.raters).get_indexer(pd.Index(self.table["rater"])),
-        )
-
-    @property
-    def provenance(self) -> str:
-        """What the sheet says of its own origin, such as "model-labelled"; else empty."""
-        if "provenance" not in self.items:
-            return ""
-        return "; ".join(text for text in self.items["provenance"].unique() if text)
-
-    def wide(self, dimension: str) -> pd.DataFrame:
-        """Return one dimension with a row an item and a column a rater; NaN is not rated."""
-        rows = self.table[self.table["dimension"] == self.rubric[dimension].name]
-        values = rows.set_index(["item", "rater"])["value"].unstack()
-        return values.reindex(index=pd.Index(self.items["item"]), columns=self.raters)
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        table = self.table.groupby("dimension").agg(
-            items=("item", "nunique"),
-            raters=("rater", "nunique"),
-            ratings=("value", "size"),
-            mean=("value", "mean"),
-        )
-        scales = pd.Series({each.name: each.scale for each in self.rubric.dimensions}, name="scale")
-        return summary_bundle(
-            scales.to_frame().join(table).rename_axis("dimension"), self.name, self.warnings
-        )

@@ -16,8 +16,9 @@ from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
 from paws_utils._stats.agreement import paired_ratings
 from paws_utils._stats.bootstrap import percentile_interval
-from paws_utils.ratings._agreement import Agreement, Key, coefficient_table
-from paws_utils.ratings._rubric import Ratings, Rubric
+from paws_utils.ratings._agreement import Agreement, Key
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Rubric, written
 
 _TABLE_5 = ("kappa_linear", "kappa_quadratic", "kappa_printed", "kappa_custom")
 # A dimension is lopsided where one rating has this share, and its kappa is then called low if it
@@ -33,7 +34,8 @@ _COMPARE = (
 def kappa_table(agreement: Agreement) -> pd.DataFrame:
     """Return Table 5 as text. With the ulpc rubric, the paper's figures stand beside it."""
     rows = agreement.table
-    table = coefficient_table(agreement, [n for n in _TABLE_5 if n in set(rows["coefficient"])])
+    has_categories = any(each.categories for each in agreement.ratings.rubric.dimensions)
+    table = agreement.view([*["kappa"] * has_categories, *_TABLE_5])
     table["n"] = rows[rows["coefficient"] == "kappa"].set_index("dimension")["n"]
     if agreement.ratings.rubric.name == "ulpc":
         path = PACKAGE / "published" / "ulpc_table5_kappa.csv"
@@ -46,16 +48,17 @@ def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -
 
     A kappa is named as DIMENSION, DIMENSION/COEFFICIENT or DIMENSION/COEFFICIENT/RATER/RATER, or
     as a mapping with those under dimension, coefficient and raters. The coefficient defaults to
-    kappa_quadratic. With no `compare`, each dimension's quadratic kappa meets its linear one.
+    the main kappa. With no `compare`, each dimension's quadratic kappa meets its linear one.
     """
     wanted = as_list(compare, "compare") or [
         [{"dimension": each.name, "coefficient": name} for name in _TABLE_5[1::-1]]
         for each in agreement.ratings.rubric.dimensions
+        if not each.categories
     ]
     known = pd.concat([agreement.table.assign(rater_a="", rater_b=""), agreement.pairs])
     values = known.set_index(["dimension", "coefficient", "rater_a", "rater_b"])["value"].to_dict()
     rows = []
-    for pair in wanted if isinstance(wanted[0], list | tuple) else [wanted]:
+    for pair in [wanted] if wanted and not isinstance(wanted[0], list | tuple) else wanted:
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"{_COMPARE} Found {pair!r}.")
         first, second = (_find(agreement, name) for name in pair)
@@ -71,12 +74,13 @@ def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -
 
 def _find(agreement: Agreement, name: str | Mapping[str, Any]) -> Key:
     if isinstance(name, Mapping):
-        parts = [name.get("dimension"), name.get("coefficient", "kappa_quadratic")]
+        parts = [name.get("dimension"), name.get("coefficient", "")]
         parts += as_list(name.get("raters"), "raters")
     else:
-        parts = [*str(name).split("/"), *([] if "/" in str(name) else ["kappa_quadratic"])]
+        parts = [*str(name).split("/"), *([] if "/" in str(name) else [""])]
     dimension, coefficient, *raters = (str(part).strip() for part in parts)
-    dimension = agreement.ratings.rubric[dimension].name
+    scale = agreement.ratings.rubric[dimension]
+    dimension, coefficient = scale.name, coefficient or scale.kappa
     offered = [key for key in agreement._draws if key[0] == dimension and key[1] != "leniency"]
     if not any(key[1] == coefficient for key in offered):
         raise unknown("coefficient", coefficient, dict.fromkeys(key[1] for key in offered))
@@ -97,15 +101,17 @@ def explain_agreement(agreement: Agreement) -> list[str]:
     sentences = []
     for name, ratings in agreement.ratings.table.groupby("dimension", sort=False)["value"]:
         shares = ratings.value_counts(normalize=True)
-        of = values[name]
-        kappa, gwet = of["kappa_quadratic"], of["gwet_ac2"]
-        if shares.iloc[0] >= LOPSIDED_SHARE and kappa < min(LOW_KAPPA, gwet - BELOW_AC2):
+        of, scale = values[name], agreement.ratings.rubric[str(name)]
+        gwet = "gwet_ac1" if scale.categories else "gwet_ac2"
+        kappa = of[scale.kappa]
+        if shares.iloc[0] >= LOPSIDED_SHARE and kappa < min(LOW_KAPPA, of[gwet] - BELOW_AC2):
             sentences.append(
-                f"{name} is lopsided: {shares.iloc[0]:.0%} of its ratings are {shares.index[0]:g}. "
-                f"The raters agree exactly {of['exact']:.0%} of the time, yet quadratic kappa is "
-                f"{kappa:z.3f}, because such skewed ratings often agree by chance. "
-                f"Gwet's AC2, which expects less from chance here, is {gwet:z.3f}. Report both: "
-                "kappa shows how well the raters agree on the rarer ratings."
+                f"{name} is lopsided: {shares.iloc[0]:.0%} of its ratings are "
+                f"{scale.label(shares.index[0])}. The raters agree exactly {of['exact']:.0%} of "
+                f"the time, yet {plain_name(scale.kappa).lower()} is {kappa:z.3f}, because such "
+                f"skewed ratings often agree by chance. {plain_name(gwet)}, which expects less "
+                f"from chance here, is {of[gwet]:z.3f}. Report both: kappa shows how well the "
+                "raters agree on the rarer ratings."
             )
     for note, rows in table[table["note"] != ""].groupby("note", sort=False):
         dimensions = rows["dimension"].unique()
@@ -126,7 +132,10 @@ def cross_ratings(ratings: Ratings) -> pd.DataFrame:
     left, right = (table.iloc[rows].reset_index(drop=True) for rows in (first, second))
     met = left[["dimension"]].assign(rater_a=left["rater"], rater_b=right["rater"])
     met = met.assign(rating_a=left["value"], rating_b=right["value"])
-    return met.groupby(list(met.columns)).size().rename("items").reset_index()
+    counts = met.groupby(list(met.columns)).size().rename("items").reset_index()
+    for side in ("rating_a", "rating_b"):
+        counts[side] = written(counts[side], counts["dimension"], ratings.rubric)
+    return counts
 
 
 def _both_ways(gold: pd.DataFrame, name: str) -> tuple["pd.Series[float]", "pd.Series[float]"]:
@@ -138,7 +147,7 @@ def _both_ways(gold: pd.DataFrame, name: str) -> tuple["pd.Series[float]", "pd.S
 def undecided_effect(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     """Compare the undecided cells with the rest, on each dimension that has any."""
     rows = []
-    for dimension in rubric.dimensions:
+    for dimension in rubric.scales:
         known, every = _both_ways(gold, dimension.name)
         waiting = every[known.isna()].dropna()
         if len(waiting):
@@ -165,7 +174,7 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     These leave out undecided cells. While there are any, the same four with the suffix
     _provisional use their means. The ulpc rubric adds r_published and stars_published.
     """
-    ways = {each.name: _both_ways(gold, each.name) for each in rubric.dimensions}
+    ways = {each.name: _both_ways(gold, each.name) for each in rubric.scales}
     undecided = any(known.count() < every.count() for known, every in ways.values())
     suffixes = ["", "_provisional"][: 1 + undecided]
     rows = []
@@ -187,7 +196,7 @@ def dimension_correlations(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
 def square(correlations: pd.DataFrame, values: Iterable[Any], rubric: Rubric) -> pd.DataFrame:
     """Lay one value for each pair of dimensions out as a lower triangle."""
     cells = correlations.set_index(["dimension_b", "dimension_a"]).assign(cell=list(values))["cell"]
-    names = [each.name for each in rubric.dimensions]
+    names = [each.name for each in rubric.scales]
     table = cells.unstack().reindex(index=names[1:], columns=names[:-1])
     table = table.rename(columns={each.name: each.short for each in rubric.dimensions})
     return table.rename_axis(index="dimension", columns=None)
@@ -227,7 +236,9 @@ def repeated_texts(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     # Text with no letter or digit, such as "???", is compared as it stands.
     keys = gold[texts].map(lambda text: sentence_key(text) or text.strip())
     repeated = keys.duplicated(keep=False) & (keys != "").any(axis=1)
-    values = pd.concat([_both_ways(gold, each.name)[1] for each in rubric.dimensions], axis=1)
+    values = gold[[]].assign(
+        **{each.name: _both_ways(gold, each.name)[1] for each in rubric.scales}
+    )
     by = [keys.loc[repeated, name] for name in texts]
     copies = gold[repeated].groupby(by, sort=False)
     spread = values[repeated].groupby(by, sort=False)

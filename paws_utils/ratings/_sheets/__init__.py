@@ -7,142 +7,158 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list, as_mapping
-from paws_utils._tables import Source, row_list, shown_source, translate
-from paws_utils.ratings._rubric import Ratings, Rubric, load_rubric
-from paws_utils.ratings._sheets import cells as checks
-from paws_utils.ratings._sheets import sources
-from paws_utils.ratings._sheets.cells import filled_cells, is_missing, item_facts, item_rows
-from paws_utils.ratings._sheets.headers import parse_choices
+from paws_utils._tables import Source, row_list, shown_source
+from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
+from paws_utils.ratings._rubric import Rubric, load_rubric
+from paws_utils.ratings._sheets import cells, checks, sources
+from paws_utils.ratings._sheets.headers import Choices, parse_choices
 from paws_utils.ratings._sheets.layout import Layout
-from paws_utils.ratings._sheets.sources import starter_rubric
 
 SAMPLE_NAME = "the sample"
-# With more than this share of a dimension off its scale, the rubric is the likelier fault.
-_MISFIT_SHARE = 0.05
+Sources = Source | Sequence[Source] | Mapping[str, Source]
+Names = Sequence[str] | str
 
 
 def load_ratings(
-    ratings: Source | Sequence[Source] | Mapping[str, Source] = "sample",
+    ratings: Sources = "sample",
     rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc",
     *,
     columns: Mapping[str, Any] | str = "",
-    sheets: Sequence[str] | str = "",
+    sheets: Names = "",
     texts: Source = "",
     missing: Sequence[str | float] | str = "",
+    repeats: str = "",
+    exclude_raters: Names = "",
+    keep: Names = "",
+    machines: Sources = "",
 ) -> Ratings:
     """Read ratings in any layout: "sample", a file, a DataFrame, a folder, or one for each rater.
 
     `columns` names the columns that are not recognised, `sheets` the worksheets to read, `texts`
-    a second table to join on item, and `missing` the codes that stand for no rating.
+    a second table to join, and `missing` the codes that stand for no rating. Where a rater rated
+    an item again, `repeats` takes the "mean" or the "first". `keep` names more columns for `items`.
+    `machines` are raters of this sheet that are models, their own files, or 08_indices's folder.
 
     >>> marks = pd.DataFrame({"item": [1, 2], "correctness_R1": [5, 1], "correctness_R2": [4, 1]})
     >>> load_ratings(marks, "mohler").raters
     ['R1', 'R2']
     """
-    rubric = load_rubric(rubric)
-    choices = parse_choices(as_mapping(columns, "columns"), rubric)
+    rubric, codes = load_rubric(rubric), as_list(missing, "missing")
+    choices = parse_choices(as_mapping(columns, "columns"), _names(keep, "keep"), rubric)
+    if (repeats := str(repeats or "").strip().lower()) not in ("", "mean", "first"):
+        raise unknown("value of repeats", repeats, ("mean", "first"))
     files = sources.find_files(ratings)
-    wanted = [str(name) for name in as_list(sheets, "sheets")]
     with remarks() as said:
-        read = sources.read_layouts(files, rubric, choices, wanted)
+        read = sources.read_layouts(files, rubric, choices, _names(sheets, "sheets"))
         layouts = [layout for layout, _ in read]
         text_sheets = [sources.read_texts(t, rubric, choices) for t in as_list(texts, "texts")]
         sources.check_choices(choices, [layout.table for layout in layouts + text_sheets])
-        table, items = _read(read, text_sheets, rubric, as_list(missing, "missing"))
+        filled, rows = _cells(read, rubric, choices, codes)
+        models, model_files = sources.find_machines(machines, filled["rater"].unique())
+        is_model = _by(filled, models)
+        if (left_out := _by(filled, _names(exclude_raters, "exclude_raters"))).any():
+            who = some(filled.loc[left_out, "rater"].unique(), 10)
+            note(f"Left out, as asked: {count(left_out.sum(), 'rating')} by {who}.")
+        if (is_model | left_out).all():
+            raise InputError("Every rater is excluded or a machine. Leave two people or more.")
+        table, repeated = checks.checked(filled[~is_model & ~left_out], rubric, repeats, layouts)
+        items = _items(rows, table, layouts, text_sheets, choices)
         present = set(table["dimension"].unique())
         if absent := [each.name for each in rubric.dimensions if each.name not in present]:
             warn(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
-        used = Rubric(rubric.name, tuple(x for x in rubric.dimensions if x.name in present))
+        used = replace(rubric, dimensions=tuple(x for x in rubric.dimensions if x.name in present))
         names = [SAMPLE_NAME if data is sources.SAMPLE else shown_source(data) for data, _ in files]
         if SAMPLE_NAME in names:
             note("The sample only shows the method: it says nothing of how well people agree.")
-        found = Ratings(table, items, used, some(dict.fromkeys(names)))
+        found = Ratings(table, items, used, some(dict.fromkeys(names)), repeated=repeated)
         summary = _sum_up(found, layouts)
+        by_models = [filled[is_model]] if is_model.any() else []
+        if model_files:
+            read = sources.read_layouts(model_files, rubric, replace(choices, of_machines=True), [])
+            by_models.append(_cells(read, rubric, choices, codes)[0])
+        if by_models:
+            every = pd.concat(by_models, ignore_index=True)
+            table, _ = checks.checked(every, rubric, repeats, [x for x, _ in read], machines=True)
+            found = replace(found, machines=_beside_people(table, found))
     return replace(found, notes=[summary, *said.notes], warnings=said.warnings)
 
 
-def _read(
-    read: list[tuple[Layout, str]], text_sheets: list[Layout], rubric: Rubric, missing: list[Any]
+def _names(value: Names, parameter: str) -> list[str]:
+    return [str(name) for name in as_list(value, parameter)]
+
+
+def _cells(
+    read: list[tuple[Layout, str]], rubric: Rubric, choices: Choices, codes: list[Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return one row a rating, and one row an item."""
+    """Return the cells that hold a rating, and what each row says of its item."""
     layouts = [layout for layout, _ in read]
-    checks.check_guessed_items(read)
+    cells.check_guessed_items(read)
     alone = len(read) == 1 and not layouts[0].roles.keys() & {"rater", "dimension"}
-    rows = [item_rows(layout, numbered=alone) for layout in layouts]
+    rows = [cells.item_rows(layout, numbered=alone) for layout in layouts]
     if any("item" not in x.roles and not x.row_for_each_rater for x in layouts):
         warn(
             "No column names the items, so they go by their place or their text, as in "
             f"{rows[0]['item'].iloc[0]!r}. Add a column called item before anyone fills in a queue."
         )
     parts = (
-        filled_cells(x, own["item"], rater) for (x, rater), own in zip(read, rows, strict=True)
+        cells.filled_cells(x, own["item"], rater)
+        for (x, rater), own in zip(read, rows, strict=True)
     )
-    table = _checked(pd.concat(parts, ignore_index=True), rubric, missing, layouts)
-    every_row = pd.concat(rows, ignore_index=True)
-    rated = every_row["item"].isin(table["item"].unique())
-    for (source, unit), unrated in every_row[~rated].groupby(["source", "unit"], sort=False):
+    filled = checks.parsed(
+        pd.concat(parts, ignore_index=True), rubric, choices.words, codes, layouts
+    )
+    return filled, pd.concat(rows, ignore_index=True)
+
+
+def _by(filled: pd.DataFrame, raters: list[str]) -> "pd.Series[bool]":
+    """Tell which cells these raters filled in."""
+    known, wanted = (
+        checks.rater_keys(pd.Series(x, dtype="str")) for x in (filled["rater"], raters)
+    )
+    for name in wanted.index[~wanted.isin(known)]:
+        raise unknown("rater", raters[name], filled["rater"].unique())
+    return known.isin(wanted)
+
+
+def _items(
+    rows: pd.DataFrame,
+    table: pd.DataFrame,
+    layouts: list[Layout],
+    texts: list[Layout],
+    choices: Choices,
+) -> pd.DataFrame:
+    """Return one row for each item that has a rating."""
+    rated = rows["item"].isin(table["item"].unique())
+    for (source, unit), unrated in rows[~rated].groupby(["source", "unit"], sort=False):
         left_out = row_list(str(unit), unrated["row"], 10)
         note(f"Left out of {source}, as nobody rated the item: {left_out}.")
-    facts = [every_row[rated], *(_text_rows(layout, table["item"]) for layout in text_sheets)]
-    return table, item_facts(pd.concat(facts, ignore_index=True))
+    facts = [rows[rated], *(cells.text_rows(layout, layouts, rows[rated]) for layout in texts)]
+    return cells.item_facts(pd.concat(facts, ignore_index=True), (*ITEM_FACTS, *choices.keep))
 
 
-def _checked(
-    cells: pd.DataFrame, rubric: Rubric, codes: list[Any], layouts: list[Layout]
-) -> pd.DataFrame:
-    """Return one row a rating, or list every faulty cell."""
-    coded = is_missing(cells["text"], codes)
-    cells["text"] = translate(cells["text"], layouts[0].words)
-    blank = coded | is_missing(cells["text"], codes)
-    if blank.any():
-        note(f"Missing ratings: {count(blank.sum(), 'cell')} blank or coded as missing.")
-    cells = cells[~blank]
-    names = {text: rubric.find(text) for text in cells["dimension"].unique()}
-    if strange := [text for text, dimension in names.items() if text and not dimension]:
-        foreign = cells["dimension"].isin(strange)
-        text = f"The rubric {rubric.name} has no dimension {some(map(repr, strange), 10)}"
-        if foreign.all():
-            raise InputError(f"{layouts[0].table.source}: {text}. {starter_rubric(layouts)}")
-        first = cells[foreign].iloc[0]
-        warn(
-            f"{text}. Left out for this: {count(foreign.sum(), 'rating')}, the first in "
-            f"{first['source']}, {first['unit']} {first['row']}."
-        )
-        cells = cells[~foreign]
-    if cells.empty:
-        raise InputError(f"{layouts[0].table.source} has no rating yet: every such cell is blank.")
-    known = {text: dimension.name if dimension else "" for text, dimension in names.items()}
-    cells = checks.with_values(cells.assign(dimension=cells["dimension"].map(known)))
-    faults = checks.find_faults(cells, rubric)
-    if len(faults):
-        off = cells.loc[faults.index[faults.str.startswith("is off")], "dimension"].value_counts()
-        misfit = (off[off > 2] / cells["dimension"].value_counts() > _MISFIT_SHARE).any()
-        starter = f"\n{starter_rubric(layouts)}" if misfit else ""
-        raise InputError(checks.list_faults(cells, faults) + starter)
-    again = cells.duplicated(["item", "rater", "dimension"])
-    for (source, unit), rows in cells[again].groupby(["source", "unit"], sort=False)["row"]:
-        where = row_list(str(unit), rows.unique(), 10)
-        warn(f"Ratings that repeat earlier ones were counted once: {source}, {where}.")
-    return cells.loc[~again, ["item", "rater", "dimension", "value"]].reset_index(drop=True)
-
-
-def _text_rows(layout: Layout, items: "pd.Series[str]") -> pd.DataFrame:
-    rows, source = item_rows(layout), layout.table.source
-    matched = rows["item"].isin(items.unique())
-    if not matched.any():
+def _beside_people(machines: pd.DataFrame, people: Ratings) -> pd.DataFrame:
+    """Keep the machines' ratings of the cells that people rated."""
+    is_person = checks.rater_keys(machines["rater"]).isin(checks.rater_keys(people.table["rater"]))
+    if len(both := machines.loc[is_person, "rater"].unique()):
         raise InputError(
-            f"{source} has none of the rated items. It has {some(rows['item'], 3)}, and the "
-            f"ratings have {some(items.unique(), 3)}. Name the items alike in both."
+            f"Both the ratings and the machines have the rater {some(both)}. If that is a model, "
+            "give its name in machines, in place of a file. If not, rename the machine."
         )
-    note(f"Texts come from {count(matched.sum(), 'row')} of {source}.")
-    if not matched.all():
-        note(f"Its other rows match no rated item: {layout.table.rows(rows.index[~matched])}.")
-    if len(lacking := items[~items.isin(rows["item"])].unique()):
-        warn(f"{source} has no row for {count(len(lacking), 'item')}: {some(lacking)}.")
-    return rows[matched]
+    shared = machines.merge(people.table[["item", "dimension"]].drop_duplicates())
+    for name in sorted(set(machines["rater"]) - set(shared["rater"])):
+        raise InputError(
+            f"The machine {name} rated nothing that people did. It has the items "
+            f"{some(machines.loc[machines['rater'] == name, 'item'].unique(), 3)}, and they have "
+            f"{some(people.items['item'], 3)}. Name the items and dimensions alike in both."
+        )
+    names = some(shared["rater"].unique(), 8)
+    note(f"Kept apart from the people's: {count(len(shared), 'rating')} by machines ({names}).")
+    if spare := len(machines) - len(shared):
+        note(f"Left out, as no person rated the same: {count(spare, 'rating')} by machines.")
+    return shared
 
 
 def _sum_up(ratings: Ratings, layouts: list[Layout]) -> str:

@@ -1,4 +1,4 @@
-"""From layouts to one row a filled cell, and the check that lists every faulty cell at once."""
+"""From layouts to one row a filled cell, and one row an item."""
 
 from collections.abc import Iterable
 from os.path import commonprefix
@@ -8,14 +8,11 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.notes import warn
-from paws_utils._tables import id_key, id_keys, parse_numbers, row_list
-from paws_utils.ratings._rubric import ITEM_FACTS, Rubric
+from paws_utils._core.notes import note, warn
+from paws_utils._tables import id_keys, name_key
 from paws_utils.ratings._sheets.layout import Layout
 
-_CELL = ["item", "rater", "dimension"]
-# Enough for every slip of the hand. More than this of one fault is a wrong rubric or layout.
-_MOST_ROWS, _MOST_LINES = 200, 500
+_NO_FACTS = ("item", "rater", "dimension", "ignore")
 # A study may have this share of items with one rater. More suggests that items were split up.
 _FEW = 0.25
 
@@ -23,6 +20,16 @@ _FEW = 0.25
 def _names(cells: "pd.Series[str]") -> "pd.Series[str]":
     # macOS may store an accent as a character of its own.
     return id_keys(cells).str.normalize("NFC")
+
+
+def fact_rows(layout: Layout) -> pd.DataFrame:
+    """Return what each row says of its item, and the row's place in the file."""
+    table = layout.table
+    facts = {role: keys[0] for role, keys in layout.roles.items() if role not in _NO_FACTS}
+    rows = pd.DataFrame({fact: table.frame[key] for fact, key in facts.items()}, table.frame.index)
+    for fact in facts.keys() - {"target", "response", "provenance"}:
+        rows[fact] = _names(rows[fact])
+    return rows.assign(source=table.source, unit=table.unit, row=rows.index)
 
 
 def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
@@ -36,12 +43,7 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
         return pd.DataFrame(
             {"item": list(items), "source": table.source, "unit": "item", "row": list(items)}
         )
-    rows = pd.DataFrame(
-        {fact: table.frame[roles[fact][0]] for fact in ITEM_FACTS if fact in roles},
-        index=table.frame.index,
-    )
-    if "group" in rows:
-        rows["group"] = _names(rows["group"])
+    rows = fact_rows(layout)
     if "item" in roles:
         parts = pd.concat([_names(table.frame[key]) for key in roles["item"]], axis=1)
         # A blank part of a longer name was merged with the cell above before it became CSV.
@@ -59,7 +61,7 @@ def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
             f"{table.source} has no column that names the item, so its rows cannot be matched with "
             "others. Add one called item, or name it, as in columns: {item: HEADER}."
         )
-    return rows.assign(source=table.source, unit=table.unit, row=rows.index)
+    return rows
 
 
 def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.DataFrame:
@@ -123,70 +125,11 @@ def check_guessed_items(layouts: list[tuple[Layout, str]]) -> None:
         warn(f"{doubt} All were taken.")
 
 
-def is_missing(texts: "pd.Series[str]", codes: Iterable[object]) -> "pd.Series[bool]":
-    """Tell which cells are blank, or hold one of the user's codes for no rating."""
-    known = {"", *(id_key(str(code)).casefold() for code in codes)}
-    return texts.isin([text for text in texts.unique() if id_key(text).casefold() in known])
-
-
-def find_faults(cells: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
-    """Say what is wrong with each faulty cell. `cells` has the parsed `value` beside the text."""
-    faults = pd.Series("", cells.index)
-    for name, values in cells.groupby("dimension")["value"]:
-        if name:
-            scale = rubric[str(name)]
-            faults[values.index[~scale.allows(values)]] = (
-                f"is off the scale of {scale.name}, {scale.scale}"
-            )
-    faults[cells["value"].isna()] = "is not a number"
-    for role in _CELL:
-        faults[cells[role] == ""] = f"has no {role} in its row"
-    sound = cells[faults == ""]
-    again = sound[sound.duplicated(_CELL, keep=False)]
-    clash = again[again.groupby(_CELL)["value"].transform("nunique") > 1]
-    differences = [
-        f"differs from another rating of item {item!r} on {dimension} by {rater}"
-        for item, rater, dimension in clash[_CELL].to_numpy()
-    ]
-    faults.update(pd.Series(differences, clash.index, "str"))
-    return faults[faults != ""]
-
-
-def list_faults(cells: pd.DataFrame, faults: "pd.Series[str]") -> str:
-    """Name the sheet, row and column of each faulty cell, and say what to do."""
-    faulty = cells.loc[faults.index].assign(fault=faults)
-    alike = faulty.groupby(["source", "unit", "column", "text", "fault"], sort=False)["row"]
-    lines = [
-        f"- {source}, {row_list(unit, rows, _MOST_ROWS)}, column {column}: {text[:40]!r} {fault}"
-        for source, unit, column, text, fault, rows in alike.agg(list).reset_index().to_numpy()
-    ]
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = [f"- and {count(len(lines) - _MOST_LINES, 'more fault')}"]
-    advice = ["Correct these cells and run again. A blank cell is a missing rating."]
-    if (faults == "is not a number").any():
-        advice.append(
-            "If a code stands for no rating, list it, as in missing: [NA]. If words stand for "
-            "points, give columns: {words: {Same: 5, Different: 1}}."
-        )
-    if faults.str.startswith("differs").any():
-        advice.append("If it takes other columns to name an item, give columns: {item: [A, B]}.")
-    return "\n".join([f"{count(len(faults), 'rating')} cannot be used:", *lines, " ".join(advice)])
-
-
-def with_values(cells: pd.DataFrame) -> pd.DataFrame:
-    """Parse each cell, and give each rater one spelling, the first."""
-    keys = cells["rater"].str.normalize("NFKC").str.casefold().str.rstrip(".")
-    return cells.assign(
-        value=parse_numbers(cells["text"].str.normalize("NFKC")),
-        rater=cells["rater"].groupby(keys).transform("first"),
-    )
-
-
-def item_facts(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return one row an item with its texts and group. Rows may leave these out, but not differ."""
+def item_facts(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
+    """Return one row an item with these facts. Its rows may leave one out, but not differ in it."""
     items = rows[["item"]].drop_duplicates().reset_index(drop=True)
     lines = []
-    for fact in (name for name in ITEM_FACTS if name in rows):
+    for fact in (name for name in facts if name in rows):
         given = rows[rows[fact].fillna("") != ""].drop_duplicates(["item", fact])
         given = given.assign(
             key=given[fact].str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
@@ -213,3 +156,47 @@ def item_facts(rows: pd.DataFrame) -> pd.DataFrame:
     if "group" in items:
         items["group"] = items["group"].where(items["group"] != "", "item " + items["item"])
     return items
+
+
+def text_rows(texts: Layout, layouts: list[Layout], rows: pd.DataFrame) -> pd.DataFrame:
+    """Give each row of a table of texts the item or items that it belongs to, among `rows`."""
+    table, found = texts.table, fact_rows(texts)
+    if "join" in rows and "join" in found:
+        on, keys = "join", found.pop("join")
+    elif "join" in rows or "join" in found or not _names_whole_items(texts, layouts):
+        headers = [{name_key(c.name) for c in x.table.columns.values()} for x in layouts]
+        shared = [
+            c.name for c in table.columns.values() if all(name_key(c.name) in x for x in headers)
+        ]
+        raise InputError(
+            f"{table.source} needs the column item, or one that the ratings have too, as in "
+            f"columns: {{join: {(shared or ['HEADER'])[0]}}}. If its headers differ, give both: "
+            "{join: [IN_RATINGS, IN_TEXTS]}."
+        )
+    else:
+        on, keys = "item", item_rows(texts)["item"]
+    wanted = pd.DataFrame({"item": rows["item"], "join": rows[on]}).drop_duplicates()
+    found = found.assign(join=keys)[keys != ""]
+    matched = found["join"].isin(wanted["join"].unique())
+    if not matched.any():
+        raise InputError(
+            f"{table.source} has none of the rated items. It has {some(keys, 3)}, and the "
+            f"ratings have {some(wanted['join'].unique(), 3)}. Name the items alike in both, or "
+            "name the column that they share, as in columns: {join: HEADER}."
+        )
+    note(f"Texts come from {count(matched.sum(), 'row')} of {table.source}.")
+    if not matched.all():
+        note(f"Its other rows match no rated item: {table.rows(found.index[~matched])}.")
+    joined = found.merge(wanted, on="join")
+    if len(lacking := rows.loc[~rows["item"].isin(joined["item"].unique()), "item"].unique()):
+        warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {some(lacking)}.")
+    return joined
+
+
+def _names_whole_items(texts: Layout, layouts: list[Layout]) -> bool:
+    """Tell whether a table has one column for the item, or else all its parts."""
+    own = [name_key(texts.table.columns[key].name) for key in texts.roles.get("item", [])]
+    parts = [
+        name_key(layouts[0].table.columns[key].name) for key in layouts[0].roles.get("item", [])
+    ]
+    return bool(own) and not set(own) < set(parts)

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import unknown
+from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import note
 from paws_utils._core.parameters import as_list
 from paws_utils._tables import Column, Sheet, Table, name_key, parse_numbers
+from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._rubric import Rubric
 
 RATING_ROLES = {
@@ -26,17 +27,23 @@ RATING_ROLES = {
     "value": "value > rating > score > grade",
     "group": "group > group_id > target_id > question_id",
     "target": "target > clean_target_sentence > target_sentence > sentence1 > reference_answer"
-    " > original",
+    " > original > text.question1",
     "response": "response > clean_utterance > utterance > sentence2 > student_answer > answer"
-    " > paraphrase",
+    " > paraphrase > text.question2",
     "provenance": "provenance",
+}
+# In people's ratings, a column called model would more likely say who wrote the response.
+MACHINE_ROLES = RATING_ROLES | {
+    "rater": f"machine > {RATING_ROLES['rater']} > model",
+    "value": f"{RATING_ROLES['value']} > predicted > prediction",
+    "ignore": "guess",
 }
 # A column or sheet with one of these words is worked out from the ratings, or remarks on them.
 _NO_RATER = re.compile(
     r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|sum|total|diff|"
     r"difference|gap|gold|final|consensus|adjudicated|resolved|provisional|agree|agreement|summary|"
     r"zscore|notes?|comments?|reason|explanation|confidence|time|count|number|num|reversed|"
-    r"majority|range|spread|stdev|votes|raters|annotators)"
+    r"majority|range|spread|stdev|votes|raters|annotators|soft.label)"
     r"(?![^\W\d_])",
     re.IGNORECASE,
 )
@@ -53,31 +60,44 @@ _SEARCHED_ROWS = 50
 
 @dataclass(frozen=True)
 class Choices:
-    """The `columns` parameter: columns by role, those of ratings, and the points of words."""
+    """The `columns` parameter: columns by role, those of ratings, and the points of words.
+
+    `keep` names further columns that say something about an item.
+    """
 
     roles: dict[str, list[str]]
     ratings: list[tuple[str, str, str]]
     words: dict[str, str]
+    keep: tuple[str, ...] = ()
+    of_machines: bool = False
 
     @property
     def headers(self) -> list[str]:
         """Every header that the user named."""
-        return [h for each in self.roles.values() for h in each] + [r[0] for r in self.ratings]
+        return [
+            *chain(*self.roles.values()),
+            *(header for header, _, _ in self.ratings),
+            *self.keep,
+        ]
 
 
-def parse_choices(columns: Mapping[str, Any], rubric: Rubric) -> Choices:
+def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -> Choices:
     """Check the `columns` parameter."""
     given = dict(columns)
-    choices = Choices(
-        {}, [], {} if rubric.find("words") else tables.read_words(given.pop("words", None))
-    )
+    words = {} if rubric.find("words") else tables.read_words(given.pop("words", None))
+    choices = Choices({}, [], words, tuple(name for name in keep if name not in ITEM_FACTS))
+    for name in choices.keep:
+        if name_key(name) in (*RATING_ROLES, "source", "unit", "row", "join") or rubric.find(name):
+            raise InputError(
+                f"Cannot keep the column {name!r}, as the kit uses that name. Rename it."
+            )
     for key, value in given.items():
-        if key in (*RATING_ROLES, "ignore"):
+        if key in (*RATING_ROLES, "ignore") or (key == "join" and not rubric.find(key)):
             choices.roles[key] = [str(header) for header in as_list(value, key)]
             continue
         dimension = rubric.find(key)
         if not dimension and key != "raters":
-            settings = [*RATING_ROLES, "raters", "ignore", "words"]
+            settings = [*RATING_ROLES, "raters", "ignore", "join", "words"]
             raise unknown("entry in columns", key, settings + [x.name for x in rubric.dimensions])
         if isinstance(value, dict):
             by_rater = value
@@ -88,6 +108,13 @@ def parse_choices(columns: Mapping[str, Any], rubric: Rubric) -> Choices:
         name = dimension.name if dimension else ""
         choices.ratings.extend((str(head), name, str(rater)) for rater, head in by_rater.items())
     return choices
+
+
+def rating_words(rubric: Rubric, choices: Choices) -> dict[str, str]:
+    """Give a number for each word that is a rating, by which to tell the columns of ratings."""
+    categories = (name for each in rubric.dimensions for name in each.categories)
+    worded = (name for name in categories if any(map(str.isalpha, name)))
+    return dict.fromkeys(map(tables.word_key, worded), "0") | choices.words
 
 
 def is_derived(text: str) -> bool:
@@ -135,7 +162,8 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     top = sheet.cells.head(_SEARCHED_ROWS)
     values = set(tables.aliases(RATING_ROLES["value"]))
     given = (header for headers in choices.roles.values() for header in headers)
-    roles = {name_key(name) for name in (*tables.aliases(*RATING_ROLES.values()), *given)}
+    usual = MACHINE_ROLES if choices.of_machines else RATING_ROLES
+    roles = {name_key(name) for name in (*tables.aliases(*usual.values()), *given)}
     upper, lower = (0, 0) if sheet.named else _header_rows(top, rubric, roles)
     high, low = (top.iloc[at].str.strip().tolist() for at in (upper, lower))
     columns = {}
@@ -147,7 +175,8 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     body = sheet.cells.iloc[lower + 1 :]
     again = tables.repeated_headers(body, top.iloc[lower])
     described = takewhile(lambda row: _describes(body.loc[row], low), body.index[:2])
-    totals = list(takewhile(lambda row: _is_total(body.loc[row]), reversed(body.index)))[::-1]
+    words = rating_words(rubric, choices)
+    totals = list(takewhile(lambda row: _is_total(body.loc[row], words), body.index[::-1]))[::-1]
     skipped = {
         "above the table": list(top.index[:upper]),
         "as headers again": sorted({*again, *described}),
@@ -172,10 +201,10 @@ def _describes(row: "pd.Series[str]", header: list[str]) -> bool:
     return bool(is_worded and (restates or all(text.startswith('{"') for text, _ in cells)))
 
 
-def _is_total(row: "pd.Series[str]") -> bool:
+def _is_total(row: "pd.Series[str]", ratings: Mapping[str, str]) -> bool:
     """Tell a row such as "Mean, 3.5, 4" from an item's: its one word says so."""
     words = row[(row != "") & parse_numbers(row).isna()]
-    return len(words) == 1 and name_key(words.iloc[0]) in _TOTALS
+    return len(words) == 1 and name_key(words.iloc[0]) in set(_TOTALS) - ratings.keys()
 
 
 def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[int, int]:

@@ -15,7 +15,13 @@ from paws_utils._core.notes import warn
 from paws_utils._tables import Sheet, Table, candidates, parse_numbers
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets import headers
-from paws_utils.ratings._sheets.headers import RATING_ROLES, Choices, is_item, is_rater
+from paws_utils.ratings._sheets.headers import (
+    MACHINE_ROLES,
+    RATING_ROLES,
+    Choices,
+    is_item,
+    is_rater,
+)
 
 # A column's dimension, and its rater or, where each row is a rater's, its item. Where one is empty,
 # each row, or the sheet, has to give it.
@@ -30,6 +36,7 @@ _PERSON = (
 )
 # How many raters a sheet with a column for each usually has, and has at most.
 _USUAL_RATERS, _MOST_RATERS = 3, 8
+_RANGES = ({"min", "max"}, {"low", "high", "check"})
 
 
 @dataclass(eq=False)
@@ -90,12 +97,14 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
     """Recognise the layout of a sheet that has rows. It has no slots if it holds no ratings."""
     if (table := headers.find_table(sheet, rubric, choices)) is None:
         return None
-    layout = Layout(table, choices.words)
+    layout = Layout(table, headers.rating_words(rubric, choices))
     _take_choices(layout, choices)
     # A rubric may call a dimension "score" or "answer".
     plain = [key for key in layout.unused if not table.columns[key].above]
     free = [key for key in plain if not rubric.find(table.columns[key].name)]
     usual = {role: names for role, names in RATING_ROLES.items() if role not in choices.roles}
+    if choices.of_machines:  # `columns` is about the people's sheet, and may not fit this one.
+        usual = {role: names for role, names in MACHINE_ROLES.items() if role not in layout.roles}
     for role, key in tables.assign_roles(table, usual, among=free).items():
         layout.roles[role] = [key]
     read = {key: headers.dimension_and_rater(table.columns[key], rubric) for key in layout.unused}
@@ -109,13 +118,21 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
             _name_respondents(layout)
         _check(layout)
         _guess_item(layout, list(slots))
+    # Only now, so that naming such a column changes nothing in how the rest is read.
+    for role, references in {
+        "join": choices.roles.get("join", []),
+        **{k: [k] for k in choices.keep},
+    }.items():
+        if found := [key for reference in references for key in table.find(reference)]:
+            layout.roles[role] = found[:1]
     return layout
 
 
 def _take_choices(layout: Layout, choices: Choices) -> None:
     table = layout.table
     for role, references in choices.roles.items():
-        if found := [key for reference in references for key in table.find(reference)]:
+        found = [key for reference in references for key in table.find(reference)]
+        if found and role != "join":
             layout.roles[role] = found
     for reference, dimension, rest in choices.ratings:
         named = dict.fromkeys(table.find(reference), rest)
@@ -129,7 +146,7 @@ def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
     """Leave out the columns that share a dimension's name but are no rater's ratings."""
     names = {name.casefold() for _, name in slots.values()}
     # Max alone is more likely somebody's name, as is N among other letters.
-    figures = {"min", "max"} if {"min", "max"} <= names else set()
+    figures = set().union(*(ends for ends in _RANGES if ends <= names))
     figures |= {"n"} if sum(len(name) == 1 and name.isalpha() for name in names) == 1 else set()
     # An item may be named by its whole text, whatever words that has.
     figures |= {name for name in names if headers.is_derived(name) and len(name.split()) < 4}
@@ -264,5 +281,9 @@ def _guess_item(layout: Layout, about_ratings: list[str]) -> None:
         is_unnamed = not name or name.startswith(("Unnamed: ", "__index_level_"))
         return is_unnamed and key in layout.numbers and table.frame[key].is_unique
 
-    if parts := [key for key in layout.unused if key in leading and not counts_rows(key)]:
+    # JSON records under their ids, each with its raters in a field of its own.
+    is_nested = all("." in table.columns[key].name for key in layout.slots)
+    if table.unit == "record" and is_nested and not table.columns[keys[0]].name:
+        layout.roles["item"] = keys[:1]
+    elif parts := [key for key in layout.unused if key in leading and not counts_rows(key)]:
         layout.roles["item"], layout.item_is_guessed = parts, True

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,13 @@ from paws_utils.ratings._sheets.layout import Layout, find_layout
 
 _MOST_DIMENSIONS = 30
 SAMPLE = PACKAGE / "sample" / "ratings.csv"
+_PREDICTIONS = "combined_predictions.csv"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".gz")
 
 
 def find_files(ratings: Any) -> list[tuple[Source, str]]:
     """Return each file with the rater that the user gave it, if any."""
-    if isinstance(ratings, Mapping) or (isinstance(ratings, str) and ratings.lstrip()[:1] == "{"):
+    if _is_mapping(ratings):
         return _by_rater(as_mapping(ratings, "ratings"))
     entries = as_list(ratings, "ratings")
     frames = [entry for entry in entries if isinstance(entry, pd.DataFrame)]
@@ -46,6 +48,44 @@ def find_files(ratings: Any) -> list[tuple[Source, str]]:
     if not files and not frames:
         raise InputError(f"ratings names no table: {ratings!r}. Give a file, or a folder of files.")
     return [(path, "") for path in dict.fromkeys(files)] + [(frame, "") for frame in frames]
+
+
+def find_machines(
+    machines: Any, raters: Collection[str]
+) -> tuple[list[str], list[tuple[Source, str]]]:
+    """Divide the parameter `machines` into the names of raters, and files as `find_files` does."""
+    if _is_mapping(machines):
+        given = as_mapping(machines, "machines").items()
+        return [], _by_rater({name: _machine_file(entry)[0] for name, entry in given})
+    names: list[str] = []
+    files: list[tuple[Source, str]] = []
+    for entry in as_list(machines, "machines"):
+        if isinstance(entry, pd.DataFrame):
+            files.append((entry, ""))
+        elif str(entry) in raters:
+            names.append(str(entry))
+        elif (file := _machine_file(entry))[1]:
+            files.append(file)
+        elif resolve(file[0]).exists():
+            files += find_files(file[0])
+        else:
+            raise InputError(
+                f"{unknown('machine', str(entry), raters)} Or name a file of its ratings."
+            )
+    return names, files
+
+
+def _machine_file(entry: Any) -> tuple[Any, str]:
+    """Find 08_indices's held-out predictions, whose file names no rater."""
+    if isinstance(entry, pd.DataFrame):
+        return entry, ""
+    path = SAMPLE.with_name("machines.csv") if entry == "sample" else resolve(str(entry))
+    path = path / _PREDICTIONS if (path / _PREDICTIONS).is_file() else path
+    return path, "combined model" * (path.name == _PREDICTIONS)
+
+
+def _is_mapping(value: Any) -> bool:
+    return isinstance(value, Mapping) or (isinstance(value, str) and value.lstrip()[:1] == "{")
 
 
 def _by_rater(given: dict[str, Source]) -> list[tuple[Source, str]]:
@@ -152,14 +192,17 @@ def _warn_of_unread_numbers(layout: Layout) -> None:
 
 def read_texts(path: Source, rubric: Rubric, choices: Choices) -> Layout:
     """Find the first sheet of a file that gives items their texts."""
+    found = []
     for sheet in read_sheets(path):
-        layout = find_layout(sheet, Rubric(rubric.name, ()), Choices(choices.roles, [], {}))
-        if layout and "item" in layout.roles and layout.roles.keys() & {"target", "response"}:
-            return layout
-    raise InputError(
-        f"{shown_source(path)} needs the columns item, and target or response. If they have other "
-        "headers, name them, as in columns: {item: HEADER, response: HEADER}."
-    )
+        layout = find_layout(sheet, Rubric(rubric.name, ()), replace(choices, ratings=[]))
+        if layout and layout.roles.keys() & {"target", "response", *choices.keep}:
+            found.append(layout)
+    if not found:
+        raise InputError(
+            f"{shown_source(path)} needs the columns item, and target or response. If they have "
+            "other headers, name them, as in columns: {item: HEADER, response: HEADER}."
+        )
+    return max(found, key=lambda layout: bool(layout.roles.keys() & {"item", "join"}))
 
 
 def starter_rubric(layouts: list[Layout]) -> str:
@@ -175,10 +218,11 @@ def starter_rubric(layouts: list[Layout]) -> str:
             continue
         low, high = values.min(), max(values.max(), values.min() + 1)
         step = next((s for s in (1, 0.5, 0.25, 0.1) if ((values / s).round(6) % 1 == 0).all()), 0)
-        if step and high - low < MOST_POINTS * step:
+        if high - low < MOST_POINTS:
             key = name if re.fullmatch(r"[^\W\d][\w ]*", name) else json.dumps(name)
+            low, high = (low, high) if step else (np.floor(low), np.ceil(high))
             steps = "" if step == 1 else f", step: {step}"
-            lines.append(f"  {key}: {{min: {low:g}, max: {high:g}{steps}}}")
+            lines.append(f"  {key}: {{min: {low:zg}, max: {high:zg}{steps}}}")
     if not lines:
         return ""
     return (
