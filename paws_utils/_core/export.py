@@ -1,5 +1,6 @@
 """Tables as Markdown and as LaTeX, ready to paste into a paper."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ _LATEX_ACCENTS = dict(
 # The digits that fit on a line of the article class in each size of type, and between two columns.
 _LINE = {"small": 75, "footnotesize": 82, "scriptsize": 88}
 _GAP = 2
+# The rows that fit on its page beneath a caption, in the largest of those sizes.
+_PAGE = 42
 _SPREAD = re.compile(r" \$\\pm\$ ([\d.]+)")
 LATEX_NEEDS = r"% Needs \usepackage{booktabs}."
 
@@ -76,15 +79,22 @@ def latex_tabular(rows: Rows, columns: str) -> list[str]:
 
 
 def latex_table(rows: Rows, caption: str, label: str) -> str:
-    """Make a table environment that fits the page: in smaller type, or else in several blocks."""
+    """Make a table that fits the page: in smaller type, in several blocks, or on several pages."""
     widths = [max(map(_width, column)) + _GAP for column in zip(*rows, strict=True)]
     size = next((size for size, room in _LINE.items() if sum(widths) <= room), "scriptsize")
-    lines = [LATEX_NEEDS, rf"\begin{{table}}\centering\{size}\setlength{{\tabcolsep}}{{4pt}}"]
-    lines.append(rf"\caption{{{latex(caption)}}}\label{{tab:{re.sub('[^A-Za-z0-9]', '-', label)}}}")
-    for block in _blocks(widths, _LINE[size]):
-        tabular = latex_tabular([[row[at] for at in block] for row in rows], "l" * len(block))
-        lines += [r"\par\medskip", *(_SPREAD.sub(r"{\\tiny$\\pm$\1}", line) for line in tabular)]
-    return "\n".join([*lines, r"\end{table}"]) + "\n"
+    blocks, (header, *body) = _blocks(widths, _LINE[size]), rows
+    length = math.ceil(len(body) / math.ceil(len(body) / max(_PAGE // len(blocks) - 2, 10)))
+    title = rf"\caption{{{latex(caption)}}}\label{{tab:{re.sub('[^A-Za-z0-9]', '-', label)}}}"
+    lines = [LATEX_NEEDS]
+    for start in range(0, len(body), length):
+        lines.append(rf"\begin{{table}}\centering\{size}\setlength{{\tabcolsep}}{{4pt}}")
+        lines.append(r"Table~\thetable, continued" if start else title)
+        for block in blocks:
+            cells = [[row[at] for at in block] for row in (header, *body[start : start + length])]
+            tabular = latex_tabular(cells, "l" * len(block))
+            lines += [r"\par\medskip", *(_SPREAD.sub(r"{\\tiny$\\pm$\1}", x) for x in tabular)]
+        lines.append(r"\end{table}")
+    return "\n".join(lines) + "\n"
 
 
 def _width(cell: str) -> float:

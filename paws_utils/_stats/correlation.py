@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import stats
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import ExtraTreesRegressor, VotingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from paws_utils._stats import Bools, Floats, Ints
@@ -173,9 +174,9 @@ def best_cut(truth: Bools, values: Floats) -> tuple[float, bool]:
 
 
 def held_out_classes(truth: Bools, values: Floats, folds: Ints) -> Bools:
-    """Predict each fold with the cut that does best on the others."""
+    """Predict each fold with the cut that does best on the others. Fold -1 is only learnt from."""
     predicted = np.zeros(len(truth), dtype=bool)
-    for fold in np.unique(folds):
+    for fold in np.unique(folds[folds >= 0]):
         held = folds == fold
         predicted[held] = predict_high(values[held], *best_cut(truth[~held], values[~held]))
     return predicted
@@ -201,22 +202,20 @@ def held_out_predictions(
         held = folds == fold
         known = ~held & ~np.isnan(truth)
         if known.any():
-            training = truth[known], features[known], groups[known]
-            predicted[held] = _fit_and_predict(*training, features[held], seed)
-            mean[held] = truth[known].mean()
+            x, y = features[known], truth[known]
+            model = combined_model(x, y, groups[known], seed).fit(x, y)
+            predicted[held] = model.predict(features[held]).clip(y.min(), y.max())
+            mean[held] = y.mean()
     return predicted, mean
 
 
-def _fit_and_predict(truth: Floats, seen: Floats, groups: Ints, new: Floats, seed: int) -> Floats:
+def combined_model(features: Floats, truth: Floats, groups: Ints, seed: int) -> Pipeline:
     """Average a ridge regression, which is steady on few items, and trees, which can bend."""
-    for step in (SimpleImputer(keep_empty_features=True), StandardScaler()):
-        seen, new = step.fit_transform(seen), step.transform(new)
-    ridge = Ridge(_best_penalty(truth, seen, groups, seed))
+    prepare = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    ridge = Ridge(_best_penalty(truth, prepare.fit_transform(features), groups, seed))
     # Breiman's settings for regression forests, left untuned.
     trees = ExtraTreesRegressor(100, min_samples_leaf=5, max_features=1 / 3, random_state=seed)
-    blend = np.mean([model.fit(seen, truth).predict(new) for model in (ridge, trees)], axis=0)
-    predicted: Floats = np.clip(blend, truth.min(), truth.max())
-    return predicted
+    return make_pipeline(prepare, VotingRegressor([("ridge", ridge), ("trees", trees)]))
 
 
 def _best_penalty(truth: Floats, features: Floats, groups: Ints, seed: int) -> float:

@@ -11,6 +11,7 @@ from paws_utils._core.parameters import as_flag
 from paws_utils._text_indices import lexical
 from paws_utils._text_indices.entailer import (
     NO_PARSER,
+    WordNet,
     describe,
     entailer_indices,
     load_wordnet,
@@ -65,24 +66,39 @@ def compute_indices(
     WordNet, or its folder. Without the parser, the Entailer's three are absent and a warning
     says so.
     """
-    if not {"target", "response"} <= set(items.columns):
-        raise InputError("The indices need a table with the columns target and response.")
-    targets, responses = (items[name].fillna("").tolist() for name in ("target", "response"))
+    targets, responses = both_texts(items)
     synonyms = load_wordnet(wordnet)
     texts = targets + responses
     with remarks() as said:
         lexical.warn_of_language(texts)
         space = lexical.latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
         note(lexical.STEMMER_NOTE)
-        values = lexical.lexical_indices(targets, responses)
-        values["lsa"] = lexical.cosines(space, targets, responses)
-        if not as_flag(entailer, "entailer"):
+        if not (parses := as_flag(entailer, "entailer")):
             note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
-        elif parser_present():
-            values = values.join(entailer_indices(targets, responses, synonyms))
+        elif parses := parser_present():
             note(describe(synonyms))
         else:
             warn(NO_PARSER)
-    definitions = {name: text for name, text in DEFINITIONS.items() if name in values}
-    values = values[list(definitions)].set_axis(items.index)
-    return Indices(values, definitions, said.notes, said.warnings)
+    values = index_values(items, space, parses, synonyms)
+    return Indices(
+        values, {name: DEFINITIONS[name] for name in values.columns}, said.notes, said.warnings
+    )
+
+
+def both_texts(items: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the targets and the responses."""
+    if not isinstance(items, pd.DataFrame) or not {"target", "response"} <= set(items.columns):
+        raise InputError("The indices need a table with the columns target and response.")
+    targets, responses = (items[name].fillna("").astype("str") for name in ("target", "response"))
+    return targets.tolist(), responses.tolist()
+
+
+def index_values(
+    items: pd.DataFrame, space: lexical.Space, parses: bool, synonyms: WordNet | None
+) -> pd.DataFrame:
+    """Compute the indices in a given LSA space. An item's values depend on no other item."""
+    texts = both_texts(items)
+    values = lexical.lexical_indices(*texts).assign(lsa=lexical.cosines(space, *texts))
+    if parses:
+        values = values.join(entailer_indices(*texts, synonyms))
+    return values.filter(list(DEFINITIONS)).set_axis(items.index)

@@ -140,7 +140,7 @@ def cosines(space: Space, targets: Sequence[str], responses: Sequence[str]) -> F
     result = np.zeros(len(targets))
     for start in range(0, len(targets), _PAIRS_PER_BLOCK):
         block = slice(start, start + _PAIRS_PER_BLOCK)
-        first, second = (_directions(space, texts[block]) for texts in (targets, responses))
+        first, second = (directions(space, texts[block]) for texts in (targets, responses))
         result[block] = np.einsum("ij,ij->i", first, second)
     # Rounding noise would split true ties, and ties move rank correlations and PR-AUC.
     return result.round(12) + 0.0
@@ -155,7 +155,8 @@ def _counts(documents: list[list[str]], rows: dict[str, int]) -> Any:
     return counts
 
 
-def _directions(space: Space, texts: Sequence[str]) -> Floats:
+def directions(space: Space, texts: Sequence[str]) -> Floats:
+    """Return each text's place in the space, as a vector of length 1 or else of zeros."""
     vectors: Floats = _counts(content_stems(texts), space.rows).log1p() @ space.vectors
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     # Of a text that lies outside the kept dimensions only rounding noise is left.

@@ -2,7 +2,7 @@
 
 from paws_utils._text_indices import Indices, compute_indices
 from paws_utils.indices._additions import add_columns, add_scorers
-from paws_utils.indices._gold import GoldTable, load_gold
+from paws_utils.indices._gold import GoldTable, load_gold, load_items
 from paws_utils.indices._measures import (
     classify_by_indices,
     classify_held_out,
@@ -11,6 +11,7 @@ from paws_utils.indices._measures import (
     measure_predictions,
     predict_gold,
 )
+from paws_utils.indices._predictor import GoldPredictor
 from paws_utils.indices._views import (
     classification_view,
     correlation_view,
@@ -23,5 +24,8 @@ from paws_utils.indices._views import (
     ties_with_best,
     top_five,
 )
+
+# A saved model then names its class by the public path.
+GoldPredictor.__module__ = __name__
 
 __all__ = [name for name in dir() if not name.startswith("_")]

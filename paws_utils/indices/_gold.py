@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from paws_utils import _tables as tables
 from paws_utils import ratings as rated
 from paws_utils._core.errors import InputError, MissingDataError, count, few_groups, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_mapping
+from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.bootstrap import resampling_units
@@ -94,26 +94,71 @@ def load_gold(
     ratings: Ratings | None = None,
     decided_in: str | Path = "",
     data_dir: str | Path = "",
+    keep: Sequence[str] | str = "",
 ) -> GoldTable:
     """Read a gold standard with its texts from "sample", "stsb/SPLIT", a file or a DataFrame.
 
     `columns` maps item, target, response, group or a dimension to a column that is not
     recognised. `ratings` are the single raters'. From a ratings sheet, or from `ratings` where
     `gold` is empty, the gold is what the rules settle, with the decisions in 07_gold's folder
-    `decided_in` if they are for these ratings.
+    `decided_in` if they are for these ratings. `keep` names more columns for `items`.
     """
     with remarks() as said:
         scales, named = rated.load_rubric(rubric), as_mapping(columns, "gold_columns")
+        kept = [str(name) for name in as_list(keep, "keep")]
+        if not scales.scales:
+            raise MissingDataError("The indices need a scale, and the rubric has only categories.")
         if isinstance(gold, str) and re.fullmatch(r"stsb(/\w+)?", gold):
             found: GoldTable | Ratings = _stsb(gold, scales, data_dir)
         else:
-            found = _read(gold, scales, named, ratings)
+            found = _read(gold, scales, named, ratings, kept)
         if isinstance(found, Ratings):
             found = _by_the_rules(found, ratings, decided_in)
+        if nominal := [each.name for each in scales.dimensions if each.categories]:
+            note(f"Left out, as categories have no order: {some(nominal, 10)}.")
+        items = found.items.assign(**{name: _kept(found, name) for name in kept})
     marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
     if any(found.provenance in warning for warning in said.warnings):
         marked = []
-    return replace(found, notes=said.notes, warnings=marked + said.warnings)
+    return replace(found, items=items, notes=said.notes, warnings=marked + said.warnings)
+
+
+def _kept(gold: GoldTable, name: str) -> Any:
+    if gold.other.find(name):
+        return gold.other.frame[gold.other.column(name)].str.strip().to_numpy()
+    if gold.ratings is None or name not in gold.ratings.items:
+        raise InputError(
+            f"{unknown(f'column of {gold.other.source}', name, gold.other.columns)} To carry a "
+            "column of the ratings into gold.csv, give 07_gold the parameter keep."
+        )
+    return gold.ratings.items.set_index("item")[name].reindex(gold.items.index).fillna("")
+
+
+def load_items(items: Source, *, columns: Mapping[str, Any] | str = "") -> GoldTable:
+    """Read targets and responses that nobody has rated, as a `GoldTable` with no dimension.
+
+    `columns` is that of `load_gold`. Where the table lacks a header in it, the usual ones count.
+    """
+    named = {k: v for k, v in as_mapping(columns, "gold_columns").items() if k in _FACT_ROLES}
+    with remarks() as said:
+        expected = [*tables.aliases(*_FACT_ROLES.values()), *named.values()]
+        table = tables.read_table(items, expected=expected)
+        given = {role: header for role, header in named.items() if table.find(header)}
+        found = tables.assign_roles(table, _FACT_ROLES, given, parameter="gold_columns")
+        if not found.keys() >= {"target", "response"}:
+            raise InputError(
+                f"{table.source} needs the columns target and response, and has "
+                f"{some(table.frame.columns, 20)}. Rename them, or name them in gold_columns."
+            )
+        frame = pd.DataFrame({side: table.frame[found[side]] for side in ("target", "response")})
+        longest = frame.map(len).to_numpy().max()
+        tables.check_limit(table.source, longest, "characters in one sentence")
+        frame.index = pd.Index(item_ids(table, found.get("item")), name="item")
+        note(f"Read {count(len(frame), 'new response')} from {table.source}.")
+    other = replace(table, frame=table.frame.drop(columns=list(found.values())))
+    return GoldTable(
+        frame, frame[[]], frame[[]], other, Rubric("", ()), None, said.notes, said.warnings
+    )
 
 
 def _stsb(name: str, rubric: Rubric, data_dir: str | Path) -> GoldTable:
@@ -128,7 +173,7 @@ def _stsb(name: str, rubric: Rubric, data_dir: str | Path) -> GoldTable:
 
 
 def _read(
-    gold: Source, rubric: Rubric, named: dict[str, Any], ratings: Ratings | None
+    gold: Source, rubric: Rubric, named: dict[str, Any], ratings: Ratings | None, keep: list[str]
 ) -> GoldTable | Ratings:
     name = "a DataFrame" if isinstance(gold, pd.DataFrame) else gold
     if name == "sample":
@@ -153,11 +198,11 @@ def _read(
     except InputError as error:
         # Two rows of headers, or a sheet for each rater, make sense only as ratings.
         try:
-            return load_ratings(gold, rubric, columns=named)
+            return load_ratings(gold, rubric, columns=named, keep=keep)
         except InputError:
             raise error from None
     if _holds_ratings(table, rubric, found):
-        return load_ratings(gold, rubric, columns=named)
+        return load_ratings(gold, rubric, columns=named, keep=keep)
     said.pass_on()
     return _from_table(table, rubric, found, words, ratings)
 
@@ -172,9 +217,10 @@ def _by_the_rules(source: Ratings, ratings: Ratings | None, decided_in: str | Pa
     _need_texts(frame, source.name, "Give the texts as a second file, in the parameter texts.")
     note(source.notes[0] if source.name == SAMPLE_NAME else " ".join(source.notes))
     note(f"The gold comes from these ratings by the rules. {adjudication.notes[0]}")
-    warn(*source.warnings)
-    other = Table(frame[[]], source.name)
-    return _build(frame, other, source.rubric, ratings or source)
+    warn(*source.warnings, *adjudication.warnings)
+    facts = source.items.columns.difference(["item", *ITEM_FACTS])
+    rubric = replace(source.rubric, dimensions=source.rubric.scales)
+    return _build(frame, Table(frame[facts], source.name), rubric, ratings or source)
 
 
 def _find_columns(table: Table, rubric: Rubric, named: dict[str, Any]) -> dict[str, str]:
@@ -217,7 +263,7 @@ def _from_table(
     words: Mapping[str, str],
     ratings: Ratings | None,
 ) -> GoldTable:
-    present = tuple(dimension for dimension in rubric.dimensions if dimension.name in found)
+    present = tuple(dimension for dimension in rubric.scales if dimension.name in found)
     if not present:
         raise _no_dimension(table, rubric, found)
     frame = pd.DataFrame({fact: table.frame[found[fact]] for fact in ITEM_FACTS if fact in found})
@@ -245,7 +291,7 @@ def _from_table(
     )
     if len(other.frame.columns):
         note(f"Its other columns, which can join as indices: {some(other.frame, 20)}.")
-    if absent := [each.name for each in rubric.dimensions if each not in present]:
+    if absent := [each.name for each in rubric.scales if each not in present]:
         note(f"It has no column for {some(absent, 10)}.")
     return _build(frame, other, Rubric(rubric.name, present), ratings)
 

@@ -29,8 +29,10 @@ def _index_matrix(gold: GoldTable, indices: Indices) -> Floats:
     return indices.values.loc[gold.items.index].to_numpy(dtype=float)
 
 
-def gold_folds(gold: GoldTable, folds: int | str, seed: int | str) -> Ints:
+def gold_folds(gold: GoldTable, folds: int | str | Ints, seed: int | str) -> Ints:
     """Give each item its fold, the same for every dimension and both ways."""
+    if isinstance(folds, np.ndarray):
+        return folds
     folds = as_integer(folds, "folds", least=2)
     return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
 
@@ -100,11 +102,12 @@ def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
 
 
 def classify_held_out(
-    gold: GoldTable, indices: Indices, *, folds: int | str = 5, seed: int | str = 0
+    gold: GoldTable, indices: Indices, *, folds: int | str | Ints = 5, seed: int | str = 0
 ) -> pd.DataFrame:
     """Return Table 8 with each fold's cut and direction chosen on the other folds.
 
-    `cut` and `high_side` are what the same rule chooses on all items, for use on new ones.
+    `folds` may also give each item's fold, or -1 for one that is never scored. `cut` and
+    `high_side` are what the same rule chooses on all items, for use on new ones.
     """
     fold_of, rows = gold_folds(gold, folds, seed), []
     for names, _, high, values, used in _each_index(gold, indices):
@@ -113,7 +116,8 @@ def classify_held_out(
         # With one fold there is nothing to choose a cut on.
         scored = slice(None if len(np.unique(fold_of[used])) > 1 else 0)
         high, values, held = high[scored], values[scored], fold_of[used][scored]
-        figures = _beside_guess(high, correlation.held_out_classes(high, values, held))
+        called = correlation.held_out_classes(high, values, held)
+        figures = _beside_guess(high[held >= 0], called[held >= 0])
         rows.append({**names, **figures, "cut": np.nan, "high_side": "", **rule})
     table = pd.DataFrame(rows)
     return _ranked(table, table["mean_f1"])

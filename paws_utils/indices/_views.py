@@ -94,8 +94,8 @@ def describe_model(
     if as_flag(relative, "relative"):
         sentences.append(
             "It also sees each index less its mean within the item's group. That takes no gold "
-            "value, but it does take the group's other responses: to judge one response on its "
-            "own, set relative to false."
+            "value, but it does take the group's other responses, so new responses are scored "
+            "without it. For figures without it, set relative to false."
         )
     return sentences
 

@@ -36,23 +36,11 @@ _FIELD = re.compile(
     r"""[{,]\s*["'](?P<key>[^"'\n]{1,80})["']\s*:\s*"""
     r"""(?P<value>"(?:[^"\\]|\\.)*+"?|'[^']*'|-?[\w.]+)?"""
 )
-_STRONG = r"answer|verdict"
 _WEAK = (
     r"decision|judge?ment|label|prediction|classification|conclusion|result|response|output"
     r"|(?:is|are)?.?(?:paraphrases?|duplicate|equivalent)|(?:is|has|have)?.?same(?:.?meaning)?"
 )
-_KEY = re.compile(rf"(?i)(?P<final>final.?)?(?:(?P<strong>{_STRONG})|{_WEAK})")
 _COLON = r"(?: ?\([^()\n]*\))?[*_ ]*[:：]"
-_STRONG_LABEL = re.compile(
-    rf"(?im)(?<![^\W_])(?:final.?)?(?:{_STRONG}){_COLON}|<(?:final.?)?(?:{_STRONG})>|\\boxed\{{"
-    rf"|^[#*_ ]*(?:final )?(?:{_STRONG})[*_ ]*(?:\r?$|[-–—=] )"
-)
-# These also lead into prose, so they count only where an answer follows.
-_WEAK_LABEL = re.compile(
-    rf"(?im)(?:^|(?<=[.!] ))[-#*_ ]*(?:final )?(?:{_WEAK})(?:{_COLON}|\?)"
-    rf"|(?:^|[.,;:!] |\b(?:so|thus|hence|therefore) )[*_]*(?:the|my) (?:final |correct )?"
-    rf"(?:{_STRONG}) is:?"
-)
 # What comes before a label that only repeats the instruction, or tries out an answer.
 _SUPPOSED = re.compile(
     r"(?i)\b(?:(?:if|whether|unless|otherwise|else)\b[^.!?\n]*"
@@ -90,19 +78,40 @@ class Verdict(NamedTuple):
 class Parser:
     """Finds the verdict of a reply among some words, or with a regular expression.
 
+    `labels` is a regular expression for the words that announce a verdict.
+
     >>> YES_OR_NO.read("No words differ. Final answer: **yes**")
     1.0
     """
 
-    def __init__(self, choices: Sequence[Choice], pattern: re.Pattern[str] | None = None) -> None:
+    def __init__(
+        self,
+        choices: Sequence[Choice],
+        pattern: re.Pattern[str] | None = None,
+        labels: str = "answer|verdict",
+    ) -> None:
         self.choices, self.pattern = choices, pattern
         self.values = {word: value for choice in choices for word, value in choice.items()}
-        longest_first = sorted(self.values, key=len, reverse=True)
-        spellings = (r"[ _-]?".join(map(re.escape, word.split())) for word in longest_first)
-        word = rf"(?<![^\W_])(?<![-−.](?=\d))(?P<word>{'|'.join(spellings)})(?![^\W_])(?x:{_ALONE})"
-        self._opening = re.compile(_MARKS + word, re.IGNORECASE)
-        self._later = re.compile(_AFTERTHOUGHT + word, re.IGNORECASE)
+        self._opening = re.compile(_MARKS + self._word(), re.IGNORECASE)
+        self._later = re.compile(_AFTERTHOUGHT + self._word(), re.IGNORECASE)
         self._by_letters = {word.replace(" ", ""): word for word in self.values}
+        self._key = re.compile(rf"(?i)(?P<final>final.?)?(?:(?P<strong>{labels})|{_WEAK})")
+        self._strong_label = re.compile(
+            rf"(?im)(?<![^\W_])(?:final.?)?(?:{labels}){_COLON}|<(?:final.?)?(?:{labels})>"
+            rf"|\\boxed\{{|^[#*_ ]*(?:final )?(?:{labels})[*_ ]*(?:\r?$|[-–—=] )"
+        )
+        # These also lead into prose, so they count only where an answer follows.
+        self._weak_label = re.compile(
+            rf"(?im)(?:^|(?<=[.!] ))[-#*_ ]*(?:final )?(?:{_WEAK})(?:{_COLON}|\?)"
+            rf"|(?:^|[.,;:!] |\b(?:so|thus|hence|therefore) )[*_]*(?:the|my) (?:final |correct )?"
+            rf"(?:{labels}) is:?"
+        )
+
+    def _word(self) -> str:
+        """Return the regular expression for an answer that stands alone."""
+        longest_first = sorted(self.values, key=len, reverse=True)
+        spellings = "|".join(r"[ _-]?".join(map(re.escape, w.split())) for w in longest_first)
+        return rf"(?<![^\W_])(?<![-−.](?=\d))(?P<word>{spellings})(?![^\W_])(?x:{_ALONE})"
 
     def read(self, text: str, *, cut_off: bool = False) -> float:
         """Return the verdict's value, or NaN."""
@@ -130,7 +139,7 @@ class Parser:
         tokens gets the most that it can have.
         """
         chosen, listed = _token_at(text, verdict, tokens)
-        choice = next(choice for choice in self.choices if verdict.word in choice)
+        choice = next((choice for choice in self.choices if verdict.word in choice), {})
 
         def meaning(token: str) -> float | None:
             start = _bare(token)
@@ -150,7 +159,7 @@ class Parser:
         return sum(v * weight for v, weight in weights.items()) / total if total else math.nan
 
     def _verdict(self, found: re.Match[str], group: str | int = "word") -> Verdict | None:
-        word = self._by_letters.get(_spelling(found[group]).replace(" ", ""))
+        word = self._by_letters.get(spelling(found[group]).replace(" ", ""))
         if word is None or math.isnan(self.values[word]):
             return None
         return Verdict(word, found.start(group), float(self.values[word]))
@@ -163,7 +172,7 @@ class Parser:
             depth += gap.count("{") - gap.count("}") + 100 * (gap.count("[") - gap.count("]"))
             # The answers in a list are those of steps, and any inner one may be followed by more.
             is_outer = depth < (2 if cut_off else 100)
-            if field["value"] and is_outer and (key := _KEY.fullmatch(field["key"])):
+            if field["value"] and is_outer and (key := self._key.fullmatch(field["key"])):
                 named.append(((not key["final"], depth), bool(key["strong"]), field.span("value")))
         best = min((rank for rank, _, _ in named), default=None)
         for rank, is_strong, span in named:
@@ -173,8 +182,8 @@ class Parser:
 
     def _in_prose(self, text: str, start: int, end: int, cut_off: bool) -> list[Verdict | None]:
         """List the last explicit verdict, or else the leading word, and any that follow it."""
-        *_, label = None, *_STRONG_LABEL.finditer(text, start, end)
-        labels = [label, *_WEAK_LABEL.finditer(text, label.end() if label else start, end)]
+        *_, label = None, *self._strong_label.finditer(text, start, end)
+        labels = [label, *self._weak_label.finditer(text, label.end() if label else start, end)]
         found: list[Verdict | None] = []
         for each in labels:
             if not (said := self._opening.match(text, each.end() if each else start, end)):
@@ -235,12 +244,12 @@ def _unspaced(text: str) -> str:
     return re.sub(r"[\s▁ĠĊ]+", "", text)
 
 
-def _spelling(word: str) -> str:
+def spelling(word: str) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", word.strip().casefold())
 
 
 def _bare(token: str) -> str:
-    return _spelling(re.sub(r"\A[\W_ĠĊ]+|(?<=[^\W_])[\W_]+\Z", "", token))
+    return spelling(re.sub(r"\A[\W_ĠĊ]+|(?<=[^\W_])[\W_]+\Z", "", token))
 
 
 @dataclass(frozen=True)
@@ -258,26 +267,30 @@ class AnswerOptions:
     def own_words(self) -> dict[str, float]:
         """Return what each of the user's words stands for; NaN is no answer."""
         numbers = read_words(self.words).items()
-        own = {_spelling(word): float(n.replace(",", ".") or math.nan) for word, n in numbers}
+        own = {spelling(word): float(n.replace(",", ".") or math.nan) for word, n in numbers}
         # What is said of yes holds for true, and the reverse: papermill's YAML makes true of yes.
         twins = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
         return own | {twins[w]: own[w] for w in own if w in twins and twins[w] not in own}
 
-    def parser(self, *, bounded: bool = False) -> Parser:
-        """Make a parser of the usual words and the user's, which if `bounded` stand for 0..1."""
+    def compiled(self) -> re.Pattern[str] | None:
+        """Check the pattern, if there is one."""
         try:
             pattern = re.compile(str(self.pattern)) if self.pattern else None
         except re.error as error:
             raise InputError(f"The option pattern is not a regular expression: {error}.") from None
         if pattern and pattern.groups > 1:
             raise InputError("The option pattern must have one group. Write the others as (?:...).")
+        return pattern
+
+    def parser(self, *, bounded: bool = False) -> Parser:
+        """Make a parser of the usual words and the user's, which if `bounded` stand for 0..1."""
         own = self.own_words()
         if bounded and any(abs(value - 0.5) > 0.5 for value in own.values()):
             raise InputError("The option words must map to numbers in 0..1, such as {ja: 1}.")
         usual = [{word: own.get(word, value) for word, value in each.items()} for each in _USUAL]
         # One word alone, such as "same" beside the usual "no", gives no choice to weigh.
         choices = [own, *usual] if {0, 1} <= set(own.values()) else [*usual, usual[0] | own]
-        return Parser(choices, pattern)
+        return Parser(choices, self.compiled())
 
 
 YES_OR_NO = AnswerOptions().parser()

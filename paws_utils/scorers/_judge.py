@@ -140,6 +140,13 @@ def _check_readable(rows: list[dict[str, Any]]) -> None:
         )
 
 
+def warn_of_problems(answers: pd.DataFrame, noun: str) -> None:
+    """Count the requests that the model did not get to answer."""
+    for problem, warning in _WARNINGS.items():
+        if affected := int((answers["problem"] == problem).sum()):
+            warn(warning.format(count(affected, noun)))
+
+
 def reported(answers: pd.DataFrame, noun: str) -> tuple[Floats, pd.DataFrame]:
     """Say what went wrong with the answers, each about one `noun`. Split off their scores."""
     hard = answers["score"].notna() & ~answers["weighted"].astype(bool)
@@ -153,9 +160,7 @@ def reported(answers: pd.DataFrame, noun: str) -> tuple[Floats, pd.DataFrame]:
             f"For {count(overruled, noun)}, the model wrote another verdict than the one that is "
             "likeliest over all its spellings. The score follows the probabilities."
         )
-    for problem, warning in _WARNINGS.items():
-        if affected := int((answers["problem"] == problem).sum()):
-            warn(warning.format(count(affected, noun)))
+    warn_of_problems(answers, noun)
     if cut := int(answers.loc[answers["finish_reason"] == "length", "score"].count()):
         note(
             f"For {count(cut, noun)}, the reply was cut off after its verdict. If the model may "

@@ -19,10 +19,10 @@ from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
 from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats
-from paws_utils.scorers._answers import AnswerOptions, Choice
+from paws_utils.scorers._answers import TOO_LONG, AnswerOptions, Choice
 from paws_utils.scorers._cache import Chunks, transformer_scorer
 from paws_utils.scorers._generate import generate_replies
-from paws_utils.scorers._judge import STOP_AFTER, Judge, reported
+from paws_utils.scorers._judge import STOP_AFTER, Judge, Replies, Reply, reported
 from paws_utils.scorers._prompt import Prompt, PromptOptions, read_prompt
 from paws_utils.scorers._scorer import FromAnswers, Positive, Request, Scorer
 
@@ -59,32 +59,16 @@ def build_llm(
     if not generate and (max_tokens or reading.pattern):
         raise InputError("max_tokens and pattern are for a written reply. Set generate to true.")
     max_tokens = max_tokens or _REPLY_TOKENS * generate
-    source = loading.find_model(request.argument, shared)
+    source, model, tokenizer, settings = _open(request.argument, shared, chat, max_tokens)
     device, tokens = source.options.device, source.options.batch_tokens
-    # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
-    exact = shared.precision == "auto" and device == "cpu"
-    precision = "float32" if exact else source.options.precision
-    model = _load(source, precision).to(device)
-    tokenizer = loading.load_tokenizer(source)
-    if hasattr(model.config, "vision_config") and not tokenizer.chat_template:
-        # A model that also reads images may keep its template with its image processor.
-        stored = json.loads(source.text_of("chat_template.json") or "{}")
-        tokenizer.chat_template = stored.get("chat_template")
-    use_chat = chat and bool(tokenizer.chat_template)
-    if dated := use_chat and "strftime_now" in tokenizer.get_chat_template():
-        tokenizer.chat_template = _FIXED_DATE + tokenizer.get_chat_template()
-        note(f"The chat template asks for today's date, and always gets {_DATE}.")
-    limit = loading.token_limit(shared.max_length, tokenizer, model.config)
-    limit -= 0 if model.config.is_encoder_decoder else max_tokens
+    use_chat, limit, precision = (settings[key] for key in ("chat", "max_length", "precision"))
     to_ids = functools.partial(_token_ids, tokenizer, asked, use_chat)
     if (bare := len(to_ids(("", "")))) >= limit:
         raise InputError(
             f"The prompt and its examples take {bare} tokens, which leaves none of {limit} for a "
             f"pair. Use fewer examples{', a lower max_tokens' * generate} or a larger max_length."
         )
-    settings = {"chat": use_chat, "max_length": limit, "precision": precision} | reading.settings
-    if dated:
-        settings["date"] = str(_DATE)
+    settings |= reading.settings
     too_long = f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated."
 
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
@@ -128,6 +112,51 @@ def build_llm(
             request, "llm", source, compute, warnings, kind="probability", settings=settings
         )
     )
+
+
+def local_rater(
+    name: str, system: str, *, chat: bool = True, max_tokens: Positive = 16, shared: ModelOptions
+) -> Judge:
+    """Make a judge whose requests are questions. One that is too long goes unanswered."""
+    source, model, tokenizer, settings = _open(name, shared, chat, max_tokens)
+    prompt = Prompt("{sentence1}", system, [], "")
+
+    def send(questions: Sequence[str]) -> Replies:
+        ids = [_token_ids(tokenizer, prompt, settings["chat"], (text, "")) for text in questions]
+        fits = np.array([len(each) <= settings["max_length"] for each in ids])
+        yield from ((at, Reply("", TOO_LONG)) for at in np.flatnonzero(~fits).tolist())
+        rows, batch = np.flatnonzero(fits), source.options.batch_tokens
+        for done in generate_replies(
+            model, tokenizer, max_tokens, "", batch, [ids[at] for at in rows]
+        ):
+            yield done and (rows[done[0]], done[1])
+
+    return Judge(send, ["llm rater", source.revision, settings, system, max_tokens])
+
+
+def _open(
+    name: str, shared: ModelOptions, chat: bool, max_tokens: int
+) -> tuple[loading.Source, Any, Any, dict[str, Any]]:
+    """Load a model and its tokenizer, and settle the settings that can change a reply."""
+    source = loading.find_model(name, shared)
+    # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
+    exact = shared.precision == "auto" and source.options.device == "cpu"
+    precision = "float32" if exact else source.options.precision
+    model = _load(source, precision).to(source.options.device)
+    tokenizer = loading.load_tokenizer(source)
+    if hasattr(model.config, "vision_config") and not tokenizer.chat_template:
+        # A model that also reads images may keep its template with its image processor.
+        stored = json.loads(source.text_of("chat_template.json") or "{}")
+        tokenizer.chat_template = stored.get("chat_template")
+    limit = loading.token_limit(shared.max_length, tokenizer, model.config)
+    limit -= 0 if model.config.is_encoder_decoder else max_tokens
+    use_chat = chat and bool(tokenizer.chat_template)
+    settings: dict[str, Any] = {"chat": use_chat, "max_length": limit, "precision": precision}
+    if use_chat and "strftime_now" in tokenizer.get_chat_template():
+        tokenizer.chat_template = _FIXED_DATE + tokenizer.get_chat_template()
+        note(f"The chat template asks for today's date, and always gets {_DATE}.")
+        settings["date"] = str(_DATE)
+    return source, model, tokenizer, settings
 
 
 def _load(source: loading.Source, precision: str) -> Any:

@@ -133,7 +133,7 @@ def load_scorer(
     )
     module, function = path.split(".")
     builder = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-    arguments, known = _take_options(builder, chosen)
+    arguments, known = take_options(builder, chosen)
     if chosen:
         raise unknown(
             f"option of {name or type(model).__name__}", min(chosen), [*known, *_SHARED_OPTIONS]
@@ -214,7 +214,7 @@ _PARSERS: dict[Any, Callable[[Any, str], Any]] = {
 }
 
 
-def _take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """Move what a builder takes out of `options`, parsed. Return that, and the names it knows."""
     taken: dict[str, Any] = {}
     known = []
@@ -227,7 +227,7 @@ def _take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any]
             if name in options and ((value := options.pop(name)) is not None or not parse):
                 taken[name] = parse(value, name) if parse else value
         elif parameter.kind is parameter.KEYWORD_ONLY:  # A dataclass of options that several share.
-            group, names = _take_options(parameter.annotation, options)
+            group, names = take_options(parameter.annotation, options)
             taken[name] = parameter.annotation(**group)
             known += names
     return taken, known

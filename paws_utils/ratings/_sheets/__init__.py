@@ -136,7 +136,8 @@ def _items(
         left_out = row_list(str(unit), unrated["row"], 10)
         note(f"Left out of {source}, as nobody rated the item: {left_out}.")
     facts = [rows[rated], *(cells.text_rows(layout, layouts, rows[rated]) for layout in texts)]
-    return cells.item_facts(pd.concat(facts, ignore_index=True), (*ITEM_FACTS, *choices.keep))
+    items = cells.item_facts(pd.concat(facts, ignore_index=True), (*ITEM_FACTS, *choices.keep))
+    return items.rename(columns=choices.keep)
 
 
 def _beside_people(machines: pd.DataFrame, people: Ratings) -> pd.DataFrame:

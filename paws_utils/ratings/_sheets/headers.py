@@ -62,13 +62,13 @@ _SEARCHED_ROWS = 50
 class Choices:
     """The `columns` parameter: columns by role, those of ratings, and the points of words.
 
-    `keep` names further columns that say something about an item.
+    `keep` has further columns that say something about an item, each under a role of its own.
     """
 
     roles: dict[str, list[str]]
     ratings: list[tuple[str, str, str]]
     words: dict[str, str]
-    keep: tuple[str, ...] = ()
+    keep: dict[str, str]
     of_machines: bool = False
 
     @property
@@ -77,7 +77,7 @@ class Choices:
         return [
             *chain(*self.roles.values()),
             *(header for header, _, _ in self.ratings),
-            *self.keep,
+            *self.keep.values(),
         ]
 
 
@@ -85,12 +85,13 @@ def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -
     """Check the `columns` parameter."""
     given = dict(columns)
     words = {} if rubric.find("words") else tables.read_words(given.pop("words", None))
-    choices = Choices({}, [], words, tuple(name for name in keep if name not in ITEM_FACTS))
-    for name in choices.keep:
-        if name_key(name) in (*RATING_ROLES, "source", "unit", "row", "join") or rubric.find(name):
+    for name in keep:
+        if name == "item" or rubric.find(name):
             raise InputError(
-                f"Cannot keep the column {name!r}, as the kit uses that name. Rename it."
+                f"Cannot keep the column {name!r}, which names the item or a dimension."
             )
+    kept = {f"kept {name}": name for name in keep if name not in ITEM_FACTS}
+    choices = Choices({}, [], words, kept)
     for key, value in given.items():
         if key in (*RATING_ROLES, "ignore") or (key == "join" and not rubric.find(key)):
             choices.roles[key] = [str(header) for header in as_list(value, key)]

@@ -119,10 +119,8 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
         _check(layout)
         _guess_item(layout, list(slots))
     # Only now, so that naming such a column changes nothing in how the rest is read.
-    for role, references in {
-        "join": choices.roles.get("join", []),
-        **{k: [k] for k in choices.keep},
-    }.items():
+    more = {role: [header] for role, header in choices.keep.items()}
+    for role, references in (more | {"join": choices.roles.get("join", [])}).items():
         if found := [key for reference in references for key in table.find(reference)]:
             layout.roles[role] = found[:1]
     return layout

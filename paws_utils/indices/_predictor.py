@@ -1,0 +1,196 @@
+"""An estimator that learns from rated responses to score new ones, each on its own."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from paws_utils._core.errors import InputError, MissingDataError, some
+from paws_utils._core.notes import remarks
+from paws_utils._core.parameters import as_flag, as_integer, as_list, as_number
+from paws_utils._core.text import sentence_key
+from paws_utils._stats import Floats, Ints
+from paws_utils._stats.correlation import assign_folds, combined_model
+from paws_utils._text_indices import both_texts, index_values, lexical
+from paws_utils._text_indices.entailer import NO_PARSER, load_wordnet, parser_present
+
+_FOLDS = 5
+# Largest first, which then wins a tie, as when no target has two rated responses.
+_PENALTIES = np.logspace(5, -3, 9, base=2)
+# A range rests on the errors of the rated items with the nearest predictions: a fifth, or these.
+_FEWEST_ERRORS = 100
+
+
+class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts gold from a table with the columns target and response.
+
+    The combined model of the indices gives a first prediction. Where the target has rated
+    responses, a ridge regression on their words then corrects it by its errors on those.
+    `columns` names further indices in the table. The other options are `compute_indices`'s.
+
+    After `fit`, `held_out_` has each rated item's gold, and its prediction as a response to a
+    `new_target` and to a `known_target`, both made without that gold.
+
+    >>> from paws_utils.indices import load_gold
+    >>> gold = load_gold("sample")
+    >>> model = GoldPredictor(entailer=False).fit(gold.items, gold.values["lexical_similarity"])
+    >>> new = pd.DataFrame({"target": "Ice melts.", "response": ["The ice melts.", "No idea."]})
+    >>> (model.predict(new) > 3.5).tolist()
+    [True, False]
+    """
+
+    def __init__(
+        self,
+        *,
+        columns: Sequence[str] = (),
+        corpus: str | Path = "",
+        entailer: bool | str = True,
+        wordnet: bool | str | Path = False,
+        seed: int | str = 0,
+    ) -> None:
+        self.columns = columns
+        self.corpus = corpus
+        self.entailer = entailer
+        self.wordnet = wordnet
+        self.seed = seed
+
+    def fit(
+        self,
+        items: pd.DataFrame,
+        gold: "pd.DataFrame | pd.Series[float] | Floats",
+        make_estimator: Callable[[Floats, Floats, Ints], Any] | None = None,
+    ) -> Self:
+        """Learn one dimension, or a table with a column for each. NaN is not rated.
+
+        `make_estimator(features, truth, groups)` replaces the combined model, as in 08_indices.
+        """
+        targets, responses = both_texts(items)
+        truths, seed = pd.DataFrame(gold), as_integer(self.seed, "seed")
+        if len(truths) != len(items) or truths.count().min() < _FOLDS:
+            raise InputError(
+                f"gold needs a row for each of the {len(items):,} items, and at least {_FOLDS} "
+                f"values in each column. It has {len(truths):,} rows."
+            )
+        with remarks():
+            space = lexical.latent_space(self.corpus, targets + responses, "", [])
+        # Only plain types and scikit-learn's are kept, so that a saved model needs no private name.
+        self.space_, self.is_table_ = vars(space), np.ndim(gold) == 2
+        self.parses_ = as_flag(self.entailer, "entailer") and parser_present()
+        features, words, keys = self._read(items)
+        self.targets_ = set(keys)
+        make = make_estimator or partial(combined_model, seed=seed)
+        self.models_, parts = [], []
+        for name, column in truths.astype(float).items():
+            rated, truth = column.notna().to_numpy(), column.dropna().to_numpy()
+            model = _fit(features[rated], words[rated], keys[rated], truth, make, seed)
+            self.models_.append(model)
+            parts.append(model["held_out"].assign(dimension=name, item=items.index[rated]))
+        self.held_out_ = pd.concat(parts, ignore_index=True)
+        return self
+
+    def predict(self, items: pd.DataFrame) -> Floats:
+        """Return a prediction for each item, and a column for each dimension if gold had them."""
+        return self._shaped([values for _, values, _ in self._predictions(items)])
+
+    def predict_range(self, items: pd.DataFrame, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """Return the ends of a range that held this share of like predictions' gold values."""
+        tail = (1 - as_number(coverage, "coverage", above=0, below=1)) / 2
+        ranges = [
+            np.array([_range(model, *each, tail) for each in zip(values, known, strict=True)])
+            for model, values, known in self._predictions(items)
+        ]
+        return self._shaped([r[:, 0] for r in ranges]), self._shaped([r[:, 1] for r in ranges])
+
+    def knows_target(self, items: pd.DataFrame) -> list[bool]:
+        """Tell which items' targets were among those that the model learnt from."""
+        return [sentence_key(target) in self.targets_ for target in both_texts(items)[0]]
+
+    def _read(self, items: pd.DataFrame) -> tuple[Floats, Floats, np.ndarray]:
+        """Return the indices, each response's place in the LSA space, and each target's key."""
+        check_is_fitted(self)
+        targets, responses = both_texts(items)
+        own = as_list(self.columns, "columns")
+        if absent := [name for name in own if name not in items]:
+            raise InputError(f"The model also needs the indices {some(absent)}. Add these columns.")
+        if self.parses_ and not parser_present():
+            raise MissingDataError(NO_PARSER)
+        space = lexical.Space(**self.space_)
+        values = index_values(items, space, self.parses_, load_wordnet(self.wordnet))
+        features = np.c_[values.to_numpy(float), items[own].to_numpy(float)]
+        keys = np.array([sentence_key(target) for target in targets], dtype=object)
+        return features, lexical.directions(space, responses), keys
+
+    def _predictions(self, items: pd.DataFrame) -> Iterator[tuple[dict[str, Any], Floats, Any]]:
+        """Yield each dimension's model, its predictions, and which items' targets it knows."""
+        features, words, keys = self._read(items)
+        for model in self.models_:
+            by_fold = np.column_stack([each.predict(features) for each in model["folds"]])
+            by_fold = by_fold.clip(*model["ends"])
+            values, known = by_fold.mean(axis=1), np.array([k in model["weights"] for k in keys])
+            for at in np.flatnonzero(known):
+                # The correction was learnt on the errors of the fold that had not seen this target.
+                if model["fold_of"]:
+                    values[at] = by_fold[at, model["fold_of"][keys[at]]]
+                terms = _terms(values[[at]], words[[at]], model["held_out"]["gold"])
+                values[at] += terms[0] @ model["weights"][keys[at]]
+            # Rounding noise depends on the size of the batch.
+            yield model, values.clip(*model["ends"]).round(9), known
+
+    def _shaped(self, columns: list[Floats]) -> Floats:
+        return np.column_stack(columns) if self.is_table_ else columns[0]
+
+
+def _fit(
+    features: Floats, words: Floats, keys: np.ndarray, truth: Floats, make: Any, seed: int
+) -> dict[str, Any]:
+    """Fit one dimension: a combined model for each fold, and a correction for each target."""
+    target, names = pd.factorize(keys)
+    by_target = len(names) >= _FOLDS
+    groups = target if by_target else np.arange(len(keys))
+    fold, ends = assign_folds(groups, _FOLDS, seed), (truth.min(), truth.max())
+    first, folds = np.empty(len(truth)), []
+    for number in range(_FOLDS):
+        x, y = features[fold != number], truth[fold != number]
+        folds.append(make(x, y, groups[fold != number]).fit(x, y))
+        first[fold == number] = folds[-1].predict(features[fold == number]).clip(*ends)
+    terms, errors = _terms(first, words, truth), truth - first
+    left_out, weights = np.empty((len(truth), len(_PENALTIES))), []
+    for rows in pd.Series(target).groupby(target).indices.values():
+        # One decomposition gives the ridge for every penalty, and its error on each item left out.
+        u, s, vt = np.linalg.svd(terms[rows], full_matrices=False)
+        shrunk = s[:, None] / (s[:, None] ** 2 + _PENALTIES)
+        fitted = shrunk * (u.T @ errors[rows])[:, None]
+        left_out[rows] = (errors[rows, None] - u * s @ fitted) / (1 - u**2 * s @ shrunk)
+        weights.append(vt.T @ fitted)
+    best = (left_out**2).sum(axis=0).round(9).argmin()
+    corrected = (truth - left_out[:, best]).clip(*ends)
+    return {
+        "ends": ends,
+        "folds": folds,
+        "fold_of": dict(zip(keys, fold, strict=True)) if by_target else {},
+        "weights": {name: each[:, best] for name, each in zip(names, weights, strict=True)},
+        "held_out": pd.DataFrame({"gold": truth, "new_target": first, "known_target": corrected}),
+    }
+
+
+def _terms(first: Floats, words: Floats, truth: Any) -> Floats:
+    """What a target's correction may rest on: its level, the first prediction, and the words."""
+    standard = (first - np.mean(truth)) / (np.std(truth) or 1)
+    return np.column_stack([np.full(len(first), 0.5), 0.5 * standard, words])
+
+
+def _range(model: dict[str, Any], value: float, known: bool, tail: float) -> Floats:
+    if not known and not model["fold_of"]:  # Too few targets to show how a new one would fare.
+        return np.array(model["ends"])
+    rated = model["held_out"]
+    predicted = rated["known_target" if known else "new_target"].to_numpy()
+    size = max(_FEWEST_ERRORS, len(rated) // 5)
+    nearest = np.argsort(np.abs(predicted - value), kind="stable")[:size]
+    errors = rated["gold"].to_numpy()[nearest] - predicted[nearest]
+    low, high = np.quantile(errors, [tail, 1 - tail], method="weibull")
+    return np.asarray(np.clip([value + min(low, 0), value + max(high, 0)], *model["ends"]))
