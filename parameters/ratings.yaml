@@ -1,4 +1,5 @@
-# From a sheet of ratings to agreement, a gold standard and the indices that track it.
+# From a sheet of ratings to agreement, a gold standard, the indices that track it, and whether
+# their combined model could replace a rater. With more than three raters, add `-p rule mean`.
 # It runs on the sample, which is model-written and model-labelled. For your own sheet:
 #   paws-eval run parameters/ratings.yaml -p ratings my_ratings.xlsx -p rubric my_rubric.yaml
 # Then fill in outputs/ratings/gold/queue.xlsx, and give the same command again.
@@ -14,3 +15,7 @@ steps:
     notebook: 08_indices
     optional: true    # skipped for ratings that have no texts
     parameters: {gold: "{gold}/gold.csv", ratings: sample, rubric: ulpc}
+  machines:
+    notebook: 11_machine_raters
+    optional: true
+    parameters: {machines: "{indices}/combined_predictions.csv", ratings: sample, rubric: ulpc}

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import HealthCheck, settings
 
+from api_support import server  # noqa: F401 (a fixture)
 from paws_utils._core.fingerprint import Inputs
 from paws_utils._core.notes import remarks
 from support import SHARED, require

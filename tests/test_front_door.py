@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, average_precision_score
 
 import paws_utils as paws
 from paws_utils import InputError
-from paws_utils.indices import load_gold
+from paws_utils.indices import GoldPredictor, load_gold
 from paws_utils.metrics import breakdown, load_runs, measure, paper_names
 from paws_utils.ratings import adjudicate, gold_table
 
@@ -159,7 +159,7 @@ NO_EXAMPLE = ("InputError", "MissingDataError", "__version__", "load_run")
 EXEMPLIFIED = [getattr(paws, name) for name in paws.__all__ if name not in NO_EXAMPLE]
 
 
-@pytest.mark.parametrize("item", [*EXEMPLIFIED, measure, breakdown, paper_names])
+@pytest.mark.parametrize("item", [*EXEMPLIFIED, measure, breakdown, paper_names, GoldPredictor])
 def test_the_examples_in_the_docstrings_run(item):
     (test,) = doctest.DocTestFinder(recurse=False).find(item, extraglobs={"pd": pd})
     failed, attempted = doctest.DocTestRunner().run(test)

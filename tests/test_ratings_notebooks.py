@@ -1,6 +1,7 @@
 import io
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 from papermill import PapermillExecutionError
@@ -74,3 +75,28 @@ def test_the_round_trip_through_the_notebook(hostile, tmp_path):
         run()
     assert (queue.read_bytes(), (folder / "gold.csv").read_bytes()) == (refused, gold)
     assert (folder / "UNFINISHED.txt").exists()
+
+
+@pytest.mark.slow
+def test_categories_a_slider_and_repeats_go_through_both_notebooks(tmp_path):
+    generator = np.random.default_rng(0)
+    rubric = {"dimensions": {"kind": {"categories": ["a", "$b", "c"]}, "x": {"min": 0, "max": 100}}}
+    sheet = pd.DataFrame({"item": np.arange(160) // 4, "rater": ["A", "B", "C", "A"] * 40})
+    sheet = sheet.assign(
+        kind=generator.choice(["a", "$b", "c"], 160), x=generator.uniform(0, 100, 160).round(1)
+    )
+    sheet.to_csv(file := tmp_path / "sheet.csv", index=False)
+    given = {"ratings": file, "rubric": rubric, "repeats": "first"}
+    run_notebook("06_agreement", tmp_path / "agreement", **given, resamples=20)
+    first, second = sheet[::4].reset_index(), sheet[3::4].reset_index()
+    own = pd.read_csv(tmp_path / "agreement" / "self_agreement.csv").set_index(
+        ["dimension", "coefficient"]
+    )
+    assert own.loc[("x", "pearson_r"), "value"] == pytest.approx(first["x"].corr(second["x"]))
+    assert own.loc[("kind", "exact"), "value"] == pytest.approx(
+        (first["kind"] == second["kind"]).mean()
+    )
+    run_notebook("07_gold", tmp_path / "gold", **given, rule="median")
+    gold = pd.read_csv(tmp_path / "gold" / "gold.csv")
+    assert gold["x"].tolist() == sheet[sheet.index % 4 < 3].groupby("item")["x"].median().tolist()
+    assert set(gold["kind"].dropna()) == {"a", "$b", "c"}
