@@ -98,7 +98,7 @@ def _run(options: argparse.Namespace) -> int:
     outcomes = run_study(study, jobs=jobs, scheduler=options.scheduler, force=options.force)
 
     summaries = headline_tasks(outcomes)
-    shown = [task for task in summaries if is_comparison(task)][:3] or summaries[:3]
+    shown = [task for task in summaries if is_comparison(task)][:3] or summaries[:4]
     width, height = shutil.get_terminal_size((120, 30))
     for task in shown:
         record = read_record(task.folder / MANIFEST)
