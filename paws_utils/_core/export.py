@@ -91,6 +91,8 @@ def latex_table(rows: Rows, caption: str, label: str) -> str:
         lines.append(r"Table~\thetable, continued" if start else title)
         for block in blocks:
             cells = [[row[at] for at in block] for row in (header, *body[start : start + length])]
+            # A triangle of correlations has rows with nothing in its later blocks.
+            cells = [row for row in cells if any(row[1:]) or block is blocks[0]]
             tabular = latex_tabular(cells, "l" * len(block))
             lines += [r"\par\medskip", *(_SPREAD.sub(r"{\\tiny$\\pm$\1}", x) for x in tabular)]
         lines.append(r"\end{table}")

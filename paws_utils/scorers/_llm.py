@@ -115,14 +115,27 @@ def build_llm(
 
 
 def local_rater(
-    name: str, system: str, *, chat: bool = True, max_tokens: Positive = 16, shared: ModelOptions
+    name: str,
+    system: str,
+    *,
+    chat: bool = True,
+    prefill: str = "Rating:",
+    max_tokens: Positive = 16,
+    shared: ModelOptions,
 ) -> Judge:
-    """Make a judge whose requests are questions. One that is too long goes unanswered."""
+    """Make a judge whose requests are questions. One that is too long goes unanswered.
+
+    `prefill` opens a chat model's reply for it, as a small one would otherwise write an essay.
+    """
     source, model, tokenizer, settings = _open(name, shared, chat, max_tokens)
     prompt = Prompt("{sentence1}", system, [], "")
+    opening = tokenizer(prefill * settings["chat"], add_special_tokens=False)["input_ids"]
 
     def send(questions: Sequence[str]) -> Replies:
-        ids = [_token_ids(tokenizer, prompt, settings["chat"], (text, "")) for text in questions]
+        ids = [
+            _token_ids(tokenizer, prompt, settings["chat"], (text, "")) + opening
+            for text in questions
+        ]
         fits = np.array([len(each) <= settings["max_length"] for each in ids])
         yield from ((at, Reply("", TOO_LONG)) for at in np.flatnonzero(~fits).tolist())
         rows, batch = np.flatnonzero(fits), source.options.batch_tokens
@@ -131,7 +144,7 @@ def local_rater(
         ):
             yield done and (rows[done[0]], done[1])
 
-    return Judge(send, ["llm rater", source.revision, settings, system, max_tokens])
+    return Judge(send, ["llm rater", source.revision, settings, system, opening, max_tokens])
 
 
 def _open(
