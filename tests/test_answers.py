@@ -61,6 +61,7 @@ UNCLEAR = [
     *("If they match, Answer: @", "Answer: probably @", "Answer: not @", "I cannot say @."),
     *(
         "@. Actually, %.",
+        "@, I mean %",
         "@, wait, I misread",
         "Answer: @. Wait, %.",
         "@, at first.\n**%**",

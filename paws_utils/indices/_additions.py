@@ -1,6 +1,6 @@
 """Indices from elsewhere: a user's own columns, and the kit's scorers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.notes import Remarks, note, remarks, warn
-from paws_utils._core.parameters import as_flag, as_list, as_mapping
+from paws_utils._core.parameters import as_flag, as_list, as_models
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
 from paws_utils.indices._gold import GoldTable, item_ids, read_numbers
@@ -21,7 +21,7 @@ _NO_INDICES = ("group", "split", "fold", "set", "partition", "trntestval")
 _FEWEST_TO_JUDGE = 30
 # Ratings on the gold's own scale that follow it this closely are likely to be part of it.
 _LIKE_A_RATER = 0.7
-_SCORER_SETTINGS = ("model", "name", "options", "train", "reverse")
+_SCORER_SETTINGS = ("name", "options", "train", "reverse")
 
 
 def add_columns(
@@ -133,7 +133,7 @@ def add_scorers(
     Each of `scorers` is a model as 02_score takes it, or a mapping with `model` and any of
     `name`, `options`, `train`, and `reverse`, which makes the response sentence1.
     """
-    entries = [_scorer_entry(entry) for entry in as_list(scorers, "scorers")]
+    entries = [_scorer_entry(entry) for entry in as_models(scorers, "scorers", _SCORER_SETTINGS)]
     if not entries:
         return indices
     taken = list(indices.values.columns)
@@ -158,15 +158,8 @@ def add_scorers(
     return _extended(indices, values, definitions, said)
 
 
-def _scorer_entry(entry: Any) -> dict[str, Any]:
-    if isinstance(entry, str) and entry.lstrip().startswith("{"):
-        entry = as_mapping(entry, "scorers")
-    settings = dict(entry) if isinstance(entry, Mapping) else {"model": entry}
-    for key in settings:
-        if key not in _SCORER_SETTINGS:
-            raise unknown("setting of a scorer", key, _SCORER_SETTINGS)
-    if not (model := settings.get("model")):
-        raise InputError(f"Each of scorers needs a model, as in {{model: bow}}, but got {entry!r}.")
+def _scorer_entry(settings: dict[str, Any]) -> dict[str, Any]:
+    model = settings["model"]
     if str(model).strip().startswith("file:"):
         raise InputError(
             "Scores made elsewhere join as your own indices: give their file, with an item "

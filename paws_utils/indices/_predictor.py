@@ -71,10 +71,10 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         targets, responses = both_texts(items)
         truths, seed = pd.DataFrame(gold), as_integer(self.seed, "seed")
-        if len(truths) != len(items) or truths.count().min() < _FOLDS:
+        if len(truths) != len(items) or min(truths.count(), default=0) < _FOLDS:
             raise InputError(
-                f"gold needs a row for each of the {len(items):,} items, and at least {_FOLDS} "
-                f"values in each column. It has {len(truths):,} rows."
+                f"To learn from, the gold needs a row for each of the {len(items):,} items, and at "
+                f"least {_FOLDS} values on a dimension. Its shape is {truths.shape}."
             )
         with remarks():
             space = lexical.latent_space(self.corpus, targets + responses, "", [])

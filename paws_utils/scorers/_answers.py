@@ -62,8 +62,8 @@ _ALONE = r"""
         |(?<=yes)(?=[ ](?!(?:or|and|if|unless|when|for|means|would|is|to|vs|no)\b)\w)))
 """
 _AFTERTHOUGHT = (
-    r"""(?:[^\w\s:*"'“‘]|\n|\b(?:or|and|but|so|wait|actually|maybe|perhaps|rather|answer is))"""
-    r"""[ \t*_"'“‘]*"""
+    r"""(?:[^\w\s:*"'“‘]|\n"""
+    r"""|\b(?:or|and|but|so|wait|actually|maybe|perhaps|rather|i mean|answer is))[ \t*_"'“‘]*"""
 )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import remarks
-from paws_utils._core.parameters import as_list, as_mapping
+from paws_utils._core.parameters import as_mapping, as_models
 from paws_utils.scorers._answers import AnswerOptions, Parser, Verdict, spelling
 from paws_utils.scorers._judge import STOP_AFTER, Judge, warn_of_problems
 from paws_utils.scorers._llm import local_rater
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from paws_utils.ratings import Dimension
 
 Rater = Callable[[Sequence[str], "Dimension"], pd.DataFrame]
-_SETTINGS = ("model", "name", "options")
 _NUMBER = r"[-+−–]?\d+(?:\.\d+)?"
 # What may follow a number that is a rating, as against "3 words differ", "3-4" or "3, or 4".
 _ALONE = r"""
@@ -66,12 +65,8 @@ def load_judges(judges: Sequence[Any] | Mapping[str, Any] | str) -> dict[str, Ra
     `value`, and the columns of answers.jsonl. The table's `attrs` hold "notes" and "warnings".
     """
     loaded: dict[str, Rater] = {}
-    for entry in as_list(judges, "judges"):
-        is_name = isinstance(entry, str) and not entry.lstrip().startswith("{")
-        given = {"model": entry} if is_name else as_mapping(entry, "Each of judges")
-        for key in sorted(given.keys() - set(_SETTINGS)):
-            raise unknown("setting of a judge", key, _SETTINGS)
-        model = str(given.get("model", "")).strip()
+    for given in as_models(judges, "judges", ("name", "options")):
+        model = str(given["model"]).strip()
         if (name := str(given.get("name") or model)) in loaded:
             raise InputError(f"Two judges are called {name}. Give each its own name.")
         loaded[name] = _load(model, as_mapping(given.get("options"), "options"))
