@@ -30,6 +30,8 @@ def test_on_mohler_the_combined_model_reaches_its_target(data_dir, tmp_path):
         for way in ("", "_provisional"):
             assert pd.read_csv(tmp_path / f"index_{name}{way}.csv")["index"].nunique() == indices
     assert pd.read_csv(tmp_path / "model_and_raters.csv")["rater"].tolist() == ["A", "B"]
+    assert r"cover\_t 0.52" in (tmp_path / "top_five_provisional.tex").read_text()
+    assert "combined model &" in (tmp_path / "index_classification.tex").read_text()
     # At the rubric's own cut, the model finds under a tenth of the low answers.
     low = pd.read_csv(tmp_path / "combined_predictions_provisional.csv").query("gold < 2.5")
     model = pd.read_csv(tmp_path / "index_classification_provisional.csv").iloc[0]

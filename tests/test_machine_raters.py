@@ -215,7 +215,7 @@ def test_a_mock_judge_rates_the_sample_from_the_rubric(server, tmp_path):
     )
     assert len(pd.read_json(tmp_path / "asked" / "answers.jsonl", lines=True)) == 1200
 
-    saved = tmp_path / "asked" / "judge_ratings.csv"
+    saved = tmp_path / "asked" / "machine_ratings.csv"
     run_notebook("11_machine_raters", tmp_path / "again", machines=saved, resamples=20)
     asked, again = (
         pd.read_csv(tmp_path / name / "machine_raters.csv") for name in ("asked", "again")

@@ -145,3 +145,16 @@ def test_a_summary_of_three_models_three_seeds_and_five_data_sets(tmp_path):
         r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}\end{document}"
     )
     assert "Overfull" not in shell("pdflatex -interaction=nonstopmode paper.tex", out)
+
+
+def test_a_table_too_long_for_a_page_goes_on_over_several(tmp_path):
+    require(shutil.which("pdflatex"), "needs pdflatex")
+    rows = [["Index", *"ABCDEFGH"], *([f"row{n}x", *["0.123"] * 8] for n in range(100))]
+    (tmp_path / "table.tex").write_text(text := latex_table(rows, "A caption.", "long"))
+    assert [text.count(f"row{n}x") for n in range(100)] == [1] * 100
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    )
+    log = shell("pdflatex -halt-on-error paper.tex", tmp_path)
+    assert "Overfull" not in log
+    assert "too large" not in log

@@ -52,6 +52,7 @@ def test_agreement_on_mohler(data_dir, tmp_path):
     for text in ("0.391 [", "0.491 [", "0.353 [", "correctness is lopsided"):
         assert text in shown
     assert "model-labelled" not in shown
+    assert "0.491" in (tmp_path / "kappa_table.tex").read_text()
 
 
 @pytest.mark.slow
@@ -66,6 +67,7 @@ def test_the_round_trip_through_the_notebook(hostile, tmp_path):
     first = run()
     item, name = read_queue(queue).index[0], next(iter(HOSTILE["dimensions"]))
     assert pd.isna(first.loc[item, name])
+    assert r"\toprule" in (folder / "dimension_correlations.tex").read_text()
     assert set(first["response"]) == {"'=cmd()"}
     edit_queue(queue, {item: 3})
     assert run(decisions=queue).loc[item, name] == 3
