@@ -131,6 +131,7 @@ def test_a_slider_has_ends_and_shows_no_exact_agreement():
     sheet = long(("a", "A", "72,5"), ("a", "B", 70.1), ("b", "A", 0), ("b", "B", 70.1))
     agreement = kit.measure_agreement(kit.load_ratings(sheet, SLIDER), resamples=5)
     assert list(agreement.view(["kappa", "adjacent", "alpha_interval"])) == ["alpha_interval"]
+    assert "Adjacent" not in " ".join(kit.explain_agreement(agreement))
     assert np.isnan(agreement.table.set_index("coefficient").loc["pearson_r", "value"])
     for rubric, cell in (
         (SLIDER, 100.5),

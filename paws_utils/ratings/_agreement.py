@@ -1,7 +1,7 @@
 """Every agreement coefficient for every dimension, with intervals from shared resamples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -65,17 +65,23 @@ class Agreement:
         Categories have only the unweighted ones. A fine scale, such as 0 to 100, shows none that
         asks for equal or adjacent ratings.
         """
-        measured = [name for name in coefficients if name in set(self.table["coefficient"])]
-        table = coefficient_table(self, measured)
-        fine = [each.name for each in self.ratings.rubric.dimensions if each.is_fine]
-        table.loc[fine, table.columns.isin([*_NOMINAL, "adjacent"])] = None
-        return table.dropna(how="all").dropna(how="all", axis="columns").fillna("")
+        rows = suited_rows(self)
+        rows = rows[rows["coefficient"].isin(coefficients)]
+        measured = [name for name in coefficients if name in set(rows["coefficient"])]
+        return coefficient_table(replace(self, table=rows), measured).fillna("")
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         has_categories = any(each.categories for each in self.ratings.rubric.dimensions)
         view = self.view(["kappa", "alpha_nominal"] * has_categories + _MAIN)
         caption = [*self.notes, *self.ratings.warnings, *self.warnings]
         return table_bundle(view.reset_index(), " ".join(caption))
+
+
+def suited_rows(agreement: Agreement) -> pd.DataFrame:
+    """Leave out of the table what says little on a fine scale."""
+    table, scales = agreement.table, agreement.ratings.rubric.scales
+    is_fine = table["dimension"].isin([each.name for each in scales if each.is_fine])
+    return table[~(is_fine & table["coefficient"].isin([*_NOMINAL, "adjacent"]))]
 
 
 def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:

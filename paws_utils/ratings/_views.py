@@ -16,7 +16,7 @@ from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
 from paws_utils._stats.agreement import paired_ratings
 from paws_utils._stats.bootstrap import percentile_interval
-from paws_utils.ratings._agreement import Agreement, Key
+from paws_utils.ratings._agreement import Agreement, Key, suited_rows
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, written
 
@@ -113,7 +113,7 @@ def explain_agreement(agreement: Agreement) -> list[str]:
                 f"from chance here, is {of[gwet]:z.3f}. Report both: kappa shows how well the "
                 "raters agree on the rarer ratings."
             )
-    for note, rows in table[table["note"] != ""].groupby("note", sort=False):
+    for note, rows in suited_rows(agreement).query("note != ''").groupby("note", sort=False):
         dimensions = rows["dimension"].unique()
         everywhere = len(dimensions) == table["dimension"].nunique()
         where = "every dimension" if everywhere else some(dimensions, 10)
