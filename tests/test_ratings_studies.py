@@ -256,6 +256,17 @@ def test_a_machine_changes_nothing_of_the_peoples(tmp_path):
             kit.load_ratings(people, FIVE, machines=machines)
 
 
+def test_a_place_in_the_peoples_sheet_is_not_applied_to_held_out_predictions(tmp_path):
+    sheet = pd.DataFrame({"essay": ["a", "b"], "first": [1, 4], "second": [2, 5]})
+    rows = [["x", "a", 1, 1.5, 2.25, 4.5], ["x", "b", 2, 4.5, 3.75, 1.5]]
+    header = ["dimension", "item", "fold", "gold", "predicted", "guess"]
+    write_rows(tmp_path / "combined_predictions.csv", [header, *rows])
+    columns = {"item": "column A", "x": {"R1": "column B", "R2": 3}}
+    ratings = kit.load_ratings(sheet, FIVE, columns=columns, machines=tmp_path)
+    assert ratings.machines["value"].tolist() == [2.25, 3.75]
+    assert set(ratings.machines["rater"]) == {"combined model"}
+
+
 def test_a_range_beside_a_prediction_is_no_machine():
     scores = pd.DataFrame({"item": ["a"], "x": 2.5, "x_low": 1, "x_high": 4, "x_check": True})
     ratings = kit.load_ratings(long(("a", "A", 1), ("a", "B", 2)), FIVE, machines={"mine": scores})

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -128,6 +128,9 @@ def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None
 
 def _take_choices(layout: Layout, choices: Choices) -> None:
     table = layout.table
+    if choices.of_machines:  # A letter or a number is a place in the people's sheet alone.
+        unplaced = {key: replace(column, place=None) for key, column in table.columns.items()}
+        table = replace(table, headers=unplaced)
     for role, references in choices.roles.items():
         found = [key for reference in references for key in table.find(reference)]
         if found and role != "join":

@@ -192,17 +192,19 @@ def _warn_of_unread_numbers(layout: Layout) -> None:
 
 def read_texts(path: Source, rubric: Rubric, choices: Choices) -> Layout:
     """Find the first sheet of a file that gives items their texts."""
-    found = []
+    unjoined = []
     for sheet in read_sheets(path):
         layout = find_layout(sheet, Rubric(rubric.name, ()), replace(choices, ratings=[]))
         if layout and layout.roles.keys() & {"target", "response", *choices.keep}:
-            found.append(layout)
-    if not found:
-        raise InputError(
-            f"{shown_source(path)} needs the columns item, and target or response. If they have "
-            "other headers, name them, as in columns: {item: HEADER, response: HEADER}."
-        )
-    return max(found, key=lambda layout: bool(layout.roles.keys() & {"item", "join"}))
+            if layout.roles.keys() & {"item", "join"}:
+                return layout
+            unjoined.append(layout)
+    if unjoined:  # Joining it will say which column it lacks.
+        return unjoined[0]
+    raise InputError(
+        f"{shown_source(path)} needs the columns item, and target or response. If they have other "
+        "headers, name them, as in columns: {item: HEADER, response: HEADER}."
+    )
 
 
 def starter_rubric(layouts: list[Layout]) -> str:
