@@ -85,6 +85,7 @@ def assert_tables(gold, indices, name, truth, cut):
 
 
 @pytest.mark.parametrize("rubric", ["ulpc", "mohler", "sulem"])
+@pytest.mark.slow
 def test_both_tables_agree_both_ways_with_a_slow_version(rubric, request):
     file, dimensions = slow_gold(rubric, request)
     gold = load_gold(file, rubric)
@@ -127,6 +128,7 @@ def test_intervals_equal_those_from_resampling_whole_groups():
     assert table["as_good_as_best"].tolist() == [True, True, False, True]
 
 
+@pytest.mark.slow
 def test_equally_good_indices_are_seldom_excluded_and_a_poor_one_is():
     generator, sample, excluded = np.random.default_rng(0), load_gold(), []
     for _ in range(40):

@@ -96,6 +96,7 @@ _cache.cached_scores(compute, "m", pd.DataFrame(dict(sentence1=map(str, numbers)
 """
 
 
+@pytest.mark.slow
 def test_two_writers_at_once_and_a_kill_leave_a_sound_cache():
     writers = [
         subprocess.Popen(

@@ -136,6 +136,7 @@ def test_no_order_of_cells_loses_or_mixes_a_run(open_notebook, workspace, folder
     assert files(saved).keys() == whole.keys()
 
 
+@pytest.mark.slow
 def test_cells_added_below_the_last_are_saved_and_hold_up_nothing(open_notebook, workspace):
     lab, saved = open_notebook("02_score", resamples=20), workspace / "outputs" / "02_score"
     lab.run()

@@ -266,6 +266,7 @@ def test_correlations_and_predictions(plots):
         assert axes.get_title() == name.replace("_", " ")
 
 
+@pytest.mark.slow
 def test_results_show_once_when_they_end_a_cell():
     plot = "metrics.plot_scores(runs[0].scores)"
     cells = [

@@ -38,7 +38,7 @@ EARLIER_RUNS = {
     "diagnose_labels": ["labels"],
     "indices": ["gold"],
 }
-SLOW = {"load", "diagnose_edits", "finetune", "agreement", "indices"}
+SLOW = RUNS.keys() - {"labels", "gold"}
 
 
 @pytest.fixture(scope="module")

@@ -151,6 +151,7 @@ def test_failures_are_named_and_the_rest_goes_on(capsys):
     assert "&lt;b&gt;the cause" in Path("out/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_file_of_the_users_is_never_replaced(capsys):
     write_study(["a"])
     for name in ("index.html", "index.ipynb", "scores/step.json"):
@@ -180,6 +181,7 @@ def test_a_file_of_the_users_is_never_replaced(capsys):
     assert "My notes" in file.read_text()
 
 
+@pytest.mark.slow
 def test_independent_steps_run_side_by_side(monkeypatch):
     monkeypatch.setattr("paws_utils._runner.study._has_side_effects", lambda *_: False)
     steps = {name: {"notebook": "toy", "parameters": {"model": name}} for name in "ab"}
@@ -200,6 +202,7 @@ def test_independent_steps_run_side_by_side(monkeypatch):
     assert sorted(seen) == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_the_terminal_gets_one_screen_in_any_code_page():
     write_study(["a"])
     Path("a.txt").write_text("0.5 ± 0.1 – Kočka\n" * 200, "utf-8")
@@ -216,6 +219,7 @@ def test_an_optional_run_without_its_data_is_a_notice(capsys):
     assert "Put the data here." in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_kernels_are_this_environments_and_share_the_cores(monkeypatch):
     broken = Path("jupyter/kernels/python3")
     broken.mkdir(parents=True)

@@ -237,6 +237,7 @@ def test_unlabelled_pairs_are_scored_and_keep_their_index(data, model):
         score_pairs(scorer, new.rename(columns={"sentence1": "first"}))
 
 
+@pytest.mark.slow
 def test_trained_edits_survives_joblib_in_a_new_process(data, train, tmp_path):
     # From 1,000 pairs up the model has its trees too.
     copies = (train[[*TEXTS, "label"]].assign(n=n) for n in range(6))
