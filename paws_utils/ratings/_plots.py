@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from paws_utils._core import figures
@@ -97,7 +98,10 @@ def plot_cross_ratings(crossed: pd.DataFrame, ratings: Ratings, *, ax: OwnAxes =
             figures.heat_map(axes, shown, labels, labels, limits=limits, number_format=".0f")
         else:
             low, high = dimension.min - dimension.step / 2, dimension.max + dimension.step / 2
-            axes.imshow(shown, cmap="Blues", vmin=0, extent=(low, high, high, low), aspect="auto")
+            # Ratings pile up at a slider's end, so linear shades would leave the rest white.
+            shades, extent = LogNorm(0.5, limits[1]), (low, high, high, low)
+            axes.imshow(shown, cmap="Blues", norm=shades, extent=extent, aspect="auto")
+            axes.set_title(f"{axes.get_title()}\n(shades on a log scale)", size=9)
         axes.spines[:].set(visible=True, color="#CCCCCC")
     pairs = crossed[["rater_a", "rater_b"]].drop_duplicates().to_numpy()
     unnamed = "one rater", "the other rater"
