@@ -1,4 +1,4 @@
-"""The pinned versions can be installed on the lowest and the highest Python that the README names."""
+"""The pinned versions resolve on the lowest and the highest Python that the README names."""
 
 import re
 from importlib.util import find_spec

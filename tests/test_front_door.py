@@ -61,10 +61,11 @@ def test_scores_line_up_with_a_dataframe_however_they_come(pairs):
         assert evaluate(scores, pairs).metrics["accuracy"] == 1
 
 
-def test_logits_get_a_warning(pairs):
-    assert "look like logits" in " ".join(
-        evaluate(8 * pairs["label"] - 4, pairs).metrics["warnings"]
-    )
+def test_logits_need_their_kind(pairs):
+    logits = 0.8 * pairs["label"] - 0.4
+    with pytest.raises(paws.InputError, match="kind: logit"):
+        evaluate(logits, pairs)
+    assert evaluate(logits, pairs, options={"kind": "logit"}).metrics["accuracy"] == 1
 
 
 def test_unlabelled_pairs_are_scored_and_not_measured(pairs, tmp_path):

@@ -81,6 +81,7 @@ def test_half_precision_logits_do_not_become_ties(data):
     ("model", "options", "message"),
     [
         (lambda a, b: 3.0, {}, "outside 0..1"),
+        (lambda a, b: "85%", {}, "has a verdict: 85%"),
         (lambda a, b: np.nan, {}, "Return None"),
         (lambda pairs: [0.5], {}, "120 scores, but gave 1"),
         (lambda a, b: 0.5, {"temperature": 1}, "cannot score pairs"),

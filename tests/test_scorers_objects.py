@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -21,9 +21,8 @@ from sklearn.svm import LinearSVC
 
 from paws_utils import InputError
 from paws_utils.finetune import training_pairs
-from paws_utils.metrics import measure
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer, score_pairs
+from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 TEXTS = ["sentence1", "sentence2"]
 VALUES = np.random.default_rng(0).random(120)
@@ -78,12 +77,10 @@ def test_row_numbers_are_never_mistaken_for_ids(data):
     for series, split in (
         (pd.Series(VALUES).iloc[SHUFFLE], from_one),
         (pd.Series(VALUES), with_ids(data, SHUFFLE)),
+        (pd.Series(VALUES, range(0, 240, 2)), from_one),
     ):
         with pytest.raises(InputError, match="leaves their order unclear"):
             scored(series, split)
-    values, scorer = scored(pd.Series(VALUES, range(0, 240, 2)), from_one)
-    assert values.tolist() == VALUES.tolist()
-    assert "matched by position" in scorer.warnings[0]
 
 
 def test_a_filtered_series_is_refused_and_the_advice_works(data):
@@ -119,25 +116,47 @@ def test_missing_values_are_unanswered_and_booleans_are_labels(data):
         assert scorer.kind == "label"
 
 
-def test_scores_that_look_like_logits_get_a_warning(data):
-    def warned(scores):
-        return any("logits" in text for text in measure(scores, resamples=10)["warnings"])
+class Regressor(BaseEstimator):
+    def __init__(self, values):
+        self.values = self.values_ = values
 
-    logits = logit(VALUES)
-    for given in (logits, logits / 10, np.log(VALUES)):
-        assert "look like logits" in scored(given, data)[1].warnings[0]
-        assert warned(data.pairs[["label"]].assign(score=given))
-    cosines = VALUES * 1.1 - 0.1
-    assert not warned(data.pairs[["label"]].assign(score=cosines))
-    assert (scored(cosines, data)[1].kind, scored(cosines, data)[1].warnings) == ("similarity", [])
-    assert "Rescale" in scored(VALUES * 5, data)[1].warnings[0]
-    declared = load_scorer(logits, data, options={"kind": "similarity"})
-    assert not declared.warnings
-    assert not warned(score_pairs(declared, data.pairs))
-    for given in (logits, np.c_[np.ones(120), logits + 1]):
-        values, scorer = scored(given, data, kind="logit")
-        np.testing.assert_allclose(values, VALUES)
-        assert (scorer.kind, scorer.warnings) == ("probability", [])
+    def fit(self, pairs, labels):
+        raise NotImplementedError
+
+    def predict(self, pairs):
+        return self.values
+
+
+HANDED_OVER = {
+    "array": lambda values: values,
+    "list": list,
+    "Series": pd.Series,
+    "function": lambda values: lambda pairs: values,
+    "regressor": Regressor,
+}
+
+
+@pytest.mark.parametrize("way", HANDED_OVER)
+def test_scores_outside_0_to_1_need_their_kind(data, way):
+    hand_over, logits, cosines = HANDED_OVER[way], logit(VALUES), VALUES * 1.1 - 0.1
+    for given in (logits, logits / 10, np.log(VALUES), VALUES * 100, VALUES * 5, cosines):
+        with pytest.raises(InputError, match=r"outside 0\.\.1.*kind: logit.*percentages by 100"):
+            scored(hand_over(given), data)
+    values, scorer = scored(hand_over(logits), data, kind="logit")
+    np.testing.assert_allclose(values, VALUES)
+    assert (scorer.kind, scorer.warnings) == ("probability", [])
+    values, scorer = scored(hand_over(cosines), data, kind="similarity")
+    assert (values.tolist(), scorer.kind) == (cosines.tolist(), "similarity")
+
+
+def test_two_columns_of_logits_get_a_softmax(data):
+    logits = np.c_[np.ones(120), logit(VALUES) + 1]
+    np.testing.assert_allclose(scored(logits, data, kind="logit")[0], VALUES)
+
+
+def test_a_scorer_made_by_hand_cannot_pass_logits_for_probabilities(data):
+    with pytest.raises(InputError, match=r"outside 0\.\.1"):
+        score_pairs(Scorer(lambda pairs: logit(VALUES), "probability"), data.pairs)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +166,8 @@ def test_scores_that_look_like_logits_get_a_warning(data):
         (["bow", "edits"], {}, "must be numbers"),
         (np.c_[VALUES, VALUES], {}, r"shape \(120, 2\)"),
         (np.r_[np.inf, VALUES[1:]], {}, "infinite"),
-        (VALUES * 2, {"kind": "probability"}, "A probability cannot be"),
+        (VALUES * 2, {"kind": "probability"}, "outside 0..1"),
+        (VALUES, {"kind": "label"}, "A label is 0 or 1"),
         (VALUES, {"kind": "logits"}, "Did you mean 'logit'"),
         (VALUES, {"knid": "logit"}, "Did you mean 'kind'"),
         (LogisticRegression(), {}, "columns sentence1 and sentence2"),
@@ -200,9 +220,9 @@ def test_an_estimator_with_only_predict_gives_labels_or_similarities(data, train
     values, scorer = scored(OnlyAnswers(strategy="constant", constant=1), data)
     assert (set(values), scorer.kind) == ({1}, "label")
     model = on_text(Ridge()).fit(train[TEXTS], train["label"])
-    values, scorer = scored(model, data)
-    assert values.tolist() == model.predict(data.pairs[TEXTS]).tolist()
-    assert scorer.kind == "similarity"
+    for values, scorer in (scored(model, data, kind="similarity"), scored(clone(model), data)):
+        assert values.tolist() == model.predict(data.pairs[TEXTS]).tolist()
+        assert scorer.kind == "similarity"
 
 
 def test_an_unfitted_estimator_is_cloned_and_fitted_with_the_seed(data, train):

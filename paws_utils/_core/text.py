@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 # Kana and Han characters. Chinese and Japanese have no spaces, so each counts as a word.
@@ -22,19 +22,26 @@ Pair = tuple[str, str]
 PLACEHOLDER = "NS"
 
 
-def _folded(text: str) -> str:
-    # macOS stores an accent apart from its letter, which would split the word there.
-    return unicodedata.normalize("NFC", text).casefold()
+def composed(text: str) -> str:
+    """Join each accent to its letter (NFC). macOS stores them apart, which splits words."""
+    return unicodedata.normalize("NFC", text)
+
+
+def composed_pairs(first: Iterable[str], second: Iterable[str]) -> list[Pair]:
+    """Pair up two columns of sentences, in the one form that the kit's models read."""
+    return list(zip(map(composed, first), map(composed, second), strict=True))
 
 
 def words(text: str) -> list[str]:
     """Split a text into case-folded runs of letters and digits."""
-    return WORD.findall(_folded(text))
+    return WORD.findall(composed(text).casefold())
 
 
 def sentence_key(text: str) -> str:
     """Return what two spellings of the same sentence share; empty where it links nothing."""
-    return "" if text.strip() == PLACEHOLDER else _NOT_LETTER_OR_DIGIT.sub("", _folded(text))
+    if text.strip() == PLACEHOLDER:
+        return ""
+    return _NOT_LETTER_OR_DIGIT.sub("", composed(text).casefold())
 
 
 def count_cosine(first: Sequence[str], second: Sequence[str], *, bigrams: bool = False) -> float:

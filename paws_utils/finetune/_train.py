@@ -18,7 +18,7 @@ from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_integer, as_number
 from paws_utils._core.progress import progress
-from paws_utils._core.text import Pair
+from paws_utils._core.text import Pair, composed_pairs
 from paws_utils._hf import loading
 from paws_utils._hf.batching import ONE_BATCH, PairReader, excerpt
 from paws_utils._stats import Floats, Ints
@@ -131,7 +131,7 @@ def fine_tune(
 
 
 def _excerpts(pairs: pd.DataFrame, context: int) -> list[Pair]:
-    texts = zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True)
+    texts = composed_pairs(pairs["sentence1"], pairs["sentence2"])
     return [excerpt(pair, context) for pair in texts]
 
 

@@ -3,6 +3,12 @@
 from paws_utils.scorers._objects import scale_warning
 from paws_utils.scorers._predictions import predictions_path, score_columns
 from paws_utils.scorers._rater import load_judges
-from paws_utils.scorers._scorer import Scorer, load_scorer, score_pairs, scores_and_answers
+from paws_utils.scorers._scorer import (
+    Scorer,
+    check_probabilities,
+    load_scorer,
+    score_pairs,
+    scores_and_answers,
+)
 
 __all__ = ["Scorer", "load_judges", "load_scorer", "score_pairs"]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from paws_utils._core.errors import InputError
+from paws_utils._core.text import composed
 from paws_utils._stats import Floats
 from paws_utils._tables import read_words
 
@@ -45,6 +46,13 @@ _COLON = r"(?: ?\([^()\n]*\))?[*_ ]*[:：]"
 _SUPPOSED = re.compile(
     r"(?i)\b(?:(?:if|whether|unless|otherwise|else)\b[^.!?\n]*"
     r"|(?:or|wrong|incorrect|initial|first|preliminary|tentative|possible|example)[\"'“*_ ]*)\Z"
+)
+# A clause in which the model speaks for itself. Any other may deny or doubt what follows.
+_CLAUSE = r"(?:^|[.,;:!] |\b(?:so|thus|hence|therefore|but|and|overall|clearly) )[*_]*"
+_BELIEF = (
+    r"(?:(?:I|we)(?:['’]d| would| will| do| must)?(?: have to| therefore| strongly)? "
+    r"(?:think|believe|say|conclude|answer|guess|go with)|I(?:['’]m| am) (?:sure|confident|certain)"
+    r"|it (?:seems|appears|follows|is clear)|(?:this|that|which) means)(?: that)?"
 )
 # "Paraphrases, such as these, ..." starts an essay.
 _TOPIC = re.compile(r"(?i)(?:a )?paraphrases?(?:,| \()")
@@ -103,8 +111,10 @@ class Parser:
         # These also lead into prose, so they count only where an answer follows.
         self._weak_label = re.compile(
             rf"(?im)(?:^|(?<=[.!] ))[-#*_ ]*(?:final )?(?:{_WEAK})(?:{_COLON}|\?)"
-            rf"|(?:^|[.,;:!] |\b(?:so|thus|hence|therefore) )[*_]*(?:the|my) (?:final |correct )?"
-            rf"(?:{labels}) is:?"
+            rf"|{_CLAUSE}(?:{_BELIEF} )?(?:the|my) (?:final |correct |right |short )?(?:{labels})"
+            r"(?: here| to \w+ question)? (?:is|(?:would|should|must|has to|seems to) be)"
+            r"(?: (?:clearly|definitely|therefore))?:?"
+            rf"|{_CLAUSE}{_BELIEF}"
         )
 
     def _word(self) -> str:
@@ -120,7 +130,7 @@ class Parser:
 
     def find(self, text: str, *, cut_off: bool = False) -> Verdict | None:
         """Find the verdict. A reply that was `cut_off` may have been thinking aloud still."""
-        text = _without_thinking(text)
+        text = _without_thinking(composed(text))
         if self.pattern:
             *_, last = None, *self.pattern.finditer(text)
             found = [self._verdict(last, last.lastindex or 0) if last else None]
@@ -138,7 +148,7 @@ class Parser:
         For yes and no, that is P(yes) / (P(yes) + P(no)). A value with no word among the likeliest
         tokens gets the most that it can have.
         """
-        chosen, listed = _token_at(text, verdict, tokens)
+        chosen, listed = _token_at(composed(text), verdict, tokens)
         choice = next((choice for choice in self.choices if verdict.word in choice), {})
 
         def meaning(token: str) -> float | None:
@@ -245,7 +255,7 @@ def _unspaced(text: str) -> str:
 
 
 def spelling(word: str) -> str:
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", word.strip().casefold())
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", composed(word).strip().casefold())
 
 
 def _bare(token: str) -> str:
@@ -275,7 +285,7 @@ class AnswerOptions:
     def compiled(self) -> re.Pattern[str] | None:
         """Check the pattern, if there is one."""
         try:
-            pattern = re.compile(str(self.pattern)) if self.pattern else None
+            pattern = re.compile(composed(str(self.pattern))) if self.pattern else None
         except re.error as error:
             raise InputError(f"The option pattern is not a regular expression: {error}.") from None
         if pattern and pattern.groups > 1:

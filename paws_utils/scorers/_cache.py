@@ -21,7 +21,7 @@ from paws_utils._core.folder import digest
 from paws_utils._core.notes import warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
-from paws_utils._core.text import Pair
+from paws_utils._core.text import Pair, composed_pairs
 from paws_utils._hf.loading import Source
 from paws_utils._stats import Floats, Ints
 from paws_utils.scorers._scorer import Request, Scorer
@@ -45,7 +45,7 @@ def cached_scores(compute: Compute, key: Key, pairs: pd.DataFrame) -> tuple[Floa
     `key` is all that a score depends on besides the pair. `compute` gets each missing pair once,
     and yields results in any order.
     """
-    texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
+    texts = composed_pairs(pairs["sentence1"], pairs["sentence2"])
     digests = np.array([fingerprint(*pair) for pair in texts], dtype=_ENTRY["pair"])
     distinct, first, of_row = np.unique(digests, return_index=True, return_inverse=True)
     entries = known_scores(key, distinct)

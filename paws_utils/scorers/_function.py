@@ -14,16 +14,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.paths import PACKAGE, resolve, workspace_root
 from paws_utils._stats import Floats
 from paws_utils.scorers._answers import AnswerOptions, Parser, answer_table
-from paws_utils.scorers._scorer import FromAnswers, Request, Scorer
+from paws_utils.scorers._judge import STOP_AFTER
+from paws_utils.scorers._scorer import FromAnswers, Request, Scorer, scaled
 
-_KINDS = ("probability", "similarity", "logit")
 # A file that has changed since may be newer than the module that Python keeps for it.
 _STARTED = time.time()
 
@@ -148,8 +147,7 @@ def build_function(
     that text, unless the function takes them.
     """
     function = request.loaded
-    if kind not in _KINDS:
-        raise unknown("kind of score", kind, _KINDS)
+    scaled(np.empty(0), kind)  # A misspelt kind should not wait for the scores.
     settings = {key: v if isinstance(v, int | float) else str(v) for key, v in arguments.items()}
     revision = fingerprint(_source(function), *map(record_input, _named_files(arguments)))[:12]
     own = inspect.signature(function).parameters
@@ -170,7 +168,7 @@ def build_function(
             else:
                 answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
         answers = answers.tolist() if hasattr(answers, "tolist") else answers
-        scores = _as_scores(answers, len(pairs), kind, parser)
+        scores = scaled(_as_scores(answers, len(pairs), parser), kind)
         texts_given = [answer if isinstance(answer, str) else None for answer in answers]
         return scores, answer_table(texts_given, scores)
 
@@ -218,18 +216,18 @@ def _takes_table(function: Callable[..., Any], arguments: dict[str, Any]) -> boo
     )
 
 
-def _as_scores(answers: Any, expected: int, kind: str, parser: Parser) -> Floats:
+def _as_scores(answers: Any, expected: int, parser: Parser) -> Floats:
     if not isinstance(answers, list | tuple) or len(answers) != expected:
         got = len(answers) if isinstance(answers, list | tuple) else type(answers).__name__
         raise InputError(f"The function must return {count(expected, 'score')}, but gave {got}.")
     values = np.array([_as_score(answer, parser) for answer in answers], dtype=np.float64)
-    # A cosine or a softmax in float32 can pass its bound by a rounding error.
-    if kind == "probability" and len(outside := values[np.abs(values - 0.5) > 0.5 + 1e-6]):
+    texts = [answer for answer in answers if isinstance(answer, str)]
+    if len(texts) >= STOP_AFTER and np.isnan(values).all():
         raise InputError(
-            f"The function gave {count(len(outside), 'score')} outside 0..1: {some(outside)}. "
-            'Say what they are with options "{kind: logit}" or "{kind: similarity}".'
+            f"None of the function's answers has a verdict: {some(dict.fromkeys(texts), 3)}. "
+            "Return numbers as numbers, or set the option words or pattern to read the text."
         )
-    return np.asarray(expit(values)) if kind == "logit" else values
+    return values
 
 
 def _as_score(answer: Any, parser: Parser) -> float:

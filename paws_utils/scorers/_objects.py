@@ -10,16 +10,15 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.notes import note, warn
+from paws_utils._core.notes import note
 from paws_utils._hf.loading import named_class, paraphrase_class, unclear
 from paws_utils._stats import Floats, Ints
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.pairs import SENTENCES, Split, load_pairs
-from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
+from paws_utils.scorers._scorer import Request, ScoreKind, Scorer, scaled
 
-_KINDS = ("probability", "logit", "similarity", "label")
 # A cosine or a softmax in float32 can pass its bound by this much.
 _ROUNDING = 1e-6
 _PAIRS_IN_REVISION = 1000
@@ -46,10 +45,9 @@ def build_array(request: Request, *, kind: str = "") -> Scorer:
     split, given = request.split, request.loaded
     if split is None:
         raise InputError("An array holds scores for one split. Give that split to load_scorer.")
-    if kind and kind not in _KINDS:
-        raise unknown("kind of score", kind, _KINDS)
-    values = _one_column(given, kind)[_rows(given, split)]
-    values, found = _scaled(values, kind)
+    values = scaled(_one_column(given, kind)[_rows(given, split)], kind)
+    is_hard = np.isin(values[~np.isnan(values)], (0, 1)).all()
+    found: ScoreKind = "label" if is_hard else "probability"
     keys = ["id", *SENTENCES]
     scored = pd.MultiIndex.from_frame(split.pairs[keys])
 
@@ -63,7 +61,7 @@ def build_array(request: Request, *, kind: str = "") -> Scorer:
     name = getattr(given, "name", None)
     return Scorer(
         predict,
-        found,
+        "similarity" if kind == "similarity" else found,
         model=name if isinstance(name, str) and name else "scores",
         revision=fingerprint(values.tolist())[:12],
         settings={"kind": kind} if kind else {},
@@ -123,16 +121,11 @@ def _rows(given: Any, split: Split) -> Ints:
     if holds_ids and index.min() != 0:
         note("The index of the scores holds the pairs' ids, so they are matched by id.")
         return by_id
-    if holds_ids or not index.is_monotonic_increasing:
+    if holds_ids or not index.equals(pd.RangeIndex(len(index))):
         raise InputError(
             f"The index of the scores ({some(index, 3)}) leaves their order unclear. Use "
             f".to_numpy() if they are in the order of {split.name}, .sort_index() if the index "
             'has its row numbers, or .rename_axis("id") if it has its ids.'
-        )
-    if not index.equals(pd.RangeIndex(len(index))):
-        warn(
-            f"The index of the scores ({some(index, 3)}) has neither the ids nor the row numbers "
-            f"of {split.name}, so they are matched by position. If that is right, use .to_numpy()."
         )
     return in_order
 
@@ -148,23 +141,13 @@ def _positions(keys: Any, ids: "pd.Index[str]") -> Ints:
     return np.asarray(first.reindex(ids, fill_value=-1), dtype=np.int64)
 
 
-def _scaled(values: Floats, kind: str) -> tuple[Floats, ScoreKind]:
-    if kind == "logit":
-        return np.asarray(expit(values)), "probability"
-    answered = values[~np.isnan(values)]
-    is_label = np.isin(answered, (0, 1))
-    in_range = np.abs(answered - 0.5) <= 0.5 + _ROUNDING
-    allowed = is_label if kind == "label" else in_range
-    if kind in ("label", "probability") and len(unfit := answered[~allowed]):
-        raise InputError(f"A {kind} cannot be {some(unfit)}. Set kind to logit or similarity.")
-    if kind == "similarity" or not in_range.all():
-        warn("" if kind else scale_warning(values))
-        return values, "similarity"
-    return values, "label" if is_label.all() else "probability"
+def build_estimator(request: Request, *, label: str = "", kind: str = "") -> Scorer:
+    """Score with a copy of a scikit-learn estimator, fitted on `train` if it is not fitted yet.
 
-
-def build_estimator(request: Request, *, label: str = "") -> Scorer:
-    """Score with a copy of a scikit-learn estimator, fitted on `train` if it is not fitted yet."""
+    `kind` says what a regressor predicts.
+    """
+    settings = {name: value for name, value in {"label": label, "kind": kind}.items() if value}
+    usual = ""
     try:
         check_is_fitted(request.loaded)
         estimator = copy.deepcopy(request.loaded)
@@ -178,33 +161,36 @@ def build_estimator(request: Request, *, label: str = "") -> Scorer:
         estimator.set_params(**dict.fromkeys(open_seeds, request.seed))
         training = request.training().pairs
         _call(estimator, "fit", training, training["label"])
+        usual = "similarity"  # A regression on 0 and 1 is cut at 0.5, however far it overshoots.
     methods = ("predict_proba", "decision_function", "predict")
     if not (method := next((name for name in methods if hasattr(estimator, name)), "")):
         raise InputError(f"The estimator has none of {some(methods)}. End it with a classifier.")
     classes = np.asarray(getattr(estimator, "classes_", [0, 1] * (method != "predict"))).tolist()
     position = _paraphrase_position(classes, label) if classes else 0
+    if classes and kind:
+        raise InputError("The option kind is for a regressor. Leave it out for a classifier.")
     if method == "decision_function":
         note("The score is the sigmoid of decision_function, which is not a probability.")
 
     def predict(pairs: pd.DataFrame) -> Floats:
         found = np.asarray(_call(estimator, method, pairs))
+        if not classes:
+            return scaled(np.asarray(found, float).reshape(-1), kind or usual)
         if method == "predict":
-            return np.asarray(found == classes[position] if classes else found, float).reshape(-1)
+            return np.asarray(found == classes[position], float).reshape(-1)
         if method == "decision_function":
             found = expit(np.c_[-found, found] if found.ndim == 1 else found)
         return np.asarray(found[:, position])
 
-    kind: ScoreKind = "label" if method == "predict" and classes else "similarity"
+    other: ScoreKind = "label" if method == "predict" and classes else "similarity"
     # A pickle differs between processes, and fails on a lambda. What the model answers does not.
     answers = predict((request.split or load_pairs("sample")).pairs.head(_PAIRS_IN_REVISION))
-    if method == "predict":
-        warn(scale_warning(answers))
     return Scorer(
         predict,
-        "probability" if method == "predict_proba" else kind,
+        "probability" if method == "predict_proba" or kind in ("probability", "logit") else other,
         model=_estimator_name(request.loaded),
         revision=fingerprint(answers.round(9).tolist())[:12],
-        settings={"label": label} if label else {},
+        settings=settings,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks
@@ -19,6 +20,10 @@ from paws_utils._stats import Floats
 from paws_utils.pairs import SENTENCES, Split, load_entry, load_training
 
 ScoreKind = Literal["probability", "similarity", "label"]
+# What the option `kind` can say of a model's numbers.
+KINDS = ("probability", "logit", "similarity", "label")
+# A cosine or a softmax in float32 can pass its bound by this much.
+_ROUNDING = 1e-6
 # The type of an option that is a whole number from 1 up.
 Positive = Annotated[int, "from 1 up"]
 
@@ -233,6 +238,30 @@ def take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any],
     return taken, known
 
 
+def check_probabilities(scores: Floats) -> None:
+    """Refuse numbers that a cut at 0.5 would misread."""
+    if (np.abs(scores - 0.5) > 0.5 + _ROUNDING).any():
+        raise InputError(
+            f"The scores run from {np.nanmin(scores):.3g} to {np.nanmax(scores):.3g}, outside "
+            '0..1, so a cut at 0.5 would misread them. Set options to "{kind: logit}" for logits, '
+            'or to "{kind: similarity}" for cosines. Divide percentages by 100, and ratings by the '
+            "top of their scale."
+        )
+
+
+def scaled(values: Floats, kind: str) -> Floats:
+    """Turn numbers of one of KINDS into scores to cut at 0.5. No kind stands for probabilities."""
+    if kind and kind not in KINDS:
+        raise unknown("kind of score", kind, KINDS)
+    if kind == "logit":
+        return np.asarray(expit(values))
+    if kind == "label" and len(unfit := np.setdiff1d(values[~np.isnan(values)], (0, 1))):
+        raise InputError(f"A label is 0 or 1, not {some(unfit)}. Set another kind.")
+    if kind != "similarity":
+        check_probabilities(values)
+    return values
+
+
 def score_pairs(scorer: Scorer, pairs: pd.DataFrame) -> pd.DataFrame:
     """Return each pair's score, with its id, group and label if it has them. NaN is unanswered.
 
@@ -267,6 +296,8 @@ def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFram
             values, answers = np.asarray(scorer.predict(pairs), dtype=np.float64), pd.DataFrame()
     if values.shape != (len(pairs),) or np.isinf(values).any():
         raise InputError(f"{scorer.model} must give one finite number for each pair.")
+    if scorer.kind != "similarity":
+        check_probabilities(values)
     hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
     scores = pairs.filter(["id", "group", "label"]).assign(score=values)
     scores = scores.reset_index(drop=True) if "id" in pairs else scores

@@ -16,8 +16,8 @@ from sklearn.model_selection import GroupKFold
 from paws_utils._core.errors import count
 from paws_utils._core.notes import warn
 from paws_utils._core.progress import progress
+from paws_utils._core.text import composed_pairs
 from paws_utils._stats import Floats, Ints
-from paws_utils.pairs import SENTENCES
 from paws_utils.scorers._edits.alignment import LONGEST, Codes, aligned
 from paws_utils.scorers._edits.features import Description
 
@@ -107,7 +107,7 @@ def fit(pairs: pd.DataFrame, strength: float) -> Model:
 
 def _described(pairs: pd.DataFrame, task: str) -> Iterator[Description]:
     with progress(task, len(pairs)) as advance:
-        for words in aligned(pairs[SENTENCES].to_numpy()):
+        for words in aligned(composed_pairs(pairs["sentence1"], pairs["sentence2"])):
             yield Description(words)
             advance(words.pairs)
 
