@@ -11,7 +11,7 @@ import yaml
 
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.fingerprint import record_input
-from paws_utils._core.paths import resolve, shown_path
+from paws_utils._core.paths import not_found, resolve, shown_path
 
 
 class LocatedMapping(dict[Any, Any]):
@@ -124,6 +124,8 @@ def read_yaml(path: str | Path) -> LocatedMapping:
     try:
         with file.open("rb") as stream:
             content = parse_yaml(stream.read(_LONGEST + 1), shown_path(file))
+    except FileNotFoundError:
+        raise InputError(str(not_found(file))) from None
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     if not isinstance(content, LocatedMapping):

@@ -1,9 +1,13 @@
 """Where things are, so that a relative path means the same in JupyterLab, papermill and nbval."""
 
+import difflib
+import glob
 import os
 from pathlib import Path
 
 import platformdirs
+
+from paws_utils._core.errors import MissingDataError, some
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -37,6 +41,19 @@ def shown_path(path: str | Path) -> str:
         if full.is_relative_to(base):
             return full.relative_to(base).as_posix()
     return f".../{full.parent.name}/{full.name}"
+
+
+def not_found(path: Path, what: str = "file") -> MissingDataError:
+    """Build the error for a missing path, with those of its name nearby, or else a like name."""
+    root, name = workspace_root(), glob.escape(path.name)
+    nearby = [root / from_root(path)]
+    for pattern in (name, f"[!.]*/{name}", f"[!.]*/[!.]*/{name}"):
+        nearby += sorted(root.glob(pattern))
+    names = [shown_path(found) for found in dict.fromkeys(nearby) if found.exists()]
+    beside = [other.name for other in path.parent.glob("*")]
+    names = names or difflib.get_close_matches(path.name, beside, n=1, cutoff=0.75)
+    hint = f"Did you mean {some(map(repr, names), 3)}?" if names else "Check the path."
+    return MissingDataError(f"There is no {what} {from_root(path)}. {hint}")
 
 
 def shipped(folder: str) -> Path:
