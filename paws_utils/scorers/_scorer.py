@@ -70,6 +70,7 @@ class Request:
     `split` is what will be evaluated, or None where the scorer serves as an index. `training()`
     loads the training pairs, less those that share a sentence with `split`; calling it is what
     makes the scorer count as trained on them. `train_given` says whether the user named any.
+    `options` are all that the user gave, for a message that prints a line to paste.
     """
 
     argument: str
@@ -78,6 +79,7 @@ class Request:
     train_given: bool
     seed: int
     loaded: Any = None
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 # A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
@@ -150,7 +152,8 @@ def load_scorer(
         return load_training(train, split, data_dir, drop_overlap=drop_overlap, others=others)
 
     train_given = bool(as_list(train, "train"))
-    request = Request(argument, split, training, train_given, as_integer(seed, "seed"), loaded)
+    seed, given = as_integer(seed, "seed"), as_mapping(options, "options")
+    request = Request(argument, split, training, train_given, seed, loaded, given)
     with remarks() as said:
         scorer: Scorer = builder(request, **arguments)
     scorer.notes += said.notes
