@@ -39,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
             content = json.dumps(reply[1]).encode()
             self.send_response(reply[0])
             self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
+            for name, value in self.server.reply_headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(content)
 
@@ -52,6 +53,7 @@ def server(monkeypatch):
     require(find_spec("openai"), "needs the api extra")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
         mock.requests, mock.respond = [], lambda body: YES
+        mock.reply_headers = {"Retry-After-Ms": "1"}
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{mock.server_port}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,22 +1,26 @@
 import _thread
 import gzip
+import json
 import shutil
 import signal
 import threading
 import time
 import traceback
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from tqdm import TMonitor
 
 import paws_utils as paws
 from api_support import KEY, YES, chat, failure
 from paws_utils import InputError
+from paws_utils._core.folder import digest
 from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import _api, load_scorer, score_pairs
+from paws_utils.scorers import _api, _judge, load_scorer, score_pairs, scores_and_answers
 from support import ROOT, shell
 
 NO, AT_VERDICT = {"No": 0.9, "Yes": 0.1}, {" yes": 0.6, " no": 0.2}
@@ -87,17 +91,50 @@ def test_a_hang_times_out_and_is_retried(server):
     server.respond = lambda body: YES if len(server.requests) > 1 else release.wait(30) and None
     assert score(timeout=0.5)[0] == pytest.approx([0.75])
     server.respond = lambda body: release.wait(30) and None
-    with pytest.raises(InputError, match=r"did not answer.*timeout"):
-        score(2, timeout=0.1, retries=0)
+    with pytest.raises(InputError, match=r"timed out.*raise timeout"):
+        score(2, timeout=0.1, retries=0, revision=2)
     release.set()
 
 
-def test_a_lasting_failure_keeps_the_answers_so_far(server):
-    in_turn(server, YES, YES, failure(500), failure(500), YES, YES)
-    with pytest.raises(InputError, match="kept failing"):
-        score(4, retries=1)
-    assert score(4)[0] == pytest.approx([0.75] * 4)
-    assert len(server.requests) == 6
+def test_a_429_that_names_no_time_is_waited_out_for_over_a_minute(server, monkeypatch):
+    waits, server.reply_headers = [], {}
+    monkeypatch.setattr(
+        "openai._base_client.time", SimpleNamespace(**vars(time) | {"sleep": waits.append})
+    )
+    server.respond = lambda body: YES if sum(waits) > 65 else failure(429, "Rate limit reached")
+    assert score(3)[0] == pytest.approx([0.75] * 3)
+    assert len(server.requests) == 8
+
+
+def test_a_request_waits_for_its_turn_while_others_take_the_quota(server):
+    def respond(body):
+        if "pair 0" not in str(body):
+            time.sleep(0.05)
+            return YES
+        time.sleep(0.2)
+        others = sum("pair 0" not in str(request) for request in server.requests)
+        return YES if others == 19 else failure(429)
+
+    server.respond = respond
+    assert score(20, concurrency=2, retries=0)[0] == pytest.approx([0.75] * 20)
+
+
+@pytest.mark.parametrize("reply", [failure(500), failure(429), failure(400, "Credit is too low")])
+@pytest.mark.parametrize("answered", [0, 21, 58])
+def test_a_server_that_stops_answering_stops_the_run_and_the_next_resumes(server, reply, answered):
+    server.respond = lambda body: YES if len(server.requests) <= answered else reply
+    with pytest.raises(InputError, match=f"The server .*status {reply[0]}"):
+        score(60, retries=0)
+    assert len(server.requests) < answered + 30
+    server.respond, server.requests = lambda body: YES, []
+    assert score(60, concurrency=4)[0] == pytest.approx([0.75] * 60)
+    # A request of the first run may have been under way.
+    assert len(server.requests) - (60 - answered) in (0, 1)
+
+
+def test_a_pair_that_met_an_outage_is_asked_again_in_the_same_run(server):
+    in_turn(server, YES, failure(503), YES, YES)
+    assert score(3, retries=0)[0] == pytest.approx([0.75] * 3)
 
 
 def test_ctrl_c_does_not_wait_for_the_server_and_sends_no_more_requests(server, request):
@@ -124,7 +161,7 @@ def test_ctrl_c_does_not_wait_for_the_server_and_sends_no_more_requests(server, 
 
 
 def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
-    refusals = chat(None, refusal="I will not."), failure(400, code="content_filter")
+    refusals = chat(None, refusal="I will not."), chat("", finish="content_filter")
     in_turn(server, *refusals, chat("Let me", finish="length"), chat("no"), YES)
     for _ in range(2):
         scores, found = score(5)
@@ -135,26 +172,145 @@ def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
         assert "max_tokens" in cut_off
 
 
+def ask(number, **options):
+    pairs = pd.DataFrame({"sentence1": [f"pair {n}." for n in range(number)], "sentence2": "x"})
+    return scores_and_answers(load_scorer("api:mock", options=options), pairs)
+
+
+NESTED = {"raw": '{"error": {"message": "Output blocked"}}', "provider_name": "Acme"}
+
+
+@pytest.mark.parametrize("bad", [[0], [1, 3], [4]], ids=["first", "middle", "last"])
 @pytest.mark.parametrize(
-    ("reply", "warning", "is_kept"),
+    ("reply", "problem", "reason"),
     [
-        (failure(400, "Invalid prompt: it was flagged.", "invalid_prompt"), "refused", True),
-        (failure(403, "This model requires moderation. Your input was flagged."), "refused", True),
-        ((200, {"choices": [{"finish_reason": "content_filter: OTHER"}]}), "refused", True),
-        (chat("Yes, they", finish="RECITATION"), "refused", True),
-        (failure(400, "Could not finish the message because max_tokens or"), "max_tokens", True),
-        (failure(400, "Too long.", "context_length_exceeded"), "context", False),
-        (failure(400, "Too long.", 400, type="exceed_context_size_error"), "context", False),
+        (failure(400, "Content Exists Risk"), "refused", "Content Exists Risk"),
+        (failure(400, "Provider returned error", 400, metadata=NESTED), "refused", "blocked"),
+        (failure(403, "Needs moderation", metadata={"reasons": ["hate"]}), "refused", "hate"),
+        ((422, {"detail": [{"msg": "too many tokens"}]}), "refused", "too many tokens"),
+        ((413, "Payload too large"), "refused", "Payload too large"),
+        ((200, {"choices": [], "feedback": {"blockReason": "OTHER"}}), "refused", "OTHER"),
+        ((200, {"choices": None}), "refused", "no reply"),
+        (chat(""), "refused", "no reply"),
+        (chat(None), "refused", "no reply"),
+        ((200, {"error": {"code": 502, "metadata": NESTED}}), "failed", "Output blocked"),
+        (failure(500, "Cannot tokenise"), "failed", "Cannot tokenise"),
     ],
 )
-def test_one_filtered_pair_does_not_block_the_run(server, reply, warning, is_kept):
-    server.respond = lambda body: reply if "pair 1" in str(body) else YES
+def test_a_pair_that_fails_while_others_succeed_is_unanswered(server, bad, reply, problem, reason):
+    def is_bad(body):
+        return any(f"pair {n}." in str(body) for n in bad)
+
+    server.respond = lambda body: reply if is_bad(body) else YES
     for _ in range(2):
-        scores, found = score(3)
-        np.testing.assert_allclose(scores, [0.75, np.nan, 0.75])
-        (said,) = found["warnings"]
-        assert warning in said
-    assert len(server.requests) == (3 if is_kept else 4)
+        server.requests.clear()
+        scores, answers = ask(5, concurrency=1, retries=0)
+        np.testing.assert_allclose(
+            scores["score"], [np.nan if n in bad else 0.75 for n in range(5)]
+        )
+        assert answers["problem"].dropna().to_dict() == dict.fromkeys(bad, problem)
+        assert answers["answer"][bad].str.contains(reason).all()
+        assert len(scores.attrs["warnings"]) == 1
+    assert list(map(is_bad, server.requests)) == [True] * len(bad)
+    server.respond = lambda body: YES
+    for _ in range(2):
+        assert ask(5)[0]["score"].tolist() == pytest.approx([0.75] * 5)
+    assert len(server.requests) == 2 * len(bad)
+
+
+def test_many_refusals_in_a_row_do_not_stop_a_server_that_answers_others(server):
+    server.respond = lambda body: YES if "pair 0." in str(body) else failure(400, "Filtered")
+    assert ask(50)[0]["score"].count() == 1
+    # With the server away, what it said before still stands.
+    server.respond = lambda body: None
+    assert ask(50, retries=0)[1]["answer"][1:].str.contains("Filtered").all()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, {"choices": [{"finish_reason": "content_filter: OTHER"}]}),
+        chat("Yes", finish="SAFETY"),
+    ],
+)
+def test_a_reply_that_was_filtered_is_not_paid_for_twice(server, reply):
+    in_turn(server, YES, reply)
+    for _ in range(2):
+        assert ask(2, concurrency=1)[1]["problem"].dropna().to_dict() == {1: "refused"}
+
+
+def test_an_empty_reply_is_asked_again_also_one_that_was_cached(server):
+    in_turn(server, chat(""), chat(" \n"), YES, YES)
+    assert score()[0] == pytest.approx([0.75])
+    (file,) = cache_dir().rglob("*.jsonl.gz")
+    request, _ = json.loads(gzip.decompress(file.read_bytes()))
+    empty = gzip.compress(json.dumps([request, {"text": "", "finish_reason": "stop"}]).encode())
+    file.rename(file.with_name(f"{digest(empty)}.jsonl.gz")).write_bytes(empty)
+    for _ in range(2):
+        assert score()[0] == pytest.approx([0.75])
+    assert len(server.requests) == 4
+
+
+def test_decomposed_accents_are_one_request_and_a_reply_paid_for_with_them_counts(
+    server, monkeypatch
+):
+    pairs = pd.DataFrame({"sentence1": ["cafe\u0301", "caf\u00e9", "the\u0301"], "sentence2": "x"})
+    scorer = load_scorer("api:mock")
+    with monkeypatch.context() as as_released:
+        as_released.setattr(_judge, "composed", str)
+        scorer.predict(pairs.tail(1))
+    assert scorer.predict(pairs) == pytest.approx([0.75] * 3)
+    assert [r["messages"][0]["content"].split()[2] for r in server.requests] == [
+        "the\u0301",
+        "café",
+    ]
+
+
+def ollama(context, name="fp_ollama"):
+    """Drop the earliest turns and then the earliest words, and say no if any were dropped."""
+
+    def respond(body):
+        sizes = [len(turn["content"].split()) + 3 for turn in body["messages"]]
+        fitting = [size for size in np.cumsum(sizes[::-1]).tolist() if size <= context]
+        usage = {"prompt_tokens": max(fitting, default=context), "completion_tokens": 1}
+        status, reply = chat("Yes" if len(fitting) == len(sizes) else "No", usage=usage)
+        return status, reply | {"system_fingerprint": name}
+
+    return respond
+
+
+EXAMPLES = [{"sentence1": "a b", "sentence2": "c d", "label": 1}] * 4
+
+
+@pytest.mark.parametrize("examples", [[], EXAMPLES], ids=["plain", "examples"])
+def test_a_prompt_that_the_server_cut_in_silence_is_too_long(server, examples):
+    lengths = np.array([1, 60, 200, 10, 400, 150, 80, 177, 2])
+    pairs = pd.DataFrame({"sentence1": ["word " * n for n in lengths], "sentence2": "x"})
+    scorer = load_scorer("api:mock", options={"examples": examples})
+    server.respond = ollama(200)
+    scores, answers = scores_and_answers(scorer, pairs)
+    fits = lengths + 20 + 27 * len(examples) < 200
+    np.testing.assert_equal(scores["score"].to_numpy(), np.where(fits, 1, np.nan))
+    assert set(answers["problem"][~fits]) == {"too long"}
+    server.respond = ollama(2000)
+    assert scorer.predict(pairs).tolist() == [1] * 9
+
+
+@pytest.mark.parametrize("name", ["fp_ollama", None], ids=["direct", "behind a gateway"])
+def test_examples_that_never_fit_stop_the_run_and_enough_room_costs_one_request(server, name):
+    server.respond = ollama(64, name)
+    with pytest.raises(
+        InputError, match=r"first 20 replies.*OLLAMA_CONTEXT_LENGTH.*fewer examples"
+    ):
+        score(50, examples=EXAMPLES)
+    server.respond, server.requests = ollama(4096, name), []
+    assert score(50, examples=EXAMPLES)[0].tolist() == [1] * 50
+    assert len(server.requests) == 50 + bool(name)
+
+
+def test_a_count_of_tokens_that_never_changes_is_no_sign_of_a_cut(server):
+    server.respond = lambda body: chat("Yes", usage={"prompt_tokens": 1})
+    assert score(9)[0].tolist() == [1] * 9
 
 
 @pytest.mark.parametrize(
@@ -179,9 +335,8 @@ def test_an_error_with_the_status_200_is_retried_and_never_cached(server, reply)
         (failure(429, "You exceeded your quota.", "insufficient_quota"), "Add credit"),
         (failure(429, "", "credit_balance_exhausted", type="insufficient_quota"), "Add credit"),
         (failure(402, "Insufficient credits", 402), "Add credit"),
-        (failure(403, "Project `p` has no access", "model_not_found"), "access to mock.*`p`"),
+        (failure(404, "No such model"), "does not know mock.*No such model"),
         (failure(401, "Incorrect API key"), "refused the key"),
-        ((200, {"choices": [{"finish_reason": None}]}), "did not send a chat completion"),
     ],
 )
 def test_an_error_that_waiting_cannot_mend_names_its_own_remedy(server, reply, message):
@@ -192,12 +347,27 @@ def test_an_error_that_waiting_cannot_mend_names_its_own_remedy(server, reply, m
     assert "Wait" not in str(caught.value)
 
 
-def test_a_server_that_rejects_log_probabilities_is_asked_without(server):
-    rejection = failure(400, "logprobs is not supported")
-    server.respond = lambda body: rejection if "logprobs" in body else chat("yes")
-    scores, found = score(3)
-    assert (scores.tolist(), found["kind"], len(server.requests)) == ([1, 1, 1], "label", 4)
-    assert "hard labels" in found["notes"][-1]
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (failure(403, "Project `p` has no access"), "`p` has no access.*account may use mock"),
+        (failure(400, "Provider returned error", metadata=NESTED), "Output blocked"),
+        ((200, "<html>Welcome</html>"), "Welcome.*base_url"),
+    ],
+)
+@pytest.mark.parametrize("number", [1, 500])
+def test_a_run_in_which_all_fail_stops_early_with_the_reason(server, reply, message, number):
+    server.respond = lambda body: reply
+    with pytest.raises(InputError, match=message):
+        score(number, retries=0)
+    assert len(server.requests) == min(number, 20)
+
+
+def test_refusals_of_the_first_pairs_alone_do_not_block_a_run(server):
+    server.respond = lambda body: YES if "pair 29." in str(body) else failure(400, "Filtered")
+    with pytest.raises(InputError, match=r"Filtered.*stop_after to 0"):
+        ask(30)
+    assert ask(30, stop_after=0)[0]["score"].dropna().to_dict() == {29: pytest.approx(0.75)}
 
 
 def reasoning_model(body):
@@ -216,30 +386,15 @@ def reasoning_model(body):
     return next((objections[name] for name in objections if name in body), reply)
 
 
-def test_the_defaults_are_mended_for_a_reasoning_model(server):
+def test_a_refused_field_is_not_changed_unasked_and_the_error_has_the_options_that_work(server):
     server.respond = reasoning_model
-    for _ in range(2):
-        scores, found = score(3)
-        assert (scores.tolist(), found["kind"], len(server.requests)) == ([1, 1, 1], "label", 6)
-        for change in ("max_completion_tokens 4096", "sampled", "refused to give log-prob"):
-            assert change in " ".join(found["notes"])
-    assert "raise max_tokens" in score(max_tokens=16)[1]["warnings"][0]
-    with pytest.raises(InputError, match=r"'temperature' does not.*with null takes it out"):
-        score(body={"temperature": 0.2})
-
-
-@pytest.mark.parametrize(
-    "message",
-    [
-        "Invalid value for 'top_logprobs': must be less than or equal to 5.",
-        "Invalid 'top_logprobs': 20. Expected an integer in range [0, 5]",
-    ],
-)
-def test_a_cap_on_top_logprobs_keeps_the_probabilities(server, message):
-    server.respond = lambda body: failure(400, message) if body["top_logprobs"] > 5 else YES
-    scores, found = score(3)
-    assert (scores.tolist(), len(server.requests)) == (pytest.approx([0.75] * 3), 4)
-    assert found["notes"] == ["The server lists only the 5 likeliest tokens."]
+    with pytest.raises(InputError, match="'max_tokens' is not supported") as caught:
+        score(3)
+    assert len(server.requests) == 3
+    pasted = yaml.safe_load(str(caught.value).split('"')[-2])
+    scores, found = score(3, **pasted)
+    assert (scores.tolist(), found["kind"]) == ([1, 1, 1], "label")
+    assert "hard labels" in found["notes"][-1]
 
 
 def test_another_parser_sends_nothing_and_another_revision_asks_again(server):
@@ -283,11 +438,15 @@ def test_the_first_releases_answers_count_beside_new_ones(server, monkeypatch):
     shutil.copytree(ROOT / "tests/released/workspace/cache", cache_dir(), dirs_exist_ok=True)
     monkeypatch.setattr(_api, "server_address", lambda _: "http://127.0.0.1:18461/v1")
     pairs = load_pairs("sample", "dev").pairs.iloc[[6, 1, 3, 7, 0]]
-    for options, said in (({}, "notes"), ({"words": {"ja": 1}}, "warnings")):
-        scores = score_pairs(load_scorer("api:mock", options=options), pairs)
-        np.testing.assert_allclose(scores["score"], [0.75, 0.1, np.nan, 0.75, 0.75])
-        assert "3 pairs were cached by release 0.1.0" in scores.attrs[said][0]
-        assert len(server.requests) == 2
+    scores = score_pairs(load_scorer("api:mock"), pairs)
+    np.testing.assert_allclose(scores["score"], [0.75, 0.1, np.nan, 0.75, 0.75])
+    assert "3 pairs were cached by release 0.1.0" in scores.attrs["notes"][0]
+    more_words = load_scorer("api:mock", options={"words": {"ja": 1}})
+    np.testing.assert_allclose(more_words.predict(pairs)[:2], [0.75, 0.1])
+    assert len(server.requests) == 3  # The reply that was unclear may have been ja.
+    # Those scores cannot be read the other way round.
+    flipped = load_scorer("api:mock", options={"words": {"yes": 0, "no": 1}})
+    assert flipped.predict(pairs) == pytest.approx([0.25] * 5)
 
 
 def test_concurrency_is_used_and_bounded(server):
@@ -315,7 +474,7 @@ def test_concurrency_is_used_and_bounded(server):
     ],
 )
 def test_the_key_reaches_no_error(server, reply):
-    in_turn(server, reply)
+    server.respond = lambda body: reply
     with pytest.raises(InputError, match="The server") as caught:
         score()
     assert server.requests[0]["key"] == f"Bearer {KEY}"
@@ -323,8 +482,8 @@ def test_the_key_reaches_no_error(server, reply):
 
 
 def test_a_key_that_a_reply_repeats_reaches_no_cache(server):
-    in_turn(server, chat(f"Yes, {KEY}", "Yes, ", KEY), failure(400, KEY, "content_filter"))
-    assert score(2)[0][0] == 1
+    in_turn(server, failure(400, metadata={"raw": KEY}), chat(f"Yes, {KEY}", "Yes, ", KEY))
+    assert score(2)[0][1] == 1
     saved = b"".join(gzip.decompress(file.read_bytes()) for file in cache_dir().rglob("*.gz"))
     assert (saved.count(b"[key]"), KEY.encode() in saved) == (2, False)
 

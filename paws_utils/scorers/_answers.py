@@ -20,7 +20,7 @@ Token = tuple[str, Sequence[tuple[str, float]]]
 Choice = Mapping[str, float]
 
 # Why a pair is unanswered.
-REFUSED, CUT_OFF, TOO_LONG, UNCLEAR = "refused", "cut off", "too long", "unclear"
+REFUSED, FAILED, CUT_OFF, TOO_LONG, UNCLEAR = "refused", "failed", "cut off", "too long", "unclear"
 
 _CLASSES = {
     f"{before}{name}": float("no" not in before)

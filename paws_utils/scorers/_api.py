@@ -8,7 +8,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.notes import note, warn
+from paws_utils._core.notes import note
 from paws_utils._core.parameters import as_number
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
@@ -43,8 +43,12 @@ def build_api(
         texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
         settings = {name: v for name, v in scorer.settings.items() if name not in reading.settings}
         old = _first_release(["api", address, request.argument, server.revision, settings], texts)
+        if reading.settings:
+            # Such a score holds only if it came from a yes or a no that still means the same.
+            is_same = not reading.pattern and parser.read("yes") == 1 and parser.read("no") == 0
+            old = old[(old["problem"] != UNCLEAR) & is_same]
         if len(old):
-            (warn if reading.settings else note)(
+            note(
                 f"The scores of {count(len(old), 'pair')} were cached by release 0.1.0, which read "
                 "only a leading yes or no and kept no replies. To ask again, change the option "
                 "revision."

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -15,8 +16,18 @@ from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
+from paws_utils._core.text import composed
 from paws_utils._stats import Floats
-from paws_utils.scorers._answers import CUT_OFF, REFUSED, TOO_LONG, UNCLEAR, Parser, Token, valid
+from paws_utils.scorers._answers import (
+    CUT_OFF,
+    FAILED,
+    REFUSED,
+    TOO_LONG,
+    UNCLEAR,
+    Parser,
+    Token,
+    valid,
+)
 from paws_utils.scorers._cache import saving, stored
 
 STOP_AFTER = 20
@@ -24,16 +35,21 @@ TOP_LOGPROBS = 20
 _COLUMNS = (
     "score verdict weighted answer reasoning problem finish_reason input_tokens output_tokens"
 )
+# So many failures in a row put the server in doubt. Those that were retried take long.
+_REFUSALS_IN_A_ROW, _FAILURES_IN_A_ROW = 20, 4
+_ONLY_THESE = " If only these first pairs are at fault, set the option stop_after to 0."
 _WARNINGS = {
-    REFUSED: "The server refused {}.",
+    REFUSED: "The server refused {}. answers.jsonl has its reasons.",
+    FAILED: "The server kept failing on {}, while it answered others. Run again to retry.",
     CUT_OFF: "For {}, the reply was cut off before a verdict. If the model reasons before it "
     "answers, raise max_tokens.",
     TOO_LONG: "For {}, the prompt and max_tokens do not fit in the model's context.",
 }
 _REMEDIES = {
     REFUSED: "Change the prompt, or the server's content filter.",
+    FAILED: "Wait, lower concurrency, or raise retries or timeout.",
     CUT_OFF: "Raise max_tokens, which a model's reasoning counts against.",
-    TOO_LONG: "Shorten the prompt, or lower max_tokens.",
+    TOO_LONG: "Use fewer examples or a shorter prompt, or give the model a longer context.",
     UNCLEAR: "Set the option words or pattern, which reads the saved replies again for free, or "
     "change the prompt.",
 }
@@ -41,9 +57,10 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Reply:
-    """What a model said. `ended` is REFUSED, CUT_OFF or TOO_LONG if it did not get to finish.
+    """What a model said. `ended` is the problem, if it did not get to finish.
 
-    The cache holds these fields by name, so a new one needs a default.
+    A request that got no reply has a `remedy`, for the case that all end so, and the server's
+    reason as its `text`. The cache holds these fields by name, so a new one needs a default.
     """
 
     text: str
@@ -53,7 +70,13 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     tokens: Sequence[Token] = ()
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Stored by releases that changed a request.
+    remedy: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nothing, and gives no cause for that."""
+        return not (self.text.strip() or self.reasoning or self.ended)
 
 
 # Replies with their requests' positions, in any order. None says that the model is still at work.
@@ -72,35 +95,18 @@ class Judge:
 
         A score is the `verdict`'s value, unless it is `weighted` by probabilities; `problem` says
         why it is NaN. If none of the first `stop_after` replies has a verdict, no more are sent.
+        A request that fails while others succeed is unanswered, and is sent again next time.
         """
-        digests = [fingerprint(request) for request in requests]
-        missing = dict(zip(digests, requests, strict=True))
+        sent = list(map(_composed, requests))
+        digests = [fingerprint(request) for request in sent]
+        # A reply that was paid for with decomposed accents is a reply to the same text.
+        aliases = dict(zip([*map(fingerprint, requests), *digests], digests * 2, strict=True))
         folder = cache_dir() / "replies" / fingerprint(self.key)
-        rows: dict[str, dict[str, Any]] = {}
-        for line in _lines(stored(folder, ".jsonl.gz")):
-            # Log-probabilities make a line long, so only those that are wanted get parsed.
-            if missing.pop(digest := line[2:34].decode(), None) is not None:
-                rows[digest] = _row(Reply(**json.loads(line)[1]), parser)
-        waiting = list(missing)
-        trial = max(stop_after - len(rows), 0)
-        with (
-            progress("Asking", len(rows) + len(waiting), len(rows)) as advance,
-            saving(folder, ".jsonl.gz") as save,
-        ):
-            for part in filter(None, (waiting[:trial], waiting[trial:])):
-                if 0 < stop_after <= len(rows):
-                    _check_readable(list(rows.values()))
-                with closing(self.send([missing[digest] for digest in part])) as replies:
-                    for result in replies:
-                        if not result:
-                            save(b"")
-                            continue
-                        digest, reply = part[result[0]], result[1]
-                        if reply.ended != TOO_LONG:  # The server may be given a longer context.
-                            line = json.dumps([digest, vars(reply)]).encode() + b"\n"
-                            save(gzip.compress(line, mtime=0))
-                        rows[digest] = _row(reply, parser)
-                        advance(1)
+        with saving(folder, ".jsonl.gz") as save:
+            inquiry = _Inquiry(self.send, dict(zip(digests, sent, strict=True)), parser, save)
+            inquiry.recall(stored(folder, ".jsonl.gz"), aliases)
+            inquiry.complete(stop_after)
+        rows = inquiry.rows
         table = pd.DataFrame([rows[digest] for digest in digests], columns=_COLUMNS.split())
         table = table.astype({"score": float, "input_tokens": "Int64", "output_tokens": "Int64"})
         # A request that occurs twice is paid for once.
@@ -108,9 +114,106 @@ class Judge:
         return table
 
 
-def _lines(files: Iterator[bytes]) -> Iterator[bytes]:
-    for content in files:
-        yield from gzip.decompress(content).splitlines()
+@dataclass
+class _Inquiry:
+    """Some requests, by their digests, and what has come of them so far."""
+
+    send: Callable[[Sequence[Any]], Replies]
+    requests: dict[str, Any]
+    parser: Parser
+    save: Callable[[bytes], None]
+    rows: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The requests that need not be sent again.
+    answered: dict[str, Any] = field(default_factory=dict)
+
+    def recall(self, files: Iterator[bytes], aliases: dict[str, str]) -> None:
+        """Take what the cache has."""
+        for line in chain.from_iterable(gzip.decompress(file).splitlines() for file in files):
+            # Log-probabilities make a line long, so only those that are wanted get parsed.
+            if (digest := aliases.get(line[2:34].decode())) and digest not in self.answered:
+                reply = Reply(**json.loads(line)[1])
+                if not reply.is_empty:
+                    self._record(digest, reply)
+
+    def complete(self, stop_after: int) -> None:
+        """Send a few requests as a trial, then the rest, and last those that failed before."""
+        new = [digest for digest in self.requests if digest not in self.rows]
+        again = [digest for digest in self.rows if digest not in self.answered]
+        trial = max(stop_after - len(self.rows), 0)
+        with progress("Asking", len(self.requests), len(self.rows)) as advance:
+            for part in filter(None, (new[:trial], new[trial:])):
+                if 0 < stop_after <= len(self.rows):
+                    _check_readable(list(self.rows.values()))
+                self._send(part, advance, may_stop=bool(stop_after))
+        if again := again + [digest for digest in new if self.rows[digest]["problem"] == FAILED]:
+            self._send(again, lambda _: None, may_stop=False)
+        if stop_after and self.rows and not self.answered:
+            _check_readable(list(self.rows.values()))
+
+    def _send(self, part: list[str], advance: Callable[[int], None], *, may_stop: bool) -> None:
+        # A failure is its request's own only if the server works, which a later reply shows.
+        doubted: dict[str, Reply] = {}
+        with closing(self.send([self.requests[digest] for digest in part])) as replies:
+            for result in replies:
+                if not result:
+                    self.save(b"")
+                    continue
+                digest, reply = part[result[0]], result[1]
+                advance(1)
+                if reply.remedy and digest in self.rows:
+                    if (self.rows[digest]["problem"], reply.ended) == (REFUSED, FAILED):
+                        break  # The server is away, and the saved replies can be read without it.
+                    continue
+                doubted[digest] = reply
+                if not reply.remedy:
+                    self._keep(doubted)
+                elif _is_streak(doubted, refusals=may_stop or bool(self.answered)):
+                    self._keep_if_server_works(doubted)
+        if doubted:
+            self._keep_if_server_works(doubted)
+
+    def _keep_if_server_works(self, failures: dict[str, Reply]) -> None:
+        """Send a request that was answered before, and stop if that fails too."""
+        known = list(self.answered.values())[-1:]
+        if not known or any(reply.remedy for _, reply in filter(None, self.send(known))):
+            *_, last = failures.values()
+            problem = "refused the requests" if last.ended == REFUSED else "kept failing"
+            onward = "" if known or last.ended != REFUSED else _ONLY_THESE
+            raise InputError(
+                f"The server {problem} ({_excerpt(last.text)}). {last.remedy} Run again to "
+                f"resume.{onward}"
+            )
+        self._keep(failures)
+
+    def _keep(self, replies: dict[str, Reply]) -> None:
+        for digest, reply in replies.items():
+            self._record(digest, reply)
+            if reply.ended != TOO_LONG:  # The model may be given a longer context.
+                line = json.dumps([digest, vars(reply)]).encode() + b"\n"
+                self.save(gzip.compress(line, mtime=0))
+        replies.clear()
+
+    def _record(self, digest: str, reply: Reply) -> None:
+        self.rows[digest] = _row(reply, self.parser)
+        if not reply.remedy and reply.ended != TOO_LONG:
+            self.answered[digest] = self.requests[digest]
+
+
+def _is_streak(failures: dict[str, Reply], *, refusals: bool) -> bool:
+    retried = sum(reply.ended == FAILED for reply in failures.values())
+    return (refusals and len(failures) >= _REFUSALS_IN_A_ROW) or retried >= _FAILURES_IN_A_ROW
+
+
+def _composed(request: Any) -> Any:
+    if isinstance(request, dict):
+        return {name: _composed(value) for name, value in request.items()}
+    if isinstance(request, list):
+        return list(map(_composed, request))
+    return composed(request) if isinstance(request, str) else request
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= 600 else f"{text[:300]} ... {text[-300:]}"
 
 
 def _row(reply: Reply, parser: Parser) -> dict[str, Any]:
@@ -131,8 +234,7 @@ def _row(reply: Reply, parser: Parser) -> dict[str, Any]:
 def _check_readable(rows: list[dict[str, Any]]) -> None:
     if all(problems := [row["problem"] for row in rows]):
         problem = max(problems, key=problems.count)
-        text = rows[problems.index(problem)]["answer"]
-        shown = text if len(text) <= 300 else f"{text[:150]} ... {text[-150:]}"
+        shown = _excerpt(rows[problems.index(problem)]["answer"])
         raise InputError(
             f"None of the first {count(len(rows), 'reply', 'replies')} has a verdict, so nothing "
             f"more was sent. One that is {problem}: {shown!r}. {_REMEDIES[problem]} To go on "

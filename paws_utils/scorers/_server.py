@@ -1,10 +1,11 @@
 """A judge behind an OpenAI-compatible server, and the ways in which real servers differ."""
 
 import json
+import math
 import multiprocessing
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
@@ -12,25 +13,24 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paws_utils._core.errors import InputError, import_extra
-from paws_utils.scorers._answers import CUT_OFF, REFUSED, TOO_LONG, Token
+from paws_utils.scorers._answers import CUT_OFF, FAILED, REFUSED, TOO_LONG, Token
 from paws_utils.scorers._judge import TOP_LOGPROBS, Judge, Replies, Reply
 from paws_utils.scorers._scorer import Positive
 
 _OPENAI = "https://api.openai.com/v1"
-# The default length of a reply: for a word or two, and for a model that reasons first.
-_SHORT, _LONG = 16, 4096
-# Errors that are about one request, so that the others can go on. Each is a code or some words.
-_ENDINGS = {
-    REFUSED: "content_filter|content_policy_violation|invalid_prompt|input was flagged",
-    CUT_OFF: "Could not finish the message",
-    TOO_LONG: "context_length_exceeded|exceed_context_size|maximum context length",
-}
 # Gemini's finish reasons, with the prefix or without.
 _FILTERED = re.compile("content_filter|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _NO_CREDIT = "insufficient_quota"
-
-Fields = dict[str, Any]
+# After a 429 that names no time. Five retries then span 93 s, which outlasts a quota by the minute.
+_FIRST_WAIT, _LONGEST_WAIT = 3, 60
+_TRIES_FOR_EMPTY = 3
+_CUT = "The server cut the prompt to {} tokens. For Ollama, raise OLLAMA_CONTEXT_LENGTH."
+_FIELDS = (
+    'If it objects to a field, set options to "{logprobs: false}", or change the field in body. '
+    'Reasoning models at OpenAI need "{logprobs: false, body: {max_tokens: null, '
+    'temperature: null, max_completion_tokens: 4096}}".'
+)
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ class ServerOptions:
     retries: int = 5
 
     @property
-    def fields(self) -> Fields:
+    def fields(self) -> dict[str, Any]:
         """What a request holds besides the model, the messages and the wish for probabilities."""
-        fields = {"temperature": 0, "max_tokens": self.max_tokens or _SHORT} | (self.body or {})
+        fields = {"temperature": 0, "max_tokens": self.max_tokens or 16} | (self.body or {})
         return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -72,39 +72,82 @@ def connect(model: str, options: ServerOptions) -> Judge:
     )
     wanted = {"logprobs": True, "top_logprobs": TOP_LOGPROBS} if options.logprobs else {}
     wanted |= options.fields
-    # The fields that the server last accepted, and how they differ from those wanted.
-    accepted: tuple[Fields, list[str]] = wanted, []
+    replies = 0
 
-    def send(messages: Any, fields: Fields, changes: list[str]) -> Reply:
-        nonlocal accepted
-        try:
-            response = client.chat.completions.with_raw_response.create(
-                model=model, messages=messages, extra_body=fields
-            )
-        except openai.APIStatusError as error:
-            said = _without_key(str(error.body), key)
-            ended = [name for name, sign in _ENDINGS.items() if re.search(sign, said)]
-            if ended and error.status_code in (400, 403):
-                return Reply(_message(error, key), ended[0], notes=changes)
-            if error.status_code in (401, 429) or not (mended := _mend(fields, error, options)):
-                raise
-            return send(messages, mended[0], [*changes, mended[1]])
-        reply = _reply(json.loads(response.text))
-        if len(changes) > len(accepted[1]):
-            accepted = fields, changes
-        if len(key) > 8 and key in f"{reply.text} {reply.reasoning}":
-            reply = replace(reply, text=_without_key(reply.text, key), reasoning=None, tokens=())
-        return replace(reply, notes=changes)
+    def send(messages: Any, fields: dict[str, Any]) -> Any:
+        """Return the body of the response, as JSON if it is."""
+        response = client.chat.completions.with_raw_response.create(
+            model=model, messages=messages, extra_body=fields
+        )
+        with suppress(ValueError):
+            return json.loads(response.text)
+        return response.text
+
+    def count_tokens(messages: Any) -> int:
+        with suppress(openai.BadRequestError, LookupError, TypeError):
+            return int(send(messages, wanted | {"max_tokens": 1})["usage"]["prompt_tokens"])
+        return 0
+
+    context = _Context(count_tokens)
+
+    def get_reply(messages: Any) -> Reply:
+        nonlocal replies
+        for _ in range(min(_TRIES_FOR_EMPTY, options.retries + 1)):
+            if not (reply := _reply(body := send(messages, wanted), key)).remedy:
+                replies += 1
+                cut = context.was_cut(
+                    messages, reply, body.get("system_fingerprint") == "fp_ollama"
+                )
+                return Reply(_CUT.format(reply.input_tokens), TOO_LONG) if cut else reply
+        return reply
 
     def ask(messages: Any) -> Reply:
-        try:
-            return send(messages, *accepted)
-        except (openai.OpenAIError, ValueError, LookupError, AttributeError, TypeError) as error:
-            # Not chained: a server's error may repeat the key.
-            raise _failure(error, key, options.key_variable, model) from None
+        while True:
+            before = replies
+            try:
+                return get_reply(messages)
+            except openai.OpenAIError as error:
+                # Where other requests took the quota, this one has only to wait for its turn.
+                if not isinstance(error, openai.RateLimitError) or replies == before:
+                    return _failure(error, key, options.key_variable, model)
 
     identity = ["api", address, model, options.revision, wanted, options.max_tokens]
     return Judge(lambda requests: _in_parallel(ask, requests, options.concurrency), identity)
+
+
+@dataclass
+class _Context:
+    """Finds the prompts that a server cut to fit its context, with no error, as Ollama does.
+
+    It drops the earliest turns, then the start of the last. So if more words at the start do not
+    raise its count of tokens, the start was not read.
+    """
+
+    count_tokens: Callable[[Any], int]
+    # The most tokens that the server is known to read.
+    room: float = 0
+
+    def was_cut(self, messages: Any, reply: Reply, is_ollama: bool) -> bool:
+        """Check that the prompt and its reply fitted, where there is cause to doubt it."""
+        texts = [turn["content"] for turn in messages]
+        read, written = reply.input_tokens or 0, reply.output_tokens or 1
+        if not read or not (is_ollama or read < len(" ".join(texts).split())):
+            return False
+        # No turn that was dropped has more tokens than bytes.
+        spare = written + max(len(text.encode()) for text in texts)
+        if read + spare <= self.room:
+            return False
+        first = next(turn for turn in messages if turn["role"] != "system")
+        # The long probe finds room for the prompts to come, and the short one decides near the end.
+        for words in (2 * spare, written + 1):
+            padded = first | {"content": "the " * words + first["content"]}
+            counted = self.count_tokens([padded if turn is first else turn for turn in messages])
+            self.room = max(self.room, counted)
+            if counted >= read + written:
+                return False
+        if not (is_ollama or 0 < self.count_tokens([first | {"content": "the"}]) < read):
+            self.room = math.inf  # This server's counts mean nothing.
+        return self.room < math.inf
 
 
 def server_address(base_url: str) -> str:
@@ -139,50 +182,39 @@ def _key(variable: str, address: str) -> str:
 def _settle_retry(response: Any) -> None:
     """Tell the client what the status does not: an error may come as a 200, and a 429 may last."""
     with suppress(ValueError, LookupError, AttributeError, TypeError):
-        body = json.loads(response.read())
-        if response.status_code == 429 and _NO_CREDIT in str(body):
-            response.headers["x-should-retry"] = "false"
-        elif response.status_code == 200:
+        if response.status_code == 200:
+            body = json.loads(response.read())
             choice = (body.get("choices") or [{}])[0]
             error = body.get("error") or choice.get("error")
             if error or choice.get("finish_reason") in _BROKEN_OFF:
                 code = error.get("code") if isinstance(error, dict) else None
                 response.status_code = code if code in range(400, 600) else 502
+    if response.status_code == 429:
+        if _NO_CREDIT.encode() in response.read():
+            response.headers["x-should-retry"] = "false"
+        elif response.headers.get("retry-after", "0") == "0":
+            retries = int(response.request.headers.get("x-stainless-retry-count", 0))
+            response.headers["retry-after"] = str(min(_FIRST_WAIT * 2**retries, _LONGEST_WAIT))
 
 
-def _mend(fields: Fields, error: Any, options: ServerOptions) -> tuple[Fields, str] | None:
-    """Change a field that the server objects to, and say so. What is in `body` stays."""
-    said = _message(error, "")
-    ours = fields.keys() - (options.body or {}).keys()
-    is_refusal = error.status_code < 500
-
-    def without(*names: str) -> Fields:
-        return {name: value for name, value in fields.items() if name not in names}
-
-    if "max_tokens" in ours and is_refusal and "max_completion_tokens" in said:
-        renamed = {"max_completion_tokens": options.max_tokens or _LONG} | without("max_tokens")
-        limit = renamed["max_completion_tokens"]
-        return renamed, f"The server refused max_tokens, and got max_completion_tokens {limit}."
-    if "temperature" in ours and is_refusal and "temperature" in said:
-        return without("temperature"), "The server refused temperature 0, so replies are sampled."
-    if "logprobs" in ours and re.search(r"(?i)log.?prob", said):
-        numbers = map(int, re.findall(r"(?<![\w.-])\d+\b", said))
-        caps = [n for n in numbers if "top_logprobs" in ours and 1 < n < fields["top_logprobs"]]
-        if caps:
-            change = f"The server lists only the {max(caps)} likeliest tokens."
-            return fields | {"top_logprobs": max(caps)}, change
-        return without("logprobs", "top_logprobs"), "The server refused to give log-probabilities."
-    return None
+def _reply(body: Any, key: str) -> Reply:
+    """Read a response with the status 200, which may still hold no reply."""
+    with suppress(LookupError, AttributeError, TypeError):
+        reply = _completion(body)
+        if len(key) > 8 and key in f"{reply.text} {reply.reasoning}":
+            reply = replace(reply, text=_without_key(reply.text, key), reasoning=None, tokens=())
+        if not reply.is_empty:
+            return reply
+    remedy = "Check the model's name, and base_url, which often ends in /v1."
+    return Reply(f"status 200 with no reply: {_reason(body, key)}", REFUSED, remedy=remedy)
 
 
-def _reply(body: Any) -> Reply:
+def _completion(body: Any) -> Reply:
     choice, usage = body["choices"][0], body.get("usage") or {}
     finish, message = choice.get("finish_reason"), choice.get("message") or {}
     ended = CUT_OFF if finish == "length" else ""
     if message.get("refusal") or _FILTERED.match(finish or ""):
         ended = REFUSED
-    elif not (ended or message):
-        raise LookupError
     content = message.get("content") or message.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
@@ -210,33 +242,39 @@ def _without_key(text: str, key: str) -> str:
     return re.sub(rf"[\w*.-]*(?:{ends})[\w*.-]*", "[key]", text) if len(key) > 8 else text
 
 
-def _message(error: Exception, key: str) -> str:
-    body = getattr(error, "body", None)
-    said = body.get("message") or body if isinstance(body, dict) else body or error
-    return _without_key(str(said)[:2000], key)[:300]
+def _texts(body: Any) -> Iterator[str]:
+    if isinstance(body, dict | list):
+        for part in body.values() if isinstance(body, dict) else body:
+            yield from _texts(part)
+    elif isinstance(body, str) and body:
+        yield body
 
 
-def _failure(error: Exception, key: str, variable: str, model: str) -> InputError:
+def _reason(body: Any, key: str) -> str:
+    """Join all that a body says, since a gateway nests its provider's reason."""
+    return _without_key(" | ".join(dict.fromkeys(_texts(body)))[:4000], key)[:2000]
+
+
+def _failure(error: Exception, key: str, variable: str, model: str) -> Reply:
+    """Describe an error that may be about one request. Raise one that cannot be."""
     status = getattr(error, "status_code", 0)
-    said = f"status {status}: " * bool(status) + _message(error, key)
+    reason = _reason(getattr(error, "body", "") or str(error), key)
+    said = f"status {status}: {reason}" if status else reason
     if status == 401:
         problem = f"refused the key (status 401). Check {variable} in the environment"
-    elif status == 403:
-        problem = f"denied access to {model} ({said}). Check that the account may use this model"
-    elif status == 402 or _NO_CREDIT in str(getattr(error, "body", "")):
+    elif status == 402 or _NO_CREDIT in said:
         problem = f"says that the account is out of credit ({said}). Add credit or raise its limit"
-    elif status == 429 or status >= 500:
-        problem = f"kept failing ({said}). Wait, lower concurrency or raise retries"
-    elif status:
-        problem = (
-            f"rejected the request ({said}). Check the model's name and base_url. The option body "
-            "sets a field of the request, or with null takes it out"
-        )
-    elif type(error).__name__ in {"APITimeoutError", "APIConnectionError"}:
-        problem = f"did not answer ({said}) Check base_url, or raise timeout"
+    elif status == 404:
+        problem = f"does not know {model} ({said}). Check the model's name and base_url"
+    elif not status:
+        return Reply(said, FAILED, remedy="Check base_url, or raise timeout.")
+    elif status in (408, 429) or status >= 500:
+        return Reply(said, FAILED, remedy="Wait, lower concurrency or raise retries.")
     else:
-        problem = "did not send a chat completion. Check base_url, which often ends in /v1"
-    return InputError(f"The server {problem}. Run again to resume from the saved answers.")
+        remedy = f"Check the prompt, and that the account may use {model}. {_FIELDS}"
+        return Reply(said, REFUSED, remedy=remedy)
+    # Not chained: a server's error may repeat the key.
+    raise InputError(f"The server {problem}. Run again to resume from the saved answers.") from None
 
 
 def _in_parallel(ask: Callable[[Any], Reply], requests: Sequence[Any], workers: int) -> Replies:
