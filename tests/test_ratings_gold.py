@@ -356,6 +356,18 @@ def test_a_decision_does_not_pass_to_other_texts(run, queue):
     assert "was edited after its decision" in run.last.warnings[0]
 
 
+def test_other_ratings_get_a_queue_of_their_own_and_each_finds_its_decisions(run, queue):
+    others = {item: (f"Other {item}.", 1, 6) for item in ROWS}
+    edit_queue(queue, {"007": 4})
+    assert run(changed=others) == {}
+    assert "is for other ratings, so its 1 decision" in run.last.warnings[0]
+    edit_queue(queue, {"12": 5})
+    for _ in range(2):
+        assert run() == {"close": 3, "007": 4}
+        assert read_queue(queue).loc["007", "decision"] == 4
+        assert run(changed=others) == {"12": 5}
+
+
 def test_a_note_is_kept_though_another_contains_it(run, queue, tmp_path):
     copy = edit_queue(queue, {"007": "agree"}, column="note", save_as=tmp_path / "copy.xlsx")
     edit_queue(copy, {"007": 4})

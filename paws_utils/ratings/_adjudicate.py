@@ -17,7 +17,12 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._tables import Source, id_key, id_keys, read_table
-from paws_utils.ratings._decisions import UNWRITABLE, collect_decisions, warn_of_copies
+from paws_utils.ratings._decisions import (
+    EARLIER_QUEUES,
+    UNWRITABLE,
+    collect_decisions,
+    warn_of_copies,
+)
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, read_values, written
 from paws_utils.ratings._rules import DISPUTES, RULES, SINGLE, apply_rules
@@ -27,7 +32,6 @@ QUEUE = "queue.xlsx"
 ACCEPTED = "accepted_decisions.csv"
 LOGGED = ["item", "dimension", "ratings", "value", "note"]
 FORMAT_VERSION = 1
-_EARLIER = "earlier_queues"
 _WIDTHS = {
     "item": 14,
     "dimension": 21,
@@ -233,10 +237,10 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     if not adjudication._queue_is_current:
         content = _workbook(adjudication)
         if path.exists():
-            copy = path.parent / _EARLIER / f"queue-{adjudication._queue_as_read[:12]}.xlsx"
+            copy = path.parent / EARLIER_QUEUES / f"queue-{adjudication._queue_as_read[:12]}.xlsx"
             write_file(copy, path.read_bytes())
             sentences.append(
-                f"It was brought up to date; the one before is {_EARLIER}/{copy.name}."
+                f"It was brought up to date; the one before is {EARLIER_QUEUES}/{copy.name}."
             )
         write_file(path, content)
         # A study is to run this again when people change the queue, not because this run did.

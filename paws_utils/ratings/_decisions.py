@@ -21,6 +21,7 @@ _OPTIONAL = ("target", "response", "ratings", "lowest", "highest", "note", "copi
 _SMALL_EDIT = 80
 # XML cannot hold these, so a workbook shows them as spaces.
 UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+EARLIER_QUEUES = "earlier_queues"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,9 @@ def collect_decisions(
                 f"{error} This queue may hold decisions, so it was left as it is. Repair it, or "
                 "move it out of the output folder to get a new one."
             ) from None
+        if _is_for_other_ratings(parts[-1], cells, rubric):
+            has_queue = False
+            parts[-1:] = _set_aside_queue(parts[-1], queue, cells, rubric)
     if not parts:
         nothing = pd.DataFrame(columns=["decision", "place", "note", "copied"], dtype="str")
         return Decisions(nothing.astype({"decision": float}), False)
@@ -61,6 +65,33 @@ def collect_decisions(
     table = table.join(remarks.groupby("cell")["note"].agg(_join_notes), how="outer")
     table["note"] = table["note"].astype("str")
     return Decisions(table, has_queue and _is_current(own, cells, table["decision"], rubric))
+
+
+def _is_for_other_ratings(queue: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> bool:
+    """Tell a queue that shares no response with the ratings or, without texts, no cell."""
+    if queue["response"].any() and cells["response"].any():
+        return not _plain(queue["response"]).isin(_plain(cells["response"])).any()
+    matched = _matched(queue.reset_index(drop=True), cells, rubric)["cell"] if len(queue) else [0]
+    return max(matched) < 0
+
+
+def _set_aside_queue(
+    other: pd.DataFrame, queue: Path, cells: pd.DataFrame, rubric: Rubric
+) -> list[pd.DataFrame]:
+    """Read the latest queue that these ratings had here, if any, before `other` took its place."""
+    if decided := int((other["text"] != "").sum()):
+        warn(
+            f"{shown_source(queue)} is for other ratings, so its {count(decided, 'decision')} "
+            f"went unused. A new queue moves it to {EARLIER_QUEUES}/, where those ratings find it."
+        )
+    copies = queue.parent.glob(f"{EARLIER_QUEUES}/queue-*.xlsx")
+    for path in sorted(copies, key=lambda path: -path.stat().st_mtime_ns):
+        with remarks() as said:
+            rows = _read(path).assign(own=True)
+        if len(rows) and not _is_for_other_ratings(rows, cells, rubric):
+            said.pass_on()
+            return [rows]
+    return []
 
 
 def _is_current(
