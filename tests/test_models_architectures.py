@@ -129,6 +129,36 @@ def test_the_releases_cache_counts_only_where_its_padding_did_no_harm(tiny, case
     assert (scorer.predict(PAIRS) == 0.125).tolist() == [trusted] * 8
 
 
+def test_bfloat16_gives_the_vectors_of_a_model_that_was_loaded_so(hf, tiny):
+    """A cast would round the rotary frequencies, which shows in a long text."""
+    from sentence_transformers import SentenceTransformer
+
+    folder = tiny("llama", auto="AutoModel")
+    texts = [" ".join(WORDS * 4), " ".join(WORDS[::-1] * 4)]
+    pairs = PAIRS.head(1).assign(sentence1=texts[0], sentence2=texts[1])
+    loaded = SentenceTransformer(str(folder), device="cpu", model_kwargs={"dtype": "bfloat16"})
+    states = (loaded.encode(text, output_value="token_embeddings") for text in texts)
+    first, second = (tokens.float().mean(0) for tokens in states)
+    options = EXACT | {"precision": "bfloat16", "batch_tokens": 1}
+    scorer = load_scorer(f"embedding:{folder}", options=options)
+    released_key = [["embedding", scorer.revision], scorer.settings]
+    _cache.cached_scores(lambda pairs: (([0], 0.125, 0) for _ in "."), released_key, pairs)
+    expected = float(first @ second / first.norm() / second.norm())
+    assert scorer.predict(pairs) == pytest.approx([expected], abs=1e-6)
+
+
+def test_the_processor_chooses_no_precision_unasked(tiny, monkeypatch):
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: True)
+    classifier, writer = tiny("bert"), tiny("gpt2", auto="AutoModelForCausalLM")
+
+    def precisions(**options):
+        models = (f"classifier:{classifier}", f"embedding:{classifier}", f"llm:{writer}")
+        return [load_scorer(model, options=options).settings["precision"] for model in models]
+
+    assert precisions() == ["float32"] * 3
+    assert precisions(precision="auto") == ["bfloat16", "bfloat16", "float32"]
+
+
 def chance_of_yes(hf, folder, auto, prompts):
     tokenizer, model = (
         hf.AutoTokenizer.from_pretrained(folder),

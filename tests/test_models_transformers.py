@@ -15,9 +15,9 @@ from paws_utils._hf.loading import paraphrase_class
 from paws_utils.finetune import _checkpoint, fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, load_pairs, shares_sentence
-from paws_utils.scorers import _embedding, load_scorer, score_pairs
+from paws_utils.scorers import _cache, _embedding, load_scorer, score_pairs
 from paws_utils.scorers._prompt import PROMPT
-from support import ROOT, require, run_notebook, shell
+from support import ROOT, require, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 STS = "cross-encoder/stsb-distilroberta-base"
@@ -45,6 +45,12 @@ def real(model, **options):
         raise
 
 
+def cache_as_released(family, revision, settings, pairs):
+    """Store a wrong score for each pair, under the key that earlier releases used."""
+    wrong = [(range(len(pairs)), 0.125, 0)]
+    _cache.cached_scores(lambda _: (c for c in wrong), [[family, revision], settings], pairs)
+
+
 def plain_logits(hf, name, pairs):
     tokenizer = hf.AutoTokenizer.from_pretrained(name)
     model = hf.AutoModelForSequenceClassification.from_pretrained(name, dtype="float32")
@@ -56,13 +62,13 @@ def plain_logits(hf, name, pairs):
 def tiny(hf, tmp_path):
     """Save a small random model, and return its folder."""
 
-    def save(labels=("different", "paraphrase"), seed=0, head=True):
+    def save(labels=("different", "paraphrase"), seed=0, head=True, **settings):
         words = " ".join(load_pairs("sample").pairs["sentence1"]).lower().split()
         vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
         tokenizer = hf.BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)})
         sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
         config = hf.BertConfig(
-            vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes
+            vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes, **settings
         )
         config.initializer_range = 0.15
         hf.set_seed(seed)
@@ -83,7 +89,7 @@ def tiny(hf, tmp_path):
         (["LABEL_0", "LABEL_1"], None),
         (["NEGATIVE", "POSITIVE"], None),
         (["0", "1", "2"], None),
-        (["contradiction", "neutral", "ENTAILMENT"], 2),
+        (["contradiction", "neutral", "ENTAILMENT"], None),
     ],
 )
 def test_the_paraphrase_class_comes_from_the_names(names, expected):
@@ -102,7 +108,7 @@ def test_a_classifier_with_one_logit_matches_a_plain_loop(inputs, hf, pairs):
     scorer = real(f"classifier:{STS}")
     expected = [float(row.sigmoid()) for row in plain_logits(hf, STS, texts(pairs))]
     np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5, rtol=0)
-    assert "one output" in scorer.warnings[0]
+    assert not scorer.warnings
     (ref,) = [path for path in inputs.read if "stsb-distilroberta" in str(path)]
     assert ref.read_text() == scorer.revision
 
@@ -332,8 +338,46 @@ def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny, pairs, la
     expected = model.predict(texts(pairs), apply_softmax=len(labels) > 1).reshape(len(pairs), -1)[
         :, -1
     ]
-    np.testing.assert_allclose(load_scorer(model).predict(pairs), expected, atol=1e-5)
-    assert not np.allclose(real(f"classifier:{folder}").predict(pairs), expected, atol=1e-3)
+    plain = real(f"classifier:{folder}")
+    assert not np.allclose(plain.predict(pairs), expected, atol=1e-3)
+    model.save(str(folder), create_model_card=False)
+    saved = real(f"classifier:{folder}")
+    cache_as_released("classifier", saved.revision, plain.settings, pairs)
+    for scorer in (load_scorer(model), saved):
+        np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+
+
+@slow
+@pytest.mark.parametrize("activation", ["Sigmoid", "Tanh"])
+def test_a_cross_encoders_activation_applies_also_from_its_folder(hf, tiny, pairs, activation):
+    import torch
+    from sentence_transformers import CrossEncoder
+
+    folder = str(tiny())
+    model = CrossEncoder(folder, device="cpu", activation_fn=getattr(torch.nn, activation)())
+    model.save(folder, create_model_card=False)
+    options = {"kind": "similarity"} if activation == "Tanh" else {}
+    for given in (model, f"classifier:{folder}"):
+        scores = load_scorer(given, options=options).predict(pairs)
+        np.testing.assert_allclose(scores, model.predict(texts(pairs))[:, 1], atol=1e-5)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("problem_type", "function"),
+    [("multi_label_classification", None), ("regression", None), (None, "sigmoid")],
+)
+def test_logits_become_scores_as_in_a_pipeline(hf, tiny, pairs, problem_type, function):
+    folder = tiny(problem_type=problem_type)
+    pipeline = hf.pipeline("text-classification", str(folder), function_to_apply=function)
+    piped = pipeline([{"text": a, "text_pair": b} for a, b in texts(pairs)], top_k=None)
+    expected = [c["score"] for row in piped for c in row if c["label"] == "paraphrase"]
+    options = {"kind": "similarity"} if problem_type == "regression" else {}
+    for model in [pipeline] if function else [pipeline, f"classifier:{folder}"]:
+        scorer = load_scorer(model, options=options)
+        released = {"label": "paraphrase", "max_length": 512, "precision": "float32"}
+        cache_as_released("classifier", scorer.revision, released, pairs)
+        np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
 
 
 @slow
@@ -371,12 +415,15 @@ def test_truncated_pairs_are_counted_also_from_the_cache(tiny, kind):
 
 
 @slow
-def test_unclear_labels_are_warned_of_or_refused(tiny, pairs):
+def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny, pairs):
+    data = load_pairs("sample")
+    with pytest.raises(InputError, match=r"Use nli:.*label: entailment"):
+        load_scorer(f"classifier:{tiny(labels=['entailment', 'neutral', 'contradiction'])}", data)
     model = f"classifier:{tiny(labels=['LABEL_0', 'LABEL_1'])}"
-    assumed, chosen = real(model), real(model, label=0)
-    assert "LABEL_1 is assumed" in assumed.warnings[0]
-    assert not chosen.warnings
-    np.testing.assert_allclose(assumed.predict(pairs) + chosen.predict(pairs), 1)
+    with pytest.raises(InputError, match=r"do not say which one.*label: 1"):
+        real(model)
+    first, second = (real(model, label=label).predict(pairs) for label in (0, "LABEL_1"))
+    np.testing.assert_allclose(first + second, 1)
     folder = tiny(labels="abc")
     for kind in ("classifier", "nli"):
         with pytest.raises(InputError, match="do not say which one"):
@@ -385,12 +432,35 @@ def test_unclear_labels_are_warned_of_or_refused(tiny, pairs):
 
 
 @slow
-def test_a_regression_is_divided_by_its_scale(hf, tiny, pairs):
-    folder = tiny(labels=["LABEL_0"])
+@pytest.mark.parametrize("problem_type", ["regression", None])
+def test_a_rating_is_asked_about_and_divided_by_its_scale(hf, tiny, pairs, problem_type):
+    folder = tiny(labels=["LABEL_0"], problem_type=problem_type)
+    rater = hf.AutoModelForSequenceClassification.from_pretrained(folder)
+    rater.classifier.bias.data += 4
+    rater.save_pretrained(folder)
+    with pytest.raises(InputError, match="scale: 5"):
+        real(f"classifier:{folder}")
     scorer = real(f"classifier:{folder}", scale=5)
     expected = [float(row) / 5 for row in plain_logits(hf, folder, texts(pairs))]
     np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
     assert scorer.kind == "similarity"
+
+
+@slow
+@pytest.mark.parametrize("renamed", ["", "layer.1.output.dense.bias", "pooler"])
+def test_missing_weights_are_refused_unless_they_are_never_read(tiny, pairs, renamed):
+    from safetensors.torch import load_file, save_file
+
+    folder = tiny()
+    whole = real(f"embedding:{folder}").predict(pairs)
+    weights = load_file(folder / "model.safetensors")
+    weights = {"_orig_mod." * (renamed in name) + name: w.clone() for name, w in weights.items()}
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    if renamed == "pooler":
+        np.testing.assert_array_equal(real(f"embedding:{folder}").predict(pairs), whole)
+    for kind in ["classifier"] if renamed == "pooler" else ["classifier", "embedding"]:
+        with pytest.raises(InputError, match="scores would be random"):
+            real(f"{kind}:{folder}")
 
 
 @slow
@@ -458,7 +528,9 @@ def test_fine_tuning_learns_and_classifier_loads_the_result(tiny, tmp_path, prec
     scorer = load_scorer(model, held, options=EXACT)
     np.testing.assert_allclose(scorer.predict(held.pairs), tuned.validation["score"], atol=1e-5)
     assert (scorer.trained_on, scorer.warnings) == ("sample/train", [])
-    assert f"with {len(learn.pairs)} pairs of" in load_scorer(model, learn).warnings[0]
+    with pytest.raises(InputError, match=f"with {len(learn.pairs)} pairs of.*drop_overlap: false"):
+        load_scorer(model, learn)
+    assert load_scorer(model, learn, options="{drop_overlap: no}").settings["drop_overlap"] is False
     with pytest.raises(InputError, match="saving would replace them"):
         save_model(tuned, tmp_path)
 

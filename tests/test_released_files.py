@@ -166,6 +166,7 @@ def test_a_fine_tuned_model_keeps_its_scores_and_its_training_record():
     released = [0.374847, 0.40048, 0.344418, 0.411406, 0.387739, 0.546673, 0.375473, 0.47604]
     np.testing.assert_allclose(score_pairs(scorer, test.pairs)["score"][:8], released, atol=1e-5)
     assert (scorer.trained_on, scorer.warnings) == ("sample/train", [])
+    options["drop_overlap"] = False
     (overlap,) = load_scorer(model, load_pairs("sample", "train"), options=options).warnings
     assert "176" in overlap
 

@@ -1,6 +1,7 @@
 """How a transformer reads pairs, in scoring and in fine-tuning, and what makes that quick."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from paws_utils._core.errors import import_extra
 from paws_utils._core.text import Pair
-from paws_utils._hf.loading import token_limit
+from paws_utils._hf.loading import quiet, token_limit
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.measures import THRESHOLD
 
@@ -29,6 +30,11 @@ def ignores_padding(outputs: Callable[[int], Floats]) -> bool:
     its config's pad token, and ConvBERT and FNet mix all positions.
     """
     return np.allclose(outputs(1), outputs(ONE_BATCH), rtol=1e-5, atol=1e-5)
+
+
+def variant(pads: bool, precision: str) -> list[str]:
+    """Name, for the cache, batches without padding and the copy that `in_bfloat16` makes."""
+    return ["unpadded"] * (not pads) + ["as loaded"] * (precision == "bfloat16")
 
 
 def chunks_by_length(pairs: Sequence[Pair], size: int) -> Iterator[tuple[Ints, list[Pair]]]:
@@ -94,7 +100,16 @@ def in_bfloat16(model: Any, body_of: Callable[[Any], Any]) -> Any:
     fast = copy.deepcopy(model)
     body = body_of(fast)
     pooler = copy.deepcopy(getattr(body, "pooler", None))
-    body.to(torch.bfloat16).register_forward_hook(_float32_states)
+    # A cast would round all buffers, while loading spares some, such as the rotary frequencies.
+    with quiet():
+        loaded = type(body).from_pretrained(
+            None, config=copy.deepcopy(body.config), state_dict=body.state_dict(), dtype="bfloat16"
+        )
+    body.to(torch.bfloat16)
+    for name, buffer in loaded.named_buffers():
+        body.get_buffer(name).data = buffer.to(body.device)
+    # Not a hook, since sentence-transformers calls forward itself.
+    body.forward = functools.partial(_float32_states, body.forward)
     if pooler is not None:
         body.pooler = pooler
         pooler.register_forward_pre_hook(_float32_input)
@@ -105,8 +120,10 @@ def _float32_input(module: Any, inputs: tuple[Any, ...]) -> Any:
     return inputs[0].float()
 
 
-def _float32_states(module: Any, inputs: Any, output: Any) -> None:
+def _float32_states(forward: Callable[..., Any], *inputs: Any, **named: Any) -> Any:
+    output = forward(*inputs, **named)
     output["last_hidden_state"] = output["last_hidden_state"].float()
+    return output
 
 
 def settle_near_threshold(
@@ -186,3 +203,26 @@ class PairReader:
         with import_extra("torch", "models").no_grad():
             logits, truncated = self.forward(model.eval(), pairs, tokens)
         return logits.cpu().double().numpy(), truncated
+
+
+class CrossEncoderReader:
+    """Lets a CrossEncoder with a prompt, a template or a head of its own compute its logits."""
+
+    def __init__(self, model: Any, max_length: int) -> None:
+        if max_length:
+            model.max_seq_length = token_limit(max_length, model.tokenizer, model.config)
+        self.limit: int = model.max_seq_length
+        self.prompt: str = model.prompts.get(model.default_prompt_name) or ""
+        self.pads = True
+        self.pads = ignores_padding(lambda tokens: self.logits(model, PROBE_PAIRS, tokens)[0])
+
+    def logits(self, model: Any, pairs: Sequence[Pair], tokens: int) -> tuple[Floats, Bools]:
+        """Return a row of logits for each pair, and which pairs reached the limit on length."""
+        inputs = (model.preprocess([pair], prompt=self.prompt or None) for pair in pairs)
+        lengths = [one["input_ids"].shape[-1] for one in inputs]
+        logits = np.empty((len(pairs), model.num_labels))
+        for rows in batches(lengths, tokens if self.pads else 1):
+            batch = [pairs[row] for row in rows.tolist()]
+            raw = model.predict(batch, batch_size=len(batch), activation_fn=lambda logits: logits)
+            logits[rows] = raw.reshape(len(batch), -1)
+        return logits, np.array(lengths) >= self.limit

@@ -9,17 +9,20 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-from paws_utils._core.errors import InputError, count, import_extra, some, unknown
+from paws_utils._core.errors import InputError, import_extra, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import warn
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import sentence_key
-from paws_utils.pairs import Split
+from paws_utils.pairs import Split, english_originals
 
 _PRECISIONS = ("auto", "float32", "bfloat16")
 _CONFIGS = ("config.json", "modules.json")
 _ADAPTER = "adapter_config.json"
+# Where a CrossEncoder that was saved without modules.json keeps its activation function.
+CROSS_ENCODER_SETTINGS = ("sentence_transformers", "sbert_ce_default_activation_function")
 # What a tokenizer's limit is taken to be where neither it nor the model states one.
 _USUAL_LENGTH = 512
 _SHORTEST_LENGTH = 8
@@ -32,7 +35,7 @@ class ModelOptions:
     revision: str = ""
     trust_remote_code: bool = False
     max_length: int = 0
-    precision: str = "auto"
+    precision: str = "float32"
     device: str = "auto"
     batch_tokens: int = 0
 
@@ -99,17 +102,14 @@ def find_model(name: str, options: ModelOptions) -> Source:
 
 
 def describe_loaded(model: Any, location: str, options: ModelOptions) -> Source:
-    """Identify a model in memory by its weights. By default it stays on its device, in float32."""
+    """Identify a model in memory by its weights. By default it stays on its device."""
     if options.revision:
         raise InputError("This model is already loaded, so leave out the option revision.")
     weights = hashlib.sha256()
     for tensor in model.state_dict().values():
         weights.update(tensor.cpu().float().contiguous().numpy())
-    options = replace(
-        options,
-        device=str(model.device) if options.device == "auto" else options.device,
-        precision="float32" if options.precision == "auto" else options.precision,
-    )
+    if options.device == "auto":
+        options = replace(options, device=str(model.device))
     name = shown_path(location) if location and Path(location).is_dir() else location
     # The printed model shows its pooling, which has no weights.
     revision = fingerprint(weights.hexdigest(), str(model))[:12]
@@ -183,12 +183,35 @@ def load_part(source: Source, auto_class: str, **options: Any) -> Any:
 def load_trained(source: Source, auto_class: str, fix: str, dtype: str = "float32") -> Any:
     """Load a model whole. transformers would fill in missing weights at random."""
     model, found = load_part(source, auto_class, dtype=dtype, output_loading_info=True)
-    if missing := sorted(found["missing_keys"]):
-        raise InputError(
-            f"{source.name} has no weights for {some(missing, 2)}, so its scores would be "
-            f"random. {fix}"
-        )
+    if found["missing_keys"]:
+        raise incomplete(source, found["missing_keys"], fix)
     return model.eval()
+
+
+def load_modules(source: Source, class_name: str, **options: Any) -> tuple[Any, dict[str, Any]]:
+    """Load a model of sentence-transformers. Return it, and the weights that it had to make up."""
+    loader = getattr(import_extra("sentence_transformers", "models"), class_name)
+    base = import_extra("transformers", "models").PreTrainedModel
+    from_pretrained, missing = base.from_pretrained.__func__, {}
+
+    # That library passes on nothing of what transformers finds on loading.
+    def checking(*arguments: Any, **named: Any) -> Any:
+        model, found = from_pretrained(*arguments, **named | {"output_loading_info": True})
+        weights = model.state_dict(keep_vars=True)
+        missing.update({name: weights[name] for name in weights.keys() & found["missing_keys"]})
+        return (model, found) if named.get("output_loading_info") else model
+
+    with loading(source), patch.object(base, "from_pretrained", classmethod(checking)):
+        return loader(source.location, device="cpu", **source.pinned, **options), missing
+
+
+def incomplete(source: Source, missing: Iterable[str], fix: str = "") -> InputError:
+    """Build the error for weights that a checkpoint lacks."""
+    return InputError(
+        f"{source.name} has no weights for {some(sorted(missing), 2)}, so its scores would be "
+        "random. If it was saved from a wrapper such as torch.compile's, which renames the "
+        f"weights, save the model inside it. {fix}".strip()
+    )
 
 
 def check_tokenizer(source: Source, tokenizer: Any) -> Any:
@@ -278,19 +301,20 @@ def training_record(source: Source, config: Any) -> dict[str, Any]:
     return {**record, "sentences": set((digests or "").split())}
 
 
-def warn_of_overlap(record: dict[str, Any], split: Split) -> None:
-    """Warn if the model was trained on sentences of the split that it is about to score."""
-    sides = [sentence_digests(split.pairs[side]) for side in ("sentence1", "sentence2")]
-    if shared := sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True)):
-        warn(
-            f"The model's training data shares a sentence with {count(shared, 'pair')} of "
-            f"{split.name}, so the figures may be too high. Fine-tune with that split in "
-            "evaluate_on."
-        )
+def count_overlap(record: dict[str, Any], split: Split, data_dir: str | Path) -> int:
+    """Count the pairs with a sentence that the model was trained on, or a translation of one."""
+    tables = [split.pairs, english_originals(split, data_dir)]
+    sides = [
+        sentence_digests(table[side])
+        for table in tables
+        if table is not None
+        for side in ("sentence1", "sentence2")
+    ]
+    return sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True))
 
 
 # Which of a classifier's outputs means what, going by their names.
-_SAME = r"(paraphrased?s?|duplicated?s?|equivalent|same|similar|match|entailment|entailed)"
+_SAME = r"(paraphrased?s?|duplicated?s?|equivalent|same|similar|match)"
 _YES = re.compile(rf"(is)?{_SAME}|yes|true|1")
 _NO = re.compile(rf"(is)?(not|non|no|un|in|dis){_SAME}|different|no|false|0")
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import log_softmax, softmax
 
-from paws_utils._core.errors import InputError, count, import_extra, some
+from paws_utils._core.errors import InputError, count, import_extra
 from paws_utils._core.figures import BLUE, ORANGE, Canvas, OwnAxes
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
@@ -251,11 +251,12 @@ def _starting_model(source: loading.Source) -> Any:
     body = f"{model.base_model_prefix}."
     lost = sorted(k for k in found["missing_keys"] if k.startswith(body) and "pooler" not in k)
     if lost:
-        raise InputError(f"{source.name} has no weights for {some(lost, 2)}. Choose another model.")
+        raise loading.incomplete(source, lost)
     names = loading.label_names(model.config.id2label)
     above = [part for name, part in model.named_modules() if not name.startswith(body)]
     head = [part for part in above if isinstance(part, torch.nn.Linear)][-1]
     position = 0 if len(names) == 1 else loading.paraphrase_class(names)
+    position = loading.entailment_class(names) if position is None else position
     position = None if found["missing_keys"] else position
     for name, old in list(head.named_parameters()):
         if position is None:
@@ -269,6 +270,8 @@ def _starting_model(source: loading.Source) -> Any:
     model.config.id2label = dict(enumerate(_LABELS))
     model.config.label2id = {name: number for number, name in enumerate(_LABELS)}
     model.config.problem_type = "single_label_classification"
+    for name in loading.CROSS_ENCODER_SETTINGS:  # They describe the head that was replaced.
+        vars(model.config).pop(name, None)
     start = (
         "random weights" if position is None else f"the model's own output for {names[position]}"
     )

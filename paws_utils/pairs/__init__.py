@@ -16,7 +16,13 @@ __all__ = [name for name in dir() if not name.startswith("_")]
 
 # For the kit's other packages only.
 from paws_utils.pairs._datasets import SPLIT_ALIASES, SPLITS, split_name
-from paws_utils.pairs._groups import SENTENCES, link_groups, sentence_numbers, shares_sentence
+from paws_utils.pairs._groups import (
+    SENTENCES,
+    english_originals,
+    link_groups,
+    sentence_numbers,
+    shares_sentence,
+)
 from paws_utils.pairs._load import grouped, load_entry, load_training, read_split, renamed
 from paws_utils.pairs._read import PAIR_ROLES, soft_labels
 from paws_utils.pairs._sample import limited

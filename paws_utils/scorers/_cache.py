@@ -81,16 +81,18 @@ def transformer_scorer(
     source: Source,
     compute: Compute,
     warnings: Sequence[str],
+    variant: Sequence[str] = (),
     *,
-    pads: bool = True,
+    unanswered: int = 0,
     **fields: Any,
 ) -> Scorer:
     """Make a `Scorer(**fields)` whose scores are cached under its revision and settings.
 
-    `warnings[i]` is about the pairs with bit i in their flags; {} is their count.
+    `warnings[i]` is about the pairs with bit i in their flags; {} is their count. Pairs with a bit
+    of `unanswered` get no score. `variant` names ways of computing in which an earlier release
+    gave other scores, so that those are not served.
     """
-    # Release 0.1.0 padded every batch, so it cached wrong scores for a model that reads padding.
-    identity = [family, source.revision, *([] if pads else ["unpadded"])]
+    identity = [family, source.revision, *variant]
     from_disk = request.loaded is None
 
     def predict(pairs: pd.DataFrame) -> Floats:
@@ -99,7 +101,7 @@ def transformer_scorer(
         for bit, warning in enumerate(warnings):
             if flagged := np.count_nonzero(flags >> bit & 1):
                 warn(warning.format(f"{flagged:,} of {count(len(flags), 'pair')}"))
-        return scores
+        return np.where(flags & unanswered, np.nan, scores)
 
     prefix = f"{family}:" if from_disk else f"{type(request.loaded).__name__} "
     name = (prefix + source.name).strip()

@@ -10,21 +10,44 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, count, import_extra, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
+from paws_utils._core.parameters import as_flag
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
+from paws_utils._hf.batching import CrossEncoderReader, PairReader
 from paws_utils._hf.loading import ModelOptions, Source
 from paws_utils._stats import Bools, Floats
-from paws_utils.pairs import SENTENCES
 from paws_utils.scorers._cache import Chunks, transformer_scorer
-from paws_utils.scorers._scorer import Request, ScoreKind, Scorer
+from paws_utils.scorers._scorer import Request, Scorer
 
 # A probability this near 0.5 in bfloat16 is computed again in float32.
 _MARGIN = 0.15
 _BATCHES_PER_CHUNK = 16
 _TOKENS_PER_PAIR = 64
+_NO_HEAD = "If it has no head, fine-tune it with 05_finetune, or score it with embedding: or llm:."
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "sigmoid": expit,
+    "softmax": functools.partial(softmax, axis=1),
+    "none": np.asarray,
+}
+_SAME_AND_UNRELATED = [("A man sings.", "A man sings."), ("A man sings.", "Wheat prices fell.")]
+
+
+@dataclass(frozen=True)
+class _Model:
+    """A classifier, however it was handed over.
+
+    `activation` is what its library applies to the logits: a key of _ACTIVATIONS, or a module.
+    """
+
+    source: Source
+    network: Any
+    reader: PairReader | CrossEncoderReader
+    labels: list[str]
+    activation: Any
+    record: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,130 +63,181 @@ def build_classifier(
     request: Request,
     *,
     label: str = "",
+    kind: str = "",
     scale: int = 0,
     both_orders: bool | None = None,
     shared: ModelOptions,
 ) -> Scorer:
     """Take the probability of the paraphrase class, or a regression's output over `scale`."""
-    if hasattr(request.loaded, "activation_fn") and not _is_plain(request.loaded):
-        if both_orders:
-            raise InputError("This CrossEncoder has a prompt or template. Leave out both_orders.")
-        return _through_predict(request, label, scale, shared)
-    source, model, tokenizer = _load(request, shared)
-    record = loading.training_record(source, model.config)
-    reading = _head(model.config, source.name, label, scale)
-    if record.get("both_orders") if both_orders is None else both_orders:
+    model = _load(request, shared)
+    reading = _reading(model, _paraphrase_output(model, label, request), kind, scale)
+    if model.record.get("both_orders") if both_orders is None else both_orders:
         settings = {**reading.settings, "both_orders": True}
         reading = _Reading(reading.to_score, settings, lambda one, other: (one + other) / 2)
+    return _scorer(request, "classifier", model, reading)
+
+
+def build_nli(request: Request, *, label: str = "", kind: str = "", shared: ModelOptions) -> Scorer:
+    """Take the smaller of the probabilities that each sentence entails the other."""
+    model = _load(request, shared)
+    name, labels = model.source.name, model.labels
+    if len(labels) == 1:
+        raise InputError(f"{name} has one output and no entailment class. Use classifier:.")
+    position = loading.named_class(label, labels) if label else loading.entailment_class(labels)
+    if position is None:
+        raise loading.unclear(name, "entailment", labels)
+    reading = replace(_reading(model, position, kind, 0), combine=np.minimum)
+    return _scorer(request, "nli", model, reading)
+
+
+def _load(request: Request, options: ModelOptions) -> _Model:
+    if (loaded := request.loaded) is not None:
+        # A pipeline or a CrossEncoder. Scoring adds hooks and a pad token, so it works on a copy.
+        own_length = getattr(loaded, "_preprocess_params", {}).get("max_length")
+        options = replace(options, max_length=options.max_length or own_length or 0)
+        if hasattr(loaded, "activation_fn"):
+            source = loading.describe_loaded(loaded, loaded.model.name_or_path, options)
+            return _from_cross_encoder(source, copy.deepcopy(loaded))
+        source = loading.describe_loaded(loaded.model, loaded.model.name_or_path, options)
+        model = _from_transformers(source, *copy.deepcopy((loaded.model, loaded.tokenizer)))
+        chosen = loaded._postprocess_params.get("function_to_apply")
+        return replace(model, activation=chosen.value) if chosen else model
+    source = loading.find_model(request.argument, options)
+    if source.text_of("modules.json") is None:
+        config = loading.load_part(source, "AutoConfig")
+        # Training with transformers sets problem_type, and keeps a base model's other settings.
+        if config.problem_type or vars(config).keys().isdisjoint(loading.CROSS_ENCODER_SETTINGS):
+            network = loading.load_trained(source, "AutoModelForSequenceClassification", _NO_HEAD)
+            return _from_transformers(source, network, loading.load_tokenizer(source))
+    encoder, missing = loading.load_modules(
+        source, "CrossEncoder", model_kwargs={"dtype": "float32"}
+    )
+    if missing:
+        raise loading.incomplete(source, missing, _NO_HEAD)
+    return _from_cross_encoder(source, encoder)
+
+
+def _from_transformers(source: Source, network: Any, tokenizer: Any) -> _Model:
+    config, record = network.config, loading.training_record(source, network.config)
+    max_length = source.options.max_length or record.get("max_length", 0)
+    network = network.float().to(source.options.device)
+    reader = PairReader(network, loading.check_tokenizer(source, tokenizer), max_length)
+    labels = loading.label_names(config.id2label)
+    activation = "none" if config.problem_type == "regression" else _of_logits(config, labels)
+    return _Model(source, network, reader, labels, activation, record)
+
+
+def _from_cross_encoder(source: Source, encoder: Any) -> _Model:
+    first, *others = encoder
+    templated = "message" in first.modality_config or encoder.default_prompt_name
+    if others or templated or first.processing_kwargs:
+        source = replace(source, options=replace(source.options, precision="float32"))
+        config, record = encoder.config, loading.training_record(source, encoder.config)
+        loading.check_tokenizer(source, encoder.tokenizer)
+        encoder = encoder.float().to(source.options.device)
+        reader = CrossEncoderReader(encoder, source.options.max_length)
+        if config.num_labels != encoder.num_labels:  # Its head is a module of its own.
+            config = type(config)(num_labels=encoder.num_labels)
+        labels = loading.label_names(config.id2label)
+        model = _Model(source, encoder, reader, labels, "", record)
+    else:
+        model = _from_transformers(source, encoder.model, encoder.tokenizer)
+    own = encoder.activation_fn
+    activation = {"Sigmoid": "sigmoid", "Identity": "none"}.get(type(own).__name__, own)
+    # For several classes, a CrossEncoder leaves the probabilities to its caller.
+    has_classes = len(model.labels) > 1 and encoder.config.problem_type != "regression"
+    if activation == "none" and has_classes:
+        activation = _of_logits(encoder.config, model.labels)
+    return replace(model, activation=activation)
+
+
+def _of_logits(config: Any, labels: list[str]) -> str:
+    """Name the function that makes probabilities of a model's logits."""
+    independent = len(labels) == 1 or config.problem_type == "multi_label_classification"
+    return "sigmoid" if independent else "softmax"
+
+
+def _paraphrase_output(model: _Model, label: str, request: Request) -> int:
+    name, labels = model.source.name, model.labels
+    if label:
+        return loading.named_class(label, labels)
+    if (position := loading.paraphrase_class(labels)) is not None or len(labels) == 1:
+        return position or 0
+    if (position := loading.entailment_class(labels)) is not None:
+        if request.split is None:  # An index is not cut, so it need not mean a paraphrase.
+            return position
+        raise InputError(
+            f"{name} is an NLI model, and entailment in one direction is no paraphrase. Use nli:, "
+            f'which asks in both, or set options to "{{label: {labels[position]}}}".'
+        )
+    raise loading.unclear(name, "paraphrase", labels)
+
+
+def _reading(model: _Model, position: int, kind: str, scale: int) -> _Reading:
+    """Score one output as the model's library does, unless `kind` or `scale` says otherwise."""
+    several = len(model.labels) > 1
+    settings: dict[str, Any] = {"label": model.labels[position]} if several else {}
+    if kind not in ("", "logit", "similarity"):
+        raise unknown("kind of output", kind, ("logit", "similarity"))
+    if scale:
+        if kind == "logit" or model.activation == "softmax":
+            raise InputError(f"{model.source.name} gives logits, so leave out the option scale.")
+        return _Reading(lambda logits: logits[:, position] / scale, settings | {"scale": scale})
+    activation = model.activation
+    if kind == "logit":
+        activation = _of_logits(model.network.config, model.labels)
+    elif kind:
+        settings["kind"] = kind
+    elif activation not in ("sigmoid", "softmax") or _rates(model):
+        raise InputError(
+            f'Say what the output of {model.source.name} is. Set options to "{{scale: 5}}" for a '
+            'rating from 0 to 5, to "{kind: logit}" for a logit, or to "{kind: similarity}" to '
+            "cut its library's own score at 0.5."
+        )
+    if activation != ("softmax" if several else "sigmoid"):
+        settings["activation"] = getattr(activation, "__name__", str(activation))
+    tensor = import_extra("torch", "models").from_numpy
+    apply = _ACTIVATIONS.get(activation, lambda logits: activation(tensor(logits)).detach().numpy())
+    return _Reading(lambda logits: apply(logits)[:, position], settings)
+
+
+def _rates(model: _Model) -> bool:
+    """Say whether an unnamed output looks like a rating from 0 up, which a config need not tell."""
+    if len(model.labels) > 1 or loading.paraphrase_class(model.labels) == 0:
+        return False
+    same, unrelated = model.reader.logits(model.network, _SAME_AND_UNRELATED, 1)[0][:, 0]
+    return bool(same > 2 and unrelated > -1)
+
+
+def _leaks(request: Request, model: _Model) -> bool:
+    """Refuse a split that a fine-tuned model has learnt from, unless the user allows it."""
+    if not (split := request.split):
+        return False
+    if shared := loading.count_overlap(model.record, split, request.data_dir):
+        found = (
+            f"The model's training data shares a sentence with {count(shared, 'pair')} of "
+            f"{split.name}, so the figures may be too high."
+        )
+        if as_flag(request.options.get("drop_overlap", True), "drop_overlap"):
+            raise InputError(
+                f"{found} Fine-tune with that split in evaluate_on. To score it regardless, set "
+                'options to "{drop_overlap: false}".'
+            )
+        warn(found)
+    return bool(shared)
+
+
+def _scorer(request: Request, family: str, model: _Model, reading: _Reading) -> Scorer:
+    options, reader, record = model.source.options, model.reader, model.record
+    settings = {**reading.settings, "max_length": reader.limit, "precision": options.precision}
+    if isinstance(reader, CrossEncoderReader):
+        settings["prefix"] = fingerprint(reader.prompt)[:12]
     if record:
         note(f"This is {record['base_model']}, fine-tuned on {record['trained_on']}.")
-        if request.split:
-            loading.warn_of_overlap(record, request.split)
-    return _scorer(request, "classifier", source, model, tokenizer, reading, record)
-
-
-def build_nli(request: Request, *, label: str = "", shared: ModelOptions) -> Scorer:
-    """Take the smaller of the probabilities that each sentence entails the other."""
-    source, model, tokenizer = _load(request, shared)
-    names = loading.label_names(model.config.id2label)
-    if len(names) == 1:
-        raise InputError(f"{source.name} has one output and no entailment class. Use classifier:.")
-    position = loading.named_class(label, names) if label else loading.entailment_class(names)
-    if position is None:
-        raise loading.unclear(source.name, "entailment", names)
-    reading = replace(_probability_of(position, names), combine=np.minimum)
-    return _scorer(request, "nli", source, model, tokenizer, reading, {})
-
-
-def _load(request: Request, options: ModelOptions) -> tuple[Source, Any, Any]:
-    if (loaded := request.loaded) is None:
-        source = loading.find_model(request.argument, options)
-        fix = "Fine-tune it with 05_finetune first, or score it with embedding: or llm:."
-        model = loading.load_trained(source, "AutoModelForSequenceClassification", fix)
-        return source, model, loading.load_tokenizer(source)
-    # A pipeline or a CrossEncoder. Scoring adds hooks and a pad token, so it works on a copy.
-    model, tokenizer = copy.deepcopy((loaded.model, loaded.tokenizer))
-    own_length = getattr(loaded, "_preprocess_params", {}).get("max_length")
-    options = replace(options, max_length=options.max_length or own_length or 0)
-    source = loading.describe_loaded(model, model.name_or_path, options)
-    return source, model.float(), loading.check_tokenizer(source, tokenizer)
-
-
-def _is_plain(cross_encoder: Any) -> bool:
-    """Say whether a CrossEncoder is only a classifier, with no prompt, template or further head."""
-    first, *others = cross_encoder
-    templated = "message" in first.modality_config or cross_encoder.default_prompt_name
-    return not (others or templated or first.processing_kwargs)
-
-
-def _through_predict(request: Request, label: str, scale: int, options: ModelOptions) -> Scorer:
-    """Let a CrossEncoder compute its logits in its own way."""
-    if options != ModelOptions():
-        raise InputError("Set the device, precision and length on this CrossEncoder itself.")
-    model = copy.deepcopy(request.loaded)
-    source = loading.describe_loaded(model, model.model.name_or_path, options)
-    config = model.config
-    if config.num_labels != model.num_labels:  # Its head is a module of its own.
-        config = type(config)(num_labels=model.num_labels)
-    reading = _head(config, source.name, label, scale)
-
-    def predict(pairs: pd.DataFrame) -> Floats:
-        texts = pairs[SENTENCES].to_numpy().tolist()
-        logits = model.predict(texts, activation_fn=lambda logits: logits)
-        return reading.to_score(np.reshape(logits, (-1, model.num_labels)).astype(float))
-
-    revision = fingerprint(source.revision, model.prompts.get(model.default_prompt_name))[:12]
-    kind: ScoreKind = "similarity" if scale else "probability"
-    return Scorer(predict, kind, f"CrossEncoder {source.name}", revision, settings=reading.settings)
-
-
-def _probability_of(position: int, names: list[str]) -> _Reading:
-    return _Reading(lambda logits: softmax(logits, axis=1)[:, position], {"label": names[position]})
-
-
-def _head(config: Any, model: str, label: str, scale: int) -> _Reading:
-    """Find which output means a paraphrase, and warn of what had to be assumed."""
-    names = loading.label_names(config.id2label)
-    if len(names) == 1:
-        if label:
-            raise InputError(f"{model} has one output, so leave out the option label.")
-        if scale:
-            return _Reading(lambda logits: logits[:, 0] / scale, {"scale": scale})
-        if loading.paraphrase_class(names) != 0 or config.problem_type == "regression":
-            warn(
-                f"{model} has one output, which is taken as the logit of a paraphrase. If it is a "
-                'rating instead, such as 0 to 5, set options to "{scale: 5}".'
-            )
-        return _Reading(lambda logits: expit(logits[:, 0]), {})
-    if scale:
-        raise InputError(f"{model} has {len(names)} classes, so leave out the option scale.")
-    position = loading.named_class(label, names) if label else loading.paraphrase_class(names)
-    if position is None:
-        if len(names) > 2:
-            raise loading.unclear(model, "paraphrase", names)
-        position = 1
-        warn(
-            f"The labels of {model} ({some(names)}) do not say which one means paraphrase, so "
-            f"{names[1]} is assumed. Set the option label to confirm or change that."
-        )
-    elif not label and position == loading.entailment_class(names):
-        warn("Entailment is taken to mean paraphrase. nli: asks for it in both directions.")
-    return _probability_of(position, names)
-
-
-def _scorer(
-    request: Request,
-    family: str,
-    source: Source,
-    model: Any,
-    tokenizer: Any,
-    reading: _Reading,
-    record: dict[str, Any],
-) -> Scorer:
-    options = source.options
-    max_length = options.max_length or record.get("max_length", 0)
-    reader = batching.PairReader(model.to(options.device), tokenizer, max_length)
-    fast_model = functools.cache(lambda: batching.in_bfloat16(model, lambda copy: copy.base_model))
+        settings |= {"drop_overlap": False} if _leaks(request, model) else {}
+    fast_network = functools.cache(
+        lambda: batching.in_bfloat16(model.network, lambda copy: copy.base_model)
+    )
 
     def score(network: Any, pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
         both = [*pairs, *(pair[::-1] for pair in pairs if reading.combine)]
@@ -176,28 +250,29 @@ def _scorer(
         return scores, truncated[rows[: len(pairs)]]
 
     def score_quickly(pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
-        rough, truncated = score(fast_model(), pairs)
+        rough, truncated = score(fast_network(), pairs)
         settled = batching.settle_near_threshold(
-            rough, pairs, lambda near: score(model, near)[0], _MARGIN
+            rough, pairs, lambda near: score(model.network, near)[0], _MARGIN
         )
         return settled, truncated
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
-        excerpts = [batching.excerpt(pair, record.get("context", 0)) for pair in pairs]
+        context = record.get("context", 0) if family == "classifier" else 0
+        excerpts = [batching.excerpt(pair, context) for pair in pairs]
         size = max(1, options.batch_tokens * _BATCHES_PER_CHUNK // _TOKENS_PER_PAIR)
         exact = options.precision == "float32"
         for positions, chunk in batching.chunks_by_length(excerpts, size):
-            yield positions, *(score(model, chunk) if exact else score_quickly(chunk))
+            yield positions, *(score(model.network, chunk) if exact else score_quickly(chunk))
 
     return transformer_scorer(
         request,
         family,
-        source,
+        model.source,
         compute,
         [f"{{}} had more than {reader.limit} tokens and were truncated."],
-        kind="similarity" if "scale" in reading.settings else "probability",
-        settings={**reading.settings, "max_length": reader.limit, "precision": options.precision},
+        batching.variant(reader.pads, options.precision),
+        kind="similarity" if settings.keys() & {"scale", "kind"} else "probability",
+        settings=settings,
         trained_on=record.get("trained_on", "unknown"),
         base_model=record.get("base_model", ""),
-        pads=reader.pads,
     )

@@ -32,7 +32,7 @@ Vectors = dict[str, tuple[Floats, bool]]
 
 def build_embedding(request: Request, *, prefix: str | None = None, shared: ModelOptions) -> Scorer:
     """Take the cosine. `prefix` goes before each sentence, in place of the model's own prompt."""
-    source, model = _load(request, shared)
+    source, model, missing = _load(request, shared)
     precision, tokens = source.options.precision, source.options.batch_tokens
     if model.transformers_model is None:
         # A table of word vectors has no layers to speed up, and no limit on length.
@@ -49,6 +49,11 @@ def build_embedding(request: Request, *, prefix: str | None = None, shared: Mode
         vectors = _encode(model, [pair[0] for pair in batching.PROBE_PAIRS], prompt, limit, tokens)
         return np.array([vectors[sentence][0] for sentence in sorted(vectors)])
 
+    # A weight that is never read, such as BERT's pooler, may be missing. Any other shows as NaN.
+    for weight in missing.values():
+        weight.data.fill_(np.nan)
+    if missing and not np.isfinite(probe(tokens)).all():
+        raise loading.incomplete(source, missing)
     pads = batching.ignores_padding(probe)
     fast_model = functools.cache(
         lambda: batching.in_bfloat16(model, lambda copy: copy.transformers_model)
@@ -85,23 +90,21 @@ def build_embedding(request: Request, *, prefix: str | None = None, shared: Mode
     if model.similarity_fn_name != "cosine":
         note(f"The score is the cosine, not the model's own {model.similarity_fn_name} similarity.")
     cut = [f"{{}} had a sentence of more than {limit} tokens, which was truncated."]
-    return transformer_scorer(
-        request, "embedding", source, compute, cut, kind="similarity", settings=settings, pads=pads
-    )
+    described: dict[str, Any] = {"kind": "similarity", "settings": settings}
+    variant = batching.variant(pads, precision)
+    return transformer_scorer(request, "embedding", source, compute, cut, variant, **described)
 
 
-def _load(request: Request, options: ModelOptions) -> tuple[loading.Source, Any]:
+def _load(request: Request, options: ModelOptions) -> tuple[loading.Source, Any, dict[str, Any]]:
     if request.loaded is None:
         source = loading.find_model(request.argument, options)
-        library = import_extra("sentence_transformers", "models")
-        with loading.loading(source):
-            model = library.SentenceTransformer(source.location, device="cpu", **source.pinned)
+        model, missing = loading.load_modules(source, "SentenceTransformer")
     else:
-        model = copy.deepcopy(request.loaded)
+        model, missing = copy.deepcopy(request.loaded), {}
         location = getattr(model.transformers_model, "name_or_path", "")
         source = loading.describe_loaded(model, location, options)
         source = replace(source, revision=fingerprint(source.revision, model.truncate_dim)[:12])
-    return source, model.float().eval().to(source.options.device)
+    return source, model.float().eval().to(source.options.device), missing
 
 
 def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: int) -> Vectors:
@@ -120,8 +123,6 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
             features[name] = value.to(model.device) if torch.is_tensor(value) else value
         with torch.inference_mode():
             pooled = model(features)["sentence_embedding"][:, : model.truncate_dim].cpu().double()
-        if not pooled.isfinite().all():
-            raise InputError("The model gave vectors that are not finite. Check its weights.")
         for row, vector in zip(rows, torch.nn.functional.normalize(pooled).numpy(), strict=True):
             truncated = 0 < limit < lengths[row] or len(texts[row]) < len(sentences[row])
             vectors[sentences[row]] = vector.copy(), truncated
@@ -129,8 +130,11 @@ def _encode(model: Any, sentences: list[str], prompt: str, limit: int, tokens: i
 
 
 def _dot(pairs: Sequence[Pair], vectors: Vectors) -> Floats:
+    cosines = [vectors[first][0] @ vectors[second][0] for first, second in pairs]
+    if not np.isfinite(cosines).all():
+        raise InputError("The model gave vectors that are not finite. Check its weights.")
     # Rounding noise would split the tie between pairs of identical sentences.
-    return np.round([vectors[first][0] @ vectors[second][0] for first, second in pairs], 12)
+    return np.round(cosines, 12)
 
 
 def _linked_chunks(pairs: Sequence[Pair]) -> list[Ints]:

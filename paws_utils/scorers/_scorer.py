@@ -80,6 +80,7 @@ class Request:
     seed: int
     loaded: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    data_dir: str | Path = ""
 
 
 # A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
@@ -153,7 +154,7 @@ def load_scorer(
 
     train_given = bool(as_list(train, "train"))
     seed, given = as_integer(seed, "seed"), as_mapping(options, "options")
-    request = Request(argument, split, training, train_given, seed, loaded, given)
+    request = Request(argument, split, training, train_given, seed, loaded, given, data_dir)
     with remarks() as said:
         scorer: Scorer = builder(request, **arguments)
     scorer.notes += said.notes
