@@ -230,10 +230,12 @@ def test_llm_weighs_other_words_and_refuses_options_that_need_a_reply(hf, pairs)
 
 
 @slow
-def test_llm_truncates_the_sentences_and_never_the_question(hf, pairs):
-    scorer = real(f"llm:{SEQ2SEQ}", max_length=80)
+@pytest.mark.parametrize("generate", [False, True])
+def test_llm_leaves_a_pair_that_does_not_fit_unanswered(hf, pairs, generate):
+    scorer = real(f"llm:{SEQ2SEQ}", max_length=80, generate=generate)
     pairs = pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog.")
-    assert [text[:12] for text in score_pairs(scorer, pairs).attrs["warnings"]] == ["1 of 2 pairs"]
+    scores = score_pairs(scorer, pairs)
+    assert (scores["score"].isna().tolist(), len(scores.attrs["warnings"])) == ([False, True], 1)
     with pytest.raises(InputError, match="leaves none of 16"):
         real(f"llm:{SEQ2SEQ}", max_length=16)
 

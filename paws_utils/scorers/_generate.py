@@ -9,7 +9,7 @@ import numpy as np
 
 from paws_utils._core.errors import import_extra
 from paws_utils._hf.batching import batches
-from paws_utils.scorers._answers import CUT_OFF
+from paws_utils.scorers._answers import CUT_OFF, TOO_LONG
 from paws_utils.scorers._judge import TOP_LOGPROBS, Replies, Reply
 
 # The model's own settings may sample, or penalise the yes and no that the prompt holds.
@@ -22,11 +22,13 @@ def generate_replies(
     max_tokens: int,
     stop: str,
     batch_tokens: int,
+    limit: int,
     prompts: Sequence[list[int]],
 ) -> Replies:
     """Write the likeliest token each time, up to the text `stop` if there is one.
 
-    A batch holds prompts of one length, so it needs no padding.
+    A batch holds prompts of one length, so it needs no padding. One of more than `limit` tokens
+    goes unanswered.
     """
     ends = [*np.ravel(model.generation_config.eos_token_id), tokenizer.eos_token_id]
     ends = [int(token) for token in ends if token is not None]
@@ -35,7 +37,8 @@ def generate_replies(
     rules |= {"pad_token_id": min(ends, default=0)}
     rules |= {"stop_strings": stop, "tokenizer": tokenizer} if stop else {}
     lengths = np.array([len(prompt) for prompt in prompts])
-    for length in np.unique(lengths).tolist():
+    yield from ((row, Reply("", TOO_LONG)) for row in np.flatnonzero(lengths > limit).tolist())
+    for length in np.unique(lengths[lengths <= limit]).tolist():
         alike = np.flatnonzero(lengths == length)
         for batch in batches([length + max_tokens] * len(alike), batch_tokens):
             rows = alike[batch].tolist()

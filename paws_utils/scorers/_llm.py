@@ -3,9 +3,10 @@
 import copy
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,23 @@ import pandas as pd
 from jinja2 import TemplateError
 from scipy.special import expit, logsumexp
 
-from paws_utils._core.errors import InputError, count, import_extra
-from paws_utils._core.notes import note, warn
-from paws_utils._core.text import Pair
+from paws_utils._core.errors import InputError, import_extra
+from paws_utils._core.notes import note
+from paws_utils._core.text import Pair, composed_pairs
 from paws_utils._hf import batching, loading
 from paws_utils._hf.loading import ModelOptions
 from paws_utils._stats import Floats
-from paws_utils.scorers._answers import TOO_LONG, AnswerOptions, Choice
+from paws_utils.scorers._answers import AnswerOptions, Choice
 from paws_utils.scorers._cache import Chunks, transformer_scorer
 from paws_utils.scorers._generate import generate_replies
-from paws_utils.scorers._judge import STOP_AFTER, Judge, Replies, Reply, reported
+from paws_utils.scorers._judge import STOP_AFTER, Judge, Replies, reported
 from paws_utils.scorers._prompt import Prompt, PromptOptions, read_prompt
 from paws_utils.scorers._scorer import FromAnswers, Positive, Request, Scorer
 
 _PAIRS_PER_CHUNK = 64
 _REPLY_TOKENS = 256
+# A score's flags in the cache.
+_TOO_LONG, _UNLIKELY = 1, 2
 # Below this probability of yes and no together, the model was about to say something else.
 _LEAST_MASS = 0.1
 # So that scores do not change overnight. A macro, since transformers hands templates no function.
@@ -69,19 +72,17 @@ def build_llm(
             f"pair. Use fewer examples{', a lower max_tokens' * generate} or a larger max_length."
         )
     settings |= reading.settings
-    too_long = f"{{}} made a prompt of more than {limit} tokens, so their sentences were truncated."
 
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
-        texts = zip(pairs["sentence1"], pairs["sentence2"], strict=True)
-        fitted = [_fitted(to_ids, pair, limit) for pair in texts]
-        if cut := sum(truncated for _, truncated in fitted):
-            warn(too_long.format(f"{cut:,} of {count(len(fitted), 'pair')}"))
         # With no turn to end, a model goes on to make up the next question, and answers that too.
         opening = "" if use_chat else asked.template.partition("{sentence")[0].strip()
         stop = opening and f"\n\n{opening}"
-        send = functools.partial(generate_replies, model, tokenizer, max_tokens, stop, tokens)
+        send = functools.partial(
+            generate_replies, model, tokenizer, max_tokens, stop, tokens, limit
+        )
         judge = Judge(send, ["llm", source.revision, precision, max_tokens, stop])
-        return reported(judge.ask([ids for ids, _ in fitted], parser, stop_after), "pair")
+        prompts = list(map(to_ids, composed_pairs(pairs["sentence1"], pairs["sentence2"])))
+        return reported(judge.ask(prompts, parser, stop_after), "pair")
 
     if generate:
         settings["max_tokens"] = max_tokens
@@ -92,26 +93,28 @@ def build_llm(
 
     def compute(pairs: Sequence[Pair]) -> Chunks:
         for positions, chunk in batching.chunks_by_length(pairs, _PAIRS_PER_CHUNK):
-            ids, truncated = zip(*(_fitted(to_ids, pair, limit) for pair in chunk), strict=True)
+            ids = list(map(to_ids, chunk))
+            fits = np.array([len(row) <= limit for row in ids])
+            yield positions[~fits], np.nan, _TOO_LONG
+            positions, ids = positions[fits], list(compress(ids, fits))
             encoded = {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
             for rows in batching.batches([len(row) for row in ids], tokens):
                 inputs = batching.padded(tokenizer, encoded, rows, device)
                 logits = _next_token_logits(model, inputs)
                 for_yes, for_no = (logsumexp(logits[:, word], axis=1) for word in (yes, no))
                 mass = np.exp(np.logaddexp(for_yes, for_no) - logsumexp(logits, axis=1))
-                flags = np.array(truncated)[rows] + 2 * (mass < _LEAST_MASS)
-                yield positions[rows], expit(for_yes - for_no), flags
+                yield positions[rows], expit(for_yes - for_no), _UNLIKELY * (mass < _LEAST_MASS)
 
     warnings = [
-        too_long,
+        f"{{}} made a prompt of more than {limit} tokens, and are unanswered.",
         f"For {{}}, yes and no together had a probability under {_LEAST_MASS:.0%}: the model was "
         "about to say something else. Try another prompt, examples, or the option generate.",
     ]
-    return asked.describe(
-        transformer_scorer(
-            request, "llm", source, compute, warnings, kind="probability", settings=settings
-        )
+    described: dict[str, Any] = {"kind": "probability", "settings": settings}
+    scorer = transformer_scorer(
+        request, "llm", source, compute, warnings, unanswered=_TOO_LONG, **described
     )
+    return asked.describe(scorer)
 
 
 def local_rater(
@@ -136,13 +139,8 @@ def local_rater(
             _token_ids(tokenizer, prompt, settings["chat"], (text, "")) + opening
             for text in questions
         ]
-        fits = np.array([len(each) <= settings["max_length"] for each in ids])
-        yield from ((at, Reply("", TOO_LONG)) for at in np.flatnonzero(~fits).tolist())
-        rows, batch = np.flatnonzero(fits), source.options.batch_tokens
-        for done in generate_replies(
-            model, tokenizer, max_tokens, "", batch, [ids[at] for at in rows]
-        ):
-            yield done and (rows[done[0]], done[1])
+        batch, limit = source.options.batch_tokens, settings["max_length"]
+        return generate_replies(model, tokenizer, max_tokens, "", batch, limit, ids)
 
     return Judge(send, ["llm rater", source.revision, settings, system, opening, max_tokens])
 
@@ -152,9 +150,8 @@ def _open(
 ) -> tuple[loading.Source, Any, Any, dict[str, Any]]:
     """Load a model and its tokenizer, and settle the settings that can change a reply."""
     source = loading.find_model(name, shared)
-    # A second copy for pairs near 0.5 would not fit, so on a CPU the default is the exact path.
-    exact = shared.precision == "auto" and source.options.device == "cpu"
-    precision = "float32" if exact else source.options.precision
+    # No second copy fits for the pairs near 0.5, so the processor must not choose the precision.
+    precision = "float32" if shared.precision == "auto" else shared.precision
     model = _load(source, precision).to(source.options.device)
     tokenizer = loading.load_tokenizer(source)
     if hasattr(model.config, "vision_config") and not tokenizer.chat_template:
@@ -219,15 +216,6 @@ def _token_ids(tokenizer: Any, prompt: Prompt, chat: bool, pair: Pair) -> list[i
                 "system, or set chat to false."
             ) from error
     return list(tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"])
-
-
-def _fitted(to_ids: Callable[[Pair], list[int]], pair: Pair, limit: int) -> tuple[list[int], bool]:
-    """Shorten the sentences until the prompt fits. Cutting its end would lose the question."""
-    whole = max(map(len, pair))
-    kept = min(whole, limit * batching.CHARACTERS_PER_TOKEN)
-    while len(ids := to_ids((pair[0][:kept], pair[1][:kept]))) > limit:
-        kept = min(kept - 1, kept * limit // len(ids))
-    return ids, kept < whole
 
 
 def _next_token_logits(model: Any, inputs: dict[str, Any]) -> Floats:
