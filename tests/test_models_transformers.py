@@ -643,21 +643,17 @@ def test_an_interrupted_save_leaves_the_earlier_model_whole(tuned, tmp_path, mon
 
 
 @slow
-def test_the_notebook_takes_its_parameters_as_text(tiny, tmp_path):
-    parameters = {"train": "[sample/train, sample/dev]", "epochs": "0.5", "both_orders": "false"}
-    shown = run_notebook("05_finetune", tmp_path / "run", base_model=tiny(), **parameters)
-    assert "share a sentence with sample/test and were dropped" in shown
-    scorer = real(f"classifier:{tmp_path / 'run' / 'model'}")
-    assert scorer.trained_on == "sample/train + sample/dev"
-    assert "both_orders" not in scorer.settings
-
-
-@slow
-def test_a_study_trains_again_when_its_model_is_lost(tiny, tmp_path):
-    step = {"notebook": "05_finetune", "parameters": {"base_model": str(tiny()), "epochs": 0.1}}
+def test_a_study_takes_text_parameters_and_trains_again_when_its_model_is_lost(tiny, tmp_path):
+    parameters = {"train": "[sample/train, sample/dev]", "epochs": "0.1", "both_orders": "false"}
+    step = {"notebook": "05_finetune", "parameters": {"base_model": str(tiny()), **parameters}}
     (tmp_path / "s.yaml").write_text(json.dumps({"output_dir": "out", "steps": {"tuned": step}}))
     command, weights = "paws-eval run s.yaml", tmp_path / "out/tuned/model/model.safetensors"
     assert "model-labelled" in shell(command, tmp_path)
+    shown = (tmp_path / "out/tuned/report.html").read_text()
+    assert "share a sentence with sample/test and were dropped" in shown
+    scorer = real(f"classifier:{weights.parent}")
+    assert scorer.trained_on == "sample/train + sample/dev"
+    assert "both_orders" not in scorer.settings
     assert "1 unchanged" in shell(command, tmp_path)
     weights.unlink()
     assert "1 done" in shell(command, tmp_path)
