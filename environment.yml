@@ -8,6 +8,7 @@ dependencies:
   - huggingface_hub>=1.32
   - ipykernel>=6.29
   - jinja2>=3.1
+  - joblib>=1.2
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
   - nbconvert>=7.16

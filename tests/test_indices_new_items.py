@@ -1,7 +1,7 @@
 """Scoring responses that nobody has rated."""
 
-import subprocess
-import sys
+import gzip
+import json
 
 import joblib
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.model_selection import train_test_split
 from paws_utils import InputError
 from paws_utils._text_indices.entailer import parser_present
 from paws_utils.indices import GoldPredictor, load_gold, load_items
-from support import require
+from support import ROOT, require
 
 NAME = "lexical_similarity"
 
@@ -57,6 +57,55 @@ def test_it_is_cloned_and_saved_like_any_estimator(gold, model, tmp_path):
     )
     assert file.read_bytes().count(b"paws_utils") == 1
     assert joblib.load(file).predict(gold.items).tolist() == model.predict(gold.items).tolist()
+
+
+def test_it_is_saved_as_data(gold, model, tmp_path):
+    model.save(file := tmp_path / "model.json.gz")
+    content = file.read_bytes()
+    assert json.loads(gzip.decompress(content))["format_version"] == 1
+    loaded = GoldPredictor.load(file)
+    for method in ("predict", "predict_range", "knows_target"):
+        ours, theirs = (getattr(each, method)(gold.items) for each in (loaded, model))
+        np.testing.assert_allclose(ours, theirs, atol=1e-8)
+    pd.testing.assert_frame_equal(loaded.held_out_, model.held_out_)
+    loaded.save(file)
+    assert json.loads(gzip.decompress(file.read_bytes())) == json.loads(gzip.decompress(content))
+    for damaged, reason in (
+        (content[:999], "whole"),
+        (gzip.compress(b'{"format_version": 2}'), "newer"),
+    ):
+        file.write_bytes(damaged)
+        with pytest.raises(InputError, match=reason):
+            GoldPredictor.load(file)
+
+
+def test_texts_with_no_content_word_and_blank_indices_are_saved_too(tmp_path):
+    items = pd.DataFrame({"target": "the", "response": "a", "hint": [np.nan, *range(19)]})
+    model = GoldPredictor(columns=["hint"], entailer=False).fit(items, np.arange(20.0))
+    model.save(tmp_path / "model")
+    assert GoldPredictor.load(tmp_path / "model").predict(items) == pytest.approx(
+        model.predict(items)
+    )
+
+
+def test_another_estimator_is_not_saved_as_the_combined_model(gold, tmp_path):
+    model = GoldPredictor(entailer=False).fit(gold.items, gold.values[NAME], ridge)
+    with pytest.raises(InputError, match="Only the combined model"):
+        model.save(tmp_path / "model")
+
+
+def test_a_released_pickle_opens_only_on_the_users_word(tmp_path, monkeypatch):
+    folder = ROOT / "tests" / "released" / "gold_predictor"
+    with monkeypatch.context() as patch:
+        patch.delattr(joblib, "load")
+        with pytest.raises(InputError, match="trust_pickle=True"):
+            GoldPredictor.load(folder / "predictor.joblib")
+    old = GoldPredictor.load(folder / "predictor.joblib", trust_pickle=True)
+    old.save(tmp_path / "model")
+    new = pd.read_csv(folder / "predictions.csv")
+    for model in (old, GoldPredictor.load(tmp_path / "model")):
+        found = np.hstack([model.predict(new), *model.predict_range(new)])
+        np.testing.assert_allclose(found, new.iloc[:, -6:], atol=1e-8)
 
 
 def test_a_known_targets_level_is_learnt_but_no_item_sees_its_own_gold(gold):
@@ -125,7 +174,5 @@ def test_a_held_back_fifth_of_mohler_reaches_its_target(data_dir, tmp_path):
     assert np.corrcoef(predicted, held_back)[0, 1] >= 0.6
     assert 0.85 < held_back.between(low, high).mean() < 0.97
 
-    joblib.dump((model, new[:1]), file := tmp_path / "model.joblib")
-    code = f"import joblib; model, new = joblib.load({str(file)!r}); print(model.predict(new)[0])"
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    assert float(printed) == predicted[0]
+    model.save(tmp_path / "model")
+    assert GoldPredictor.load(tmp_path / "model").predict(new) == pytest.approx(predicted)

@@ -1,24 +1,33 @@
 """An estimator that learns from rated responses to score new ones, each on its own."""
 
+import gzip
+import json
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import joblib  # type: ignore[import-untyped]
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from paws_utils._core.errors import InputError, MissingDataError, some
+from paws_utils._core.files import write_file
+from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import remarks
 from paws_utils._core.parameters import as_flag, as_integer, as_list, as_number
+from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats, Ints
 from paws_utils._stats.correlation import assign_folds, combined_model
 from paws_utils._text_indices import both_texts, index_values, lexical
 from paws_utils._text_indices.entailer import NO_PARSER, load_wordnet, parser_present
+from paws_utils.indices._combined import Combined, as_numbers
 
+FORMAT_VERSION = 1
 _FOLDS = 5
 # Largest first, which then wins a tie, as when no target has two rated responses.
 _PENALTIES = np.logspace(5, -3, 9, base=2)
@@ -78,7 +87,7 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             )
         with remarks():
             space = lexical.latent_space(self.corpus, targets + responses, "", [])
-        # Only plain types and scikit-learn's are kept, so that a saved model needs no private name.
+        # Only plain types and scikit-learn's are kept, so that a pickle needs no private name.
         self.space_, self.is_table_ = vars(space), np.ndim(gold) == 2
         self.parses_ = as_flag(self.entailer, "entailer") and parser_present()
         features, words, keys = self._read(items)
@@ -109,6 +118,53 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def knows_target(self, items: pd.DataFrame) -> list[bool]:
         """Tell which items' targets were among those that the model learnt from."""
         return [sentence_key(target) in self.targets_ for target in both_texts(items)[0]]
+
+    def save(self, path: str | Path) -> None:
+        """Write the fitted model as gzipped JSON, which holds no code."""
+        check_is_fitted(self)
+        models = [m | {"folds": list(map(as_numbers, m["folds"]))} for m in self.models_]
+        state = vars(self) | {"models_": models, "held_out_": self.held_out_.to_dict("list")}
+        text = json.dumps({"format_version": FORMAT_VERSION, **state}, default=_plain)
+        write_file(resolve(path), gzip.compress(text.encode(), compresslevel=1, mtime=0))
+
+    @classmethod
+    def load(cls, path: str | Path, *, trust_pickle: bool | str = False) -> Self:
+        """Read what `save` wrote or, with `trust_pickle`, what `joblib.dump` did.
+
+        Opening a pickle can run any code, so trust only your own. Then `save` it.
+        """
+        file = record_input(resolve(path))
+        if not file.is_file():
+            raise MissingDataError(f"There is no {file}. Name a file that save wrote.")
+        try:
+            state = json.loads(gzip.decompress(file.read_bytes()))
+            if (version := state.pop("format_version")) <= FORMAT_VERSION:
+                return cls()._restored(state)
+        except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError):
+            if as_flag(trust_pickle, "trust_pickle") and isinstance(old := joblib.load(file), cls):
+                return old
+            raise InputError(
+                f"{shown_path(file)} is not a whole file from GoldPredictor.save. If it is from "
+                "joblib.dump, opening it can run any code. If you trust it, load it with "
+                "trust_pickle=True, and save it again."
+            ) from None
+        raise InputError(f"{shown_path(file)} has the newer format {version}. Upgrade Paws Eval.")
+
+    def _restored(self, state: dict[str, Any]) -> Self:
+        self.set_params(**{name: state[name] for name in self.get_params()})
+        space = state["space_"]
+        self.space_ = space | {"vectors": np.array(space["vectors"], ndmin=2)[: len(space["rows"])]}
+        self.is_table_, self.parses_ = state["is_table_"], state["parses_"]
+        self.targets_, self.held_out_ = set(state["targets_"]), pd.DataFrame(state["held_out_"])
+        self.models_ = [
+            m
+            | {
+                "folds": [Combined(**f) for f in m["folds"]],
+                "held_out": pd.DataFrame(m["held_out"]),
+            }
+            for m in state["models_"]
+        ]
+        return self
 
     def _read(self, items: pd.DataFrame) -> tuple[Floats, Floats, np.ndarray]:
         """Return the indices, each response's place in the LSA space, and each target's key."""
@@ -143,6 +199,17 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _shaped(self, columns: list[Floats]) -> Floats:
         return np.column_stack(columns) if self.is_table_ else columns[0]
+
+
+def _plain(value: Any) -> Any:
+    """Give what JSON lacks as lists and mappings, and a path or an item's id as text."""
+    if isinstance(value, Combined):
+        return vars(value)
+    if isinstance(value, pd.DataFrame):
+        return value.to_dict("list")
+    if isinstance(value, set):
+        return sorted(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _fit(
