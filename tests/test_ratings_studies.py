@@ -293,7 +293,12 @@ def test_parabank_goes_from_its_files_to_gold(data_dir):
     raw, texts = (pd.read_csv(path, sep="\t") for path in (sheet, targets))
     raw["item"] = raw["ref_id"].astype(str) + " / " + raw["sys_id"]
     means = raw.groupby(["item", "worker_id_anon"])["human_score"].mean().groupby("item").mean()
+    standard = gold(ratings, rule="mean", standardise=True)
+    assert standard["standardised"].all()
+    assert (~standard["similarity"].between(0, 100)).sum() == 643
+    assert load_gold(standard, "parabank").values["similarity"].max() > 100
     found = gold(ratings, rule="mean").set_index("item")
+    assert "standardised" not in found
     assert found["similarity"].to_dict() == pytest.approx(means.dropna().to_dict())
     joined = raw.merge(texts, on="ref_id").drop_duplicates("item").set_index("item")
     assert found["target"].tolist() == joined.loc[found.index, "ref_sent"].tolist()

@@ -276,7 +276,8 @@ def _from_table(
     for dimension in present:
         for name in filter(found.get, (dimension.name, f"{dimension.name}_provisional")):
             values = frame[name] = read_numbers(table, found[name], words)
-            if (off := (values < dimension.min - 1e-9) | (values > dimension.max + 1e-9)).any():
+            off = (values < dimension.min - 1e-9) | (values > dimension.max + 1e-9)
+            if off.any() and not table.find("standardised"):
                 raise InputError(
                     f"{table.source}, column {found[name]}: off the scale of {dimension.name}, "
                     f"{dimension.scale}: {table.examples(table.frame.loc[off, found[name]])}. "

@@ -193,7 +193,8 @@ def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False
 
     DIMENSION_provisional has the raters' mean in the undecided cells only. With `fill_with_mean`
     the dimension's own column has it too, and the provisional column marks those cells.
-    Categories have no mean, and so no such column.
+    Categories have no mean, and so no such column. Gold that may lie beyond the ends of its
+    scale is marked by a last column, `standardised`.
     """
     record, ratings = adjudication.record, adjudication.ratings
     cells = record.set_index(["item", "dimension"])
@@ -204,6 +205,8 @@ def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False
     if as_flag(fill_with_mean, "fill_with_mean"):
         values = values.fillna(provisional)
     gold = values.join(provisional.add_suffix("_provisional"))
+    if "z" in record:
+        gold["standardised"] = True
     return ratings.items.join(gold, on="item").rename_axis(columns=None)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.notes import note, warn
 from paws_utils.ratings._ratings import Ratings
 
@@ -78,14 +78,12 @@ def apply_rules(ratings: Ratings, rule: str = "paper", standardise: bool = False
     if standardise:
         numbers = table[table["dimension"].isin([each.name for each in ratings.rubric.scales])]
         record[["z", "value"]] = _standardised(numbers, rule).reindex(cells.index)
-        held = record["value"].clip(scale["min"], scale["max"])
-        beyond_ends = count(int(((held - record["value"]).abs() > 1e-9).sum()), "value")
         note(
             "Each rater's ratings were given the mean and spread of all ratings, which assumes "
-            f"that all saw items of like quality. That put {beyond_ends} off the scale, where its "
-            "nearest end was taken. The column z of gold_record.csv has the plain z-scores."
+            "that all saw items of like quality. Gold may then lie beyond the ends of the scale. "
+            "The column z of gold_record.csv has the plain z-scores."
         )
-        record["value"] = held.fillna(values)
+        record["value"] = record["value"].fillna(values)
     return record.reset_index()
 
 
