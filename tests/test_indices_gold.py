@@ -182,11 +182,14 @@ def test_a_file_of_indices_joins_on_item(small, write):
         ("1.250;1.234;7.000;NA", False),
     ],
 )
-def test_an_index_that_may_have_thousands_separators_is_warned_of(small, write, cells, doubtful):
+def test_an_index_that_may_have_thousands_separators_is_refused(small, write, cells, doubtful):
     rows = map(";".join, zip(["007", "8", "9", "10"], cells.split(";"), strict=True))
-    indices = add_columns(*small, file=write("\n".join(["item;count", *rows]), "own.csv"))
-    assert indices.values["count"]["8"] == 1.234
-    assert any("separates thousands" in warning for warning in indices.warnings) == doubtful
+    file = write("\n".join(["item;count", *rows]), "own.csv")
+    if doubtful:
+        with pytest.raises(InputError, match="decimals or thousands"):
+            add_columns(*small, file=file)
+    else:
+        assert add_columns(*small, file=file).values["count"]["8"] == 1.234
 
 
 def test_any_scorer_is_an_index(small):

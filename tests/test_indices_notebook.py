@@ -136,3 +136,9 @@ def test_no_headline_rests_on_the_settled_items_when_many_are_open(data_dir, tmp
     assert "With the provisional means of the 201 undecided cells, the closest" in headline
     assert "Without the" not in headline
     assert "set rule to mean" in headline
+
+
+@pytest.mark.parametrize("name", ["relative", "entailer"])
+def test_a_misspelt_yes_or_no_is_refused(name, tmp_path):
+    with pytest.raises(Exception, match=f"{name} must be true or false"):
+        run_notebook("08_indices", tmp_path, **{name: "ture"})

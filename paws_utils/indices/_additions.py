@@ -51,7 +51,7 @@ def add_columns(
             own = f"own_{key}" if name_key(key) in map(name_key, DEFINITIONS) else key
             _check_name(own, [*indices.values.columns, *values])
             values[own], definitions[own] = column, f"the column {key} of {table.source}"
-            _warn_of_thousands(table, key)
+            _refuse_thousands(table, key)
     if not values:
         reasons = " ".join(said.notes + said.warnings)
         raise InputError(f"{table.source} has no column of numbers to serve as an index. {reasons}")
@@ -87,17 +87,18 @@ def _gives_gold_away(header: Column, values: "pd.Series[float]", gold: GoldTable
     return ""
 
 
-def _warn_of_thousands(table: Table, column: str) -> None:
-    """Warn of 1,234 beside 987. An index has no scale that would show up such a misreading."""
+def _refuse_thousands(table: Table, column: str) -> None:
+    """Refuse 1,234 beside 987. An index has no scale that would show up such a misreading."""
     cells = table.frame[column].str.strip()
     cells = cells[~tables.is_absent(cells)]
     for mark in ",.":
         marked = cells[cells.str.contains(mark, regex=False)]
         grouped = marked.str.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")
         if 0 < len(marked) < len(cells) and grouped.all():
-            warn(
-                f"{table.source}, column {column}: {table.examples(marked)} were read as decimals. "
-                f"If {mark!r} separates thousands there, save the numbers without it."
+            raise InputError(
+                f"{table.source}, column {column}: {table.examples(marked)} could be decimals or "
+                f"thousands. Save thousands without {mark!r}, or write the whole numbers with "
+                f"decimals too, as in 7{mark}000."
             )
 
 
