@@ -130,6 +130,11 @@ def test_a_leaderboard_can_use_each_runs_own_cut(data_dir, tmp_path):
     assert "own cut" in own._repr_mimebundle_()["text/html"]
 
 
+def test_a_precision_is_not_promised_from_the_training_pairs():
+    with pytest.raises(paws.InputError, match="trained on sample/train"):
+        paws.evaluate("edits", threshold_split="train", target_precision=0.9, **FEW)
+
+
 def test_shared_errors_and_the_leaderboards_axis_follow_each_runs_own_cut():
     high = 0.7 + 0.2 * paws.load_pairs("sample").pairs["label"].to_numpy()
     runs = [paws.evaluate(high, name=name, threshold=0.8, **FEW) for name in "ab"]

@@ -7,6 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from paws_utils import MissingDataError
 from paws_utils._tables import read_sheets, read_table
 from paws_utils.pairs import (
     SENTENCES,
@@ -133,8 +134,11 @@ def test_paws_x_takes_groups_and_overlap_from_the_english_originals(data_dir):
 
 def test_paws_x_without_the_originals_says_so(data_dir, tmp_path):
     shutil.copytree(data_dir / "paws_x/de", tmp_path / "x-final/de", copy_function=shutil.copyfile)
-    (warning,) = load_pairs("paws_x_de", data_dir=tmp_path).warnings
-    assert "English originals" in warning
+    test = load_pairs("paws_x_de", data_dir=tmp_path)
+    assert "English originals" in test.warnings[0]
+    # By the translations alone, the overlap that is missed lifts edits from 74.9% to 77.6%.
+    with pytest.raises(MissingDataError, match="English originals"):
+        load_training("paws_x_de/dev", test, tmp_path)
 
 
 def test_placeholders_are_kept_unless_dropped(data_dir):

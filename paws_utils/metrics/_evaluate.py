@@ -16,7 +16,7 @@ from paws_utils._core.paths import shown_path
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils._tables import Source
-from paws_utils.metrics._run import FORMAT_VERSION, Run
+from paws_utils.metrics._run import FORMAT_VERSION, Run, remember_model
 from paws_utils.metrics._summary import calibration, measure
 from paws_utils.metrics._thresholds import (
     for_precision,
@@ -59,7 +59,7 @@ def evaluate(
     seed: int | str = 0,
     resamples: int | str = RESAMPLES,
 ) -> Run:
-    """Score a model on some pairs, and measure it. This writes nothing; `Run.save` does.
+    """Score a model on some pairs, and measure it. This saves no result; `Run.save` does.
 
     `model` is anything that `load_scorer` takes: a name such as "edits" or "classifier:ID", a
     function, scores, or a loaded model. `dataset` is a name, a path, a DataFrame or a Split. The
@@ -90,7 +90,7 @@ def evaluate(
             read_split(dataset, split, data_dir, columns, labelled=False), data_dir, drop
         )
     whole = renamed(whole, dataset_name)
-    data = limited(whole, limit, seed)
+    data = limited(whole, limit)
     if isinstance(model, pd.Series) and isinstance(dataset, pd.DataFrame):
         model = _in_row_order(model, dataset)
     # A sample gets the model, or the predictions, that the full split would.
@@ -114,6 +114,11 @@ def evaluate(
         tuned = most_accurate(scores, tuning, chosen_on, seed, resamples)
         metrics["tuned"] = tuned | {"warnings": said.warnings}
         if target is not None:
+            if chosen_on.partition(" (sample of")[0] in scorer.trained_on.split(" + "):
+                raise InputError(
+                    f"The model was trained on {chosen_on}, so its precision there promises "
+                    "nothing. Set threshold_split to pairs that it has not seen."
+                )
             point = for_precision(scores, tuning, chosen_on, target, seed, resamples)
             metrics["operating_point"] = point
     if metrics["score_kind"] == "probability":
@@ -130,7 +135,7 @@ def evaluate(
         **({"dataset_name": dataset_name} if dataset_name else {}),
     }
     if data is not whole:
-        of = {"of": len(whole.pairs), "seed": seed, "fingerprint": whole.fingerprint}
+        of = {"of": len(whole.pairs), "seed": 0, "fingerprint": whole.fingerprint}
         metrics["limit"] = {"pairs": len(data.pairs), "asked": limit, **of}
     record = run_record(data, scorer, metrics, name=name, parameters=reload_with)
     return Run(scores, record, "", answers=answers, _data=data, _scorer=scorer)
@@ -183,6 +188,8 @@ def run_record(
 
     `parameters` are those with which 03_compare and 04_diagnose load the data and model again.
     """
+    stored = {key: _storable(value) for key, value in (parameters or {}).items()}
+    remember_model(stored.get("model"), stored.get("options"))
     model = _without_folders(scorer.model)
     # "file:{dataset}.csv" is one model on every dataset, and a table across them needs one name.
     template = str((parameters or {}).get("model", ""))
@@ -220,7 +227,7 @@ def run_record(
         "data": data.name,
         "fingerprint": data.fingerprint,
         "kit_version": __version__,
-        "parameters": {key: _storable(value) for key, value in (parameters or {}).items()},
+        "parameters": stored,
     }
 
 

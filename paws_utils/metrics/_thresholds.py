@@ -16,7 +16,7 @@ from paws_utils._stats.measures import accuracy_with_interval, is_right
 from paws_utils._stats.thresholds import best_threshold, fewest_hits, precise_threshold
 from paws_utils._tables import Source
 from paws_utils.metrics._summary import answered
-from paws_utils.pairs import Split, limited, load_pairs, shares_sentence
+from paws_utils.pairs import Split, limited, load_pairs, need_originals, shares_sentence
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 
@@ -73,7 +73,8 @@ def tuning_scores(
             f"{scorer.model} holds scores for {data.name} only. Set threshold_model to the "
             f"same model's predictions for {split.name}, such as file:PATH."
         )
-    tuning = limited(split, limit, seed)
+    tuning = limited(split, limit)
+    need_originals(tuning, data, data_dir)
     apart = ~shares_sentence(tuning, data, data_dir)
     if split.fingerprint == data.fingerprint or not apart.any():
         raise InputError(

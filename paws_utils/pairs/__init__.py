@@ -15,11 +15,12 @@ from paws_utils.pairs._split import Split
 __all__ = [name for name in dir() if not name.startswith("_")]
 
 # For the kit's other packages only.
-from paws_utils.pairs._datasets import SPLIT_ALIASES, SPLITS, split_name
+from paws_utils.pairs._datasets import KNOWN, SPLIT_ALIASES, SPLITS, split_name
 from paws_utils.pairs._groups import (
     SENTENCES,
     english_originals,
     link_groups,
+    need_originals,
     sentence_numbers,
     shares_sentence,
 )

@@ -83,6 +83,17 @@ def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None
     return None
 
 
+def need_originals(split: Split, other: Split, data_dir: str | Path) -> None:
+    """Refuse to keep two parts of PAWS-X apart by their translations, which miss most overlap."""
+    if all(each.dataset in PAWS_X and each.split != "train" for each in (split, other)):
+        for each in filter(is_translated, (split, other)):
+            if english_originals(each, data_dir) is None:
+                raise MissingDataError(
+                    f"{split.name} overlaps with {other.name}, and only their English originals "
+                    f"show where. Add paws_x/en/{each.split}_2k.tsv or PAWS-Wiki dev to data_dir."
+                )
+
+
 def shares_sentence(split: Split, other: Split, data_dir: str | Path = "") -> Bools:
     """Mark the pairs of `split` that have a sentence of `other`, PAWS-X's by the English ones."""
     ours, theirs = english_originals(split, data_dir), english_originals(other, data_dir)

@@ -15,7 +15,13 @@ from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
 from paws_utils._tables import Source
 from paws_utils.pairs._datasets import KNOWN, SPLITS, get_files, split_name
-from paws_utils.pairs._groups import english_originals, is_translated, link_groups, shares_sentence
+from paws_utils.pairs._groups import (
+    english_originals,
+    is_translated,
+    link_groups,
+    need_originals,
+    shares_sentence,
+)
 from paws_utils.pairs._named import read_named
 from paws_utils.pairs._qqp import differing_rows
 from paws_utils.pairs._read import read_pairs, soft_labels
@@ -71,8 +77,8 @@ def grouped(split: Split, data_dir: str | Path, drop_placeholders: bool) -> Spli
         elif is_translated(split):
             warn(
                 f"The English originals of {split.name} are not at hand, so only equal "
-                "translations count as the same sentence: intervals may be too narrow, and overlap "
-                f"with training pairs may be missed. Add paws_x_en/{split.split} to data_dir."
+                "translations count as the same sentence: intervals may be too narrow. "
+                f"Add paws_x_en/{split.split} to data_dir."
             )
     groups = link_groups(split.pairs, split.pairs if originals is None else originals)
     pairs = split.pairs.drop(columns="group", errors="ignore")
@@ -221,6 +227,8 @@ def load_entry(entry: Any, data_dir: str | Path, parameter: str, bare_split: str
 def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool) -> Split:
     if part.pairs.empty:
         return part
+    if drop:
+        need_originals(part, evaluated, data_dir)
     shared = shares_sentence(part, evaluated, data_dir)
     found = (
         f"{int(shared.sum()):,} of the {count(len(shared), 'training pair')} in {part.name} "

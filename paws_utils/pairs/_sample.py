@@ -11,8 +11,11 @@ from paws_utils._stats.bootstrap import resampling_units
 from paws_utils.pairs._split import Split
 
 
-def limited(split: Split, limit: int, seed: int) -> Split:
-    """Draw up to `limit` pairs in whole groups, with each `set` in proportion. 0 keeps all."""
+def limited(split: Split, limit: int, seed: int = 0) -> Split:
+    """Draw up to `limit` pairs in whole groups, with each `set` in proportion. 0 keeps all.
+
+    Every model gets the same pairs, whatever its own seed. A stored run may name another `seed`.
+    """
     pairs = split.pairs
     if not 0 < limit < len(pairs):
         return split
@@ -35,7 +38,7 @@ def limited(split: Split, limit: int, seed: int) -> Split:
     is_whole = not pairs["group"][chosen].isin(pairs["group"][~chosen]).any()
     warning = (
         f"This is a sample of {chosen.sum():,} of the {len(pairs):,} pairs in {split.name}, drawn "
-        f"with seed {seed} {'in whole groups' if is_whole else 'from groups too large to keep'}. "
+        f"{'in whole groups' if is_whole else 'from groups too large to keep'}. "
         "Do not report its figures as those of the full split."
     )
     return replace(
