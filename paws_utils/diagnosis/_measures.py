@@ -22,7 +22,7 @@ from paws_utils._stats.measures import THRESHOLD, accuracy_with_interval, is_rig
 from paws_utils._tables import parse_numbers
 from paws_utils.metrics import CLASSES, LARGEST_MEAN_DRIFT, Run, checked
 from paws_utils.pairs import Split, load_training, shares_sentence
-from paws_utils.scorers import load_scorer, score_pairs
+from paws_utils.scorers import score_pairs
 
 FEWEST_UNITS = 10
 _MOST_VALUES = 12
@@ -183,15 +183,10 @@ def run_probes(
     try:
         if not len(pairs):
             raise InputError("There are no pairs to probe with.")
-        given = run.metrics["parameters"] if run.metrics["scores_new_pairs"] else {}
-        if model:
-            settings = {key: given[key] for key in ("train", "options", "data_dir") if key in given}
-            settings |= {"data_dir": data_dir} if data_dir else {}
-            scorer = load_scorer(model, data, **settings, seed=run.metrics["resampling"]["seed"])
-        elif run.metrics["scores_new_pairs"]:
-            scorer = run.load_scorer(data_dir)
-        else:
+        if not (model or run.metrics["scores_new_pairs"]):
             raise InputError("Predictions from a file cannot answer new pairs.")
+        options: dict[str, Any] | None = None if run.metrics["scores_new_pairs"] else {}
+        scorer = run.load_scorer(data_dir, model=model, options=options)
         # Changes count from these scores, so that a little drift does not pass for asymmetry.
         before = score_pairs(scorer, pairs)["score"].to_numpy()
         if np.abs(np.nan_to_num(before - stored)).mean() > LARGEST_MEAN_DRIFT:

@@ -1,5 +1,7 @@
 """One model on one split."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +13,11 @@ from matplotlib.figure import Figure
 
 from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, MissingDataError
-from paws_utils._core.files import csv_text, json_text
+from paws_utils._core.files import csv_text, json_text, write_file
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import DO_NOT_SHARE, save_run
-from paws_utils._core.paths import resolve
+from paws_utils._core.parameters import as_mapping
+from paws_utils._core.paths import cache_dir, resolve, workspace_root
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils.metrics._plots import plot_pr_curves
 from paws_utils.metrics._summary import metric_table, pr_curve
@@ -30,6 +34,8 @@ PAIRS = "pairs.parquet"
 # Batch size and number format move a neural model's scores a little; another model moves them more.
 LARGEST_MEAN_DRIFT = 0.02
 _PAIRS_CHECKED = 100
+# These run only the kit's code and call no server, whatever their options.
+_HARMLESS = ("majority", "bow", "edits", "index", "file")
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,21 +131,42 @@ class Run:
             )
         return data
 
-    def load_scorer(self, data_dir: str | Path = "") -> Scorer:
-        """Return the model, to score other pairs. Refuses one that gives other scores now."""
-        if self._scorer:
+    def load_scorer(
+        self,
+        data_dir: str | Path = "",
+        *,
+        model: Any = "",
+        options: Mapping[str, Any] | str | None = None,
+    ) -> Scorer:
+        """Return the model, to score other pairs. Refuses one that gives other scores now.
+
+        A folder may come from anyone. So a model that can run code or call a server is loaded
+        only if you have scored with it in this workspace, or name it here, with its `options`.
+        """
+        is_named = not isinstance(model, str) or bool(model)
+        if self._scorer and not is_named:
             return self._scorer
-        given, data = self.metrics["parameters"], self.load_pairs(data_dir)
-        if not given.get("model"):
+        given = self.metrics["parameters"]
+        if not is_named and not (model := given.get("model")):
             raise InputError(
                 "The model was a Python object, which a saved run does not hold. Use the Run that "
-                "evaluate returned, or give the model as python:module.function."
+                "evaluate returned, or give that object as model."
             )
+        settings = as_mapping(given.get("options") if options is None else options, "options")
+        # Options can name a server or allow a model's own code, so they need the user's word too.
+        is_asked_for = is_named and (options is not None or not settings)
+        if isinstance(model, str) and not (is_asked_for or _is_trusted(model, settings)):
+            raise InputError(
+                "This run names a model that you have not used in this workspace. Loading it can "
+                "run its code, or send your key to its server. If you trust it, ask for it with: "
+                f"model={model!r}" + f", options={settings!r}" * bool(settings)
+            )
+        data = self.load_pairs(data_dir)
         scorer = load_scorer(
-            given["model"],
+            model,
             data._whole or data,
             train=given.get("train", ""),
-            options=given.get("options"),
+            options=settings,
             data_dir=data_dir or given.get("data_dir", ""),
             seed=self.metrics["resampling"]["seed"],
         )
@@ -157,6 +184,23 @@ class Run:
         table = metric_table(self.metrics) if "label" in self.scores else self.scores
         caption = f"{self.title}, {self.metrics['n']:,} pairs"
         return summary_bundle(table, caption, self.metrics["warnings"])
+
+
+def _receipt(model: str, options: object) -> Path:
+    """Name the file that shows that this user asked for a model. No run folder can supply it."""
+    asked = json_text([str(workspace_root()), model, as_mapping(options, "options")])
+    return cache_dir() / "asked" / fingerprint(asked)
+
+
+def _is_trusted(model: str, options: object) -> bool:
+    return model.partition(":")[0].strip() in _HARMLESS or _receipt(model, options).exists()
+
+
+def remember_model(model: str | None, options: object) -> None:
+    """Record that the user asked for a model, so that their own runs of it can load it again."""
+    with suppress(InputError):  # With a read-only cache, they have to name it again.
+        if model:
+            write_file(_receipt(model, options), b"")
 
 
 def error_table(scores: pd.DataFrame, pairs: pd.DataFrame, cut: float = THRESHOLD) -> pd.DataFrame:

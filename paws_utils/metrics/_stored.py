@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,6 @@ from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._tables import parse_numbers, read_table
-from paws_utils.metrics._evaluate import evaluate
 from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
 from paws_utils.metrics._summary import accuracy
 from paws_utils.pairs import load_pairs
@@ -27,12 +26,10 @@ _SCORE_COLUMNS = ("id", "group", "label", "score")
 
 
 def load_run(run: str | Path | Run) -> Run:
-    """Read one run's folder. An empty `run` gives `bow` on the sample, as a demonstration."""
+    """Read one run's folder. This loads no model, and runs nothing that the folder names."""
     if isinstance(run, Run):
         return run
-    if not run:
-        return _demonstration("bow")
-    folder = resolve(run)
+    folder = _path(run)
     folder = folder.parent if folder.name in (METRICS, SCORES) else folder
     name = shown_path(folder)
     if record_input(folder / UNFINISHED).exists():
@@ -47,6 +44,14 @@ def load_run(run: str | Path | Run) -> Run:
         data = replace(load_pairs(folder / PAIRS, columns={"group": "group"}), name=metrics["data"])
     scores = _read_scores(folder / SCORES, metrics)
     return Run(scores, metrics, name, answers=_read_answers(folder / ANSWERS, scores), _data=data)
+
+
+def _path(run: object) -> Path:
+    if not isinstance(run, str | os.PathLike) or not str(run).strip():
+        raise InputError(
+            f"Expected a run or its folder, such as outputs/02_score, but got {some([repr(run)])}."
+        )
+    return resolve(str(run))
 
 
 def _read_answers(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
@@ -78,17 +83,19 @@ def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
     )
 
 
-def load_runs(runs: str | Path | Run | Sequence[str | Path | Run]) -> tuple[list[Run], list[str]]:
+def load_runs(runs: str | Path | Run | Iterable[str | Path | Run]) -> tuple[list[Run], list[str]]:
     """Read the runs in a folder or a list of folders, and say which were left out and why.
 
-    A folder's earlier runs count, unless a later one has the same name, data and settings. An empty
-    `runs` gives three scorers on the sample, as a demonstration.
+    A folder's earlier runs count, unless a later one has the same name, data and settings.
     """
-    entries = as_list(runs, "runs")
+    entries = as_list(list(runs) if isinstance(runs, Iterator | set) else runs, "runs")
     if not entries:
-        return [_demonstration(model) for model in ("majority", "bow", "edits")], []
+        raise MissingDataError(
+            f"No runs were given: runs is {runs!r}. Name a folder with runs of 02_score, and check "
+            "that any pattern matches one."
+        )
     given = [entry for entry in entries if isinstance(entry, Run)]
-    roots = [record_input(resolve(entry)) for entry in entries if not isinstance(entry, Run)]
+    roots = [record_input(_path(entry)) for entry in entries if not isinstance(entry, Run)]
     found: dict[str, Run] = {}
     with remarks() as said:
         for root in roots:
@@ -148,7 +155,3 @@ def _run_folders(root: Path) -> Iterator[Path]:
         )
         if (METRICS in files or failed_in_study) and (current is None or "." in current):
             yield Path(parent)
-
-
-def _demonstration(model: str) -> Run:
-    return replace(evaluate(model, "sample"), folder="the sample")
