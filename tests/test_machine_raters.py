@@ -1,6 +1,7 @@
 """Judges that rate from a rubric, and 11_machine_raters against published values."""
 
 import re
+import runpy
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from paws_utils.ratings import load_ratings, load_rubric
 from paws_utils.scorers import load_judges
 from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._rater import RatingParser
-from support import run_notebook
+from support import ROOT, run_notebook
 
 SCALES = load_rubric(
     {
@@ -145,6 +146,9 @@ def test_the_published_values_are_reproduced(shared, tmp_path, data, scale):
     for name, decimals in (("winning_rate", 2), ("advantage", 2), ("prmse", 4)):
         np.testing.assert_equal(found[name].round(decimals).to_numpy(), published[name].to_numpy())
 
+    if not found["constant_passes"].any():
+        assert ((found["verdict"] == "can stand in") == (published["winning_rate"] >= 0.5)).all()
+
     both = pd.read_csv(people).merge(pd.read_csv(models).query("rater == 'gpt-4o'"), on="item")
     share = 1 / both.groupby("item")["item"].transform("size")
     weights = None if "categories" in scale else "quadratic"
@@ -175,11 +179,21 @@ def test_a_model_in_mohlers_sheet_leaves_the_peoples_kappa_and_shows_its_bias(da
     unfair = gold.assign(
         rater="unfair", correctness=gold["correctness"] - (gold["length"] == "short")
     )
-    pd.concat([sheet, nearly, unfair]).to_csv(file := tmp_path / "all.csv", index=False)
-    given = {"ratings": file, "rubric": "mohler", "machines": "[nearly, unfair]", "by": "length"}
+    five = gold.assign(rater="five", correctness=5)
+    pd.concat([sheet, nearly, unfair, five]).to_csv(file := tmp_path / "all.csv", index=False)
+    given = {
+        "ratings": file,
+        "rubric": "mohler",
+        "machines": "[nearly, unfair, five]",
+        "by": "length",
+    }
     text = run_notebook("11_machine_raters", tmp_path / "out", **given, resamples=50)
     found = pd.read_csv(tmp_path / "out" / "machine_raters.csv", index_col="machine")
-    assert found["people_kappa"].round(3).tolist() == [0.491, 0.491]
+    assert found["people_kappa"].round(3).tolist() == [0.491] * 3
+    assert found.loc["five", "passes"]
+    assert set(found["verdict"]) == {"cannot tell"}
+    assert "cannot tell for five on correctness (kappa 0.00, people 0.49)" in text
+    assert "stand in for" not in text
     assert found.loc["nearly", "qwk"] == pytest.approx(1, abs=1e-5)
     assert "With two raters" in text
     parts = pd.read_csv(tmp_path / "out" / "machine_raters_by_subgroup.csv").query(
@@ -189,6 +203,18 @@ def test_a_model_in_mohlers_sheet_leaves_the_peoples_kappa_and_shows_its_bias(da
     assert parts.set_index("subgroup")["smd"].to_dict() == pytest.approx(
         {"long": 0, "short": -1 / spread["short"]}
     )
+
+
+@pytest.mark.parametrize(
+    ("scale", "machine"),
+    [("yes or no, lopsided", "like a person"), ("six points", "close, with rare slips")],
+)
+def test_the_intervals_hold_on_thirty_items(scale, machine):
+    benchmark = runpy.run_path(ROOT / "benchmarks" / "machine_rater_coverage.py")
+    rows = benchmark["simulate"](benchmark["notebook_functions"](), (30, 1), scale, machine, 100, 1)
+    covered = pd.DataFrame(rows).groupby(0)[4].mean()
+    assert len(covered) == 6
+    assert covered.min() >= 92
 
 
 @pytest.mark.slow
@@ -207,7 +233,8 @@ def test_a_mock_judge_rates_the_sample_from_the_rubric(server, tmp_path):
 
     server.respond = respond
     text = run_notebook("11_machine_raters", tmp_path / "asked", judges="api:mock", resamples=20)
-    assert "api:mock can stand in for a person on garbage" in text
+    assert "cannot tell for api:mock on garbage" in text
+    assert re.search("api:mock can stand in for a person on .*paraphrase_quality", text)
     assert "api:mock has no rating in 40 of 1,200 cells" in text
     assert len(server.requests) == len(known)
     assert any(

@@ -60,6 +60,11 @@ class Ratings:
         )
 
     @property
+    def groups(self) -> Ints:
+        """Number each item's group."""
+        return pd.factorize(item_groups(self.items))[0].astype("int64")
+
+    @property
     def units(self) -> Ints:
         """Number, for each item, what a bootstrap draws: its group, or with few groups itself."""
         return resampling_units(len(self.items), item_groups(self.items)).of_row
