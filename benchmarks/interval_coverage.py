@@ -68,6 +68,7 @@ def areas(
     ends = interval(draws[0], variance(draws[1:]), informative_units(labels, scores, units))
     if check and labels.any():
         table = pd.DataFrame({"group": units.of_row, "label": labels, "score": scores})
+        table.attrs["kind"] = "similarity"
         np.testing.assert_allclose(measure(table, resamples=RESAMPLES)["pr_auc_ci"], ends[:, 1])
     return {"PR-AUC": (draws[:, 1], ends[:, 1]), "average precision": (draws[:, 2], ends[:, 2])}
 

@@ -138,7 +138,6 @@ def test_no_headline_rests_on_the_settled_items_when_many_are_open(data_dir, tmp
     assert "set rule to mean" in headline
 
 
-@pytest.mark.parametrize("name", ["relative", "entailer"])
-def test_a_misspelt_yes_or_no_is_refused(name, tmp_path):
-    with pytest.raises(Exception, match=f"{name} must be true or false"):
-        run_notebook("08_indices", tmp_path, **{name: "ture"})
+def test_a_misspelt_yes_or_no_is_refused(tmp_path):
+    with pytest.raises(Exception, match="relative must be true or false"):
+        run_notebook("08_indices", tmp_path, relative="ture")

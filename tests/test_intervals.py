@@ -63,7 +63,7 @@ def test_accuracy_is_covered_at_every_true_value(n):
 
 def test_an_area_near_one_is_covered():
     generator, labels = np.random.default_rng(0), np.arange(200_000) % 2
-    scores = 3.3 * labels + generator.normal(size=len(labels))
+    scores = 0.3 + (3.3 * labels + generator.normal(size=len(labels))) / 20
     truth, table = average_precision_score(labels, scores), {"label": labels, "score": scores}
     assert truth > 0.985
     samples = (pd.DataFrame(table)[start : start + 40] for start in range(0, 4000, 40))

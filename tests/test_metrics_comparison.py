@@ -10,7 +10,8 @@ import pytest
 from scipy import stats
 from statsmodels.api import OLS
 
-from paws_utils import InputError
+from paws_utils import InputError, evaluate
+from paws_utils.diagnosis import run_probes
 from paws_utils.metrics import (
     accuracy,
     compare,
@@ -20,9 +21,11 @@ from paws_utils.metrics import (
     load_run,
     load_runs,
     pairwise_view,
+    plot_leaderboard,
     published_results,
     to_latex,
     to_markdown,
+    transfer_table,
     tuned_accuracy,
 )
 from paws_utils.pairs import load_pairs
@@ -264,3 +267,94 @@ def test_compare_says_what_it_takes():
     for given, found in [*wrong, ({"a": run}, "dict"), (run.scores, "DataFrame"), (None, "None")]:
         with pytest.raises(InputError, match=f"takes a list of runs.* of type {found}"):
             compare(given)
+
+
+def test_a_constant_is_neither_shown_nor_tested_on_its_trapezoid(data_dir):
+    data = load_pairs("paws_wiki", data_dir=data_dir)
+    majority, bow = (make_run(model, data=data) for model in ("majority", "bow"))
+    assert majority.metrics["pr_auc"] == pytest.approx(0.721)
+    (result,) = compare([majority, bow], resamples=100)
+    assert result.leaderboard["pr_auc"].isna().tolist() == [True, False]
+    assert result.pairwise.filter(like="pr_auc").isna().all(axis=None)
+    gap = result.pairwise["average_precision_difference"][0]
+    assert gap == pytest.approx(0.442 - 0.5789, abs=1e-4)
+    assert pairwise_view(result)["Average precision, A − B"][0].startswith("-0.137")
+    assert "0.721" not in to_markdown([result]) + to_latex([result])
+    assert plot_leaderboard(result.leaderboard).axes[1].get_xlabel().startswith("Average precision")
+    assert not result.is_changed
+    (part,) = compare([make_run("bow", data=replace(data, pairs=data.pairs[:99]))], resamples=5)
+    assert published_results(part).empty
+
+
+def test_other_benchmarks_are_not_called_qqp():
+    def runs_trained_on(first):
+        data = replace(load_pairs("sample"), name="paws_qqp/dev")
+        trained = first, f"{first} + paws_qqp/train"
+        return [make_run(noisy(1), data=data, name="m", trained_on=each) for each in trained]
+
+    assert "m" in set(transfer_table(compare(runs_trained_on("mine.tsv"), resamples=5))["model"])
+    assert transfer_table(compare(runs_trained_on("paws_wiki/dev"), resamples=5)).empty
+
+
+def test_ties_do_not_break_a_draw_in_accuracy():
+    runs = [make_run("majority"), make_run(noisy(6) / 3, name="weak")]
+    assert runs[0].metrics["pr_auc"] > runs[1].metrics["pr_auc"]
+    assert list(compare(runs, resamples=5)[0].runs) == ["weak", "majority"]
+
+
+@pytest.mark.parametrize("nothing", ["", " ", None, [], [""], iter([])])
+def test_no_folder_gives_no_run(nothing):
+    for load in (load_run, load_runs):
+        with pytest.raises(InputError, match=r"Expected a run|No runs were given"):
+            load(nothing)
+
+
+def test_a_glob_gives_its_runs(tmp_path):
+    make_run("bow").save(tmp_path / "a")
+    assert [run.title for run in load_runs(tmp_path.glob("*"))[0]] == ["bow on sample/test"]
+
+
+@pytest.fixture
+def received(tmp_path, monkeypatch):
+    """A run of a function that counts its calls in a file, opened by a user who did not make it."""
+    (tmp_path / "theirs.py").write_text(
+        "def score(a, b, level=0.2):\n    open('called', 'w').close()\n    return level\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    evaluate("python:theirs.score", options="{level: 0.3}", resamples=5).save("run")
+    assert load_run("run").load_scorer().model == "python:theirs.score"
+    (tmp_path / "called").unlink()
+    monkeypatch.setenv("PAWS_CACHE_DIR", str(tmp_path / "another user"))
+    return load_run("run")
+
+
+def test_a_received_run_loads_its_model_only_when_asked(received, tmp_path):
+    compare([received], resamples=5), received.errors()
+    for given in ({}, {"model": "python:theirs.score"}):
+        with pytest.raises(InputError, match=r"model='python:theirs.score', options=..level"):
+            received.load_scorer(**given)
+    probes, (reason,) = run_probes(received, received.load_pairs())
+    assert (probes.empty, "If you trust it" in reason) == (True, True)
+    assert not (tmp_path / "called").exists()
+    received.load_scorer(model="python:theirs.score", options={"level": 0.3})
+    assert (tmp_path / "called").exists()
+
+
+@pytest.mark.slow
+def test_04_diagnose_probes_a_received_run_only_when_asked(received, tmp_path):
+    given = {"run": tmp_path / "run", "probe_pairs": 5, "resamples": 5}
+    assert "If you trust it" in run_notebook("04_diagnose", tmp_path / "out", **given)
+    assert not (tmp_path / "called").exists()
+    asked = {"model": "python:theirs.score", "options": "{level: 0.3}"}
+    run_notebook("04_diagnose", tmp_path / "out", **given, **asked)
+    assert (tmp_path / "out" / "probes.csv").exists()
+    # A constant has no variance, and yet 120 pairs cannot pin its area down.
+    ranking = pd.read_csv(tmp_path / "out" / "ranking.csv").iloc[0]
+    assert ranking["low"] < ranking["roc_area"] == 0.5 < ranking["high"]
+
+
+@pytest.mark.parametrize("model", ["classifier:x", " embedding :x", "llm:x", "api:x", "nli:x"])
+def test_no_model_that_can_run_code_or_call_a_server_loads_unasked(received, model):
+    received.metrics["parameters"] |= {"model": model, "options": {}}
+    with pytest.raises(InputError, match="not used in this workspace"):
+        received.load_scorer()

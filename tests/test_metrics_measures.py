@@ -18,6 +18,7 @@ from paws_utils.metrics import (
     class_table,
     confusion_table,
     measure,
+    metric_table,
     pr_auc,
 )
 from paws_utils.pairs import load_pairs, word_measures
@@ -59,12 +60,22 @@ def test_checked_values_on_real_splits(data_dir, dataset, model, expected):
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, abs=5e-5)
 
 
-def test_ties_inflate_the_trapezoid_and_are_warned_about(data_dir):
+def test_logits_are_not_measured_as_probabilities():
+    scores = pd.DataFrame({"label": [0, 1], "score": [-0.2, 0.7]})
+    with pytest.raises(InputError, match="expit"):
+        measure(scores)
+    scores.attrs["kind"] = "similarity"
+    assert measure(scores, resamples=5)["accuracy"] == 1
+
+
+def test_ties_inflate_the_trapezoid_and_tables_leave_it_out(data_dir):
     pairs = load_pairs("paws_qqp", data_dir=data_dir).pairs
     metrics = measure(pairs.assign(score=word_measures(pairs)["overlap"]), resamples=20)
     assert metrics["pr_auc"] == pytest.approx(0.577, abs=5e-4)
     assert metrics["average_precision"] == pytest.approx(0.275, abs=5e-4)
-    assert "above average precision" in metrics["warnings"][0]
+    shown = metric_table(metrics).set_index("metric")
+    assert shown.loc["PR-AUC"].isna().all()
+    assert shown.at["Average precision", "value"] == metrics["average_precision"]
 
 
 @pytest.mark.parametrize("rule", RULES)

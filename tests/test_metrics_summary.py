@@ -26,12 +26,15 @@ BY = pd.DataFrame({"half": np.arange(120) // 90, "third": np.arange(120) % 3})
 
 @pytest.fixture(scope="module")
 def comparison():
-    seeds = [make_run(noisy(2, seed).round(1), name="seeded", seed=seed) for seed in range(3)]
+    seeds = [make_run(noisy(2, seed), name="seeded", seed=seed) for seed in range(3)]
     return paws.compare([*seeds, make_run(noisy(0.5), name="good"), make_run("majority")], **FEW)[0]
 
 
 @pytest.mark.parametrize("metric", ORACLES)
 def test_each_part_and_mean_is_scikit_learns(comparison, metric):
+    if metric != "PR-AUC":  # the others hold with ties too
+        tied = [make_run(noisy(2, seed).round(1), name="seeded", seed=seed) for seed in range(3)]
+        (comparison,) = paws.compare(tied, **FEW)
     table = breakdown(comparison, metric=metric, by=BY, **FEW)[0]
     table = table[table["model"] == "seeded"].set_index(["half", "third"])
     by_seed = pd.DataFrame(
@@ -58,6 +61,16 @@ def test_a_whole_split_agrees_with_the_leaderboard(comparison):
         ["majority", "seeded"],
     ]
     assert against["difference"][0] == pytest.approx(pairwise["accuracy_difference"][0])
+
+
+def test_one_models_ties_give_all_models_average_precision():
+    runs = [make_run(noisy(1), name="fine"), make_run(np.full(120, 0.4), name="constant")]
+    table = breakdown(paws.compare(runs, **FEW)[0], metric="pr_auc", **FEW)[0]
+    assert set(table["metric"]) == {"Average precision"}
+    expected = [
+        sk.average_precision_score(run.scores["label"], run.scores["score"]) for run in runs
+    ]
+    assert table["value"].tolist() == pytest.approx(expected)
 
 
 def test_areas_are_undefined_for_hard_labels_and_for_one_class(comparison):
@@ -114,6 +127,8 @@ def test_a_summary_of_three_models_three_seeds_and_five_data_sets(tmp_path):
     runs = []
     for number, dataset in enumerate(["sample", "sample/dev", "sample/train", "sample/suite", own]):
         data = paws.load_pairs(dataset)
+        if dataset != own:  # as files of one's own, since the sample would be left out
+            data.pairs.to_csv(dataset := tmp_path / f"{data.split}.tsv", sep="\t", index=False)
         for model, noise in (("good_&_α", 0.5), ("fair", 2), ("poor", 9)):
             for seed in range(3):
                 scores = data.pairs[["id"]].assign(score=noisy(noise, seed, data))
@@ -140,7 +155,7 @@ def test_a_summary_of_three_models_three_seeds_and_five_data_sets(tmp_path):
     assert ("†" in good, "†" in fair + poor, "**" in fair + poor) == (True, False, False)
     for unwanted in (tmp_path.name, ".tsv", "unknown", "trapezoid"):
         assert unwanted not in text + (out / "summary.tex").read_text()
-    assert "sample/suite" not in set(pd.read_csv(out / "leaderboard.csv")["data"])
+    assert not pd.read_csv(out / "leaderboard.csv")["data"].str.contains("suite.tsv").any()
     (out / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}\end{document}"
     )
@@ -158,3 +173,34 @@ def test_a_table_too_long_for_a_page_goes_on_over_several(tmp_path):
     log = shell("pdflatex -halt-on-error paper.tex", tmp_path)
     assert "Overfull" not in log
     assert "too large" not in log
+
+
+@pytest.mark.slow
+def test_the_summary_ranks_on_real_data_that_the_models_share(tmp_path):
+    first, second = (paws.load_pairs(name).pairs for name in ("sample/train", "sample/dev"))
+    perfect = {"model": 0.7 + 0.2 * first["label"].to_numpy(), "threshold": 0.8, "dataset": first}
+    runs = [
+        {"model": "bow", "dataset": "sample"},
+        {"model": "bow", "dataset": first, "dataset_name": "First", "limit": 50},
+        {"model": "bow", "dataset": first, "dataset_name": "First"},
+        {"model": "bow", "dataset": second, "dataset_name": "Second"},
+        *({**perfect, "name": name, "dataset_name": "First"} for name in ("one", "two")),
+    ]
+    for number, given in enumerate(runs):
+        paws.evaluate(**given, resamples=5).save(tmp_path / "runs" / str(number))
+    given = {"runs": tmp_path / "runs", "own_threshold": True}
+    shown = run_notebook("03_compare", out := tmp_path / "out", **given, **FEW)
+    summary = pd.read_csv(out / "summary.csv", index_col="model")
+    assert list(summary) == ["First", "Second", "mean"]
+    assert summary.index[-1] == "bow"
+    assert summary["mean"].dropna().index.tolist() == ["bow"]
+    assert "**" not in (out / "summary.md").read_text().splitlines()[4]
+    assert "other than bow are wrong on 0 of 200 pairs" in shown
+    assert not list(out.glob("hard_pairs*first.csv"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("notebook", ["03_compare", "09_suite"])
+def test_an_empty_list_of_runs_gives_no_demonstration(notebook, tmp_path):
+    with pytest.raises(Exception, match="No runs were given"):
+        run_notebook(notebook, tmp_path, runs=[])

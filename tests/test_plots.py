@@ -198,7 +198,6 @@ def test_the_leaderboard_draws_each_model_on_its_row(plots):
         same([*best.get_xydata(), *worse.get_xydata()], np.c_[board[name], [0, 1]])
         same(ends(axes.collections[0]), board[[f"{name}_low", f"{name}_high"]])
         assert worse.get_label() == "significantly worse"
-    same(panels[1].lines[2].get_xdata(), board["average_precision"])
     assert texts(panels[0].get_yticklabels()) == board["model"].tolist()
 
 

@@ -50,6 +50,7 @@ def workspace(tmp_path_factory):
 def run(workspace, monkeypatch):
     """Run a notebook after those whose files it reads, each only once, and return its folder."""
     monkeypatch.setenv("PAWS_WORKSPACE", str(workspace))
+    monkeypatch.setenv("PAWS_CACHE_DIR", str(workspace.with_name("cache")))  # one user throughout
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
     def run(name):

@@ -166,13 +166,20 @@ def test_a_sample_never_passes_for_the_full_split(tmp_path):
     assert "limit:40 of 120" in run.metrics["signature"]
     assert run.scores.equals(again.scores)
     assert run.scores.equals(full.scores.merge(run.scores["id"]))
-    assert not run.scores["id"].equals(other.scores["id"])
+    assert paws.compare([run, other], **FEW)[0].leaderboard["seeds"].tolist() == [2]
     titles = [each.title for each in paws.compare([full, run], **FEW)]
     assert titles == ["sample/test", "sample/test (sample of 40)"]
     paws.evaluate("edits", limit=40, **FEW).save(tmp_path)
     stored = paws.load_run(tmp_path)
     assert stored.load_pairs().pairs["id"].tolist() == run.scores["id"].tolist()
     assert stored.load_scorer().revision == paws.evaluate("edits", **FEW).metrics["revision"]
+
+
+def test_a_stored_sample_keeps_the_pairs_that_its_seed_drew(tmp_path):
+    drawn = limited(paws.load_pairs("sample"), 40, 7)
+    run = paws.evaluate("bow", limit=40, **FEW)
+    about = run.metrics | {"fingerprint": drawn.fingerprint, "limit": {"asked": 40, "seed": 7}}
+    assert paws.Run(run.scores, about, "old").load_pairs().pairs.equals(drawn.pairs)
 
 
 def test_a_sample_of_paws_qqp_keeps_its_terms(data_dir):
@@ -211,3 +218,35 @@ def test_the_llamas_get_their_published_errors(suite, shared, data_dir, tmp_path
     table = pd.read_csv(tmp_path / "out/by_set.csv", index_col="model")
     assert table["overall"]["XLM-RoBERTa-EN-ORIG (published)"] == pytest.approx(31.0, abs=0.05)
     assert "All others are significantly worse" in shown
+
+
+def test_a_comparison_on_a_suite_ranks_by_the_overall_error(suite):
+    runs = [paws.evaluate(model, suite, **FEW) for model in ("majority", "bow")]
+    (result,) = found = paws.compare(runs, **FEW)
+    assert result.leaderboard["model"].tolist() == ["bow", "majority"]
+    assert result.leaderboard["suite_error"].tolist() == pytest.approx([0.281, 0.498], abs=5e-4)
+    assert "0.902" not in repr(found)
+
+
+@pytest.mark.slow
+def test_only_training_data_and_pretrained_models_put_a_run_in_domain(tmp_path):
+    pairs = paws.load_pairs("sample/suite").pairs
+    pairs["set"] = pairs["objective"].map(
+        {"classify": "MRPC", "minimize": "SNLI", "maximize": "STS"}
+    )
+    expected = {
+        ("nli:facebook/bart-large-mnli", "unknown"): "not known",
+        ("nli:someone/xnli-multilingual-nli", "unknown"): "not known",
+        ("file:snli/mrpc_answers.csv", "unknown"): "not known",
+        ("edits", "multi_nli.csv + stsomething.csv"): "none",
+        ("edits", "mrpc/train"): "MRPC",
+        ("nli:cross-encoder/nli-deberta-v3-small", "unknown"): "SNLI",
+        ("classifier:cross-encoder/stsb-roberta-base", "unknown"): "STS",
+    }
+    for number, (model, trained_on) in enumerate(expected):
+        run = paws.evaluate("bow", pairs, name=f"m{number}", **FEW)
+        run.metrics.update(model=model, trained_on=trained_on)
+        run.save(tmp_path / "runs" / str(number))
+    run_notebook("09_suite", tmp_path / "out", runs=tmp_path / "runs", **FEW)
+    found = pd.read_csv(tmp_path / "out/overall.csv").sort_values("model")
+    assert found["in_domain"].tolist() == list(expected.values())

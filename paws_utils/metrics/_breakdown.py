@@ -14,7 +14,7 @@ from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._tables import name_key
 from paws_utils.metrics._comparison import Comparison, shared_units, variants
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import TITLES
+from paws_utils.metrics._summary import TITLES, is_lifted
 
 _METRICS = TITLES | {"f1": "F1", "roc_auc": "ROC-AUC"}
 _MOST_PARTS = 100
@@ -37,9 +37,10 @@ def breakdown(
     """Return each model's metric in each part of the split, and the paired tests there.
 
     `metric` is accuracy, pr_auc, average_precision, f1 or roc_auc; areas are undefined for hard
-    labels. `by` has a row a pair, and its values make the parts. Each of its columns, from the last
-    to the first, is then averaged out, in rows where that column is "mean". The tests cover each
-    two models, or each model against `baseline`, and are Holm-corrected within a part.
+    labels. Where ties inflate any PR-AUC, all models get average precision, as the column `metric`
+    then says. `by` has a row a pair, and its values make the parts. Each of its columns, from the
+    last to the first, is then averaged out, in rows where that column is "mean". The tests cover
+    each two models, or each model against `baseline`, and are Holm-corrected within a part.
 
     >>> from paws_utils import compare, evaluate
     >>> (comparison,) = compare([evaluate("majority", "sample")])
@@ -55,10 +56,17 @@ def breakdown(
     runs = [run for seeds in comparison.runs.values() for run in seeds]
     units, labels = shared_units(runs), runs[0].scores["label"].to_numpy()
     keys, inside, means = _parts(by, len(labels))
-    cuts = {run: comparison._cut(run) for run in runs}
-    statistics = [
-        _statistic(chosen, run, cuts[run], rows, units) for run in runs for rows in inside
-    ]
+    cuts = {run: comparison.cut(run) for run in runs}
+
+    def statistics_of(name: str) -> list[_Statistic]:
+        return [_statistic(name, run, cuts[run], rows, units) for run in runs for rows in inside]
+
+    statistics, once = statistics_of(chosen), np.ones((1, units.size))
+    if chosen == "pr_auc":
+        steps = statistics_of("average_precision")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if is_lifted([f(once) for f in statistics], [f(once) for f in steps]).any():
+                chosen, statistics = "average_precision", steps
 
     def measured(weights: Floats) -> Floats:
         """Give the metric by resample, run and part. A mean of an undefined value is undefined."""
@@ -67,7 +75,7 @@ def breakdown(
         return np.where(np.isnan(own) @ (means > 0), np.nan, np.nan_to_num(own) @ means)
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = measured(np.ones((1, units.size)))[0]
+        values = measured(once)[0]
     draws = bootstrap.bootstrap(measured, units, resamples=resamples, seed=seed)
     at = {name: [runs.index(run) for run in seeds] for name, seeds in comparison.runs.items()}
     mean_draws = {name: draws[:, rows].mean(axis=1) for name, rows in at.items()}

@@ -18,15 +18,19 @@ from paws_utils._stats import Floats, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._stats.measures import ALPHA, MEASURES, THRESHOLD, difference, over_seeds
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import TITLES, checked, point_measures
+from paws_utils.metrics._summary import TITLES, checked, is_lifted, point_measures, ranking_area
+from paws_utils.pairs import KNOWN
 
 _LEGEND = (
     "Accuracy is at {}; brackets hold 95% confidence intervals. A star marks the best accuracy and "
     "any that is not significantly worse (paired test, Holm-corrected, 5% level)."
 )
+_SUITE_LEGEND = (
+    "The overall error at 0.5 is the mean over the suite's objectives. 09_suite gives it by set, "
+    "with intervals and tests."
+)
 # The settings that go with a prompt: the length of its replies, and how they are read.
 _OF_PROMPT = {"prompt", "request", "max_tokens", "max_length", "pattern", "words"}
-_TESTED = ("accuracy", "pr_auc")
 _OF_A_TEST = ("difference", "low", "high", "p", "p_holm")
 _MCNEMAR = ("right_to_wrong", "wrong_to_right", "mcnemar_p")
 
@@ -37,6 +41,8 @@ class Comparison:
 
     `title` names the data, and `key` does so in file names. `runs` maps each model to its runs,
     one a seed or prompt. `warnings` hold for all models; the leaderboard has each one's own too.
+    A PR-AUC that ties inflate is NaN, and no model's is then tested. Figures pooled over a suite's
+    sets are NaN too: its models are ranked by `suite_error`.
     """
 
     title: str
@@ -46,7 +52,20 @@ class Comparison:
     pairwise: pd.DataFrame = field(repr=False)
     warnings: list[str]
 
-    def _cut(self, run: Run) -> float:
+    @property
+    def is_sample(self) -> bool:
+        """Tell whether the data is the packaged sample, which is not a benchmark."""
+        return re.match(r"sample/\w+( |@|$)", self.title) is not None
+
+    @property
+    def is_changed(self) -> bool:
+        """Tell whether the data has a benchmark's name, but not its published pairs."""
+        about = next(iter(self.runs.values()))[0].metrics
+        size, digest = KNOWN.get(about["data"], (about["n"], ""))
+        return size != about["n"] or digest not in ("", about["fingerprint"])
+
+    def cut(self, run: Run) -> float:
+        """Return the threshold at which a run counts here."""
         return run.threshold if "threshold" in self.leaderboard else THRESHOLD
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
@@ -87,9 +106,8 @@ def compare(
     The result has one `Comparison` for each split. In a notebook it shows their leaderboards.
     With `own_threshold`, accuracy is at each run's own cut, `Run.threshold`, in place of 0.5.
 
-    >>> from paws_utils.metrics import load_runs
-    >>> runs, left_out = load_runs("")  # or a folder of saved runs
-    >>> (comparison,) = compare(runs)
+    >>> from paws_utils import evaluate
+    >>> (comparison,) = compare([evaluate(model) for model in ("majority", "bow", "edits")])
     >>> comparison.leaderboard["model"].tolist()
     ['edits', 'majority', 'bow']
     """
@@ -144,30 +162,41 @@ def _compare_split(
     models = [(checked(labels, run.scores["score"])[1], cuts[run]) for run in runs]
     draws = measures.resample_measures(labels, models, units, resamples=resamples, seed=seed)
     right = {run: measures.is_right(labels, run.scores["score"], cuts[run]) for run in runs}
-    values = {run: [right[run].mean(), *point_measures(run.scores)[1:]] for run in runs}
-    ranked = [
-        _Entry(
+    values = np.array([[right[run].mean(), *point_measures(run.scores)[1:]] for run in runs])
+    values[is_lifted(values[:, 1], values[:, 2]), 1] = np.nan
+    if is_suite := all("suite_error" in run.metrics for run in runs):
+        values[:] = np.nan
+    entries = {
+        name: _Entry(
             name,
             seeds,
-            values=np.array([values[run] for run in seeds]),
+            values=values[[runs.index(run) for run in seeds]],
             draws=draws[:, [runs.index(run) for run in seeds]].mean(axis=1),
             right=np.mean([right[run] for run in seeds], axis=0),
             scores=np.mean([run.scores["score"] for run in seeds], axis=0),
         )
         for name, seeds in _entries(runs).items()
-    ]
-    ranked.sort(key=lambda entry: tuple(-np.nan_to_num(entry.values.mean(axis=0))))
+    }
+    leaderboard = pd.DataFrame(
+        {"data": title} | _leaderboard_row(entry, units) for entry in entries.values()
+    )
+    area = ranking_area(leaderboard)
+    order = ["suite_error"] if is_suite else ["accuracy", area]
+    leaderboard = leaderboard.sort_values(order, ascending=is_suite, kind="stable")
+    leaderboard = leaderboard.reset_index(drop=True)
+    ranked = [entries[name] for name in leaderboard["model"]]
 
-    tests = [_paired_tests(a, b, units) for a, b in itertools.combinations(ranked, 2)]
-    tested = [f"{name}_{part}" for name in _TESTED for part in _OF_A_TEST]
-    columns = ["data", "model_a", "model_b", *tested, *_MCNEMAR]
+    couples = () if is_suite else itertools.combinations(ranked, 2)
+    tested = [name for name in MEASURES if name != "pr_auc" or name == area]
+    tests = [_paired_tests(a, b, units, tested) for a, b in couples]
+    figures = [f"{name}_{part}" for name in MEASURES for part in _OF_A_TEST]
+    columns = ["data", "model_a", "model_b", *figures, *_MCNEMAR]
     pairwise = pd.DataFrame(tests, columns=columns).assign(data=title)
-    for name in _TESTED:
+    for name in tested:
         pairwise[f"{name}_p_holm"] = measures.holm(pairwise[f"{name}_p"])
     against_best = pairwise[pairwise["model_a"] == ranked[0].name]
     behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
-    leaderboard = pd.DataFrame({"data": title} | _leaderboard_row(entry, units) for entry in ranked)
-    leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind))
+    leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind) & (not is_suite))
     if own:
         leaderboard["threshold"] = [np.mean([cuts[run] for run in each.runs]) for each in ranked]
         leaderboard["accuracy_at_half"] = [
@@ -188,6 +217,8 @@ def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
     found = over_seeds(entry.values, entry.draws, units, informative)
     for at, name in enumerate(MEASURES):
         row |= {f"{name}_{key}".removesuffix("_value"): found[key][at] for key in found}
+    if all("suite_error" in run.metrics for run in entry.runs):
+        row["suite_error"] = np.mean([run.metrics["suite_error"] for run in entry.runs])
     warnings = dict.fromkeys(text for run in entry.runs for text in run.metrics["warnings"])
     return row | {
         "seeds": len(entry.runs),
@@ -199,13 +230,13 @@ def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
     }
 
 
-def _paired_tests(a: _Entry, b: _Entry, units: Units) -> dict[str, Any]:
+def _paired_tests(a: _Entry, b: _Entry, units: Units, tested: list[str]) -> dict[str, Any]:
     row: dict[str, Any] = {"model_a": a.name, "model_b": b.name}
     changes = a.right - b.right, a.scores != b.scores, a.scores != b.scores
     differing = np.array([np.count_nonzero(np.bincount(units.of_row, each)) for each in changes])
     found = difference(a.values, b.values, a.draws - b.draws, units, differing, units.size)
-    for at, name in enumerate(_TESTED):
-        row |= {f"{name}_{key}": values[at] for key, values in found.items()}
+    for name in tested:
+        row |= {f"{name}_{key}": values[MEASURES.index(name)] for key, values in found.items()}
     if len(a.runs) == len(b.runs) == 1:
         lost, won = int((a.right > b.right).sum()), int((a.right < b.right).sum())
         row |= {"right_to_wrong": lost, "wrong_to_right": won}
@@ -222,6 +253,7 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
         own = [w for run in runs for w in run.metrics["warnings"] if w not in comparison.warnings]
         cited = {numbers.setdefault(text, len(numbers) + 1) for text in own}
         references.append(", ".join(map(str, sorted(cited))))
+    by_trapezoid = ranking_area(board) == "pr_auc"
     view = pd.DataFrame(
         {
             "Model": board["model"],
@@ -231,13 +263,20 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
             "Own cut": board.get("threshold"),
             "At 0.5": board.get("accuracy_at_half"),
             "Best": np.where(board["among_best"], "*", ""),
-            TITLES["pr_auc"]: with_intervals(board, "pr_auc"),
-            "Avg. prec.": board["average_precision"],
+            TITLES["pr_auc"]: with_intervals(board, "pr_auc") if by_trapezoid else board["pr_auc"],
+            "Avg. prec.": board["average_precision"]
+            if by_trapezoid
+            else with_intervals(board, "average_precision"),
+            "Overall error": board.get("suite_error"),
             "Notes": references,
         }
     )
     unused = {"Seeds": board["seeds"].max() == 1, "Notes": not numbers}
-    unused |= dict.fromkeys(("Own cut", "At 0.5"), "threshold" not in board)
+    unused |= dict.fromkeys(
+        ("Own cut", "At 0.5"), "threshold" not in board or "suite_error" in board
+    )
+    unused |= dict.fromkeys(("Accuracy", "Best", "PR-AUC", "Avg. prec."), "suite_error" in board)
+    unused["Overall error"] = "suite_error" not in board
     view = view.drop(columns=[name for name, drop in unused.items() if drop])
     if any(isinstance(variants(runs)[0], str) for runs in comparison.runs.values()):
         view = view.rename(columns={"Seeds": "Runs"})
@@ -251,6 +290,7 @@ def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[st
     spread = f" ± is the standard deviation over {over}, which the intervals and tests allow for."
     cut = "each run's own cut" if "Own cut" in view else f"a threshold of {THRESHOLD}"
     legend = _LEGEND.format(cut) + (spread if "Seeds" in view or "Runs" in view else "")
+    legend = _SUITE_LEGEND if "Overall error" in view else legend
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [legend, *comparison.warnings, *numbered]
 

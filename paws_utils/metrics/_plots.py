@@ -11,7 +11,7 @@ from paws_utils._core import figures
 from paws_utils._core.errors import some
 from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, Canvas, OwnAxes
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._summary import CLASSES
+from paws_utils.metrics._summary import CLASSES, TITLES, ranking_area
 
 _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _UNIT_RANGE = (-0.02, 1.02)
@@ -102,9 +102,10 @@ def plot_reliability(bins: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
 
 
 def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes = None) -> Figure:
-    """Draw each model's accuracy and PR-AUC with their intervals. `ax` takes two Axes."""
+    """Draw each model's accuracy and area with their intervals. `ax` takes two Axes."""
     names = figures.literals(leaderboard["model"])
-    description = f"Accuracy and PR-AUC with 95% intervals for {some(leaderboard['model'])}."
+    area = ranking_area(leaderboard)
+    description = f"Accuracy and {TITLES[area]} with 95% CIs for {some(leaderboard['model'])}."
     size = 7.2 + figures.inches(names), 1.5 + 0.25 * len(names)
     canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
     panels = canvas.panels
@@ -114,7 +115,7 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
         (~best, BLUE, "o", "significantly worse"),
     )
     cut = "each run's own cut" if "threshold" in leaderboard else THRESHOLD
-    titles = {"accuracy": f"Accuracy at {cut}", "pr_auc": "PR-AUC"}
+    titles = {"accuracy": f"Accuracy at {cut}", area: TITLES[area]}
     for axes, (name, label) in zip(panels, titles.items(), strict=True):
         axes.hlines(rows, leaderboard[f"{name}_low"], leaderboard[f"{name}_high"], color=GREY)
         for chosen, colour, marker, meaning in marks:
@@ -125,8 +126,6 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
         axes.set(yticks=rows, ylim=(len(rows) - 0.4, -0.6))
         axes.grid(axis="y", color="#EEEEEE")
         axes.set_axisbelow(True)
-    # Ties can lift PR-AUC far above what any threshold reaches, and this shows where.
-    panels[1].plot(leaderboard["average_precision"], rows, "k|", ms=9, label="average precision")
     panels[0].set_yticks(rows, names)
     panels[1].tick_params(labelleft=False)
     canvas.legend(panel=1, ncols=3)

@@ -15,10 +15,10 @@ from sklearn.metrics import (
 from paws_utils._core.errors import InputError, count, few_groups
 from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_integer
-from paws_utils._stats import Floats, Ints, measures
+from paws_utils._stats import Bools, Floats, Ints, measures
 from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units, variance
 from paws_utils._stats.measures import MEASURES, THRESHOLD, UNANSWERED
-from paws_utils.scorers import scale_warning
+from paws_utils.scorers import check_probabilities
 
 CLASSES = ("not a paraphrase", "paraphrase")
 TITLES = {"accuracy": "Accuracy", "pr_auc": "PR-AUC", "average_precision": "Average precision"}
@@ -70,6 +70,17 @@ def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
     return float(average_precision_score(truth, values)) if len(np.unique(truth)) == 2 else np.nan
 
 
+def is_lifted(trapezoid: ArrayLike, steps: ArrayLike) -> Bools:
+    """Tell where ties lift PR-AUC so far over average precision that it measures no ranking."""
+    return np.asarray(np.subtract(trapezoid, steps) > _LARGEST_AREA_GAP)
+
+
+def ranking_area(leaderboard: pd.DataFrame) -> str:
+    """Name the area on which these models are compared: PR-AUC, unless one's is left out."""
+    left_out = leaderboard["pr_auc"].isna() & leaderboard["average_precision"].notna()
+    return "average_precision" if left_out.any() else "pr_auc"
+
+
 def point_measures(scores: pd.DataFrame) -> list[float]:
     """Return the values of MEASURES."""
     rules = accuracy, pr_auc, average_precision
@@ -82,7 +93,8 @@ def measure(
     """Return accuracy at 0.5, PR-AUC and average precision with 95% intervals, and warnings.
 
     `scores` has the columns label and score, and group if some pairs are not independent.
-    An undefined value is NaN, and its interval is None.
+    The scores are probabilities, unless `scores.attrs["kind"]` is "similarity". An undefined value
+    is NaN, and its interval is None.
 
     >>> scores = pd.DataFrame({"label": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]})
     >>> metrics = measure(scores)
@@ -91,6 +103,14 @@ def measure(
     """
     seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     labels, given = checked(scores["label"], scores["score"])
+    if scores.attrs.get("kind") != "similarity":
+        try:
+            check_probabilities(given)
+        except InputError:
+            raise InputError(
+                "Some scores lie outside 0..1, so a cut at 0.5 would misread them. Pass logits "
+                'through scipy.special.expit. For cosines, set scores.attrs["kind"] = "similarity".'
+            ) from None
     values = point_measures(scores)
     units = resampling_units(len(scores), scores.get("group"))
     models = [(given, THRESHOLD)]
@@ -115,8 +135,6 @@ def measure(
         metrics["score_kind"] = scores.attrs["kind"]
     with remarks() as said:
         warn(*scores.attrs.get("warnings", ()))
-        if scores.attrs.get("kind") != "similarity":
-            warn(scale_warning(given))
         if "group" in scores and not units.by_group:
             warn(few_groups(scores["group"]))
         _warn_about(metrics)
@@ -132,12 +150,10 @@ def _warn_about(metrics: dict[str, Any]) -> None:
     gap = metrics["pr_auc"] - metrics["average_precision"]
     if np.isnan(gap):
         warn("PR-AUC and average precision are undefined: they need answers in both classes.")
-    elif abs(gap) > _LARGEST_AREA_GAP:
-        warn(
-            f"PR-AUC ({metrics['pr_auc']:.3f}) is {abs(gap):.3f} {'above' if gap > 0 else 'below'} "
-            f"average precision ({metrics['average_precision']:.3f}): tied scores or few pairs "
-            "distort the trapezoid, so report both."
-        )
+    elif gap > _LARGEST_AREA_GAP:
+        warn("PR-AUC is left out, as tied scores inflate it. Average precision takes its place.")
+    elif gap < -_LARGEST_AREA_GAP:
+        warn(f"PR-AUC is {-gap:.3f} below average precision, as with few pairs or few scores.")
 
 
 def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
@@ -151,6 +167,8 @@ def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     def row(title: str, found: dict[str, Any], name: str) -> tuple[Any, ...]:
         return title, found[name], *(found.get(f"{name}_ci") or (np.nan, np.nan))
 
+    if is_lifted(*np.array([metrics["pr_auc"], metrics["average_precision"]], dtype=float)):
+        metrics = metrics | {"pr_auc": np.nan, "pr_auc_ci": None}
     titles = TITLES | {"accuracy": f"Accuracy at {THRESHOLD}"}
     rows = [row(titles[name], metrics, name) for name in MEASURES]
     if tuned := metrics.get("tuned"):

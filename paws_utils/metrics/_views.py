@@ -14,12 +14,13 @@ from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.measures import is_right
 from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
+from paws_utils.metrics._summary import TITLES, is_lifted, ranking_area
 from paws_utils.pairs import SPLITS
 
 
 def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
     """Return the paired tests as text cells; beyond `most` of them, only the best model's."""
-    tests = comparison.pairwise
+    tests, area = comparison.pairwise, ranking_area(comparison.leaderboard)
     if len(tests) > most:
         tests = tests[tests["model_a"] == tests["model_a"].iloc[0]]
 
@@ -35,11 +36,10 @@ def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
             "B": tests["model_b"],
             "Accuracy, A − B": differences("accuracy"),
             "p": p_values("accuracy_p_holm"),
-            "PR-AUC, A − B": differences("pr_auc"),
-            "p (area)": p_values("pr_auc_p_holm"),
+            f"{TITLES[area]}, A − B": differences(area),
+            "p (PR-AUC)" if area == "pr_auc" else "p (avg. prec.)": p_values(f"{area}_p_holm"),
             "Only A right": tests["right_to_wrong"].astype("Int64"),
             "Only B right": tests["wrong_to_right"].astype("Int64"),
-            "McNemar p": p_values("mcnemar_p"),
         }
     )
 
@@ -51,8 +51,9 @@ def paws_published() -> pd.DataFrame:
 
 
 def published_results(comparison: Comparison) -> pd.DataFrame:
-    """Return the published figures for this split, as rates; no rows if it has none."""
-    if (data := comparison.title.partition("@")[0]) == "paraphrasus/test":
+    """Return the published figures for this split, as rates; no rows for any other pairs."""
+    data = "" if comparison.is_changed else comparison.title.partition("@")[0]
+    if data == "paraphrasus/test":
         table = pd.read_csv(PACKAGE / "published" / "paraphrasus_published.csv")
         table["error"] = table.pop("error_percent") / 100
     else:
@@ -93,8 +94,8 @@ def hard_pairs(
         nothing = pd.DataFrame(columns=["id", "label", "mean_score"])
         return nothing, "Shared errors need at least two runs."
     pairs = runs[0].scores[["id", "label"]]
-    right = [is_right(pairs["label"], run.scores["score"], comparison._cut(run)) for run in runs]
-    wrong = ~np.any(right, axis=0)
+    cuts = {run: comparison.cut(run) for run in runs}
+    wrong = ~np.any([is_right(pairs["label"], r.scores["score"], cuts[r]) for r in runs], axis=0)
     pairs = pairs.assign(
         mean_score=pd.concat([r.scores["score"] for r in runs], axis=1).mean(axis=1)
     )
@@ -107,7 +108,8 @@ def hard_pairs(
             pairs = pairs.join(texts.reset_index(drop=True))
         except InputError as error:
             sentence += f" Their sentences cannot be shown. {error}"
-    distance = (pairs["mean_score"] - pairs["label"]).abs()[wrong]
+    margins = pd.concat([run.scores["score"] - cuts[run] for run in runs], axis=1)
+    distance = margins.mean(axis=1).abs()[wrong]
     return pairs.loc[distance.sort_values(ascending=False, kind="stable").index], sentence
 
 
@@ -125,16 +127,21 @@ _MEASURES = {"accuracy": "accuracy", "pr_auc": "PR-AUC"}
 def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     """Return a row a model, with columns of "trained on → scored on", above the published rows.
 
-    There are no rows unless runs of one name were scored on PAWS-QQP both with and without it in
-    their training data. One other split, if there is just one, stands for QQP's test set.
+    There are no rows unless runs of one name were scored on PAWS-QQP, after training on files of
+    your own with and without PAWS-QQP. Those stand for QQP, as does a single scored file.
     """
-    if sum(comparison.title != _PAWS for comparison in comparisons) > 1:
-        comparisons = [comparison for comparison in comparisons if comparison.title == _PAWS]
+    files = [each for each in comparisons if not _NAMED_SPLIT.search(each.title)]
+    comparisons = [each for each in comparisons if each.title == _PAWS or [each] == files]
     runs = pd.DataFrame(
         [run.metrics for c in comparisons for seeds in c.runs.values() for run in seeds],
-        columns=["name", "trained_on", "data", *_MEASURES],
+        columns=["name", "trained_on", "data", *_MEASURES, "average_precision"],
     ).rename(columns={"name": "model", "data": "evaluated_on"})
     runs["with_paws"] = runs["trained_on"].str.contains("paws_qqp/train")
+    lifted = pd.Series(is_lifted(*runs[["pr_auc", "average_precision"]].to_numpy(float).T))
+    seeds = [runs[name] for name in ("model", "trained_on", "evaluated_on")]
+    runs["pr_auc"] = runs["pr_auc"].mask(lifted.groupby(seeds).transform("any"))
+    besides = runs["trained_on"].str.replace("paws_qqp/train", "")
+    runs = runs[(besides != "") & besides.map(_NAMED_SPLIT.search).isna()]
     on_paws = runs[runs["evaluated_on"] == _PAWS].groupby("model")
     # Exactly one training set of each kind, so that only seeds are averaged.
     complete = (on_paws[["with_paws", "trained_on"]].nunique() == 2).all(axis=1)

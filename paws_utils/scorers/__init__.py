@@ -1,6 +1,5 @@
 """Scorers turn pairs into one number a pair."""
 
-from paws_utils.scorers._objects import scale_warning
 from paws_utils.scorers._predictions import predictions_path, score_columns
 from paws_utils.scorers._rater import load_judges
 from paws_utils.scorers._scorer import (

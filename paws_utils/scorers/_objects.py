@@ -15,29 +15,11 @@ from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._hf.loading import named_class, paraphrase_class, unclear
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.measures import THRESHOLD
 from paws_utils.pairs import SENTENCES, Split, load_pairs
 from paws_utils.scorers._scorer import Request, ScoreKind, Scorer, scaled
 
-# A cosine or a softmax in float32 can pass its bound by this much.
-_ROUNDING = 1e-6
 _PAIRS_IN_REVISION = 1000
 _LONGEST_NAME = 60
-
-
-def scale_warning(scores: Floats) -> str:
-    """Say if scores look like neither probabilities nor cosines, which are seldom negative."""
-    values = scores[~np.isnan(scores)]
-    negative = values < -_ROUNDING
-    if not (np.abs(values) > 1 + _ROUNDING).any() and 4 * negative.sum() <= len(values):
-        return ""
-    span = f"The scores run from {values.min():.3g} to {values.max():.3g}"
-    if negative.any():
-        return (
-            f"{span} and look like logits, but accuracy uses the threshold {THRESHOLD}. If they "
-            "are logits, set the option kind to logit, or apply scipy.special.expit first."
-        )
-    return f"{span}, but accuracy uses the threshold {THRESHOLD}. Rescale them to 0..1."
 
 
 def build_array(request: Request, *, kind: str = "") -> Scorer:
