@@ -538,6 +538,14 @@ def test_fine_tuning_learns_and_classifier_loads_the_result(tiny, tmp_path, prec
 
 
 @slow
+def test_translations_of_the_training_sentences_are_refused(tiny, tmp_path, data_dir):
+    learn = load_pairs(load_pairs("paws_x_en", "test", data_dir).pairs.head(16))
+    model = save_model(fine_tune(tiny(), learn, learn, device="cpu"), tmp_path / "tuned")
+    with pytest.raises(InputError, match=r"shares a sentence with \d\d pairs of paws_x_zh"):
+        load_scorer(model, load_pairs("paws_x_zh", "test", data_dir), data_dir=data_dir)
+
+
+@slow
 def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
     folder = tiny(labels=["entailment", "other"])
     learn, held = hold_out(load_pairs("sample", "train"))
