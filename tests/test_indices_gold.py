@@ -85,7 +85,6 @@ def test_every_row_is_accounted_for(small):
 def test_a_row_of_means_is_no_item(write, small):
     gold = load_gold(write(TABLE + "Mean,,,2.58,0.5,2.5\n"), RUBRIC)
     assert gold.values.equals(small[1].values)
-    assert "neither target nor response: 1 item (Mean)" in gold.warnings[0]
     assert add_columns(small[0], gold, "lsa").values["own_lsa"].tolist() == [1, 2, 3, 4]
 
 
@@ -97,25 +96,9 @@ def test_headers_can_be_named_and_items_can_be_unnamed(write):
     assert "nothing about new targets" in gold.warnings[0]
 
 
-def test_copies_of_a_pair_in_two_groups_get_a_warning(write):
-    file = write("group,target,response,score\na,Ice.,Cold.,1\nb,ice,cold,1\nb,Fire.,Hot.,2\n")
-    assert "2 items share both texts" in load_gold(file, RUBRIC).warnings[-1]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("4.5", "45", r"off the scale of score, 0 to 5: '45' \(line 2\)"),
-        ("3.25", "good", r"expected numbers, but found 'good' \(line 5\)"),
-        ("\n10,", "\n8.0,", r"blank or repeated: '8' \(line 3\), '8' \(line 5\)"),
-        ("score", "mark", r'dimensions: \{"mark": \{min: 0, max: 5\}'),
-        ("bleu", "Score", r"D \(score\), E \(Score\) could each be"),
-        ("response", "essay", "has no response.*gold_columns"),
-    ],
-)
-def test_a_faulty_gold_is_refused_by_name(write, old, new, message):
-    with pytest.raises(InputError, match=message):
-        load_gold(write(TABLE.replace(old, new)), RUBRIC)
+def test_copies_of_a_pair_join_their_groups(write):
+    file = write("group,target,response,score\na,Ice.,Cold.,1\nb,ice,cold,1\nb,A,B,2\nc,C,D,3")
+    assert load_gold(file, RUBRIC).groups.tolist() == [0, 0, 0, 1]
 
 
 def test_a_ratings_workbook_gives_the_gold_that_the_rules_settle(tmp_path):

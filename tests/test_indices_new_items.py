@@ -158,7 +158,7 @@ def test_new_items_take_the_golds_headers_or_the_usual_ones():
     table = pd.DataFrame({"id": ["007"], "Prompt": "Ice melts.", "answer": "", "x": 3})
     found = load_items(table, columns="{target: Prompt, response: Essay, x: Mark}")
     assert found.items.to_dict("index") == {"007": {"target": "Ice melts.", "response": ""}}
-    with pytest.raises(InputError, match="needs the columns target and response"):
+    with pytest.raises(InputError, match="has no target"):
         load_items(table)
 
 

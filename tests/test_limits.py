@@ -1,5 +1,6 @@
 """Small inputs that would expand without end are refused before they do."""
 
+import gzip
 import io
 import zipfile
 
@@ -10,11 +11,22 @@ import pytest
 import xlwt
 from pyarrow import parquet
 
+from case_support import workbook
 from paws_utils import InputError
 from paws_utils._core.parameters import as_list, as_mapping, parse_argument, read_yaml
-from paws_utils._tables import _workbooks, read_sheets
+from paws_utils._tables import LIMITS, _workbooks
+from paws_utils.pairs import load_pairs, load_sentences
 
 LONG = "x" * 30_000
+PAIRS = pd.DataFrame({"sentence1": [*"abc"], "sentence2": "d", "label": 1})
+SAVED = {
+    "text": PAIRS.to_csv().encode(),
+    "gzip": gzip.compress(PAIRS.to_csv().encode()),
+    "json": PAIRS.to_json(orient="records").encode(),
+    "json lines": PAIRS.to_json(orient="records", lines=True).encode(),
+    "parquet": PAIRS.to_parquet(),
+    "xlsx": workbook({"a": [[*PAIRS], *PAIRS.to_numpy()]}),
+}
 
 
 def edited(book, edits, added=()):
@@ -59,7 +71,7 @@ def xls(cells):
 
 def read(folder, content):
     (folder / "book").write_bytes(content)
-    return read_sheets(folder / "book")[0].cells
+    return load_pairs(folder / "book").pairs
 
 
 GAP = '<table:table-row table:number-rows-repeated="900000"><table:table-cell/></table:table-row>'
@@ -90,12 +102,14 @@ def test_a_merged_range_counts_as_repeated_text(tmp_path):
     merge = '<mergeCells><mergeCell ref="A1:XFD1048576"/></mergeCells>'
     with pytest.raises(InputError, match="Unmerge"):
         read(tmp_path, xlsx('<row><c r="B9000"><v>1</v></c></row>', merge, LONG))
-    assert read(tmp_path, xlsx('<row><c r="B9"><v>1</v></c></row>', merge)).shape == (9, 2)
+    far = {"</sheetData>": f"</sheetData>{merge.replace('A1', 'D1')}"}
+    assert len(read(tmp_path, edited(io.BytesIO(SAVED["xlsx"]), far))) == len(PAIRS)
 
 
 def test_formatting_far_away_is_no_obstacle(tmp_path):
     far = '<row r="1048576"><c r="Y1048576" s="0"></c><c r="Z1048576" s="0"/></row>'
-    assert read(tmp_path, xlsx(far)).to_numpy().tolist() == [["id"]]
+    book = edited(io.BytesIO(SAVED["xlsx"]), {"</sheetData>": f"{far}</sheetData>"})
+    assert len(read(tmp_path, book)) == len(PAIRS)
 
 
 @pytest.mark.parametrize("categorical", [False, True])
@@ -103,7 +117,28 @@ def test_a_parquet_column_of_one_long_value(tmp_path, categorical):
     column = pa.DictionaryArray.from_arrays([0] * 100_000, [LONG])
     parquet.write_table(pa.table({"text": column}), tmp_path / "t", store_schema=categorical)
     with pytest.raises(InputError, match="bytes when unpacked"):
-        read_sheets(tmp_path / "t")
+        load_pairs(tmp_path / "t")
+
+
+@pytest.mark.parametrize(
+    ("unit", "form"),
+    [
+        ("bytes", "text"),
+        *(("bytes when unpacked", form) for form in ("gzip", "xlsx", "parquet")),
+        *((unit, form) for unit in ("rows", "columns", "cells") for form in SAVED),
+    ],
+)
+def test_each_limit_holds_for_each_format(tmp_path, monkeypatch, unit, form):
+    monkeypatch.setitem(LIMITS, unit, 2)
+    with pytest.raises(InputError, match=rf"past the limit of 2 {unit}\."):
+        read(tmp_path, SAVED[form])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_a_text_file_of_sentences_has_the_limit_on_lines(tmp_path, end):
+    (tmp_path / "many.txt").write_text(f"a{end}" * 5_000_001, newline="")
+    with pytest.raises(InputError, match="past the limit of 5,000,000 rows"):
+        load_sentences(tmp_path / "many.txt")
 
 
 def aliases(width, count):

@@ -1,6 +1,5 @@
 """Pairs from users' files, their groups, and training pairs."""
 
-import gzip
 import json
 
 import pandas as pd
@@ -38,25 +37,8 @@ def rows(split):
     return split.pairs[["id", "sentence1", "sentence2", "label"]].to_numpy().tolist()
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "id,question1,question2,is_duplicate\n1.0,A cat sat.,A cat sat down.,1.0\n2.0,None,NA,0.0",
-        "Quality,#1 String,#2 String\n1,A cat sat.,A cat sat down.\n0,None,NA",
-        "sentence1,sentence2,label,idx\nA cat sat.,A cat sat down.,True,1\nNone,NA,false,2",
-        "Text A;Text B; Label\nA cat sat.;A cat sat down.;YES\nNone;NA; no",
-        "1\tA cat sat.\tA cat sat down.\t1\n2\tNone\tNA\t0",
-        "1\tA cat sat.\tA cat sat down.\n0\tNone\tNA",
-    ],
-)
-def test_usual_names_and_labels_give_the_same_pairs(write, text):
-    assert rows(load_pairs(write(text))) == CLEAN
-
-
 def test_other_columns_can_be_named_and_the_rest_are_kept(write):
     path = write("a,b,same,label,group\nA cat sat.,A cat sat down.,1,x,g\nNone,NA,0,y,g")
-    with pytest.raises(InputError, match=r"sentence1: NAME, sentence2: NAME"):
-        load_pairs(path)
     names = "sentence1: a, sentence2: B, label: same"
     split = load_pairs(path, columns=f"{{{names}}}")
     assert rows(split) == CLEAN
@@ -78,25 +60,6 @@ def test_unlabelled_rows_are_counted_and_listed_by_line(write):
     assert describe_split(split)["left_out"] == 2
 
 
-def test_minus_one_as_the_negative_class_is_flagged(write):
-    assert "change it to 0" in load_pairs(write(HEADER + "1\ta\tb\t1\n2\tc\td\t-1\n")).warnings[1]
-
-
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("1\ta\tb\t1\n2\tc\td\t2\n", r"'2' \(line 3\)"),
-        ("1\ta\tb\t-1\n", "no row has a label"),
-        ("1\ta\tb\t1\n1.0\tc\td\t0\n", r"repeated id: '1' \(line 2\), '1' \(line 3\)"),
-        (f"1\ta\t{'b' * 100_001}\t1\n", "line 2, is past the limit of 100,000 characters"),
-    ],
-    ids=["label", "unlabelled", "id", "length"],
-)
-def test_bad_pairs_are_refused(write, body, message):
-    with pytest.raises(InputError, match=message):
-        load_pairs(write(HEADER + body))
-
-
 def test_repeated_ids_can_be_set_aside(write):
     split = load_pairs(write(HEADER + "7\ta\tb\t1\n7\tc\td\t0\n"), columns="{id: null}")
     assert split.pairs[["id", "file_id"]].to_numpy().tolist() == [["1", "7"], ["2", "7"]]
@@ -115,19 +78,16 @@ def test_split_names_a_sheet(tmp_path, file):
             pd.DataFrame([row], columns=HEADER.split()).to_excel(book, sheet_name=name)
         book.book.create_sheet("old").append(HEADER.split())
         book.book["old"].sheet_state = "hidden"
-    with pytest.raises(InputError, match=r"table: dev, test\. "):
+    with pytest.raises(InputError, match=r"table: dev, test\.\n"):
         load_pairs(path, "train")
     assert rows(load_pairs(path, "test")) == CLEAN[1:]
-    with pytest.raises(InputError, match="parameter split"):
-        load_pairs(path)
+    with pytest.raises(InputError, match="header but no rows"):
+        load_pairs(path, "old")
 
 
-def test_split_names_a_list_in_gzipped_json(tmp_path):
-    dev, test = (dict(zip(HEADER.split(), row, strict=True)) for row in CLEAN)
-    del test["id"]  # so that dev fits the usual names better
-    content = json.dumps({"dev": [dev], "test": [test]}).encode()
-    (path := tmp_path / "pairs.json.gz").write_bytes(gzip.compress(content))
-    assert rows(load_pairs(path, "test")) == [["1", "None", "NA", 0]]
+def test_a_missing_file_gets_a_hint(write):
+    with pytest.raises(MissingDataError, match=r"Did you mean 'mine\.tsv'"):
+        load_pairs(write(HEADER, "mine.tsv").with_suffix(".csv"))
 
 
 @pytest.mark.parametrize(

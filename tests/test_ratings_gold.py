@@ -350,10 +350,11 @@ def test_a_decision_does_not_pass_to_other_texts(run, queue):
     edit_queue(queue, {"007": 4})
     with pytest.raises(InputError, match=r"item '007'.*made on other texts"):
         run(changed={"007": texts["12"], "12": texts["007"]})
-    with pytest.raises(InputError, match="made on other texts"):
-        run(changed=texts | {"007": ("Ice melts in the sun.", 2, 5)})
-    assert run(changed=texts | {"007": ("The cat chased the dog!", 2, 5)})["007"] == 4
-    assert "was edited after its decision" in run.last.warnings[0]
+    edited = texts | {"007": ("The cat chased the dog!", 2, 5)}
+    with pytest.raises(InputError, match="to confirm it, empty its response"):
+        run(changed=edited)
+    edit_queue(queue, {"007": None}, column="response")
+    assert run(changed=edited)["007"] == 4
 
 
 def test_other_ratings_get_a_queue_of_their_own_and_each_finds_its_decisions(run, queue):

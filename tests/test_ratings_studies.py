@@ -227,7 +227,7 @@ def test_texts_join_on_another_column_and_bring_kept_ones():
         "target": ["Two.", "Two.", "One."],
         "source": ["law", "law", "news"],
     }
-    with pytest.raises(InputError, match=r"columns: \{join: prompt\}"):
+    with pytest.raises(InputError, match=r'columns: \{"join": "prompt"\}'):
         kit.load_ratings(sheet, FIVE, texts=texts.rename(columns={"id": "prompt"}))
     with pytest.raises(InputError, match="Rows of one item differ"):
         kit.load_ratings(sheet, FIVE, **options | {"texts": texts.assign(id=2)})

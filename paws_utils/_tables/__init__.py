@@ -1,7 +1,9 @@
-"""The one reader for the tables that users bring. Every cell stays text until a caller asks."""
+"""The one way in for users' files: bytes to text, text to rows, and rows to named roles.
+
+Every cell stays text until a caller asks. A reader acts on evidence, and asks about the rest.
+"""
 
 from paws_utils._tables._cells import (
-    class_of,
     each_cell,
     id_key,
     id_keys,
@@ -12,19 +14,20 @@ from paws_utils._tables._cells import (
     parse_numbers,
     read_words,
     runs_backwards,
+    shared_start,
     translate,
     word_key,
 )
 from paws_utils._tables._columns import (
     Column,
+    Meaning,
     Table,
     aliases,
     assign_roles,
     candidates,
     fits,
-    pattern_matches,
-    rivals,
 )
-from paws_utils._tables._formats import Source, read_content, read_sheets, read_text, shown_source
-from paws_utils._tables._header import read_table, repeated_headers, to_table
-from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, row_list
+from paws_utils._tables._formats import Source, read_content, read_lines, read_sheets, shown_source
+from paws_utils._tables._header import find_header, read_table, to_table
+from paws_utils._tables._questions import answers_go_in, paste, question, rewriting_answers
+from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_sentences, row_list

@@ -1,13 +1,12 @@
 """What a cell's text means: a name, an id, a number or a label."""
 
-import ast
 import datetime
 import json
 import re
 import unicodedata
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from paws_utils._core.errors import InputError
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))[.,]0+$"
-_BYTES_LITERAL = r"""b'(?:[^'\\]|\\.)*'|b"(?:[^"\\]|\\.)*["]"""
 
 # Spreadsheets write true and false in their own language.
 _YES = "true yes y t wahr vrai verdadero paraphrase duplicate equivalent label1"
@@ -29,19 +27,9 @@ _NO = (
 # How R, pandas and databases write a missing value.
 _NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "#n/a")
 _LABEL_WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
-# In a header, more words name a class.
-_CLASS_WORDS = {
-    **{word: label for word, label in _LABEL_WORDS.items() if len(word) > 1},
-    **dict.fromkeys(("1", "pos", "positive", "same", "similar"), 1),
-    **dict.fromkeys(("0", "neg", "negative", "different", "notsame", "notsimilar"), 0),
-}
-_CLASS_STEM = re.compile(r"|p|is|.*(logits?|prob(s|a|ability)?|scores?|label|class)")
-_NAME_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
 _BACKWARDS = re.compile(
-    r"dist|distances?|dissimilar(ity)?|divergence|difference|contradiction|mismatch|loss|error|cost"
-    r"|euclid(ean)?|manhattan|hamming|levenshtein|perplexity|nll|ter|wer|wmd|reversed"
+    r"(?i)distance|dissimilar|differen|contradict|no[tn].?(paraphrase|duplicate|equivalent|same)"
 )
-_TURNED_ROUND = {"no", "not", "neg", "negative", "inverse", "similarity", "sim", "ratio", "model"}
 # A number with its wording: "5 - Same", "5 (same)" or "Same (5)". "3 (or four)" is undecided.
 _WORDING = r"(?!(?i:or|to)\b)[^\W\d]\D*"
 _WORDED_POINT = re.compile(rf"({NUMBER})\s*[-–—=:.(),]\s*{_WORDING}|{_WORDING}\(({NUMBER})\)")
@@ -53,23 +41,9 @@ def name_key(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def class_of(name: str) -> tuple[str, int] | None:
-    """Read a header such as prob_not_paraphrase or LABEL_1 as a stem and a class, 0 or 1."""
-    parts = _NAME_PART.findall(name)
-    for start in range(len(parts)):
-        stem, ending = name_key("".join(parts[:start])), name_key("".join(parts[start:]))
-        is_stem = _CLASS_STEM.fullmatch(stem) or stem == name_key(name.rpartition(".")[0])
-        if ending in _CLASS_WORDS and is_stem:
-            return stem, int(_CLASS_WORDS[ending])
-    return None
-
-
 def runs_backwards(name: str) -> bool:
-    """Tell whether a header says that a high value means no paraphrase, as a distance does."""
-    parts = [part.lower() for part in _NAME_PART.findall(name)]
-    if (found := class_of(name)) and not name[-1].isdigit():
-        return found[1] == 0
-    return any(map(_BACKWARDS.fullmatch, parts)) and _TURNED_ROUND.isdisjoint(parts)
+    """Tell whether a header suggests that a high value is no paraphrase, as with a distance."""
+    return bool(_BACKWARDS.search(name))
 
 
 def read_words(words: Any) -> dict[str, str]:
@@ -107,6 +81,12 @@ def id_key(text: str) -> str:
 def id_keys(cells: "pd.Series[str]") -> "pd.Series[str]":
     """Apply `id_key` to a column."""
     return cells.str.strip().str.replace(_WHOLE_NUMBER, r"\1", regex=True)
+
+
+def shared_start(texts: Collection[str]) -> str:
+    """Return what all the texts begin with."""
+    letters = zip(min(texts), max(texts), strict=False)
+    return "".join(pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], letters))
 
 
 def parse_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
@@ -167,21 +147,3 @@ def as_text(value: object) -> str:
         case list() | tuple() | dict():
             return json.dumps(value, ensure_ascii=False, skipkeys=True, default=as_text)
     return str(value)
-
-
-def decode_literals(cells: "pd.Series[str]") -> "pd.Series[str] | None":
-    """Decode a column that Python wrote as b'...'. Return None for any other column."""
-    opens = cells.str.startswith(("b'", 'b"'))
-    if 2 * opens.sum() <= (cells != "").sum():
-        return None
-    literal = cells.str.fullmatch(_BYTES_LITERAL)
-    with warnings.catch_warnings(action="ignore"):  # about unknown escapes, which stay as they are
-        decoded = cells.mask(literal, cells[literal].map(_decode_literal))
-    return None if decoded.equals(cells) else decoded
-
-
-def _decode_literal(text: str) -> str:
-    try:
-        return str(ast.literal_eval(text), "utf-8")
-    except (SyntaxError, ValueError):
-        return text

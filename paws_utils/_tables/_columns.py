@@ -2,10 +2,11 @@
 
 Pairs, predictions, ratings, gold and decisions each give their roles as data. A role has aliases in
 ranks, as in "label gold > noisy_label". The first rank that the table has decides. Within a rank,
-two columns that fit the role and disagree are an error, never a guess.
+two columns that fit the role and disagree are a question.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,12 +17,13 @@ import pandas as pd
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._tables._cells import name_key
 from paws_utils._tables._json import leaves
+from paws_utils._tables._questions import paste, question
 from paws_utils._tables._sheet import row_list
 
 # What a column's cells mean in a role; NaN where a cell does not fit it.
 Meaning = Callable[["pd.Series[str]"], "pd.Series[Any]"]
 # An id inside a nested record is more likely that of something else.
-_NEVER_NESTED = ("id", "counter", "item", "group", "rater")
+_NEVER_NESTED = ("id", "item", "group", "rater")
 # A field such as prediction.label is a model's, and no true label.
 _OF_A_MODEL = re.compile(r"(?i)(pred|model|suggest|output).*\.")
 
@@ -91,16 +93,17 @@ class Table:
 
     def column(self, reference: object) -> str:
         """Find the one column that a user named."""
-        found = self.find(reference)
-        if not found:
-            names = (column.name or key for key, column in self.columns.items())
-            raise unknown(f"column of {self.source}", reference, dict.fromkeys(names))
+        if not (found := self.find(reference)):
+            raise unknown(f"column of {self.source}", reference, self.names(self.columns))
         if len(found) > 1:
-            raise InputError(
-                f"{self.source}: {reference!r} fits the columns {self.labels(found)}. Name one by "
-                f"its letter, as in 'column {self.columns[found[0]].letter}'."
-            )
+            raise question(self, f"{reference!r} fits {some(self.names(found))}. Name one so.")
         return found[0]
+
+    def names(self, keys: Iterable[str]) -> list[str]:
+        """Name columns as a user would: by the header, or by the letter if another has it too."""
+        uses = Counter(column.name for column in self.columns.values())
+        columns = (self.columns[key] for key in keys)
+        return [c.name if c.name and uses[c.name] == 1 else f"column {c.letter}" for c in columns]
 
     def opened(self, paths: Iterable[object]) -> "Table":
         """Add the fields of each column of JSON that one of these dotted paths leads into."""
@@ -121,9 +124,9 @@ class Table:
         fields = leaves(cells, key, self.source)
         return fields.iloc[:, 0] if fields.shape[1] == 1 else cells
 
-    def labels(self, keys: Iterable[str]) -> str:
-        """Name columns for a message, as "B (label), D (gold)"."""
-        return some(self.columns[key].label for key in keys)
+    def labels(self, keys: Iterable[str]) -> list[str]:
+        """Name columns for a message, as "B (label)"."""
+        return [self.columns[key].label for key in keys]
 
     def rows(self, numbers: Iterable[object], limit: int = 5) -> str:
         """Name rows for a message, as "lines 3, 8"."""
@@ -165,58 +168,33 @@ def candidates(
     return next(filter(None, found), [])
 
 
-def rivals(table: Table, keys: list[str], meaning: Meaning | None = None) -> list[str]:
-    """Keep the columns that fit a role and disagree. If none fits, the first is to be faulted."""
-    if len(keys) < 2:
-        return keys
-    meaning = meaning or (lambda cells: cells.where(cells != ""))
-    kept: dict[str, pd.Series[Any]] = {}
-    for key in (key for key in keys if fits(table.cells(key), meaning)):
-        values = meaning(table.cells(key))
-        if all(((values != seen) & values.notna() & seen.notna()).any() for seen in kept.values()):
-            kept[key] = values
-    return list(kept) or keys[:1]
-
-
 def assign_roles(
     table: Table,
     roles: Mapping[str, str],
     given: Mapping[str, Any] | None = None,
     *,
-    meanings: Mapping[str, Meaning] | None = None,
+    meaning: Meaning = lambda cells: cells.where(cells != ""),
     among: Iterable[str] | None = None,
-    parameter: str = "columns",
 ) -> dict[str, str]:
     """Map roles to columns: first as `given` by the user, then by their aliases.
 
-    A role that is given as empty gets no column. `parameter` is where a user can name one.
+    A role that is given as empty gets no column. Rivals for a role are compared by their `meaning`.
     """
-    given, meanings = given or {}, meanings or {}
+    given = given or {}
     chosen = {role: table.column(name) for role, name in given.items() if name not in (None, "")}
     if len(set(chosen.values())) < len(chosen):
-        raise InputError(f"{parameter} names one column for two roles: {dict(given)}. Change one.")
+        raise InputError(f"One column is named for two roles: {dict(given)}. Change one.")
     allowed = [k for k in (table.columns if among is None else among) if not _OF_A_MODEL.search(k)]
     for role in (role for role in roles if role not in given):
         free = [key for key in allowed if key not in chosen.values()]
         found = candidates(table, roles[role], free, nested=role not in _NEVER_NESTED)
-        found = rivals(table, found, meanings.get(role))
         if len(found) > 1:
-            choice = f"{parameter}: {{{role}: column {table.columns[found[0]].letter}}}"
-            raise InputError(
-                f"{table.source}: the columns {table.labels(found)} could each be the {role}, and "
-                f"they differ. {f'Choose one, as in {choice}' if parameter else 'Remove one'}."
-            )
+            found = [key for key in found if fits(table.cells(key), meaning)] or found
+            values = pd.DataFrame({key: meaning(table.cells(key)) for key in found})
+            if (values.ne(values.bfill(axis=1).iloc[:, 0], axis=0) & values.notna()).any(axis=None):
+                names = table.names(found)
+                doubt = f"{some(names)} could each be the {role}, and they differ. Keep one."
+                raise question(table, doubt, *(paste(f"For {n}", {role: n}) for n in names))
         if found:
             chosen[role] = found[0]
     return chosen
-
-
-def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
-    """Find the columns whose header fits a pattern such as "Q1_*", each with what * stands for."""
-    if "*" not in pattern:
-        return {}
-    before, _, after = map(re.escape, pattern.partition("*"))
-    headers = {key: f"{c.above} {c.name}".strip() for key, c in table.columns.items()}
-    found = {key: re.fullmatch(f"(?is){before}(.*){after}", text) for key, text in headers.items()}
-    parts = {key: match[1].strip() or key for key, match in found.items() if match}
-    return parts if len(set(parts.values())) == len(parts) else {key: key for key in parts}

@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count
+from paws_utils._core.errors import InputError
 from paws_utils._core.files import FORMULA
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import NUMBER, each_cell
-from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, grid, row_list
+from paws_utils._tables._sheet import LIMITS, Row, Sheet, grid, lines, row_list
 
 # In order of preference: sentences and decimals hold commas far more often than tabs.
 _DELIMITERS = "\t;|,"
@@ -25,30 +24,25 @@ _SAMPLE_LINES = 300
 
 def read_delimited(content: bytes, source: str) -> Sheet:
     """Read UTF-8 text with any usual delimiter, quoted or not."""
-    check_limit(source, content.count(b"\n"), "rows")
     csv.field_size_limit(LIMITS["bytes"])
-    sample = list(islice((line for line in _lines(content) if line.strip()), _SAMPLE_LINES))
-    delimiter = _find_delimiter(sample)
+    sample = list(islice(filter(str.strip, lines(content, source)), _SAMPLE_LINES))
+    delimiter: str | None = _find_delimiter(sample)
     if delimiter == _NONE and all(re.fullmatch(rf"\s*(?:{NUMBER}\s+)+", f"{s} ") for s in sample):
-        rows = ((number, line.split()) for number, line in enumerate(_lines(content), 1))
-        cells, widths = grid(rows, source)
-        return Sheet(cells, source, unit="line", widths=widths)
+        delimiter = None  # spaces between plain numbers
     # Some people type a space after every comma.
-    spaced = delimiter in ",;" and _is_spaced(sample, delimiter)
+    spaced = delimiter in (",", ";") and _is_spaced(sample, delimiter)
     parsed = None
     openings = ('\n"', f'{delimiter}"', f'{delimiter}{" " * spaced}"')
-    if content.startswith(b'"') or any(opening.encode() in content for opening in openings):
+    if delimiter and (content[:1] == b'"' or any(x.encode() in content for x in openings)):
         parsed = _read_quoted(content, delimiter, spaced, source)
         if parsed is None:
             note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
-    cells, widths = parsed or grid(_plain_rows(content, delimiter, spaced), source)
+    rows = (line.rstrip("\n").split(delimiter) for line in lines(content, source))
+    rows = ([cell.lstrip(" ") for cell in row] for row in rows) if spaced else rows
+    cells, widths = parsed or grid(enumerate(rows, 1), source)
     if delimiter != "\t" and cells.size and b"'" in content:
-        cells = _unguard(cells)
+        _unguard(cells)
     return Sheet(cells, source, unit="line", widths=widths)
-
-
-def _lines(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="\n")
 
 
 def _usual(widths: Iterable[int]) -> tuple[int, int]:
@@ -107,14 +101,10 @@ def _is_spaced(sample: list[str], delimiter: str) -> bool:
     return not tight and all(f"{delimiter} " in line for line in divided)
 
 
-def _plain_rows(content: bytes, delimiter: str, spaced: bool) -> Iterator[Row]:
-    for number, line in enumerate(_lines(content), 1):
-        cells = line.rstrip("\n").split(delimiter)
-        yield number, [cell.lstrip(" ") for cell in cells] if spaced else cells
-
-
 def _quoted_rows(content: bytes, delimiter: str, spaced: bool, source: str) -> Iterator[Row]:
-    reader = csv.reader(_lines(content), delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(
+        lines(content, source), delimiter=delimiter, skipinitialspace=spaced, strict=True
+    )
     start = 1
     try:
         for cells in reader:
@@ -166,32 +156,23 @@ def _rows_that_swallow(cells: pd.DataFrame, width: int) -> list[int]:
     return [row for column in broken for row in column.index[column.str.count("\t") >= width - 1]]
 
 
-def _quoting_evidence(content: bytes, delimiter: str, lines: int) -> int:
+def _quoting_evidence(content: bytes, delimiter: str, rows: int) -> int:
     """Count the cells that a CSV writer would have quoted, less the lines with stray marks."""
     edge = re.escape(delimiter).encode() + rb"\n"
     quoted = re.compile(rb'"(?<![^%b]")((?:[^"\n]++|"")*+)"(?![^%b])' % (edge, edge))
     insides = quoted.findall(content)
     stray = sum(b'"' in line for line in io.BytesIO(quoted.sub(b"", content)))
-    if delimiter == "\t" and len(insides) < lines:
+    if delimiter == "\t" and len(insides) < rows:
         # Unless it quotes all text, a writer needs a reason. Without one, this is a quotation.
         insides = [inside for inside in insides if re.search(rb'[",;\t]|^$', inside)]
     return len(insides) - stray
 
 
-def _unguard(cells: pd.DataFrame) -> pd.DataFrame:
+def _unguard(cells: pd.DataFrame) -> None:
     """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    removed = 0
-    quoted = each_cell(cells, lambda texts: texts.str.startswith("'")).any(axis=0)
-    for place in cells.columns[np.flatnonzero(quoted)]:
-        column = cells[place]
-        marked = column[column.str.startswith("'")]
-        guarded = [row for row, text in marked.items() if FORMULA.match(text[1:])]
-        if guarded:
-            cells.loc[guarded, place] = column[guarded].str[1:]  # type: ignore[index]
-            removed += len(guarded)
-    if removed:
-        note(
-            f"The apostrophe that guards a leading =, +, - or @ was removed from "
-            f"{count(removed, 'cell')}."
-        )
-    return cells
+    for row, place in zip(
+        *each_cell(cells, lambda t: t.str.startswith("'")).nonzero(), strict=True
+    ):
+        if FORMULA.match(text := str(cells.iat[row, place])[1:]):
+            cells.iat[row, place] = text
+            note("The apostrophe that guards a leading =, +, - or @ was removed.")

@@ -1,44 +1,44 @@
 """From a path to sheets. A file's first bytes tell its format, whatever its name says."""
 
-import difflib
 import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from paws_utils._core.errors import InputError, MissingDataError
+from paws_utils._core.errors import InputError, some
 from paws_utils._core.fingerprint import record_input
-from paws_utils._core.notes import note
-from paws_utils._core.paths import resolve, shown_path
+from paws_utils._core.notes import warn
+from paws_utils._core.paths import not_found, resolve, shown_path
 from paws_utils._tables._cells import as_text
 from paws_utils._tables._delimited import read_delimited
-from paws_utils._tables._encoding import to_utf8
 from paws_utils._tables._json import is_json, read_json
-from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, grid, without_blanks
-from paws_utils._tables._workbooks import read_workbook
+from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, lines, without_blanks
+from paws_utils._tables._workbooks import ERRORS, Hidden, read_workbook
 
 Source = str | Path | pd.DataFrame
 
-_EXPORT = "Export the table as CSV"
-# What often stands where a table should be, by the pattern of its first bytes.
-_NOT_TABLES = {
-    rb"\s*version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
-    rb"(?i)\s*<(!doctype )?html": "a web page. Download the raw file, or save the table as CSV",
-    rb"(?i)\s*<\?xml": "XML. Save the table as CSV or xlsx",
-    rb"\s*%PDF": "a PDF. Save the table as CSV or xlsx",
-    rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it, and name a file inside",
-    rb"\$FL[23]@\(#\)|(?s:.{,80})SPSS PORT FILE": f"an SPSS file. {_EXPORT} (File > Save As)",
-    rb"<stata_dta>|[f-s][\1\2][\1]\0": f"a Stata file. {_EXPORT} with `export delimited`",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": f"a SAS file. {_EXPORT} with PROC EXPORT",
-    rb"RD[ABX][23]\n|X\n\0\0\0[\2\3]": f"an R data file. {_EXPORT} with write.csv",
-    rb"\x80[\2-\5]": f"a Python pickle, which could run code. {_EXPORT} or Parquet with pandas",
-    rb"BZh[1-9]1AY&SY|\xfd7zXZ\0": "a bzip2 or xz archive. Unpack it, or export R's data as CSV",
-}
+# Given every encoding that it knows, chardet takes Western text for rare ones.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r", "cp866"),
+    *("cp874", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+)
+# What the libraries raise for a file that is damaged or in another format.
+_UNREADABLE = (ValueError, OSError, EOFError, MemoryError, zlib.error, pa.ArrowException, *ERRORS)
+_FORMATS = (
+    "The formats that are read are CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls, ods and npy, "
+    "each also gzipped. Unpack an archive, and export the data of SPSS, Stata, SAS, R or a pickle "
+    "as CSV. If it is in one of these formats, it is damaged or has a password: save it again."
+)
 
 
 def shown_source(data: Source) -> str:
@@ -46,38 +46,73 @@ def shown_source(data: Source) -> str:
     return "the DataFrame" if isinstance(data, pd.DataFrame) else shown_path(data)
 
 
-def read_sheets(data: Source, *, hidden: bool = False) -> list[Sheet]:
-    """Read the grids of a file: one for each worksheet that is not empty, else just one."""
+def read_sheets(data: Source, *, hidden: Hidden = (), encoding: str = "") -> list[Sheet]:
+    """Read the grids of a file: one, or each worksheet that is visible or named in `hidden`."""
     source = shown_source(data)
     if isinstance(data, pd.DataFrame):
         sheets = [_read_frame(data, source)]
     else:
-        sheets = read_content(_read_bytes(resolve(data), source), source, hidden)
+        sheets = read_content(_read_bytes(resolve(data), source), source, hidden, encoding)
     if filled := [sheet for sheet in sheets if not sheet.cells.empty]:
         return filled
     raise InputError(f"{source} is empty. Check that it is the right file, and that it was saved.")
 
 
-def read_content(content: bytes, source: str, hidden: bool = False) -> list[Sheet]:
+def read_lines(path: str | Path, encoding: str = "") -> Iterator[str]:
+    """Read a file of prose."""
+    source = shown_path(path)
+    return lines(_as_utf8(_read_bytes(resolve(path), source), source, encoding), source)
+
+
+def read_content(
+    content: bytes, source: str, hidden: Hidden = (), encoding: str = ""
+) -> list[Sheet]:
     """Read the grids in a file's bytes."""
-    if content.startswith(b"\x1f\x8b"):
-        content = _unpack(content, source)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(content, source, hidden)
-    if content.startswith(b"PAR1") and not content[4:5].isalnum():
-        return [read_parquet(content, source)]
-    if content.startswith(b"\x93NUMPY"):
-        return [read_npy(content, source)]
-    for signature, advice in _NOT_TABLES.items():
-        if re.match(signature, content[:1000]):
-            raise InputError(f"{source} is not a table that can be read, but {advice}.")
-    content = _unwrap(to_utf8(content, source))
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = _unpack(content, source)
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return read_workbook(content, source, hidden)
+        if content.startswith(b"PAR1") and not content[4:5].isalnum():
+            return [_read_parquet(content, source)]
+        if content.startswith(b"\x93NUMPY"):
+            return [_read_npy(content, source)]
+    except InputError:
+        raise
+    except _UNREADABLE as error:
+        raise InputError(f"{source} cannot be read ({error}). {_FORMATS}") from None
+    content = _as_utf8(content, source, encoding)
+    if fenced := re.fullmatch(rb"(?s)```\w*(\n.*\n)```\s*", content):
+        content = fenced[1]
     return read_json(content, source) if is_json(content) else [read_delimited(content, source)]
 
 
-def read_text(path: str | Path) -> str:
-    """Read a file of prose."""
-    return to_utf8(_read_bytes(resolve(path), shown_path(path)), shown_path(path)).decode()
+def _as_utf8(content: bytes, source: str, encoding: str) -> bytes:
+    """Return text as UTF-8 with plain line feeds. `encoding` is for a file that is not Unicode."""
+    found = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=_ENCODINGS,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    is_unicode = bool(found and found.startswith("utf"))
+    taken = str(found if is_unicode else encoding or found or "utf-8")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), taken).read()
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{source} cannot be read as text ({error}). {_FORMATS}") from None
+    if "\0" in text:
+        raise InputError(f"{source} holds zero bytes, so it cannot be read as text. {_FORMATS}")
+    if not (text.isascii() or taken.startswith("utf")):
+        words = re.finditer(r"\b[^\s,;]{0,12}[^\0-\x7f\s][^\s,;]{0,12}|[^\0-\x7f]", text)
+        warn(
+            f"{source} is not Unicode, and was read as {taken}, which gives "
+            f"{some(dict.fromkeys(repr(word[0]) for word in islice(words, 3)))}. If that is not "
+            "what it says, save it as UTF-8, or set encoding, as in {encoding: cp1254}."
+        )
+    # Files that were joined end to end have a byte-order mark where each began.
+    return text.replace("\n\ufeff", "\n").encode()
 
 
 def _read_frame(frame: pd.DataFrame, source: str) -> Sheet:
@@ -85,112 +120,64 @@ def _read_frame(frame: pd.DataFrame, source: str) -> Sheet:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         names = [name or "" for name in frame.index.names]
         frame = frame.reset_index(names=names, allow_duplicates=True)
-    levels = frame.columns.nlevels
-    columns = {
-        place: [as_text(cell) for cell in [*np.atleast_1d(np.array(name, object)), *cells.tolist()]]
-        for place, (name, cells) in enumerate(frame.items())
-    }
+    check_shape(source, *frame.shape)
+    headers = frame.columns.to_frame().T.map(as_text).astype("str")
     try:
-        cells = pd.DataFrame(columns, range(1 - levels, len(frame) + 1), dtype="str")
+        columns = [_texts(column) for _, column in frame.items()]
     except UnicodeEncodeError as error:
         raise InputError(f"{source} has broken text: {error.object[:60]!r}. Correct it.") from None
-    return Sheet(without_blanks(cells), source, named=levels == 1)
+    body = pd.DataFrame(dict(enumerate(columns)))
+    cells = pd.concat([headers.set_axis(body.columns, axis=1), body])
+    cells.index = pd.RangeIndex(1 - len(headers), len(body) + 1)
+    return Sheet(without_blanks(cells), source, named=len(headers) == 1)
+
+
+def _texts(column: "pd.Series[Any]") -> "pd.Series[str]":
+    is_plain = column.dtype.kind in "iuU" or column.dtype == "str"
+    return pd.Series(column.array if is_plain else map(as_text, column.tolist()), dtype="str")
 
 
 def _read_bytes(file: Path, source: str) -> bytes:
     try:
-        if not file.exists():
-            record_input(file)
-            beside = [other.name for other in file.parent.glob("*")]
-            nearest = difflib.get_close_matches(file.name, beside, n=1, cutoff=0.75)
-            hint = f"Did you mean {nearest[0]!r}?" if nearest else "Check the path."
-            raise MissingDataError(f"There is no file {file}. {hint}")
+        if not record_input(file).exists():
+            raise not_found(file)
         if not file.is_file():
             raise InputError(f"{source} is a folder or a device, not a file. Name the file itself.")
         check_limit(source, file.stat().st_size, "bytes")
-        return record_input(file).read_bytes()
+        return file.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"Cannot read {file}: {error.strerror}. Check its name and its permissions."
-        ) from None
+        raise InputError(f"Cannot read {source}: {error.strerror}. Check its name.") from None
 
 
 def _unpack(content: bytes, source: str) -> bytes:
-    try:
-        with gzip.open(io.BytesIO(content)) as stream:
-            # Seeking measures the content without holding it.
-            unit = "bytes when unpacked"
-            check_limit(source, stream.seek(LIMITS[unit] + 1), unit)
-            stream.seek(0)
-            return stream.read()
-    except (OSError, EOFError, zlib.error):
-        raise InputError(
-            f"{source} is a damaged or incomplete gzip file. Copy or download it again."
-        ) from None
+    with gzip.open(io.BytesIO(content)) as stream:
+        # Seeking measures the content without holding it.
+        check_limit(source, stream.seek(LIMITS["bytes when unpacked"] + 1), "bytes when unpacked")
+        stream.seek(0)
+        return stream.read()
 
 
-def _unwrap(content: bytes) -> bytes:
-    """Blank out a Markdown code fence, and comments above JSON. Lines keep their numbers."""
-    if fenced := re.fullmatch(rb"(?s)```\w*(\n.*\n)```\s*", content):
-        content = fenced[1]
-        note("Skipped the code fence around the table.")
-    comments = re.match(rb"(?:\s*+(?:#|//).*\n)++", content)
-    if comments and is_json(content[comments.end() : comments.end() + 1000]):
-        content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
-        note("Skipped the comments above the first record.")
-    return content
-
-
-def read_parquet(content: bytes, source: str) -> Sheet:
-    """Read a Parquet file."""
+def _read_parquet(content: bytes, source: str) -> Sheet:
     from pyarrow import parquet
 
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(content))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_shape(source, file.metadata.num_rows, file.metadata.num_columns)
-        check_limit(source, sum(group.total_byte_size for group in groups), "bytes when unpacked")
-        size = 0
-        # A column of repeated values is far larger in memory than the file's own figures say.
-        for batch in file.iter_batches(128, use_threads=False):
-            for column in batch.columns:
-                is_coded = pa.types.is_dictionary(column.type)
-                size += (column.dictionary_decode() if is_coded else column).nbytes
-            check_limit(source, size, "bytes when unpacked")
-        table = file.read().flatten()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{source} is a damaged or incomplete Parquet file ({error}). Fetch it again."
-        ) from None
-    columns = {
-        place: pd.array(
-            pa.chunked_array([[name], *_texts(column).chunks], pa.large_string()), "str"
-        )
-        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True))
-    }
-    return Sheet(without_blanks(pd.DataFrame(columns)), source, named=True)
+    file = parquet.ParquetFile(pa.BufferReader(content))
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    check_shape(source, file.metadata.num_rows, file.metadata.num_columns)
+    check_limit(source, sum(group.total_byte_size for group in groups), "bytes when unpacked")
+    size = 0
+    # A column of repeated values is far larger in memory than the file's own figures say.
+    for batch in file.iter_batches(128, use_threads=False):
+        for column in batch.columns:
+            is_coded = pa.types.is_dictionary(column.type)
+            size += (column.dictionary_decode() if is_coded else column).nbytes
+        check_limit(source, size, "bytes when unpacked")
+    frame = file.read().flatten().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    return _read_frame(frame, source)
 
 
-def _texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    kinds = (pa.types.is_string, pa.types.is_large_string, pa.types.is_integer)
-    if any(is_kind(column.type) for is_kind in kinds):
-        return column.cast(pa.large_string())
-    return pa.chunked_array([map(as_text, column.to_pylist())], pa.large_string())
-
-
-def read_npy(content: bytes, source: str) -> Sheet:
-    """Read a NumPy array of one or two dimensions. A pickle is never loaded: it could run code."""
-    try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError):
-        raise InputError(
-            f"{source} is cut short or holds Python objects. Save a plain array, as with "
-            "numpy.save(path, numpy.asarray(scores, dtype=float))."
-        ) from None
-    if array.ndim not in (1, 2) or not array.size:
-        raise InputError(f"{source} has the shape {array.shape}. Save one row for each pair.")
-    matrix = array.reshape(len(array), -1)
+def _read_npy(content: bytes, source: str) -> Sheet:
+    matrix = pd.DataFrame(np.load(io.BytesIO(content), allow_pickle=False))
     check_shape(source, *matrix.shape)
     # NaN is spelt out, as a blank row would vanish and shift the rest.
-    rows = ([as_text(value) or "NaN" for value in row] for row in matrix.tolist())
-    return Sheet(grid(enumerate(rows, 1), source)[0], source)
+    cells = matrix.map(lambda value: as_text(value) or "NaN").astype("str")
+    return Sheet(cells.set_axis(matrix.index + 1), source)

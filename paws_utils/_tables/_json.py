@@ -1,16 +1,17 @@
-"""JSON and JSON Lines, in the shapes that pandas and other tools write."""
+"""JSON and JSON Lines. A nested field becomes a column such as outer.inner."""
 
 import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError
 from paws_utils._tables._cells import as_text
-from paws_utils._tables._sheet import Row, Sheet, check_limit, check_shape, grid
+from paws_utils._tables._sheet import Row, Sheet, check_shape, grid, lines
 
 # Numbers keep their spelling, so that the id 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
@@ -24,12 +25,14 @@ def is_json(content: bytes) -> bool:
 
 def read_json(content: bytes, source: str) -> list[Sheet]:
     """Read one record a line, or a document, in which each list of records counts as a sheet."""
+    first, *second = islice(filter(bytes.strip, io.BytesIO(content)), 2)
     try:
-        if _is_line_by_line(content):
-            return [_sheet(_parse_lines(content, source), source, "line")]
-        document = _parse(content, source, 1)
+        if second and first.rstrip().endswith((b"}", b"]")) and second[0].lstrip()[:1] in b"{[":
+            numbered = enumerate(lines(content, source), 1)
+            records = ((n, _parse(line, source, n)) for n, line in numbered if line.strip())
+            return [_sheet(records, source, "line")]
+        document = _parse(content.decode(), source, 1)
         tables = _named_lists(document) or {"": _records(document)}
-        check_limit(source, max(map(len, tables.values())), "rows")
         return [
             _sheet(enumerate(records, 1), source + f", {name}" * (len(tables) > 1), "record", name)
             for name, records in tables.items()
@@ -41,21 +44,9 @@ def read_json(content: bytes, source: str) -> list[Sheet]:
         ) from None
 
 
-def _is_line_by_line(content: bytes) -> bool:
-    lines = (line for line in io.BytesIO(content) if line.strip())
-    first = next(lines)
-    if next(lines, None) is None:
-        return False
+def _parse(text: str, source: str, line: int) -> Any:
     try:
-        json.loads(first)
-    except ValueError:
-        return False
-    return True
-
-
-def _parse(content: bytes, source: str, line: int) -> Any:
-    try:
-        return _DECODER.decode(content.decode().rstrip())
+        return _DECODER.decode(text.rstrip())
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source}, line {line + error.lineno - 1}: not valid JSON ({error.msg}, character "
@@ -63,63 +54,47 @@ def _parse(content: bytes, source: str, line: int) -> Any:
         ) from None
 
 
-def _parse_lines(content: bytes, source: str) -> Iterator[tuple[int, Any]]:
-    check_limit(source, content.count(b"\n"), "rows")
-    for number, line in enumerate(io.BytesIO(content), 1):
-        if line.strip():
-            yield number, _parse(line, source, number)
+def _is_keyed_by_id(document: dict[str, Any]) -> bool:
+    return all(re.search(r"\d", key) for key in document)
 
 
 def _named_lists(document: Any) -> dict[str, list[Any]]:
-    """Find lists of records such as {"data": [...]}, perhaps beside a description."""
-    lists: dict[str, list[Any]] = {}
-    for key, value in document.items() if isinstance(document, dict) else []:
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            lists[key] = value
-        elif not re.search(r"\d", key):  # under an id, a list is part of one record
-            lists |= {f"{key}.{path}": inner for path, inner in _named_lists(value).items()}
-    # The deeper lists count only where there is no other.
-    lists = {path: found for path, found in lists.items() if path in document} or lists
-    is_keyed_by_id = len(lists) > 1 and all(key.isdigit() for key in lists)
-    return {} if is_keyed_by_id else lists
+    """Find lists of records such as {"data": [...]}, or else those that lie deeper."""
+    if not isinstance(document, dict) or (len(document) > 1 and all(map(str.isdigit, document))):
+        return {}
+    lists = {k: v for k, v in document.items() if isinstance(v, list) and v and type(v[0]) is dict}
+    deeper = () if lists or _is_keyed_by_id(document) else document.items()
+    return lists or {f"{k}.{path}": x for k, v in deeper for path, x in _named_lists(v).items()}
 
 
 def _records(document: Any) -> list[Any]:
-    """Find the records of any other document, however it is laid out."""
+    """Find the records of a list, of a mapping from ids, or of a mapping from columns' names."""
     if isinstance(document, list):
         return document
-    values = list(document.values())
-    lists = [value for value in values if isinstance(value, list)]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]]
-    keyed = all(re.search(r"\d", key) for key in document)
-    if lists and len(lists) == len(values) and not keyed and len(set(map(len, lists))) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
-    if values and all(isinstance(value, dict) for value in values):
-        if keyed:
-            return [{"": key, **record} for key, record in document.items()]
-        keys = dict.fromkeys(key for column in values for key in column)
+    if _is_keyed_by_id(document):
+        items = document.items()
+        return [
+            {"": k, **v} if isinstance(v, dict) else {"id": k, "prediction": v} for k, v in items
+        ]
+    if all(isinstance(column, dict) for column in document.values()):
+        keys = dict.fromkeys(key for column in document.values() for key in column)
         return [{"": key} | {name: document[name].get(key) for name in document} for key in keys]
-    if keyed:
-        return [{"id": key, "prediction": value} for key, value in document.items()]
+    lengths = {len(column) if isinstance(column, list) else 0 for column in document.values()}
+    if len(lengths) == 1 and 0 not in lengths:
+        return [
+            dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)
+        ]
     return [document]
-
-
-def _by_class(value: Any) -> Any:
-    """Key scores by their class, as a classifier lists them in order of likelihood."""
-    match value:
-        case {"labels": [*labels], "scores": [*scores], **rest} if len(labels) == len(scores):
-            return rest | {"scores": dict(zip(map(str, labels), scores, strict=True))}
-        case [_, _, *_] if all(
-            isinstance(x, dict) and x.keys() == {"label", "score"} for x in value
-        ):
-            return {str(entry["label"]): entry["score"] for entry in value}
-    return value
 
 
 def _flatten(value: Any, path: str, opens_lists: bool) -> Iterator[tuple[str, str]]:
     """Yield each field with its dotted path."""
-    value = _by_class(value)
+    match value:
+        # A classifier lists its classes by likelihood, so their places differ from row to row.
+        case [_, _, *_] if all(type(x) is dict and x.keys() == {"label", "score"} for x in value):
+            value = {str(entry["label"]): entry["score"] for entry in value}
+        case {"labels": [*labels], "scores": [*scores], **rest} if len(labels) == len(scores):
+            value = rest | {"scores": dict(zip(map(str, labels), scores, strict=True))}
     if isinstance(value, dict) or (isinstance(value, list) and opens_lists):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flatten(item, f"{path}.{key}" if path else str(key), opens_lists)
@@ -133,15 +108,13 @@ def leaves(cells: "pd.Series[str]", name: str, source: str) -> pd.DataFrame:
     paths: dict[str, str] = {}
     try:
         for text in cells:
-            value = _DECODER.decode(text or "{}")
-            if not isinstance(value, dict | list):
-                return pd.DataFrame(index=cells.index)
-            records.append(dict(_flatten(value, name, opens_lists=True)))
+            records.append(dict(_flatten(_DECODER.decode(text or "{}"), name, opens_lists=True)))
             paths |= records[-1]
             check_shape(source, len(records), len(paths))
     except (json.JSONDecodeError, RecursionError):
         return pd.DataFrame(index=cells.index)
-    return pd.DataFrame(records, cells.index, dtype="str").fillna("")
+    fields = pd.DataFrame(records, cells.index, dtype="str").fillna("")
+    return fields[[]] if name in paths else fields
 
 
 def _sheet(records: Iterable[tuple[int, Any]], source: str, unit: str, name: str = "") -> Sheet:

@@ -1,6 +1,7 @@
 """A grid of text cells, which every file format is read into, and the limits on its size."""
 
-from collections.abc import Iterable
+import io
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -22,14 +23,14 @@ LIMITS = {
     "bytes of repeated text": 400_000_000,
     "characters in one sentence": 100_000,
 }
+Row = tuple[int, list[str]]
+# Rows turn into compact Arrow strings this many at a time, which bounds the memory.
+_BATCH = 20_000
 
 
-def check_limit(source: str, size: int, unit: str, fix: str = "") -> None:
+def check_limit(source: str, size: int, unit: str, fix: str = "Split it, or cut it down.") -> None:
     """Refuse a size past its limit."""
     if size > LIMITS[unit]:
-        fix = (
-            fix or "Check that it is the right file; if so, split it or remove what is not needed."
-        )
         raise InputError(f"{source} is past the limit of {LIMITS[unit]:,} {unit}. {fix}")
 
 
@@ -40,10 +41,17 @@ def check_shape(source: str, rows: int, columns: int) -> None:
     check_limit(source, rows * columns, "cells")
 
 
-Row = tuple[int, list[str]]
+def check_sentences(place: str, texts: "pd.Series[str]") -> None:
+    """Refuse a text that is far too long. Its row's label follows `place` in the message."""
+    lengths = texts.str.len()
+    fix = "Shorten or remove it; an unclosed quotation mark can also cause this."
+    check_limit(f"{place} {lengths.idxmax()},", lengths.max(), "characters in one sentence", fix)
 
-# Rows turn into compact Arrow strings this many at a time, which bounds the memory.
-_BATCH = 20_000
+
+def lines(content: bytes, source: str) -> Iterator[str]:
+    """Go through the lines of UTF-8 text, unless there are too many."""
+    check_limit(source, content.count(b"\n"), "rows")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="\n")
 
 
 @dataclass(frozen=True, eq=False)

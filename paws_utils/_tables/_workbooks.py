@@ -8,18 +8,17 @@ import contextlib
 import io
 import re
 import zipfile
-import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Literal
 from xml.etree import ElementTree
 
 import xlrd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import some
 from paws_utils._core.notes import note
-from paws_utils._tables._cells import as_text
+from paws_utils._tables._cells import as_text, name_key
 from paws_utils._tables._columns import Column
 from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_shape, grid
 
@@ -27,7 +26,10 @@ from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_sha
 Block = tuple[tuple[int, int], tuple[int, int]]
 # Filled cells that are alike: their sheet, top, left, height and width, and the bytes copied.
 Filled = tuple[str, int, int, int, int, int]
+# The hidden sheets to read.
+Hidden = Sequence[str] | Literal["all"]
 
+ERRORS = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError)
 _REPEATED = "bytes of repeated text"
 _BYTES_IN_A_CELL = 32
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -41,31 +43,22 @@ _XLSX_TAG = re.compile(
 _XLSX_STRING = re.compile(rb"<(?:\w+:)?si\b")
 
 
-def read_workbook(content: bytes, source: str, hidden: bool) -> list[Sheet]:
+def read_workbook(content: bytes, source: str, hidden: Hidden) -> list[Sheet]:
     """Read each worksheet, and the hidden ones only on request."""
     ods_blocks: dict[str, list[Block]] = defaultdict(list)
-    try:
-        is_zip = content.startswith(b"PK")
-        _check_size(_zipped(content, source, ods_blocks) if is_zip else _xls(content), source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [
-            entry.name
-            for entry in book.sheets_metadata
-            if hidden or entry.visible == SheetVisibleEnum.Visible
-        ]
-        unseen = [name for name in book.sheet_names if name not in names]
-        if unseen:
-            note(f"Hidden sheets of {source} were not read: {some(unseen)}.")
-        sheets = []
-        for name in names:
-            place = f"{source}, sheet {name!r}" if len(names) > 1 else source
-            rows = _rows(book.get_sheet_by_name(name), ods_blocks[name], place)
-            sheets.append(Sheet(grid(rows, place)[0], place, name))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError) as error:
-        raise InputError(
-            f"{source} is not a workbook that can be read ({error}). If it is an archive, unpack "
-            "it. If it is damaged or has a password, save it again as plain xlsx or CSV."
-        ) from None
+    is_zip = content.startswith(b"PK")
+    _check_size(_zipped(content, source, ods_blocks) if is_zip else _xls(content), source)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    visible = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+    asked = set(map(name_key, book.sheet_names if hidden == "all" else hidden))
+    names = [name for name in book.sheet_names if name in visible or name_key(name) in asked]
+    if unseen := [name for name in book.sheet_names if name not in names]:
+        note(f"Hidden sheets of {source} were not read: {some(unseen)}.")
+    sheets = []
+    for name in names:
+        place = f"{source}, sheet {name!r}" if len(names) > 1 else source
+        rows = _rows(book.get_sheet_by_name(name), ods_blocks[name], place)
+        sheets.append(Sheet(grid(rows, place)[0], place, name))
     return sheets
 
 

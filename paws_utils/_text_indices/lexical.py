@@ -19,7 +19,7 @@ from paws_utils._core.notes import note, warn
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import words
 from paws_utils._stats import Floats
-from paws_utils._tables import candidates, read_table, read_text
+from paws_utils._tables import candidates, read_lines, read_table
 
 # Snowball's English stems change between releases.
 STEMMER_NOTE = f"Stems are from PyStemmer {version('PyStemmer')}."
@@ -208,7 +208,7 @@ def read_corpus(path: str | Path) -> list[str]:
         raise InputError(f"{source} is compressed. Decompress it, and name the .txt file.")
     # The table reader would take the commas of prose for delimiters.
     is_prose = file.suffix.lower() in (".txt", "") and file.is_file()
-    cells = read_text(file).removesuffix("\n").split("\n") if is_prose else _cells(file)
+    cells = [line.rstrip("\n") for line in read_lines(file)] if is_prose else _cells(file)
     documents = [text for text in cells if words(text)]
     if len(set(documents)) < 2:
         raise InputError(f"{source} holds fewer than two documents, too few for LSA. {_FIX}")

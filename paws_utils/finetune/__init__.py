@@ -18,7 +18,7 @@ from paws_utils._core.parameters import as_integer, as_list, as_number
 from paws_utils._core.paths import from_root, resolve, shown_path
 from paws_utils._hf.loading import RECORD, SENTENCES, quiet
 from paws_utils.finetune._train import FineTuned, fine_tune, plot_loss
-from paws_utils.pairs import SPLITS, Split, load_entry, load_pairs, load_training, split_name
+from paws_utils.pairs import SPLITS, Split, load_entries, load_pairs, load_training, split_name
 
 __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "training_pairs"]
 
@@ -34,7 +34,7 @@ def training_pairs(
     benchmark's own split, and empty stands for those of the datasets in `train`.
     """
     entries = as_list(evaluate_on, "evaluate_on")
-    evaluated = [load_entry(entry, data_dir, "evaluate_on", "") for entry in entries]
+    evaluated = load_entries(entries, data_dir, "evaluate_on", "")
     evaluated = evaluated or _own_benchmarks(train, data_dir)
     training = load_training(train, next(iter(evaluated), None), data_dir, others=evaluated[1:])
     if len(evaluated) > 1:

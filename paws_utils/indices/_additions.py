@@ -13,12 +13,12 @@ from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_models
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
-from paws_utils.indices._gold import GoldTable, item_ids, read_numbers
-from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_derived, is_rater
+from paws_utils.indices._gold import GoldTable
+from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_rater, item_ids, read_numbers
 from paws_utils.scorers import load_scorer, score_pairs
 
 _NO_INDICES = ("group", "split", "fold", "set", "partition", "trntestval")
-_FEWEST_TO_JUDGE = 30
+_FEWEST_FOR_ARITHMETIC, _FEWEST_TO_JUDGE = 8, 30
 # Ratings on the gold's own scale that follow it this closely are likely to be part of it.
 _LIKE_A_RATER = 0.7
 _SCORER_SETTINGS = ("name", "options", "train", "reverse")
@@ -70,19 +70,20 @@ def _gives_gold_away(header: Column, values: "pd.Series[float]", gold: GoldTable
     """Say why a column looks like the gold, a part of it, or one of the ratings behind it."""
     slot = dimension_and_rater(header, gold.rubric)
     rest = slot[1] if slot else header.name
-    if is_rater(rest) or (slot and (not rest or is_derived(rest))):
+    if is_rater(rest) or (slot and not rest):
         return "is named like the gold or a rater"
     if gold.ratings and name_key(rest) in map(name_key, gold.ratings.raters):
         return "is named after a rater"
     for name, truth in gold.values.fillna(gold.provisional).items():
         both = pd.DataFrame({"truth": truth, "index": values}).dropna()
-        if len(both) < _FEWEST_TO_JUDGE or both.nunique().min() < 2:
+        if len(both) < _FEWEST_FOR_ARITHMETIC or both.nunique().min() < 2:
             continue
         r = abs(both["truth"].corr(both["index"]))
         is_function = both.groupby("truth")["index"].nunique().max() == 1
         if r > 0.99 or (is_function and 2 * both["truth"].nunique() < len(both)):
             return f"is worked out from the gold of {name}"
-        if r > _LIKE_A_RATER and gold.rubric[str(name)].allows(both["index"]).all():
+        is_on_scale = gold.rubric[str(name)].allows(both["index"]).all()
+        if r > _LIKE_A_RATER and is_on_scale and len(both) >= _FEWEST_TO_JUDGE:
             return f"looks like one rater's ratings of {name} (r = {r:.2f})"
     return ""
 
@@ -106,9 +107,9 @@ def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd
     """Read a table of indices. Return its other columns, and each row's item."""
     role = {"item": RATING_ROLES["item"]}
     table = tables.read_table(file, expected=[*tables.aliases(*role.values()), *names])
-    if not (column := tables.assign_roles(table, role, parameter="").get("item")):
+    if not (column := tables.assign_roles(table, role).get("item")):
         raise InputError(f"{table.source} needs a column named item, to join it to the gold.")
-    items = item_ids(table, column)
+    items = item_ids(table, [column])
     known = items.isin(gold.items.index)
     if not known.any():
         raise InputError(

@@ -24,7 +24,7 @@ from paws_utils.pairs._groups import (
     sentence_numbers,
     shares_sentence,
 )
-from paws_utils.pairs._load import grouped, load_entry, load_training, read_split, renamed
+from paws_utils.pairs._load import grouped, load_entries, load_training, read_split, renamed
 from paws_utils.pairs._read import PAIR_ROLES, soft_labels
 from paws_utils.pairs._sample import limited
 from paws_utils.pairs._split import sharing_terms

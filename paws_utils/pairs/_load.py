@@ -13,7 +13,7 @@ from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
-from paws_utils._tables import Source
+from paws_utils._tables import Source, rewriting_answers
 from paws_utils.pairs._datasets import KNOWN, SPLITS, get_files, split_name
 from paws_utils.pairs._groups import (
     english_originals,
@@ -118,7 +118,7 @@ def read_split(
         raise InputError(f"dataset is {given}, but split is {split}. Leave split empty.")
     split = split_name(name, part or split)
     # One study may pass `columns` to named datasets and to its own files alike.
-    unnamed = {role: column for role, column in roles.items() if column in (None, "")}
+    unnamed = {role: x for role, x in roles.items() if x in (None, "") or role == "encoding"}
     # But a cut that comes with no column is for this one.
     cut = roles if name == "stsb" and roles.keys() == {"cut"} else {}
     loaded = read_named(name, get_files(name, split, data_dir), unnamed | cut)
@@ -185,7 +185,7 @@ def load_training(
     """
     entries = as_list(train, "train")
     if entries:
-        parts = [load_entry(entry, data_dir, "train", "train") for entry in entries]
+        parts = load_entries(entries, data_dir, "train", "train")
     elif evaluated is None or "train" not in SPLITS.get(evaluated.dataset, ()):
         raise InputError(
             "This model needs training pairs. Set train to a split such as paws_wiki/train, or to "
@@ -208,13 +208,27 @@ def load_training(
     return training
 
 
-def load_entry(entry: Any, data_dir: str | Path, parameter: str, bare_split: str) -> Split:
-    """Load one entry of a list of splits. A dataset's bare name stands for `bare_split`."""
-    settings = dict(entry) if isinstance(entry, dict) else {"dataset": entry}
+def load_entries(
+    entries: list[Any], data_dir: str | Path, parameter: str, bare_split: str
+) -> list[Split]:
+    """Load a parameter's list of splits. A dataset's bare name stands for `bare_split`."""
+
+    def load(at: int, entry: Any) -> Split:
+        own = dict(entry) if isinstance(entry, dict) else {"dataset": entry}
+        before, after = entries[:at], entries[at + 1 :]
+        with rewriting_answers(lambda answer: {parameter: [*before, {**own, **answer}, *after]}):
+            return _load_entry(dict(own), data_dir, parameter, bare_split)
+
+    return [load(at, entry) for at, entry in enumerate(entries)]
+
+
+def _load_entry(
+    settings: dict[str, Any], data_dir: str | Path, parameter: str, bare_split: str
+) -> Split:
     if "dataset" not in settings or not settings.keys() <= {"dataset", "split", "columns", "name"}:
         raise InputError(
-            f"An entry of {parameter} is {entry!r}. Write dataset/split, a path, or a mapping of "
-            "dataset with split, columns or name."
+            f"An entry of {parameter} is {settings!r}. Write dataset/split, a path, or a mapping "
+            "of dataset with split, columns or name."
         )
     dataset = settings["dataset"]
     if isinstance(dataset, Split):

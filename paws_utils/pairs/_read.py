@@ -1,8 +1,7 @@
 """From a file to checked pairs, with an account of every row."""
 
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_number
-from paws_utils._tables import Table, name_key, parse_classes, parse_labels, read_table, translate
+from paws_utils._tables import Table, parse_classes, parse_labels, paste, question, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import MARKED, Split
 
@@ -28,10 +27,8 @@ PAIR_ROLES = {
     " > quality > noisy_label",
     "group": "",
 }
-# Annotation tools put the question in `label`, and the annotator's verdict in such a column.
-_VERDICT = re.compile(
-    r"(?i)answer|verdict|decision|judg|response|annotation$|choice|accept|approv|correct|valid|vote"
-)
+# Annotation tools put the question in `label`, and such a verdict in another column.
+_VERDICTS = {"accept": 1, "approved": 1, "reject": 0, "rejected": 0, "ignore": ""}
 _LISTED_ROWS = 50
 
 
@@ -43,15 +40,15 @@ def read_pairs(
     Unless they have to be `labelled`, pairs with no labels at all come without that column.
     """
     given = dict(columns)
-    words = tables.read_words(given.pop("words", None))
+    words, encoding = tables.read_words(given.pop("words", None)), given.pop("encoding", "")
     cut = given.pop("cut", None)
     cut = None if cut in (None, "") else as_number(cut, "cut", above=-math.inf)
     for role in given.keys() - PAIR_ROLES.keys():
-        raise unknown("key in columns", role, [*PAIR_ROLES, "words", "cut"])
-    with remarks() as said:
-        table, name = _read_part(
-            data, part, [*tables.aliases(*PAIR_ROLES.values()), *given.values()]
-        )
+        raise unknown("key in columns", role, [*PAIR_ROLES, "words", "cut", "encoding"])
+    with remarks() as said, tables.answers_go_in("columns", columns):
+        expected = [*tables.aliases(*PAIR_ROLES.values()), *given.values()]
+        table = tables.read_table(data, sheet=part, expected=expected, encoding=encoding)
+        table, name = _part_of(table, part)
         roles = _find_roles(table, given, words, labelled or cut is not None)
         pairs, ids = _checked_pairs(table, roles, words, cut, labelled)
     account = f"Read {count(len(ids), 'row')} from {table.source}"
@@ -64,12 +61,11 @@ def read_pairs(
     return Split(pairs, dataset, "", name, [f"{account}.", *said.notes], said.warnings, ids)
 
 
-def _read_part(data: Path | pd.DataFrame, part: str, expected: list[Any]) -> tuple[Table, str]:
+def _part_of(table: Table, part: str) -> tuple[Table, str]:
     """Return the rows of one split, and its name."""
-    table = read_table(data, sheet=part, expected=expected)
-    if not part or (table.sheet and name_key(table.sheet) == name_key(part)):
+    if not part or (table.sheet and tables.name_key(table.sheet) == tables.name_key(part)):
         return table, table.source
-    if not (column := tables.assign_roles(table, {"split": "split"}, parameter="").get("split")):
+    if not (column := next(iter(tables.candidates(table, "split")), "")):
         note(f"{table.source} has no such sheet and no split column: split {part!r} is unused.")
         return table, table.source
     parts = table.frame[column].str.strip()
@@ -87,76 +83,72 @@ def _find_roles(
     def as_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
         return parse_classes(translate(cells, words))
 
-    roles = tables.assign_roles(table, PAIR_ROLES, given, meanings={"label": as_labels})
-    if not table.has_header:
-        guessed = _by_content(table, words).items()
-        roles |= {r: key for r, key in guessed if r not in given and key not in roles.values()}
+    roles = tables.assign_roles(table, PAIR_ROLES, given, meaning=as_labels)
+    free = [key for key in table.columns if key not in roles.values()]
     needed = ["sentence1", "sentence2", *["label"] * labelled]
+    if not table.has_header:
+        roles |= _usual_layout(table, free, as_labels, roles.keys() | given.keys())
     if missing := [role for role in needed if role not in roles]:
-        example = ", ".join(f"{role}: NAME" for role in missing)
-        raise InputError(
-            f"{table.source}: cannot tell which column holds {' or '.join(missing)}. Its columns "
-            f"are {some(map(repr, table.frame.columns), 12)}. Rename them, or set the parameter "
-            f'columns to "{{{example}}}".'
-        )
-    if "label" in roles and "label" not in given:
-        _refuse_other_verdicts(table, roles)
-    if "label" in roles and not words and tables.runs_backwards(roles["label"]):
-        raise InputError(
-            f"{table.source}: the name of the column {roles['label']!r} says that 1 is not a "
-            'paraphrase there. Say which is which, as in columns: "{label: '
-            f'{roles["label"]}, words: {{1: 0, 0: 1}}}}".'
-        )
+        offered = _usual_layout(table, free, as_labels, roles.keys() | given.keys())
+        names = dict(zip(offered, table.names(offered.values()), strict=True))
+        reading = paste("If these hold the pairs and their true labels", names)
+        doubt = f"cannot tell which column holds {' or '.join(missing)}. Name it in columns."
+        raise question(table, doubt, reading * (offered.keys() >= set(missing)))
+    if label := roles.get("label"):
+        (name,) = table.names([label])
+        if "label" not in given:
+            _ask_about_verdicts(table, label, [key for key in free if key not in roles.values()])
+        if not words and tables.runs_backwards(name):
+            cells = table.cells(label).drop_duplicates()
+            flipped = (1 - parse_classes(cells).set_axis(pd.Index(cells)).dropna()).astype(int)
+            raise question(
+                table,
+                f"the name of the column {name!r} suggests that 1 is not a paraphrase there.",
+                paste("If 1 is not a paraphrase", {"words": flipped.to_dict()}),
+                paste("If 1 is a paraphrase", {"words": {"1": 1, "0": 0}}),
+            )
     if renamed := [f"{role} from {key!r}" for role, key in roles.items() if role != key]:
         note(f"Columns: {', '.join(renamed)}.")
     return roles
 
 
-def _by_content(table: Table, words: Mapping[str, str]) -> dict[str, str]:
-    """Assign the roles in a file with no header, where only one assignment makes sense."""
-    labels, texts = [], []
-    for name in table.frame.columns:
-        cells = table.frame[name].head(2000)
-        cells = translate(cells[cells != ""], words) if words else cells[cells != ""]
-        if parse_labels(cells[cells != ""]).isin([0, 1, -1]).mean() > 0.9:
-            labels.append(name)
-        elif tables.parse_numbers(cells).isna().any():
-            texts.append(name)
-    first = table.frame.columns[0]
-    if len(texts) == 3 and texts[0] == first and not table.frame[first].str.contains(" ").any():
-        texts.remove(first)
-    if len(labels) == 2 and labels[0] == first and len(table.frame) <= 2:
-        labels.remove(first)  # the ids 0 and 1
-    roles = {"label": labels[0]} if len(labels) == 1 else {}
-    if len(texts) == 2:
-        roles |= {"sentence1": texts[0], "sentence2": texts[1]}
-        if first not in (*labels, *texts) and table.frame[first].is_unique:
-            roles["id"] = first
+def _usual_layout(
+    table: Table, keys: list[str], as_labels: tables.Meaning, taken: Set[str]
+) -> dict[str, str]:
+    """Fit columns to the layout of the published files: two texts and a label, after any id."""
+    top = table.frame.head(2000)
+    labels = [key for key in keys if tables.fits(top[key].replace("-1", "0"), as_labels)]
+    texts = [k for k in keys if k not in labels and not tables.fits(top[k], tables.parse_numbers)]
+    first, roles = top.columns[0], {}
+    # The first column is an id only if the others fill its place.
+    is_spare = (first not in labels or len(labels) > 1) and (first not in texts or len(texts) > 2)
+    is_id = top[first].is_unique and not top[first].str.contains(" ").any()
+    if first in keys and len(keys) > 2 and "id" not in taken and is_spare and is_id:
+        roles["id"] = first
+        labels, texts = ([key for key in found if key != first] for found in (labels, texts))
+    for wanted, found in ((["sentence1", "sentence2"], texts), (["label"], labels)):
+        if len(wanted := [role for role in wanted if role not in taken]) == len(found):
+            roles |= zip(wanted, found, strict=True)
     return roles
 
 
-def _refuse_other_verdicts(table: Table, roles: Mapping[str, str]) -> None:
-    """Stop where the label column may hold only what was asked, and another the answer."""
-    label = roles["label"]
+def _ask_about_verdicts(table: Table, label: str, others: list[str]) -> None:
+    """Stop where the label may be only what was asked, and another column the answer."""
     is_constant = len(table.frame) > 1 and table.cells(label).nunique() == 1
-    for key in (key for key in table.columns if key not in roles.values()):
+    for key in others:
         values = table.cells(key).drop_duplicates()
         if not 1 < len(values) <= 3:
             continue
-        rejects = values.str.fullmatch(r"(?i)reject(ed)?").any()
-        found = f"{table.source}: the label could be in {label!r} or in {key!r} ({some(values)})."
-        unread = ", ".join(
-            f"{word}: 1 or 0" for word in values[parse_classes(values).isna()] if word
-        )
-        words = f", words: {{{unread}}}" if unread else ""
-        choose = f'To take {key!r}, set columns to "{{label: {key}{words}}}".'
-        keep = f'To keep {label!r} as it is, set columns to "{{label: {label}}}".'
-        if is_constant and (rejects or _VERDICT.search(key)):
-            raise InputError(f"{found} {choose} A word that maps to null drops its rows. {keep}")
-        if rejects:
-            raise InputError(f"{found} Correct or remove the rows that were rejected. {keep}")
-        if is_constant:
-            warn(f"{found} The first was taken, though it never varies. {choose}")
+        words = {word: _VERDICTS[word.lower()] for word in values if word.lower() in _VERDICTS}
+        if 0 in words.values() or (is_constant and parse_classes(values).nunique() == 2):
+            own, other = table.names([label, key])
+            answers = {"label": other} | ({"words": words} if words else {})
+            raise question(
+                table,
+                f"the label could be in {own!r} or in {other!r}.",
+                paste(f"If {other!r} answers the question", answers) * is_constant,
+                paste(f"If {own!r} is right in every row, whatever {other!r} says", {"label": own}),
+            )
 
 
 def _checked_pairs(
@@ -171,14 +163,15 @@ def _checked_pairs(
     _check_sentences(table, roles)
     if "id" in roles:
         ids = tables.id_keys(frame[roles["id"]])
+        if (blank := ids == "").any():
+            note(f"Pairs with no id go by their place: {table.rows(frame.index[blank])}.")
+            ids = ids.mask(blank, f"{table.unit} " + frame.index.to_series().astype("str"))
     else:
         note("The pairs have no ids, so they are numbered from 1 in the order given.")
         ids = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
     pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
-    if cut is None:
-        pairs["label"] = _labels(table, roles["label"], words) if "label" in roles else -1
-    else:
-        pairs = pairs.assign(**_cut_grades(table, roles["label"], words, cut))
+    labels = _labels(table, roles["label"], words, cut) if "label" in roles else {"label": -1}
+    pairs = pairs.assign(**labels)
     others = frame.drop(columns=list(roles.values()))
     own = [*PAIR_ROLES, *(["grade", "soft_label"] if cut is not None else [])]
     pairs = pairs[[role for role in own if role in pairs]]
@@ -193,9 +186,9 @@ def _checked_pairs(
     elif unlabelled.any():
         pairs, rows = pairs[~unlabelled], table.rows(frame.index[unlabelled], _LISTED_ROWS)
         warn(f"Left out {count(unlabelled.sum(), 'row')} with no label (blank or -1): {rows}.")
-        if pairs["label"].all() and (parse_labels(frame[roles["label"]]) == -1).any():
-            warn("No pair has the label 0. If -1 means no paraphrase, change it to 0.")
-    _check_ids(table, pairs["id"])
+    if len(again := pairs["id"][pairs["id"].duplicated(keep=False)].sort_values(kind="stable")):
+        doubt = f"{count(len(again), 'row')} with a repeated id: {table.examples(again)}."
+        raise question(table, doubt, paste("To number the pairs from 1", {"id": ""}))
     if len(empty := pairs.index[(pairs.sentence1 == "") | (pairs.sentence2 == "")]):
         warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
     for column in tables.candidates(table, "provenance", others.columns):
@@ -206,12 +199,8 @@ def _checked_pairs(
 
 
 def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
-    unit = "characters in one sentence"
     for role in ("sentence1", "sentence2"):
-        lengths = table.frame[roles[role]].str.len()
-        place = f"{table.source}, {table.rows(lengths.index[lengths > tables.LIMITS[unit]])},"
-        fix = "Shorten or remove it; an unclosed quotation mark can also cause this."
-        tables.check_limit(place, lengths.max(), unit, fix)
+        tables.check_sentences(f"{table.source}, {table.unit}", table.frame[roles[role]])
     opening = table.frame[roles["sentence1"]].head(20)
     if table.find("qid1") and opening.str.fullmatch(r"[\d(),:]+(/[\d(),:]+)+").all():
         raise MissingDataError(
@@ -220,38 +209,38 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
         )
 
 
-def _labels(table: Table, column: str, words: Mapping[str, str]) -> "pd.Series[int]":
-    """Read the labels as 1 and 0, and as -1 where there is none."""
+def _labels(
+    table: Table, column: str, words: Mapping[str, str], cut: float | None
+) -> "dict[str, pd.Series[Any]]":
+    """Read the labels as 1 and 0, or make them of grades from `cut` up. -1 is no label."""
     cells = translate(table.cells(column), words)
-    labels = parse_labels(cells).mask(tables.is_absent(cells), -1)
-    if len(wrong := cells[~labels.isin([1, 0, -1])]):
+    grades = parse_labels(cells)
+    is_wrong = ~grades.isin([1, 0, -1]) if cut is None else grades.isna()
+    if len(wrong := cells[is_wrong & ~tables.is_absent(cells)]):
         raise InputError(
             f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
             f"be a label: {table.examples(wrong)}. Write 1, true or yes for a paraphrase and 0, "
-            "false or no for any other pair; blank or -1 leaves a row out. Or say what your values "
-            f'mean, as in columns: "{{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}". For '
-            'grades, give the lowest one that is a paraphrase, as in columns: "{cut: 4}".'
+            "false or no for any other pair; a blank leaves a row out. Or say in columns what your "
+            f"values mean, as in {{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}, or from which "
+            "grade up a pair is a paraphrase, as in {cut: 4}."
         )
-    return labels.astype("int64")
-
-
-def _cut_grades(
-    table: Table, column: str, words: Mapping[str, str], cut: float
-) -> "dict[str, pd.Series[Any]]":
-    """Label the pairs 1 from `cut` up, and -1 where there is no grade."""
-    cells = translate(table.cells(column), words)
-    grades = tables.parse_numbers(cells)
-    if len(wrong := cells[grades.isna() & ~tables.is_absent(cells)]):
-        raise InputError(
-            f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
-            f"be a grade: {table.examples(wrong)}. Write a number, or leave the cell blank."
+    seen = set(grades.dropna())
+    # Data sets write -1 both for a label that is withheld and for no paraphrase.
+    is_stray = max(seen, default=0) > 1 and {grade for grade in seen if grade < 0} == {-1}
+    if (seen == {-1, 1} if cut is None else is_stray) and "-1" not in words:
+        meaning, value = ("no paraphrase", 0) if cut is None else ("a grade", -1)
+        raise question(
+            table,
+            f"-1 in the column {column!r} could be {meaning}, or mark a pair that has no label.",
+            paste(f"If it is {meaning}", {"words": {**words, "-1": value}}),
+            paste("If it marks no label", {"words": {**words, "-1": ""}}),
         )
+    if cut is None:
+        return {"label": grades.fillna(-1).astype("int64")}
     low, high = grades.min(), grades.max()
     span = f"{column!r} runs from {low:g} to {high:g}"
     if low >= cut or high < cut:
         warn(f"{span}, so the cut of {cut:g} gives every pair the same label.")
-    if low == -1 and not grades.between(-1, 0, inclusive="neither").any() and high > 1:
-        warn(f"{span}, and -1 was read as a grade. If it means none, leave those cells blank.")
     note(f"A pair counts as a paraphrase from a grade of {cut:g} up; {span}.")
     labels = (grades >= cut).astype("int64").mask(grades.isna(), -1)
     # One half at the cut, 1 at the highest grade, and 0 as far below the cut.
@@ -264,12 +253,3 @@ def soft_labels(pairs: pd.DataFrame) -> "pd.Series[float]":
     # A file's own column of this name is text.
     is_graded = "soft_label" in pairs and pairs["soft_label"].dtype == float
     return pairs["soft_label" if is_graded else "label"].astype(float)
-
-
-def _check_ids(table: Table, ids: "pd.Series[str]") -> None:
-    if len(wrong := ids[ids.duplicated(keep=False) | (ids == "")]):
-        raise InputError(
-            f"{table.source}: {count(len(wrong), 'row')} with a blank or repeated id: "
-            f"{table.examples(wrong.sort_values(kind='stable'))}. Give each pair its own, or set "
-            'the parameter columns to "{id: null}" to number the pairs from 1.'
-        )

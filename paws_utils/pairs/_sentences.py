@@ -31,18 +31,20 @@ def load_sentences(
     column: str = "",
     limit: int | str = 0,
     seed: int | str = 0,
+    encoding: str = "",
 ) -> "pd.Series[str]":
     """Load the distinct sentences of a text file with one a line, a table, a list or a split.
 
-    `limit` draws that many at random. The `name` is the source's, and `attrs` hold `notes`,
-    `warnings` and `terms` (why the sentences may not be shared, if so).
+    `limit` draws that many at random, and `encoding` is that of a file that is not Unicode. The
+    `name` is the source's, and `attrs` hold `notes`, `warnings` and `terms` (why the sentences may
+    not be shared, if so).
 
     >>> load_sentences(["Stop.", "", "Go on. ", "Stop."]).tolist()
     ['Stop.', 'Go on.']
     """
     limit, seed = as_integer(limit, "max_sentences"), as_integer(seed, "seed")
     with remarks() as said:
-        read, name, terms = _read(sentences, data_dir, column)
+        read, name, terms = _read(sentences, data_dir, column, encoding)
         # In one column, only a header's name tells it, and any titles above it, from sentences.
         top = [text.strip().lower() in tables.aliases(_NAMES) for text in read[:_SEARCHED_LINES]]
         if start := top.index(True) + 1 if any(top) else 0:
@@ -50,9 +52,8 @@ def load_sentences(
         worded = (text.strip() for text in read[start:] if sentence_key(text).strip(digits))
         texts = pd.Series(worded, dtype="str")
         distinct = texts.drop_duplicates()
-        note(
-            f"Read {count(len(texts), 'sentence')} from {name}, {len(distinct):,} of them distinct."
-        )
+        size = count(len(texts), "sentence")
+        note(f"Read {size} from {name}, {len(distinct):,} of them distinct.")
         if (too_long := distinct.str.len() > _LONGEST).any():
             warn(f"Left out {count(too_long.sum(), 'text')} of over {_LONGEST:,} characters.")
         if (usable := distinct[~too_long]).empty:
@@ -66,7 +67,7 @@ def load_sentences(
 
 
 def _read(
-    source: tables.Source | list[str], data_dir: str | Path, column: str
+    source: tables.Source | list[str], data_dir: str | Path, column: str, encoding: str
 ) -> tuple[list[str], str, str]:
     """Return every text, the source's name, and its terms."""
     if isinstance(source, list | tuple | pd.Series):
@@ -77,14 +78,19 @@ def _read(
         raise InputError("sentences is empty. Name a text file, a table or dataset/split.")
     if path.suffix or path.parts[0] not in SPLITS:
         if path.suffix.lower() in ("", ".txt") and not column:
-            lines = [line.strip() for line in tables.read_text(path).split("\n") if line.strip()]
+            lines = list(filter(None, map(str.strip, tables.read_lines(path, encoding))))
             if 2 * sum("\t" in line for line in lines) <= len(lines):
                 return [*map(_unquoted, lines)], name, sharing_terms(name, "")
         sides = [PAIR_ROLES[side] for side in SENTENCES]
-        table = tables.read_table(source, expected=[column, *tables.aliases(_NAMES, *sides)])
+        expected = [column, *tables.aliases(_NAMES, PAIR_ROLES["id"], *sides)]
+        table = tables.read_table(source, expected=expected, encoding=encoding)
         if column or not all(tables.candidates(table, side) for side in sides):
             return table.frame[_column(table, column)].tolist(), name, sharing_terms(name, "")
-    split = read_split(source, "", data_dir, {}, labelled=False)
+    try:
+        split = read_split(source, "", data_dir, {"encoding": encoding}, labelled=False)
+    except InputError:  # Ids and labels serve here only to recognise a split, and so its terms.
+        columns = {"id": "", "label": "", "encoding": encoding}
+        split = read_split(source, "", data_dir, columns, labelled=False)
     warn(*split.warnings)
     return split.pairs[SENTENCES].to_numpy().ravel().tolist(), split.name, split.terms
 
@@ -97,10 +103,10 @@ def _column(table: tables.Table, column: str) -> str:
     found = [table.column(column)] if column else tables.candidates(table, _NAMES)
     found = found or list(table.columns)
     if len(found) > 1:
-        raise InputError(
-            f"{table.source}: cannot tell which column holds the sentences: {some(found, 12)}. Set "
-            "the parameter column. If each line is one sentence, give the file the ending .txt."
-        )
+        doubt = "cannot tell which column holds the sentences. If each line is one, name it .txt."
+        prose = [key for key in found if table.frame[key].head(20).str.contains(" ").any()]
+        readings = (tables.paste(f"For {name!r}", column=name) for name in table.names(prose[:3]))
+        raise tables.question(table, doubt, *readings)
     if table.has_header:
         note(f"The sentences are those in the column {found[0]!r}.")
     return found[0]

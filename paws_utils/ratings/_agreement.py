@@ -33,6 +33,7 @@ _MAIN = ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
 _NOMINAL = ("kappa", "exact", "fleiss_kappa", "gwet_ac1", "alpha_nominal")
 _FROM_SQUARES = ("kappa_quadratic", "pearson_r", "alpha_interval", "leniency", "icc")
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+_BY_IDENTITY = ("kappa", "pearson_r", *_TWO_WAY)
 # The tally that counts the items behind a figure.
 _SOURCES = {"pair": "shared", "rater": "any_counts"}
 
@@ -130,6 +131,12 @@ def measure_agreement(
         parts.append(part)
         draws |= drawn
     found = pd.concat(parts, ignore_index=True)
+    if ratings.anonymous:
+        found = found[found["rater_a"] == ""].reset_index(drop=True)
+        unknowable = found["coefficient"].str.startswith(_BY_IDENTITY)
+        found.loc[unknowable, ["value", "low", "high"]] = np.nan
+        found.loc[unknowable, "note"] = "undefined: the ratings do not say who gave which"
+        draws = {key: drawn for key, drawn in draws.items() if not key[2]}
     overall, single = found["rater_a"] == "", found["coefficient"] == "leniency"
     pairs = found[~overall & ~single].reset_index(drop=True)
     leniency = found[single].rename(columns={"rater_a": "rater", "value": "leniency"})

@@ -2,23 +2,23 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rapidfuzz import fuzz
 
 from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import Sheet, shown_source
+from paws_utils._tables import name_key, shown_source
 from paws_utils.ratings._rubric import Rubric, read_values
 
 _NEEDED = ("item", "dimension", "decision")
-_OPTIONAL = ("target", "response", "ratings", "lowest", "highest", "note", "copied")
-# Texts this alike, out of 100, differ by a corrected slip.
-_SMALL_EDIT = 80
+_SHOWN = ("target", "response", "ratings")
+_OPTIONAL = (*_SHOWN, "lowest", "highest", "note", "copied")
+_MOST_PARTS = 10
 # XML cannot hold these, so a workbook shows them as spaces.
 UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 EARLIER_QUEUES = "earlier_queues"
@@ -98,11 +98,7 @@ def _is_current(
     queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]", rubric: Rubric
 ) -> bool:
     """Tell whether a queue has each disputed cell as it is now, and every decision."""
-    # Only the starts are compared, since a workbook cuts a very long text short.
-    texts = (
-        _plain(queue[name]).str[:1000] == _plain(queue[f"{name}_now"]).str[:1000]
-        for name in ("target", "response", "ratings")
-    )
+    texts = (_plain(queue[name]) == _plain(queue[f"{name}_now"]) for name in _SHOWN)
     return (
         sorted(queue["cell"]) == list(cells.index[cells["lowest"].notna()])
         and all(same.all() for same in texts)
@@ -115,9 +111,8 @@ def _is_current(
 
 
 def _same_file(path: Path, queue: Path | None) -> bool:
-    return (
-        bool(queue and queue.exists() and path.exists() and path.samefile(queue)) or path == queue
-    )
+    both_exist = queue is not None and queue.exists() and path.exists()
+    return path == queue or (both_exist and path.samefile(str(queue)))
 
 
 def _join_notes(notes: "pd.Series[str]") -> str:
@@ -141,91 +136,75 @@ def warn_of_copies(queue: Path, files: list[Path | pd.DataFrame]) -> None:
             )
 
 
-def _header_row(sheet: Sheet) -> int | None:
-    rows = enumerate(sheet.cells.head(50).to_numpy())
-    return next((at for at, row in rows if set(_NEEDED) <= set(map(tables.name_key, row))), None)
-
-
 def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
     """Read every sheet that is laid out as a queue: people split one among themselves."""
-    headers = [(sheet, _header_row(sheet)) for sheet in tables.read_sheets(path, hidden=True)]
-    if all(at is None for _, at in headers):
+    names, parts = (*_NEEDED, *_OPTIONAL), []
+    for sheet in tables.read_sheets(path, hidden="all"):
+        at, _ = tables.find_header(sheet, lambda text: name_key(text) in names)
+        if not set(_NEEDED) <= set(map(name_key, sheet.cells.iloc[at])):
+            if sheet.name != "guide":
+                note(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
+            continue
+        part = pd.DataFrame()
+        if at + 1 < len(sheet.cells):
+            table = tables.to_table(sheet, at)
+            found = tables.assign_roles(table, {name: name for name in names})
+            part = pd.DataFrame({name: table.frame[key].str.strip() for name, key in found.items()})
+        part = part.reindex(columns=names, fill_value="")
+        places = [f"{sheet.source}, {sheet.unit} {row}" for row in part.index]
+        parts.append(part.assign(place=places, file=shown_source(path)).astype("str"))
+        if (filled := part["decision"] != "").any():
+            note(f"{sheet.source} has decisions in {filled.sum():,} of {count(len(part), 'row')}.")
+        if unchecked := int((filled & (part["ratings"] == "")).sum()):
+            warn(
+                f"{sheet.source} gives no ratings beside {count(unchecked, 'decision')}, so "
+                "nothing shows whether the ratings have changed since."
+            )
+    if not parts:
         raise InputError(
             f"{shown_source(path)} is not an adjudication queue: it needs the columns "
             f"{some(_NEEDED)}."
         )
-    parts = [pd.DataFrame(columns=[*_NEEDED, *_OPTIONAL, "place", "file"], dtype="str")]
-    for sheet, at in headers:
-        if at is None and sheet.name != "guide":
-            note(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
-        if at is None or at + 1 == len(sheet.cells):
-            continue
-        table = tables.to_table(sheet, (*_NEEDED, *_OPTIONAL))
-        found = tables.assign_roles(
-            table, {name: name for name in (*_NEEDED, *_OPTIONAL)}, parameter=""
-        )
-        part = pd.DataFrame({name: table.frame[key].str.strip() for name, key in found.items()})
-        part = part.reindex(columns=[*_NEEDED, *_OPTIONAL], fill_value="")
-        part["place"] = [f"{table.source}, {table.unit} {row}" for row in part.index]
-        parts.append(part.assign(file=shown_source(path)))
-        filled = part["decision"] != ""
-        if filled.any() or len(headers) == 1:
-            rows = count(len(part), "row")
-            note(f"{table.source} has decisions in {filled.sum():,} of {rows}.")
-        if unchecked := int((filled & (part["ratings"] == "")).sum()):
-            warn(
-                f"{table.source} gives no ratings beside {count(unchecked, 'decision')}, so "
-                "nothing shows whether the ratings have changed since."
-            )
     return pd.concat(parts).rename(columns={"decision": "text"})
 
 
 def _plain(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return texts.str.replace(f"({UNWRITABLE}|\\s)+", " ", regex=True).str.strip()
+    """Return what a workbook keeps of each text: it cuts a very long one short."""
+    composed = texts.fillna("").str.normalize("NFC")
+    return composed.str.replace(f"({UNWRITABLE}|\\s)+", " ", regex=True).str.strip().str[:1000]
 
 
 def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     """Set each row beside its cell as it is now. `cell` is -1 where there is none."""
-    names = {text: rubric.find(text) for text in rows["dimension"].unique()}
-    dimensions = [found.name if (found := names[text]) else text for text in rows["dimension"]]
+    names = {text: getattr(rubric.find(text), "name", text) for text in rows["dimension"].unique()}
+    dimensions = rows["dimension"].map(names)
     # An exact name wins, should two items differ only in what a workbook cannot show.
     number: dict[tuple[str, str], int] = {}
     for items in (_plain(cells["item"]), cells["item"]):
         number |= zip(zip(items, cells["dimension"], strict=True), cells.index, strict=True)
-    keys = zip(tables.id_keys(rows["item"]), _plain(rows["item"]), dimensions, strict=True)
-    found_at = [
-        number.get((item, name), number.get((plain, name), -1)) for item, plain, name in keys
-    ]
-    rows = rows.assign(dimension=dimensions, cell=pd.Series(found_at, rows.index, int))
+
+    def find(items: "pd.Series[str]") -> "pd.Series[int]":
+        keys = zip(tables.id_keys(items), _plain(items), dimensions, strict=True)
+        found = [number.get((item, x), number.get((plain, x), -1)) for item, plain, x in keys]
+        return pd.Series(found, rows.index, int)
+
+    if ((cell := find(rows["item"])) < 0).any():
+        # A stored queue may name its items by more columns than the ratings do now.
+        parts = rows["item"].str.split(" / ", n=_MOST_PARTS, expand=True).fillna("")
+        for kept in combinations(parts, cells["item"].iloc[0].count(" / ") + 1):
+            found = find(parts[list(kept)].agg(" / ".join, axis=1))
+            is_same = _plain(rows["ratings"]) == _plain(found.map(cells["ratings"]).astype("str"))
+            if (is_same & (found >= 0))[cell < 0].all():
+                cell = cell.mask(cell < 0, found)
+    rows = rows.assign(dimension=dimensions, cell=cell)
     rows["decision"] = read_values(rows["text"], rows["dimension"], rubric)
-    rows = rows.join(
-        cells[["target", "response", "ratings", "lowest", "highest"]].add_suffix("_now"), on="cell"
-    )
-    then, now = _plain(rows["ratings"]), _plain(rows["ratings_now"])
-    rows["changed"] = (then != "") & (then != now)
-    rows["moved"] = _on_other_texts(rows, cells)
+    rows = rows.join(cells[[*_SHOWN, "lowest", "highest"]].add_suffix("_now"), on="cell")
+    for name in _SHOWN:
+        then, now = _plain(rows[name]), _plain(rows[f"{name}_now"])
+        rows[f"{name}_changed"] = (then != "") & (now != "") & (then != now)
     outside = rows["decision"].map("{:zg}".format).astype("str") + " from " + rows["file"]
     rows["copied"] = rows["copied"].where(rows["own"], outside)
     return rows
-
-
-def _on_other_texts(rows: pd.DataFrame, cells: pd.DataFrame) -> list[bool]:
-    """Tell which decisions were made on other texts than their item's. A small edit passes."""
-    sides = [side for side in ("target", "response") if rows[side].any() and cells[side].any()]
-
-    def texts(table: pd.DataFrame, suffix: str = "") -> list[tuple[str, ...]]:
-        columns = [_plain(table[side + suffix].fillna("")).str[:1000] for side in sides]
-        return list(zip(*columns, strict=True)) or [()] * len(table)
-
-    of_any_item, moved = set(texts(cells)), []
-    both = zip(rows["item"], rows["text"], texts(rows), texts(rows, "_now"), strict=True)
-    for item, decision, then, now in both:
-        changes = [(old, new) for old, new in zip(then, now, strict=True) if "" != old != new != ""]
-        is_edit = then not in of_any_item and all(fuzz.ratio(*c) >= _SMALL_EDIT for c in changes)
-        moved.append(bool(changes) and not is_edit)
-        if changes and is_edit and decision:
-            warn(f"Item {item!r} was edited after its decision, which still stands.")
-    return moved
 
 
 def _without_outdated_copies(rows: pd.DataFrame) -> pd.DataFrame:
@@ -264,27 +243,21 @@ def _fault(row: dict[Any, Any], rubric: Rubric) -> str:
     low, high, now = row["lowest_now"], row["highest_now"], row["ratings_now"]
     if row["cell"] < 0:
         return "the ratings have no such item and dimension. Check both, or move this file away"
-    if row["changed"]:
+    if row["ratings_changed"]:
         confirm = "" if pd.isna(low) else ", or confirm it by putting the new ratings in its row"
         change = f"the ratings have changed from ({row['ratings']}) to ({now})"
         return f"{change}. Empty the decision{confirm}"
-    if row["moved"]:
+    for side in (side for side in ("target", "response") if row[f"{side}_changed"]):
         return (
-            f"it was made on other texts ({row['response'][:60]!r}, now "
-            f"{row['response_now'][:60]!r}). If the items were renumbered, correct the item in its "
-            "row; to confirm it, put the new texts there"
+            f"it was made on other texts ({row[side][:60]!r}, now {row[f'{side}_now'][:60]!r}). "
+            f"If the items were renumbered, correct its item; to confirm it, empty its {side}"
         )
     if pd.isna(low):
-        return (
-            f"the ratings ({now}) need no decision. Empty it, or give each rule its own output_dir"
-        )
+        return f"the ratings ({now}) need no decision. Empty it, or give each rule its output_dir"
     scale = rubric[row["dimension"]]
     if not (scale.allows(row["decision"]) and low <= round(row["decision"], 9) <= high):
-        kind = (
-            "a whole number"
-            if scale.step == 1 and scale.min % 1 == 0
-            else f"in steps of {scale.step:g}"
-        )
+        is_whole = scale.step == 1 and scale.min % 1 == 0
+        kind = "a whole number" if is_whole else f"in steps of {scale.step:g}"
         kind = f"{'a number' if scale.slider else kind} from {low:g} to {high:g}"
         return f"it must be {scale.scale if scale.categories else kind}"
     clash = "another row decides this cell otherwise. Empty one, or make them equal"

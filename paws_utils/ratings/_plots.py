@@ -37,7 +37,8 @@ def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
     """Draw each dimension's linear and quadratic kappa, or its unweighted one, with intervals."""
     dimensions = agreement.ratings.rubric.dimensions
     table, names = agreement.table, _names(dimensions)
-    description = "Cohen's kappa for each dimension, with 95% intervals."
+    measure = "Fleiss' kappa" if agreement.ratings.anonymous else "Cohen's kappa"
+    description = f"{measure} for each dimension, with 95% intervals."
     canvas = Canvas(ax, description, (5 + figures.inches(names), 1.4 + 0.36 * len(names)))
     axes = canvas.axes
     for name, colour, marker, shift in (
@@ -46,6 +47,8 @@ def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
         ("kappa", GREY, "D", 0),
     ):
         drawn = np.flatnonzero([(name == "kappa") == bool(each.categories) for each in dimensions])
+        if agreement.ratings.anonymous:
+            name = "fleiss_" + name.removesuffix("_linear")
         if not len(drawn):
             continue
         rows = table[table["coefficient"] == name].set_index("dimension")
@@ -54,7 +57,7 @@ def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
         axes.plot(rows["value"], places, marker, color=colour, ms=5, label=plain_name(name))
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="Cohen's kappa, with 95% CI", ylim=(len(names) - 0.5, -0.5))
+    axes.set(xlabel=f"{measure}, with 95% CI", ylim=(len(names) - 0.5, -0.5))
     axes.set_xlim(right=1.02)
     canvas.legend(ncols=3)
     return _marked(canvas, agreement.ratings)

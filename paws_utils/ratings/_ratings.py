@@ -32,6 +32,7 @@ class Ratings:
 
     Two more tables have the columns of `table`, and count in neither agreement nor gold: `repeated`
     has every rating of each cell that one rater rated again, and `machines` those of models.
+    In `anonymous` ratings, such as counts, a rater is only a place among an item's ratings.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -42,6 +43,7 @@ class Ratings:
     warnings: list[str] = field(default_factory=list)
     repeated: pd.DataFrame = field(default_factory=_no_ratings, repr=False)
     machines: pd.DataFrame = field(default_factory=_no_ratings, repr=False)
+    anonymous: bool = False
 
     @property
     def raters(self) -> list[str]:

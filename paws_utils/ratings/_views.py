@@ -21,6 +21,7 @@ from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, written
 
 _TABLE_5 = ("kappa_linear", "kappa_quadratic", "kappa_printed", "kappa_custom")
+_FLEISS = ("fleiss_kappa", "fleiss_kappa_quadratic")
 # A dimension is lopsided where one rating has this share, and its kappa is then called low if it
 # is under LOW_KAPPA and lies this far below Gwet's AC2, which has the same weights.
 LOPSIDED_SHARE, LOW_KAPPA, BELOW_AC2 = 0.6, 0.7, 0.2
@@ -32,10 +33,14 @@ _COMPARE = (
 
 
 def kappa_table(agreement: Agreement) -> pd.DataFrame:
-    """Return Table 5 as text. With the ulpc rubric, the paper's figures stand beside it."""
+    """Return Table 5 as text. With the ulpc rubric, the paper's figures stand beside it.
+
+    Ratings that do not say who gave which get Fleiss' kappa in the place of Cohen's.
+    """
     rows = agreement.table
     has_categories = any(each.categories for each in agreement.ratings.rubric.dimensions)
-    table = agreement.view([*["kappa"] * has_categories, *_TABLE_5])
+    names = [*["kappa"] * has_categories, *_TABLE_5]
+    table = agreement.view(_FLEISS if agreement.ratings.anonymous else names)
     table["n"] = rows[rows["coefficient"] == "kappa"].set_index("dimension")["n"]
     if agreement.ratings.rubric.name == "ulpc":
         path = PACKAGE / "published" / "ulpc_table5_kappa.csv"

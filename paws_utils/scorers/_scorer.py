@@ -17,7 +17,7 @@ from paws_utils._core.notes import note, remarks
 from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping, as_number
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
-from paws_utils.pairs import SENTENCES, Split, load_entry, load_training
+from paws_utils.pairs import SENTENCES, Split, load_entries, load_training
 
 ScoreKind = Literal["probability", "similarity", "label"]
 # What the option `kind` can say of a model's numbers.
@@ -149,7 +149,7 @@ def load_scorer(
 
     @functools.cache
     def training() -> Split:
-        others = [load_entry(entry, data_dir, "evaluate_on", "") for entry in evaluate_on]
+        others = load_entries(list(evaluate_on), data_dir, "evaluate_on", "")
         return load_training(train, split, data_dir, drop_overlap=drop_overlap, others=others)
 
     train_given = bool(as_list(train, "train"))

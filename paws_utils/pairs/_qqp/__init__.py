@@ -187,7 +187,7 @@ def _improves_on(existing: Path, pairs: pd.DataFrame, split: str) -> bool:
             f"{existing} is an index or question file, and the rebuilt text would overwrite it. "
             "Move its folder elsewhere, or choose another data_dir."
         )
-    names = list(assign_roles(table, {name: name for name in COLUMNS}, parameter="").values())
+    names = list(assign_roles(table, {name: name for name in COLUMNS}).values())
     if len(names) < len(COLUMNS):
         return not faults
     # A spreadsheet may have saved a sound copy with ids and labels such as 1.0 or TRUE.
@@ -237,14 +237,14 @@ def _archive_tables(path: Path) -> dict[str, Table]:
                     sheet = read_content(stream.read(), name)[0]
                     if sheet.cells.empty:
                         raise InputError(f"{name} is empty. {_GET_INDEX}")
-                    tables[split] = to_table(sheet, _INDEX_CELLS)
+                    tables[split] = to_table(sheet)
     except (tarfile.TarError, OSError, EOFError, zlib.error):
         raise InputError(f"{source} is not a whole, readable tar archive. {_GET_INDEX}") from None
     return tables
 
 
 def _columns(table: Table, roles: dict[str, str], fix: str) -> list["pd.Series[str]"]:
-    found = assign_roles(table, roles, parameter="")
+    found = assign_roles(table, roles)
     if absent := [role for role in roles if role not in found]:
         raise InputError(
             f"{table.source} has no column {some(absent)}; its columns are "

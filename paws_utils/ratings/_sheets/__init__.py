@@ -10,12 +10,13 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list, as_mapping
-from paws_utils._tables import Source, row_list, shown_source
+from paws_utils._tables import Source, answers_go_in, row_list, shown_source
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
 from paws_utils.ratings._rubric import Rubric, load_rubric
-from paws_utils.ratings._sheets import cells, checks, sources
+from paws_utils.ratings._sheets import cells, items, sources
 from paws_utils.ratings._sheets.headers import Choices, parse_choices
 from paws_utils.ratings._sheets.layout import Layout
+from paws_utils.ratings._sheets.raters import without_derived
 
 SAMPLE_NAME = "the sample"
 Sources = Source | Sequence[Source] | Mapping[str, Source]
@@ -46,42 +47,48 @@ def load_ratings(
     >>> load_ratings(marks, "mohler").raters
     ['R1', 'R2']
     """
-    rubric, codes = load_rubric(rubric), as_list(missing, "missing")
-    choices = parse_choices(as_mapping(columns, "columns"), _names(keep, "keep"), rubric)
+    rubric, given = load_rubric(rubric), as_mapping(columns, "columns")
+    choices = parse_choices(given, _names(keep, "keep"), rubric)
     if (repeats := str(repeats or "").strip().lower()) not in ("", "mean", "first"):
         raise unknown("value of repeats", repeats, ("mean", "first"))
-    files = sources.find_files(ratings)
-    with remarks() as said:
-        read = sources.read_layouts(files, rubric, choices, _names(sheets, "sheets"))
-        layouts = [layout for layout, _ in read]
-        text_sheets = [sources.read_texts(t, rubric, choices) for t in as_list(texts, "texts")]
-        sources.check_choices(choices, [layout.table for layout in layouts + text_sheets])
-        filled, rows = _cells(read, rubric, choices, codes)
+    files, codes = sources.find_files(ratings), as_list(missing, "missing")
+    with remarks() as said, answers_go_in("columns", given):
+        layouts = sources.read_layouts(files, rubric, choices, _names(sheets, "sheets"))
+        text_sheets = [sources.read_texts(data, choices) for data in as_list(texts, "texts")]
+        sources.check_choices(choices, layouts + text_sheets)
+        filled, rows = _cells(layouts, rubric, choices, codes)
         models, model_files = sources.find_machines(machines, filled["rater"].unique())
         is_model = _by(filled, models)
         if (left_out := _by(filled, _names(exclude_raters, "exclude_raters"))).any():
             who = some(filled.loc[left_out, "rater"].unique(), 10)
             note(f"Left out, as asked: {count(left_out.sum(), 'rating')} by {who}.")
-        if (is_model | left_out).all():
+        if (people := filled[~is_model & ~left_out]).empty:
             raise InputError("Every rater is excluded or a machine. Leave two people or more.")
-        table, repeated = checks.checked(filled[~is_model & ~left_out], rubric, repeats, layouts)
-        items = _items(rows, table, layouts, text_sheets, choices)
+        people = _raters_only(people, layouts, rubric, choices)
+        table, repeated = cells.checked(people, rubric, repeats)
         present = set(table["dimension"].unique())
         if absent := [each.name for each in rubric.dimensions if each.name not in present]:
             warn(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
-        used = replace(rubric, dimensions=tuple(x for x in rubric.dimensions if x.name in present))
         names = [SAMPLE_NAME if data is sources.SAMPLE else shown_source(data) for data, _ in files]
         if SAMPLE_NAME in names:
             note("The sample only shows the method: it says nothing of how well people agree.")
-        found = Ratings(table, items, used, some(dict.fromkeys(names)), repeated=repeated)
+        found = Ratings(
+            table,
+            _items(rows, table, layouts[0], text_sheets, choices),
+            replace(rubric, dimensions=tuple(x for x in rubric.dimensions if x.name in present)),
+            some(dict.fromkeys(names)),
+            repeated=repeated,
+            anonymous=bool((people["by"] == "nobody").any()),
+        )
         summary = _sum_up(found, layouts)
         by_models = [filled[is_model]] if is_model.any() else []
         if model_files:
-            read = sources.read_layouts(model_files, rubric, replace(choices, of_machines=True), [])
-            by_models.append(_cells(read, rubric, choices, codes)[0])
+            choices = replace(choices, whose="machines")
+            layouts = sources.read_layouts(model_files, rubric, choices, [])
+            by_models.append(_cells(layouts, rubric, choices, codes)[0])
         if by_models:
             every = pd.concat(by_models, ignore_index=True)
-            table, _ = checks.checked(every, rubric, repeats, [x for x, _ in read], machines=True)
+            table, _ = cells.checked(every, rubric, repeats, machines=True)
             found = replace(found, machines=_beside_people(table, found))
     return replace(found, notes=[summary, *said.notes], warnings=said.warnings)
 
@@ -91,58 +98,82 @@ def _names(value: Names, parameter: str) -> list[str]:
 
 
 def _cells(
-    read: list[tuple[Layout, str]], rubric: Rubric, choices: Choices, codes: list[Any]
+    layouts: list[Layout], rubric: Rubric, choices: Choices, codes: list[Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the cells that hold a rating, and what each row says of its item."""
-    layouts = [layout for layout, _ in read]
-    cells.check_guessed_items(read)
-    alone = len(read) == 1 and not layouts[0].roles.keys() & {"rater", "dimension"}
-    rows = [cells.item_rows(layout, numbered=alone) for layout in layouts]
-    if any("item" not in x.roles and not x.row_for_each_rater for x in layouts):
-        warn(
-            "No column names the items, so they go by their place or their text, as in "
-            f"{rows[0]['item'].iloc[0]!r}. Add a column called item before anyone fills in a queue."
-        )
-    parts = (
-        cells.filled_cells(x, own["item"], rater)
-        for (x, rater), own in zip(read, rows, strict=True)
-    )
-    filled = checks.parsed(
-        pd.concat(parts, ignore_index=True), rubric, choices.words, codes, layouts
-    )
+    alone = len(layouts) == 1 and not layouts[0].roles.keys() & {"rater", "dimension"}
+    rows, parts = [], []
+    for layout in layouts:
+        items.find_item(layout, alone=alone)
+        rows.append(items.item_rows(layout, alone=alone))
+        parts.append(cells.filled_cells(layout, rows[-1]["item"]))
+        note(layout.describe())
+        if "item" not in layout.roles and not layout.row_for_each_rater:
+            warn(
+                "No column names the items, so they go by their place or their text. Add a column "
+                "called item before anyone fills in a queue."
+            )
+        if choices.whose == "people":
+            _warn_of_unread_numbers(layout, rubric)
+    filled = cells.parsed(pd.concat(parts, ignore_index=True), rubric, choices.words, codes)
     return filled, pd.concat(rows, ignore_index=True)
+
+
+def _warn_of_unread_numbers(layout: Layout, rubric: Rubric) -> None:
+    """Points of a scale among the ratings may be ratings under a misspelt header."""
+    keys = list(layout.table.columns)
+    near = set(keys[max(min(map(keys.index, layout.slots)) - 1, 0) :]) & set(layout.numbers)
+    unread = [
+        layout.numbers[key].dropna() for key in layout.unused if key in near and "." not in key
+    ]
+    fitting = (x for x in unread if any(scale.allows(x).all() for scale in rubric.scales))
+    if doubtful := [str(column.name) for column in fitting if column.nunique() > 1]:
+        warn(
+            f"{layout.table.source} has numbers that were not read: "
+            f"{some(layout.table.labels(doubtful), 10)}. If they are ratings, correct the header "
+            "or the rubric; if not, list them in columns, as in {ignore: [HEADER]}."
+        )
+
+
+def _raters_only(
+    filled: pd.DataFrame, layouts: list[Layout], rubric: Rubric, choices: Choices
+) -> pd.DataFrame:
+    """Keep the raters that the user listed, or else those who are not worked out from the rest."""
+    in_order = [name or x.rater for x in layouts for _, name in x.slots.values()]
+    listed = [rater for _, dimension, rater in choices.ratings if not dimension]
+    if listed and set(listed) <= set(in_order):
+        if unlisted := [name for name in dict.fromkeys(in_order) if name not in listed]:
+            note(f"Left out, as not among the raters in columns: {some(unlisted)}.")
+        return filled[~filled["rater"].isin(unlisted)]
+    if choices.ratings:
+        return filled
+    return without_derived(filled, in_order, layouts[0].table, rubric)
 
 
 def _by(filled: pd.DataFrame, raters: list[str]) -> "pd.Series[bool]":
     """Tell which cells these raters filled in."""
-    known, wanted = (
-        checks.rater_keys(pd.Series(x, dtype="str")) for x in (filled["rater"], raters)
-    )
+    known, wanted = (cells.rater_keys(pd.Series(x, dtype="str")) for x in (filled["rater"], raters))
     for name in wanted.index[~wanted.isin(known)]:
         raise unknown("rater", raters[name], filled["rater"].unique())
     return known.isin(wanted)
 
 
 def _items(
-    rows: pd.DataFrame,
-    table: pd.DataFrame,
-    layouts: list[Layout],
-    texts: list[Layout],
-    choices: Choices,
+    rows: pd.DataFrame, table: pd.DataFrame, layout: Layout, texts: list[Layout], choices: Choices
 ) -> pd.DataFrame:
     """Return one row for each item that has a rating."""
     rated = rows["item"].isin(table["item"].unique())
     for (source, unit), unrated in rows[~rated].groupby(["source", "unit"], sort=False):
         left_out = row_list(str(unit), unrated["row"], 10)
         note(f"Left out of {source}, as nobody rated the item: {left_out}.")
-    facts = [rows[rated], *(cells.text_rows(layout, layouts, rows[rated]) for layout in texts)]
-    items = cells.item_facts(pd.concat(facts, ignore_index=True), (*ITEM_FACTS, *choices.keep))
-    return items.rename(columns=choices.keep)
+    facts = [rows[rated], *(items.text_rows(each, layout, rows[rated]) for each in texts)]
+    found = items.item_facts(pd.concat(facts, ignore_index=True), (*ITEM_FACTS, *choices.keep))
+    return found.rename(columns=choices.keep)
 
 
 def _beside_people(machines: pd.DataFrame, people: Ratings) -> pd.DataFrame:
     """Keep the machines' ratings of the cells that people rated."""
-    is_person = checks.rater_keys(machines["rater"]).isin(checks.rater_keys(people.table["rater"]))
+    is_person = cells.rater_keys(machines["rater"]).isin(cells.rater_keys(people.table["rater"]))
     if len(both := machines.loc[is_person, "rater"].unique()):
         raise InputError(
             f"Both the ratings and the machines have the rater {some(both)}. If that is a model, "

@@ -1,202 +1,166 @@
-"""From layouts to one row a filled cell, and one row an item."""
+"""From layouts to one row a rating, with one error that lists every faulty cell."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from pathlib import Path
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, some
-from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._tables import id_keys, name_key
+from paws_utils._tables import check_limit, parse_numbers, row_list, translate, word_key
+from paws_utils.ratings._ratings import RATING_COLUMNS
+from paws_utils.ratings._rubric import Rubric, read_values
+from paws_utils.ratings._sheets.items import as_names
 from paws_utils.ratings._sheets.layout import Layout
+from paws_utils.ratings._sheets.raters import REJECTED
 
-_NO_FACTS = ("item", "rater", "dimension", "ignore")
-# A study may have this share of items with one rater. More suggests that items were split up.
-_FEW = 0.25
-
-
-def _names(cells: "pd.Series[str]") -> "pd.Series[str]":
-    # macOS may store an accent as a character of its own.
-    return id_keys(cells).str.normalize("NFC")
-
-
-def fact_rows(layout: Layout) -> pd.DataFrame:
-    """Return what each row says of its item, and the row's place in the file."""
-    table = layout.table
-    facts = {role: keys[0] for role, keys in layout.roles.items() if role not in _NO_FACTS}
-    rows = pd.DataFrame({fact: table.frame[key] for fact, key in facts.items()}, table.frame.index)
-    for fact in facts.keys() - {"target", "response", "provenance"}:
-        rows[fact] = _names(rows[fact])
-    return rows.assign(source=table.source, unit=table.unit, row=rows.index)
+_CELL = ["item", "rater", "dimension"]
+# Enough for every slip of the hand. More than this of one fault is a wrong rubric or layout.
+_MOST_ROWS, _MOST_LINES = 200, 500
+# A regression may overshoot the scale. A value that does so by this share of it is likely a code.
+_OVERSHOOT = 0.5
+_ADVICE = {
+    "is off": "If the scale is another, correct the rubric. If the column holds no ratings, give "
+    "columns: {ignore: [HEADER]}.",
+    "is not ": "If a code stands for no rating, list it, as in missing: [NA].",
+    "is not a number": "If words stand for points, give columns: {words: {Same: 5, Different: 1}}.",
+    "differs": "If it takes other columns to name an item, give columns: {item: [A, B]}. If raters "
+    "did rate items again, set repeats to mean or first.",
+}
 
 
-def item_rows(layout: Layout, *, numbered: bool = False) -> pd.DataFrame:
-    """Return each row's item, what it says of that item, and its place in the file.
+def rater_keys(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Return what all spellings of a rater's name share."""
+    return names.str.normalize("NFKC").str.casefold().str.rstrip(".")
 
-    Only where one row holds all of an item's ratings (`numbered`) can the row's number name it.
+
+def filled_cells(layout: Layout, items: "pd.Series[str]") -> pd.DataFrame:
+    """Return every cell of the rating columns as text, with its item, rater and dimension.
+
+    `by` says what names the rater: a "row", a "header" (or the sheet), or "nobody".
     """
-    table, roles = layout.table, layout.roles
-    if layout.row_for_each_rater:
-        items = dict.fromkeys(item for _, item in layout.slots.values())
-        return pd.DataFrame(
-            {"item": list(items), "source": table.source, "unit": "item", "row": list(items)}
-        )
-    rows = fact_rows(layout)
-    if "item" in roles:
-        parts = pd.concat([_names(table.frame[key]) for key in roles["item"]], axis=1)
-        # A blank part of a longer name was merged with the cell above before it became CSV.
-        named = (parts != "").any(axis=1)
-        filled = parts.where(parts != "").ffill().fillna("")
-        item = filled.iloc[:, 0].str.cat(filled.iloc[:, 1:], sep=" / ")
-        rows["item"] = item.where(named, "")
-    elif numbered:
-        rows["item"] = [f"{table.unit} {number}" for number in rows.index]
-    elif "response" in rows:
-        texts = rows.filter(["target", "response"]).to_numpy().tolist()
-        rows["item"] = [f"text {fingerprint(*map(str.split, pair))[:10]}" for pair in texts]
-    else:
-        raise InputError(
-            f"{table.source} has no column that names the item, so its rows cannot be matched with "
-            "others. Add one called item, or name it, as in columns: {item: HEADER}."
-        )
-    return rows
-
-
-def filled_cells(layout: Layout, items: "pd.Series[str]", rater: str) -> pd.DataFrame:
-    """Return every cell of the rating columns as text, with its item, rater and dimension."""
-    table, by_rater = layout.table, layout.row_for_each_rater
-
-    def role(name: str, default: "pd.Series[str] | str") -> "pd.Series[str] | str":
-        return _names(table.frame[layout.roles[name][0]]) if name in layout.roles else default
-
+    table, parts = layout.table, []
     rows = f"{Path(table.source).name} {table.unit} " + table.frame.index.to_series().astype("str")
-    raters, dimensions = role("rater", rows if by_rater else rater), role("dimension", "")
-    cells = pd.concat(
-        pd.DataFrame(
-            {
-                "item": name if by_rater else items,
-                "rater": raters if by_rater or not name else name,
-                "dimension": dimension or dimensions,
-                "text": table.cells(key),
-                "column": key,
-                "row": table.frame.index,
-            }
+    for key, (dimension, name) in layout.slots.items():
+        is_listed = name == layout.place(key) != ""
+        part = {"item": items, "rater": name or layout.rater, "by": "header"}
+        if layout.row_for_each_rater:
+            part = {"item": name, "rater": rows, "by": "row"}
+        elif is_listed or layout.counts:
+            part["by"] = "nobody"
+        raters, status = layout.beside(key, "rater"), layout.beside(key, "status")
+        if raters is not None and (not name or is_listed or layout.row_for_each_rater):
+            part |= {"rater": raters, "by": "row"}
+        part["dimension"] = dimension or as_names(table.frame[layout.roles["dimension"][0]])
+        part |= {"text": table.frame[key], "status": "" if status is None else status}
+        parts.append(pd.DataFrame(part).assign(column=table.columns[key].label))
+    cells = pd.concat(parts).rename_axis("row").reset_index().sort_values("row", kind="stable")
+    cells = cells.assign(text=cells["text"].str.strip(), rater=as_names(cells["rater"]))
+    if (rejected := cells["status"].str.fullmatch(REJECTED)).any():
+        ratings, where = count(rejected.sum(), "rating"), cells.loc[rejected, "row"].unique()
+        note(f"Left out {ratings} that {table.source} marks as rejected: {table.rows(where)}.")
+    cells = _from_counts(cells[~rejected], table.source) if layout.counts else cells[~rejected]
+    return cells.assign(source=table.source, unit=table.unit)
+
+
+def _from_counts(cells: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Write out each point, which stands in the rater's place, as often as it was given."""
+    times = parse_numbers(cells["text"].replace("", "0"))
+    if len(wrong := cells.loc[~((times >= 0) & (times % 1 == 0)), "text"]):
+        raise InputError(f"Correct the counts in {source} that are not whole: {some(wrong)}.")
+    check_limit(source, int(times.sum()), "rows")
+    cells = cells.loc[cells.index.repeat(times.astype(int))].reset_index(drop=True)
+    places = cells.groupby(["row", "dimension"]).cumcount() + 1
+    return cells.assign(text=cells["rater"], rater=places.astype("str"))
+
+
+def parsed(
+    cells: pd.DataFrame, rubric: Rubric, words: dict[str, str], codes: Iterable[object]
+) -> pd.DataFrame:
+    """Keep the cells that hold a rating. Add its value, and spell each rater in one way."""
+    missing, source = {"", *(word_key(str(code)) for code in codes)}, some(cells["source"].unique())
+    cells = cells.assign(number=translate(cells["text"], words))
+    blank = pd.Series(False, cells.index)
+    for texts in (cells["text"], cells["number"]):
+        blank |= texts.isin([text for text in texts.unique() if word_key(text) in missing])
+    if blank.any():
+        note(f"Missing ratings: {count(blank.sum(), 'cell')} blank or coded as missing.")
+    names = {text: getattr(rubric.find(text), "name", "") for text in cells["dimension"].unique()}
+    dimensions = cells["dimension"].map(names)
+    if len(foreign := cells[~blank & (dimensions == "") & (cells["dimension"] != "")]):
+        first = foreign.iloc[0]
+        warn(
+            f"The rubric {rubric.name} has no dimension "
+            f"{some(map(repr, foreign['dimension'].unique()), 10)}. Left out for this: "
+            f"{count(len(foreign), 'rating')}, the first in {first['source']}, {first['unit']} "
+            f"{first['row']}."
         )
-        for key, (dimension, name) in layout.slots.items()
-    )
-    cells = cells.assign(text=cells["text"].str.strip(), source=table.source, unit=table.unit)
-    return cells.sort_values("row", kind="stable")
+    if (cells := cells.assign(dimension=dimensions)[~blank].drop(foreign.index)).empty:
+        raise InputError(f"{source} has no rating yet: every such cell is blank.")
+    # A category may look like a worded point, as "1 - Same" does.
+    is_category = cells["dimension"].isin([x.name for x in rubric.dimensions if x.categories])
+    values = read_values(cells["number"], cells["dimension"], rubric)
+    values.update(read_values(cells["text"][is_category], cells["dimension"][is_category], rubric))
+    raters = cells["rater"].groupby(rater_keys(cells["rater"])).transform("first")
+    return cells.assign(value=values, rater=raters)
 
 
-def check_guessed_items(layouts: list[tuple[Layout, str]]) -> None:
-    """Stop where a column that was taken as part of the item may describe the rating instead."""
-    sheets = []
-    for layout, rater in layouts:
-        table, roles = layout.table, layout.roles
-        if layout.item_is_guessed and (rater or "rater" in roles):
-            # A label holds the column's letter, which may differ from one file to the next.
-            named = {table.columns[key].name or key: table.frame[key] for key in roles["item"]}
-            raters = table.frame[roles["rater"][0]] if "rater" in roles else rater
-            sheets.append(pd.DataFrame(named).replace("", None).ffill().assign(**{"": raters}))
-    if not sheets:
-        return
-    rows = pd.concat(sheets).fillna("").drop_duplicates()
-    parts = [name for name in rows.columns if name]
-    raters_of = rows.value_counts(parts)
-    attributes = [name for name in parts if rows.groupby("")[name].nunique().max() == 1]
-    if not any(rows[name].nunique() > 1 for name in attributes):
-        attributes = []
-    spares = [attributes] if attributes else [[name] for name in parts]
-    shorter = [[name for name in parts if name not in spare] for spare in spares]
-    # A column is needed if, without it, somebody would have rated an item twice.
-    shorter = [rest for rest in shorter if rest and not rows.duplicated([*rest, ""]).any()]
-    if shorter := [rest for rest in shorter if len(rows.value_counts(rest)) < len(raters_of)]:
-        spare = [name for name in parts if not all(name in rest for rest in shorter)]
-        options = " or ".join(f"{{item: [{some(names, 20)}]}}" for names in (*shorter, parts))
-        doubt = (
-            f"{layouts[0][0].table.source} has no column called item, and "
-            f"{some(map(repr, spare))} could be part of the item or say something about the rater "
-            f"or the rating. Name the columns that identify an item, as in columns: {options}."
-        )
-        if attributes or (raters_of == 1).mean() > _FEW:
-            raise InputError(doubt)
-        warn(f"{doubt} All were taken.")
+def checked(
+    cells: pd.DataFrame, rubric: Rubric, repeats: str, *, machines: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return one row a rating, and all ratings of the cells that a rater rated again."""
+    faults = _find_faults(cells, rubric, machines)
+    sound = cells[faults == ""]
+    repeated = sound.loc[sound.duplicated(_CELL, keep=False), RATING_COLUMNS]
+    if not repeats:
+        clash = repeated[repeated.groupby(_CELL)["value"].transform("nunique") > 1]
+        for row, item, rater, dimension in clash[_CELL].itertuples():
+            faults[row] = f"differs from another rating of item {item!r} on {dimension} by {rater}"
+    if len(faults := faults[faults != ""]):
+        raise InputError(_list_faults(cells, faults))
+    again = cells.duplicated(_CELL)
+    table = cells.loc[~again, RATING_COLUMNS]
+    if not repeats:
+        for (source, unit), rows in cells[again].groupby(["source", "unit"], sort=False)["row"]:
+            where = row_list(str(unit), rows.unique(), 10)
+            warn(f"Ratings that repeat earlier ones were counted once: {source}, {where}.")
+        repeated = repeated[:0]
+    elif again.any():
+        scales = [each.name for each in rubric.scales if repeats == "mean"]
+        averaged = repeated[repeated["dimension"].isin(scales)]
+        table.update(averaged.groupby(_CELL)["value"].transform("mean"))
+        taken = "Their mean counts, or the first category" if scales else "The first counts"
+        note(f"{count(again.sum(), 'rating')} repeat a rater's own of the same item. {taken}.")
+    return table.reset_index(drop=True), repeated.reset_index(drop=True)
 
 
-def item_facts(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
-    """Return one row an item with these facts. Its rows may leave one out, but not differ in it."""
-    items = rows[["item"]].drop_duplicates().reset_index(drop=True)
-    lines = []
-    for fact in (name for name in facts if name in rows):
-        given = rows[rows[fact].fillna("") != ""].drop_duplicates(["item", fact])
-        given = given.assign(
-            key=given[fact].str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
-        )
-        given = given.drop_duplicates(["item", "key"])
-        for item, each in given[given.duplicated("item", keep=False)].groupby("item", sort=False):
-            # Long texts are shown from shortly before the place where they part.
-            start = max(0, len(commonprefix(each[fact].tolist())) - 30)  # noqa: RUF071
-            places = each[[fact, "source", "unit", "row"]].to_numpy()
-            shown = (
-                f"{text[start : start + 60]!r} in {source}, {unit} {row}"
-                for text, source, unit, row in places
-            )
-            lines.append(f"- the {fact} of item {item!r} is {' but '.join(shown)}")
-        known = given.drop_duplicates("item").set_index("item")[fact]
-        items[fact] = known.reindex(items["item"]).fillna("").to_numpy()
-    if lines:
-        more = [f"- and {len(lines) - 50:,} more"] * (len(lines) > 50)
-        advice = (
-            "Correct the rows, in case ratings have slipped to the wrong item. If it takes other "
-            "columns to name an item, give columns: {item: [A, B]}."
-        )
-        raise InputError("\n".join(["Rows of one item differ:", *lines[:50], *more, advice]))
-    if "group" in items:
-        items["group"] = items["group"].where(items["group"] != "", "item " + items["item"])
-    return items
+def _find_faults(cells: pd.DataFrame, rubric: Rubric, machines: bool) -> "pd.Series[str]":
+    """Say what is wrong with each cell, if anything. A machine may rate between two points."""
+    faults = pd.Series("", cells.index)
+    for scale in rubric.dimensions:
+        values = cells.loc[cells["dimension"] == scale.name, "value"]
+        beyond = (values - values.clip(scale.min, scale.max)).abs() / (scale.max - scale.min)
+        if machines and (outside := (beyond > 1e-9).sum()):
+            note(f"Machines gave {count(outside, 'rating')} of {scale.name} outside {scale.scale}.")
+        off = (beyond > _OVERSHOOT).to_numpy() if machines else ~scale.allows(values)
+        expected = scale.scale if scale.categories else "a number"
+        faults[values.index[off]] = f"is off the scale of {scale.name}, {scale.scale}"
+        faults[values.index[values.isna()]] = f"is not {expected}"
+    for role in _CELL:
+        faults[cells[role] == ""] = f"has no {role} in its row"
+    return faults
 
 
-def text_rows(texts: Layout, layouts: list[Layout], rows: pd.DataFrame) -> pd.DataFrame:
-    """Give each row of a table of texts the item or items that it belongs to, among `rows`."""
-    table, found = texts.table, fact_rows(texts)
-    if "join" in rows and "join" in found:
-        on, keys = "join", found.pop("join")
-    elif "join" in rows or "join" in found or not _names_whole_items(texts, layouts):
-        headers = [{name_key(c.name) for c in x.table.columns.values()} for x in layouts]
-        shared = [
-            c.name for c in table.columns.values() if all(name_key(c.name) in x for x in headers)
-        ]
-        raise InputError(
-            f"{table.source} needs the column item, or one that the ratings have too, as in "
-            f"columns: {{join: {(shared or ['HEADER'])[0]}}}. If its headers differ, give both: "
-            "{join: [IN_RATINGS, IN_TEXTS]}."
-        )
-    else:
-        on, keys = "item", item_rows(texts)["item"]
-    wanted = pd.DataFrame({"item": rows["item"], "join": rows[on]}).drop_duplicates()
-    found = found.assign(join=keys)[keys != ""]
-    matched = found["join"].isin(wanted["join"].unique())
-    if not matched.any():
-        raise InputError(
-            f"{table.source} has none of the rated items. It has {some(keys, 3)}, and the "
-            f"ratings have {some(wanted['join'].unique(), 3)}. Name the items alike in both, or "
-            "name the column that they share, as in columns: {join: HEADER}."
-        )
-    note(f"Texts come from {count(matched.sum(), 'row')} of {table.source}.")
-    if not matched.all():
-        note(f"Its other rows match no rated item: {table.rows(found.index[~matched])}.")
-    joined = found.merge(wanted, on="join")
-    if len(lacking := rows.loc[~rows["item"].isin(joined["item"].unique()), "item"].unique()):
-        warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {some(lacking)}.")
-    return joined
-
-
-def _names_whole_items(texts: Layout, layouts: list[Layout]) -> bool:
-    """Tell whether a table has one column for the item, or else all its parts."""
-    own = [name_key(texts.table.columns[key].name) for key in texts.roles.get("item", [])]
-    parts = [
-        name_key(layouts[0].table.columns[key].name) for key in layouts[0].roles.get("item", [])
+def _list_faults(cells: pd.DataFrame, faults: "pd.Series[str]") -> str:
+    """Name the sheet, row and column of each faulty cell, and say what to do."""
+    faulty = cells.loc[faults.index].assign(fault=faults)
+    alike = faulty.groupby(["source", "unit", "column", "text", "fault"], sort=False)["row"]
+    lines = [
+        f"- {source}, {row_list(unit, rows, _MOST_ROWS)}, column {column}: {text[:40]!r} {fault}"
+        for source, unit, column, text, fault, rows in alike.agg(list).reset_index().to_numpy()
     ]
-    return bool(own) and not set(own) < set(parts)
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"- and {count(len(lines) - _MOST_LINES, 'more fault')}"]
+    advice = ["Correct these cells and run again. A blank cell is a missing rating."]
+    advice += [text for start, text in _ADVICE.items() if faults.str.startswith(start).any()]
+    return "\n".join([f"{count(len(faults), 'rating')} cannot be used:", *lines, " ".join(advice)])

@@ -3,24 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, takewhile
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import note
-from paws_utils._core.parameters import as_list
+from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._tables import Column, Sheet, Table, name_key, parse_numbers
 from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._rubric import Rubric
 
 RATING_ROLES = {
-    "item": "item > item_id > item_no > response_id > pair_id > answer_id > id > index",
+    "item": "item > item_id > item_no > response_id > pair_id > answer_id > hit_id > id > index",
     "rater": "rater > rater_id > rater_name > annotator > annotator_id > judge > coder > grader"
     " > worker > worker_id",
     "dimension": "dimension > criterion > aspect > variable",
@@ -31,96 +30,78 @@ RATING_ROLES = {
     "response": "response > clean_utterance > utterance > sentence2 > student_answer > answer"
     " > paraphrase > text.question2",
     "provenance": "provenance",
+    "status": "assignment_status",
 }
 # In people's ratings, a column called model would more likely say who wrote the response.
-MACHINE_ROLES = RATING_ROLES | {
+_MACHINE_ROLES = RATING_ROLES | {
     "rater": f"machine > {RATING_ROLES['rater']} > model",
     "value": f"{RATING_ROLES['value']} > predicted > prediction",
-    "ignore": "guess",
 }
-# A column or sheet with one of these words is worked out from the ratings, or remarks on them.
-_NO_RATER = re.compile(
-    r"(?<![^\W\d_])(bin|binary|mean|avg|average|median|mode|sd|std|var|sum|total|diff|"
-    r"difference|gap|gold|final|consensus|adjudicated|resolved|provisional|agree|agreement|summary|"
-    r"zscore|notes?|comments?|reason|explanation|confidence|time|count|number|num|reversed|"
-    r"majority|range|spread|stdev|votes|raters|annotators|soft.label)"
-    r"(?![^\W\d_])",
-    re.IGNORECASE,
-)
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
 _ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|sq)[\W_]*\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
 _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
-_FILLER = re.compile(rf"{_SCALE.pattern}|(?<![^\W_])(score|rating)s?(?![^\W\d_])", re.IGNORECASE)
+_FILLER = re.compile(rf"(?i){_SCALE.pattern}|(?<![^\W_])(score|rating|value)s?(?![^\W\d_])")
 _EDGES = " _-.:/()[],\n"
 _BREAK = re.compile(r"[\W_]+|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
-_TOTALS = ("total", "totals", "sum", "mean", "means", "average", "avg", "median", "sd", "stdev")
-_SEARCHED_ROWS = 50
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The `columns` parameter: columns by role, those of ratings, and the points of words.
+    """The parameter `columns`, and whose values are to be read.
 
-    `keep` has further columns that say something about an item, each under a role of its own.
+    `ratings` has a header, its dimension and its rater for each column that the user named. `keep`
+    has further columns that say something about an item, each under a role of its own.
     """
 
-    roles: dict[str, list[str]]
-    ratings: list[tuple[str, str, str]]
-    words: dict[str, str]
+    whose: Literal["people", "machines", "gold"]
     keep: dict[str, str]
-    of_machines: bool = False
+    words: dict[str, str]
+    encoding: str
+    counts: bool | None
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    ratings: list[tuple[str, str, str]] = field(default_factory=list)
 
     @property
     def headers(self) -> list[str]:
         """Every header that the user named."""
-        return [
-            *chain(*self.roles.values()),
-            *(header for header, _, _ in self.ratings),
-            *self.keep.values(),
-        ]
+        named = (header for header, _, _ in self.ratings)
+        return [*chain(*self.roles.values()), *named, *self.keep.values()]
+
+    @property
+    def usual_roles(self) -> dict[str, str]:
+        """The aliases of each role."""
+        return _MACHINE_ROLES if self.whose == "machines" else RATING_ROLES
 
 
 def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -> Choices:
-    """Check the `columns` parameter."""
-    given = dict(columns)
-    words = {} if rubric.find("words") else tables.read_words(given.pop("words", None))
-    for name in keep:
-        if name == "item" or rubric.find(name):
-            raise InputError(
-                f"Cannot keep the column {name!r}, which names the item or a dimension."
-            )
-    kept = {f"kept {name}": name for name in keep if name not in ITEM_FACTS}
-    choices = Choices({}, [], words, kept)
-    for key, value in given.items():
-        if key in (*RATING_ROLES, "ignore") or (key == "join" and not rubric.find(key)):
+    """Check the parameter `columns`. A dimension may have the name of a setting."""
+    for name in (name for name in keep if name == "item" or rubric.find(name)):
+        raise InputError(f"Cannot keep the column {name!r}, which names the item or a dimension.")
+    settings = ("words", "encoding", "counts")
+    own = {key: value for key, value in columns.items() if key in settings and not rubric.find(key)}
+    choices = Choices(
+        "people",
+        {f"kept {name}": name for name in keep if name not in ITEM_FACTS},
+        tables.read_words(own.get("words")),
+        own.get("encoding", ""),
+        as_flag(own["counts"], "counts") if "counts" in own else None,
+    )
+    for key, value in ((key, value) for key, value in columns.items() if key not in own):
+        dimension = rubric.find(key)
+        if key in (*RATING_ROLES, "ignore", "join") and not dimension:
             choices.roles[key] = [str(header) for header in as_list(value, key)]
             continue
-        dimension = rubric.find(key)
         if not dimension and key != "raters":
-            settings = [*RATING_ROLES, "raters", "ignore", "join", "words"]
-            raise unknown("entry in columns", key, settings + [x.name for x in rubric.dimensions])
-        if isinstance(value, dict):
-            by_rater = value
-        elif isinstance(value, list) and dimension:
-            by_rater = {f"rater {place}": header for place, header in enumerate(value, 1)}
-        else:
-            by_rater = {"" if dimension else header: header for header in as_list(value, key)}
+            known = [*RATING_ROLES, "raters", "ignore", "join", *settings]
+            raise unknown("entry in columns", key, known + [x.name for x in rubric.dimensions])
+        if isinstance(value, list) and dimension:
+            value = {f"rater {place}": header for place, header in enumerate(value, 1)}
+        elif not isinstance(value, dict):
+            value = {"" if dimension else header: header for header in as_list(value, key)}
         name = dimension.name if dimension else ""
-        choices.ratings.extend((str(head), name, str(rater)) for rater, head in by_rater.items())
+        choices.ratings.extend((str(header), name, str(rater)) for rater, header in value.items())
     return choices
-
-
-def rating_words(rubric: Rubric, choices: Choices) -> dict[str, str]:
-    """Give a number for each word that is a rating, by which to tell the columns of ratings."""
-    categories = (name for each in rubric.dimensions for name in each.categories)
-    worded = (name for name in categories if any(map(str.isalpha, name)))
-    return dict.fromkeys(map(tables.word_key, worded), "0") | choices.words
-
-
-def is_derived(text: str) -> bool:
-    """Tell whether a name marks a mean, a comment or the like, and so cannot be a rater's."""
-    return bool(_NO_RATER.search(text))
 
 
 def _bare(header: str) -> str:
@@ -128,12 +109,12 @@ def _bare(header: str) -> str:
 
 
 def is_rater(header: str) -> bool:
-    """Tell whether a header is no more than a rater's name, such as "Rater 2" or "R2"."""
+    """Tell whether a header is no more than a rater's mark, such as "Rater 2" or "R2"."""
     return bool(_RATER.fullmatch(_bare(header)))
 
 
 def is_item(header: str) -> bool:
-    """Tell whether a header is no more than an item's name, such as "Pair 7"."""
+    """Tell whether a header is no more than an item's mark, such as "Pair 7"."""
     return bool(_ITEM.fullmatch(_bare(header)))
 
 
@@ -159,75 +140,46 @@ def dimension_and_rater(column: Column, rubric: Rubric) -> tuple[str, str] | Non
 
 
 def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
-    """Find one or two rows of headers, and give any rows beneath under each column's label."""
-    top = sheet.cells.head(_SEARCHED_ROWS)
-    values = set(tables.aliases(RATING_ROLES["value"]))
-    given = (header for headers in choices.roles.values() for header in headers)
-    usual = MACHINE_ROLES if choices.of_machines else RATING_ROLES
-    roles = {name_key(name) for name in (*tables.aliases(*usual.values()), *given)}
-    upper, lower = (0, 0) if sheet.named else _header_rows(top, rubric, roles)
-    high, low = (top.iloc[at].str.strip().tolist() for at in (upper, lower))
-    columns = {}
-    for place, over, own, name in zip(top.columns, _spread(high), high, low, strict=True):
-        alone = not name or name == over or name_key(name) in roles - values
-        column = Column(int(place), name or own) if alone else Column(int(place), name, over)
-        columns[column.label] = column
-
-    body = sheet.cells.iloc[lower + 1 :]
-    again = tables.repeated_headers(body, top.iloc[lower])
-    described = takewhile(lambda row: _describes(body.loc[row], low), body.index[:2])
-    words = rating_words(rubric, choices)
-    totals = list(takewhile(lambda row: _is_total(body.loc[row], words), body.index[::-1]))[::-1]
-    skipped = {
-        "above the table": list(top.index[:upper]),
-        "as headers again": sorted({*again, *described}),
-        "as totals or means below the table": totals,
-    }
-    for what, rows in skipped.items():
-        if rows:
-            note(f"Skipped {what} in {sheet.source}: {tables.row_list(sheet.unit, rows)}.")
-            body = body.drop(rows, errors="ignore")
-    if body.empty:
-        return None
-    header = pd.DataFrame([list(columns)], top.index[[lower]], top.columns, "str")
-    table = tables.to_table(replace(sheet, cells=pd.concat([header, body]), named=True))
-    return replace(table, headers=columns).opened(choices.headers)
-
-
-def _describes(row: "pd.Series[str]", header: list[str]) -> bool:
-    """Tell a row that survey tools put under the header, with each column's wording or its id."""
-    cells = [(text, name) for text, name in zip(row, header, strict=True) if text]
-    restates = any(name_key(text) == name_key(name) != "" for text, name in cells)
-    is_worded = parse_numbers(row).isna().all()
-    return bool(is_worded and (restates or all(text.startswith('{"') for text, _ in cells)))
-
-
-def _is_total(row: "pd.Series[str]", ratings: Mapping[str, str]) -> bool:
-    """Tell a row such as "Mean, 3.5, 4" from an item's: its one word says so."""
-    words = row[(row != "") & parse_numbers(row).isna()]
-    return len(words) == 1 and name_key(words.iloc[0]) in set(_TOTALS) - ratings.keys()
-
-
-def _header_rows(top: pd.DataFrame, rubric: Rubric, roles: set[str]) -> tuple[int, int]:
-    """Return the positions of the upper and the lower header row, which may be the same."""
+    """Find one or two rows of headers, and the rows beneath them if there are any."""
+    given = chain(*choices.roles.values())
+    roles = set(map(name_key, (*tables.aliases(*choices.usual_roles.values()), *given)))
 
     def is_known(text: str) -> bool:
         dimension = len(text) < 80 and dimension_and_rater(Column(None, text), rubric)
         return bool(dimension) or name_key(text) in roles or is_rater(text)
 
-    rows = top.to_numpy().tolist()
-    numbers = parse_numbers(pd.Series([*chain(*rows)])).notna().to_numpy().reshape(top.shape)
-    # A row of data may name a rater and a dimension too, so its numbers count against it.
-    scores = [sum(map(is_known, set(row))) for row in rows] - numbers.sum(axis=1)
-    if scores.max() > 1:
-        found = int((scores > max(1, scores.max() / 2)).argmax())
-    else:
-        found = int(np.argmax([len(set(row) - {""}) for row in np.where(numbers, "", rows)]))
-    if found + 2 < len(rows) and _divides(rows[found], rows[found + 1]):
-        return found, found + 1
-    if found and _completes(rows[found - 1], rows[found], roles):
-        return found - 1, found
-    return found, found
+    at, has_header = tables.find_header(sheet, is_known)
+    above, header, below = (
+        sheet.cells.iloc[n].str.strip().tolist() if 0 <= n < len(sheet.cells) else []
+        for n in (at - 1, at, at + 1)
+    )
+    upper = lower = at
+    if not sheet.named and at + 2 < len(sheet.cells) and _divides(header, below):
+        lower, has_header = at + 1, True
+    elif at and _completes(above, header, roles):
+        upper, has_header = at - 1, True
+    high, low = (sheet.cells.iloc[n].str.strip() for n in (upper, lower))
+    plain = roles - {*tables.aliases(RATING_ROLES["value"])} | {""}
+    overs = pd.Series(_spread(high.tolist()), high.index)
+    overs = overs.mask(low.map(name_key).isin(plain) | (overs == low), "")
+    cells = sheet.cells.drop(sheet.cells.index[upper:lower])
+    if lower > upper:
+        cells.iloc[upper, :] = low.where(low != "", high)
+    rows = cells.index[upper + 1 : upper + 3]
+    if described := list(takewhile(lambda row: _describes(cells.loc[row], low), rows)):
+        note(f"Skipped as headers in {sheet.source}: {tables.row_list(sheet.unit, described)}.")
+    if len(cells := cells.drop(described)) == upper + 1:
+        return None
+    table = tables.to_table(replace(sheet, cells=cells), upper, has_header)
+    columns = {key: replace(c, above=overs[c.place or 0]) for key, c in table.columns.items()}
+    return replace(table, headers=columns).opened(choices.headers)
+
+
+def _describes(row: "pd.Series[str]", header: "pd.Series[str]") -> bool:
+    """Tell a row that survey tools put under the header, with each column's wording or its id."""
+    restates = any(name_key(a) == name_key(b) != "" for a, b in zip(row, header, strict=True))
+    is_marked = restates or row[row != ""].str.startswith('{"').all()
+    return bool(is_marked and parse_numbers(row).isna().all())
 
 
 def _spread(row: list[str]) -> list[str]:
@@ -237,7 +189,7 @@ def _spread(row: list[str]) -> list[str]:
 
 def _stacked(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
     pairs = zip(_spread(upper), lower, strict=True)
-    return [(over, name.strip()) for over, name in pairs if name and name != over]
+    return [(over, name) for over, name in pairs if name and name != over]
 
 
 def _divides(header: list[str], below: list[str]) -> bool:
@@ -254,7 +206,5 @@ def _divides(header: list[str], below: list[str]) -> bool:
 def _completes(above: list[str], header: list[str], roles: set[str]) -> bool:
     """Tell an upper header row from a title: it tells equal headers apart, or fills in a blank."""
     pairs = _stacked(above, header)
-    fills = any(
-        not name and name_key(over) in roles for over, name in zip(above, header, strict=True)
-    )
+    fills = any(not name and name_key(x) in roles for x, name in zip(above, header, strict=True))
     return fills or len(set(pairs)) > len({name for _, name in pairs})

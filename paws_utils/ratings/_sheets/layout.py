@@ -2,58 +2,48 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, count, some
-from paws_utils._core.notes import warn
-from paws_utils._tables import Sheet, Table, candidates, parse_numbers
+from paws_utils._core.errors import count, some
+from paws_utils._tables import Sheet, Table, parse_numbers
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets import headers
-from paws_utils.ratings._sheets.headers import (
-    MACHINE_ROLES,
-    RATING_ROLES,
-    Choices,
-    is_item,
-    is_rater,
-)
+from paws_utils.ratings._sheets.headers import RATING_ROLES, Choices, is_item, is_rater
 
 # A column's dimension, and its rater or, where each row is a rater's, its item. Where one is empty,
 # each row, or the sheet, has to give it.
 Slot = tuple[str, str]
 
-# What a form adds to each submission: a date, an id, and perhaps the person who made it.
-_DATE = r"\d{1,4}([-/.])\d\d?\1\d{2,4}"
-_SUBMISSION = "response_id > id"
-_PERSON = (
-    "name your_name respondent respondent_id participant participant_id subject subject_id email"
-    " email_address username prolific_pid"
-)
-# How many raters a sheet with a column for each usually has, and has at most.
-_USUAL_RATERS, _MOST_RATERS = 3, 8
-_RANGES = ({"min", "max"}, {"low", "high", "check"})
+# The rater of a column that names none, beside columns that do.
+UNNAMED = "(unnamed)"
+_IN_LISTS = {"rater": f"{RATING_ROLES['rater']} raters annotators user user_id completed_by"}
+_PLACE = re.compile(r"\.(\d+)(?=\.|$)")
 
 
 @dataclass(eq=False)
 class Layout:
-    """One sheet's table, with the columns for each role and the columns of ratings."""
+    """One sheet's table, with the columns for each role and the columns of ratings.
+
+    `rater` is whose sheet it is, if nothing in it says so. With `counts`, each column counts the
+    raters who gave one point.
+    """
 
     table: Table
-    words: Mapping[str, str]
+    words: dict[str, str]
     roles: dict[str, list[str]] = field(default_factory=dict)
     slots: dict[str, Slot] = field(default_factory=dict)
+    rater: str = ""
     row_for_each_rater: bool = False
-    item_is_guessed: bool = False
+    counts: bool = False
 
     @property
-    def names_raters(self) -> bool:
-        """Whether the sheet itself says who gave each rating."""
-        return "rater" in self.roles or any(rater for _, rater in self.slots.values())
+    def names(self) -> set[str]:
+        """What the headers of the ratings say beside their dimension."""
+        return {name for _, name in self.slots.values()}
 
     @property
     def unused(self) -> list[str]:
@@ -63,228 +53,143 @@ class Layout:
 
     @cached_property
     def numbers(self) -> pd.DataFrame:
-        """The columns that hold mostly numbers, as such."""
+        """The columns that hold any number or rating in words, as numbers."""
         frame = self.table.frame
-        values = tables.each_cell(
-            frame, lambda cells: parse_numbers(tables.translate(cells, self.words))
-        )
-        filled = tables.each_cell(frame, lambda cells: cells != "").sum(axis=0)
-        numeric = 2 * (~np.isnan(values)).sum(axis=0) > filled
-        return pd.DataFrame(values[:, numeric], frame.index, frame.columns[numeric])
+        values = tables.each_cell(frame, lambda x: parse_numbers(tables.translate(x, self.words)))
+        return pd.DataFrame(values, frame.index, frame.columns).dropna(axis=1, how="all")
+
+    def place(self, key: str) -> str:
+        """Return a column's place in the JSON lists that it came from, or nothing."""
+        found = self.table.columns[key].place is None and _PLACE.search(key)
+        return found[1] if found else ""
+
+    def beside(self, key: str, role: str) -> "pd.Series[str] | None":
+        """Return a rating's rater or status: from the same place in a list, or from its row."""
+        keys = self.roles.get(role, [])
+        if place := self.place(key):
+            listed = [
+                k for k in self.table.columns if self.place(k) == place and _is_field(k, role)
+            ]
+            keys = sorted(listed, key=lambda k: k.split(".")[0] != key.split(".")[0]) or keys
+        return self.table.frame[keys[0]] if keys else None
 
     def describe(self) -> str:
         """Say how the sheet was read."""
-        rows = [role for role in ("rater", "dimension") if role in self.roles]
-        shape = "rating" if len(rows) == 2 else " and ".join(["item", *rows])
-        stacked = any(self.table.columns[key].above for key in self.slots)
-        roles = "".join(
-            f"{role} from {' and '.join(keys)}, "
-            for role, keys in self.roles.items()
-            if role != "ignore"
-        )
-        unused, parts = self.unused + self.roles.get("ignore", []), self.roles.get("item", [])
-        carried = len(parts) > 1 and (self.table.frame[parts] == "").any(axis=None)
-        return (
-            f"{self.table.source} has {count(len(self.table.frame), 'row')}, one for each "
-            f"{'rater' if self.row_for_each_rater else shape}{', under two header rows' * stacked}"
-            f": {roles}ratings from {some(self.slots, 3)}."
-            + (" A blank part of an item's name was taken from the row above." if carried else "")
-            + (f" Columns not read: {some(unused, 20)}." if unused else "")
-        )
+        table, read = self.table, self.roles | {"ratings": [*self.slots]}
+        unused = some(table.labels(self.unused + read.pop("ignore", [])), 20)
+        rows = count(len(table.frame), "row") + ", one for each rater" * self.row_for_each_rater
+        parts = (f"{role} from {some(table.labels(keys), 3)}" for role, keys in read.items())
+        account = f"{table.source} has {rows}: {'; '.join(parts)}."
+        return f"{account} Columns not read: {unused}." if unused else account
+
+
+def _is_field(path: str, role: str) -> bool:
+    return _PLACE.sub("", path).rpartition(".")[2] in _IN_LISTS.get(role, role).split()
 
 
 def find_layout(sheet: Sheet, rubric: Rubric, choices: Choices) -> Layout | None:
-    """Recognise the layout of a sheet that has rows. It has no slots if it holds no ratings."""
+    """Read the headers of a sheet that has rows. It has no slots if it holds no ratings."""
     if (table := headers.find_table(sheet, rubric, choices)) is None:
         return None
-    layout = Layout(table, headers.rating_words(rubric, choices))
-    _take_choices(layout, choices)
+    lists = [key for key, cell in table.frame.iloc[0].items() if re.match(r'\[["\d{]', cell)]
+    table = table.opened(f"{key}." for key in lists)
+    categories = (name for each in rubric.dimensions for name in each.categories)
+    layout = Layout(table, dict.fromkeys(map(tables.word_key, categories), "0") | choices.words)
+    by_header = {key: headers.dimension_and_rater(c, rubric) for key, c in table.columns.items()}
+    _take_choices(layout, choices, has_dimensions=any(by_header.values()))
+
     # A rubric may call a dimension "score" or "answer".
-    plain = [key for key in layout.unused if not table.columns[key].above]
-    free = [key for key in plain if not rubric.find(table.columns[key].name)]
-    usual = {role: names for role, names in RATING_ROLES.items() if role not in choices.roles}
-    if choices.of_machines:  # `columns` is about the people's sheet, and may not fit this one.
-        usual = {role: names for role, names in MACHINE_ROLES.items() if role not in layout.roles}
+    free = [k for k in layout.unused if not (table.columns[k].above or layout.place(k))]
+    free = [key for key in free if not rubric.find(key)]
+    settled = layout.roles.keys() | {role for role, named in choices.roles.items() if not named}
+    usual = {role: names for role, names in choices.usual_roles.items() if role not in settled}
     for role, key in tables.assign_roles(table, usual, among=free).items():
         layout.roles[role] = [key]
-    read = {key: headers.dimension_and_rater(table.columns[key], rubric) for key in layout.unused}
-    slots, chosen = {key: slot for key, slot in read.items() if slot}, _dimensions(layout.slots)
-    layout.slots |= _ratings_only({k: s for k, s in slots.items() if s[0] not in chosen}, layout)
-    values = layout.roles.pop("value", [])
+
+    values, chosen = layout.roles.pop("value", []), {name for name, _ in layout.slots.values()}
+    keys = (key for key in layout.unused + values if key not in lists)
+    named = {key: slot for key in keys if (slot := by_header[key]) and slot[0] not in chosen}
+    layout.slots |= _ratings_only(named, layout, rubric, choices.whose != "people")
     layout.slots = layout.slots or _plain_ratings(layout, values)
-    _settle_dimensions(layout, rubric)
-    if layout.slots:
-        if "item" not in choices.roles and _has_items_in_headers(layout):
-            _name_respondents(layout)
-        _check(layout)
-        _guess_item(layout, list(slots))
+
+    # A column that names no dimension has that of its row, of the rubric or of its sheet.
+    if layout.slots and all(dimension for dimension, _ in layout.slots.values()):
+        layout.roles.pop("dimension", None)
+    elif "dimension" not in layout.roles:
+        only = rubric.dimensions[0] if len(rubric.dimensions) == 1 else rubric.find(table.sheet)
+        default, slots = only.name if only else "", layout.slots.items()
+        layout.slots = {key: (own or default, name) for key, (own, name) in slots if own or default}
+
     # Only now, so that naming such a column changes nothing in how the rest is read.
-    more = {role: [header] for role, header in choices.keep.items()}
-    for role, references in (more | {"join": choices.roles.get("join", [])}).items():
+    kept = {role: [header] for role, header in choices.keep.items()}
+    for role, references in (kept | {"join": choices.roles.get("join", [])}).items():
         if found := [key for reference in references for key in table.find(reference)]:
             layout.roles[role] = found[:1]
     return layout
 
 
-def _take_choices(layout: Layout, choices: Choices) -> None:
+def _take_choices(layout: Layout, choices: Choices, *, has_dimensions: bool) -> None:
     table = layout.table
-    if choices.of_machines:  # A letter or a number is a place in the people's sheet alone.
+    if choices.whose == "machines":  # A letter or a number is a place in the people's sheet alone.
         unplaced = {key: replace(column, place=None) for key, column in table.columns.items()}
         table = replace(table, headers=unplaced)
     for role, references in choices.roles.items():
-        found = [key for reference in references for key in table.find(reference)]
-        if found and role != "join":
-            layout.roles[role] = found
-    for reference, dimension, rest in choices.ratings:
-        named = dict.fromkeys(table.find(reference), rest)
-        if not any(table.columns[key].name == reference for key in named):
-            matches = tables.pattern_matches(table, reference)
-            named = {key: matches[key] for key in layout.unused if key in matches} or named
-        layout.slots |= {key: (dimension, name) for key, name in named.items()}
+        if role != "join" and (found := [k for name in references for k in table.find(name)]):
+            several = role in ("item", "ignore")
+            layout.roles[role] = found if several else [table.column(references[0])]
+    for reference, dimension, rater in choices.ratings:
+        if "*" in reference and reference not in table.columns:
+            matches, unused = pattern_matches(table, reference).items(), set(layout.unused)
+            layout.slots |= {key: (dimension, name) for key, name in matches if key in unused}
+        # Where the headers name dimensions, `raters` names people and not places.
+        elif dimension or not has_dimensions or reference in table.columns:
+            layout.slots |= dict.fromkeys(table.find(reference), (dimension, rater))
 
 
-def _ratings_only(slots: dict[str, Slot], layout: Layout) -> dict[str, Slot]:
-    """Leave out the columns that share a dimension's name but are no rater's ratings."""
-    names = {name.casefold() for _, name in slots.values()}
-    # Max alone is more likely somebody's name, as is N among other letters.
-    figures = set().union(*(ends for ends in _RANGES if ends <= names))
-    figures |= {"n"} if sum(len(name) == 1 and name.isalpha() for name in names) == 1 else set()
-    # An item may be named by its whole text, whatever words that has.
-    figures |= {name for name in names if headers.is_derived(name) and len(name.split()) < 4}
-    slots = {key: slot for key, slot in slots.items() if slot[1].casefold() not in figures}
-    if "rater" in layout.roles and len({rater for _, rater in slots.values()}) == 1:
+def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
+    """Find the columns whose header fits a pattern such as "Q1_*", each with what * stands for."""
+    before, star, after = map(re.escape, pattern.partition("*"))
+    texts = {key: f"{c.above} {c.name}".strip() for key, c in table.columns.items() if star}
+    found = {key: re.fullmatch(f"(?is){before}(.*){after}", text) for key, text in texts.items()}
+    parts = {key: match[1].strip() or key for key, match in found.items() if match}
+    if len(set(parts.values())) == len(parts):
+        return parts
+    return dict(zip(parts, table.labels(parts), strict=True))
+
+
+def _ratings_only(
+    slots: dict[str, Slot], layout: Layout, rubric: Rubric, one_a_row: bool
+) -> dict[str, Slot]:
+    """Leave out the columns that share a dimension's name, but by the layout hold no ratings."""
+    # Where a record has a list or a field for the dimension, its ratings are in there.
+    entries = (key for key in slots if layout.place(key) and key in layout.numbers)
+    listed = {k: (slots[k][0], layout.place(k)) for k in entries if not _is_field(k, "rater")}
+    nested = {k: slot for k, slot in slots.items() if "." in k and rubric.find(k.split(".")[0])}
+    slots = listed or (nested if layout.table.unit == "record" else {}) or slots
+    # Remarks are no ratings, while a few words that come back may be.
+    for key in [key for key in slots if key not in layout.numbers]:
+        cells = layout.table.frame[key].replace("", None)
+        if 2 * cells.nunique() >= cells.count() and len(slots) > 1:
+            del slots[key]
+    one_a_row = one_a_row or "rater" in layout.roles
+    if one_a_row and len({name for _, name in slots.values()}) == 1:
         return {key: (dimension, "") for key, (dimension, _) in slots.items()}
-    plain = {key: slot for key, slot in slots.items() if not slot[1]}
-    if "rater" in layout.roles and plain:
-        return plain
-    # Beside "meaning", a column of words called "meaning why" is a remark.
-    own = {
-        key: slot
-        for key, slot in slots.items()
-        if slot[1] and (slot[0] not in _dimensions(plain) or key in layout.numbers)
+    plain = {dimension for dimension, name in slots.values() if not name}
+    if one_a_row and plain:
+        return {key: slot for key, slot in slots.items() if not slot[1]}
+    # Beside meaning_R1 and meaning_R2, the column meaning has to show what it is.
+    others = Counter(dimension for dimension, name in slots.values() if name)
+    return {
+        key: (dimension, name or UNNAMED * (others[dimension] > 1))
+        for key, (dimension, name) in slots.items()
+        if not (name and dimension in plain and others[dimension] == 1)
     }
-    # Beside meaning_R1 and meaning_R2, "meaning" is their mean. Where a tool has numbered the
-    # repeats of one header, it is a rater's, and stays for _check to ask about.
-    repeat = r"\.1\)$" if "1" in names else r"[a-z]2\)$"
-    are_repeats = any(re.search(repeat, key) and own[key][1].isdigit() for key in own)
-    raters = Counter(dimension for dimension, _ in own.values() if not are_repeats)
-    return {k: s for k, s in slots.items() if k in own or (k in plain and raters[s[0]] < 2)}
 
 
 def _plain_ratings(layout: Layout, values: list[str]) -> dict[str, Slot]:
     """With no dimension in a header, take columns such as "Rater 2", the `values` or "Pair 7"."""
-
-    def named(test: Callable[[str], bool]) -> dict[str, Slot]:
-        columns = {key: layout.table.columns[key] for key in layout.unused}
-        found = {k: ("", n) for k, c in columns.items() for n in (c.name, c.above) if test(n)}
-        return {key: slot for key, slot in found.items() if key in layout.numbers}
-
-    items = named(is_item)
-    is_survey = len(items) > 1 and _may_be_a_survey(layout)
-    return named(is_rater) or dict.fromkeys(values, ("", "")) or (items if is_survey else {})
-
-
-def _dimensions(slots: dict[str, Slot]) -> set[str]:
-    return {dimension for dimension, _ in slots.values()}
-
-
-def _settle_dimensions(layout: Layout, rubric: Rubric) -> None:
-    """Give columns that name no dimension the sheet's name, or the rubric's only dimension."""
-    if "" not in _dimensions(layout.slots):
-        layout.roles.pop("dimension", None)
-    elif "dimension" not in layout.roles:
-        scales = rubric.dimensions
-        only = scales[0] if len(scales) == 1 else rubric.find(layout.table.sheet)
-        slots = {k: (d or (only.name if only else ""), r) for k, (d, r) in layout.slots.items()}
-        layout.slots = {key: slot for key, slot in slots.items() if slot[0]}
-
-
-def _may_be_a_survey(layout: Layout) -> bool:
-    """Tell that nothing marks the rows as items. In a survey, an id names a submission."""
-    ids = layout.roles.get("item", [])
-    return candidates(layout.table, _SUBMISSION, ids) == ids
-
-
-def _has_items_in_headers(layout: Layout) -> bool:
-    """Tell whether meaning_1 and meaning_2 are two items, and not two raters of a row's item."""
-    table, names = layout.table, {name for _, name in layout.slots.values()}
-    if "" in names or len(names) < 2 or all(map(is_rater, names)) or not _may_be_a_survey(layout):
-        return False
-    if all(map(is_item, names)):
-        return True
-    if "response" in layout.roles:
-        return False
-    if rater := layout.roles.get("rater"):
-        return "item" not in layout.roles or table.frame[rater[0]].is_unique
-    is_dated = table.frame.iloc[0].str.match(_DATE).any()
-    people = candidates(table, _PERSON, layout.unused)
-    are_numbered = len(names) > _USUAL_RATERS and all(name[-1].isdigit() for name in names)
-    # Items usually differ more than raters do.
-    ratings = layout.numbers.filter(list(layout.slots))
-    columns_differ = np.nan_to_num(ratings.mean().var() - ratings.mean(axis=1).var()) > 0
-    if is_dated and len(names) > _USUAL_RATERS and columns_differ:
-        return True
-    who = table.columns[(people or layout.roles.get("item") or list(table.columns))[0]].name
-    doubt = (
-        f"{table.source}: the columns {some(layout.slots, 3)} could be raters, with a row for "
-        "each item, or items, with a row for each rater. Say which by adding to columns: "
-        f"{{item: {who}}} or {{rater: {who}}}."
-    )
-    is_form = is_dated or people
-    if (columns_differ and (is_form or are_numbered)) or (is_form and len(names) > _MOST_RATERS):
-        raise InputError(doubt)
-    if is_form:
-        warn(f"{doubt} They were taken for raters.")
-    return False
-
-
-def _name_respondents(layout: Layout) -> None:
-    """Find who filled in each row of a survey. With no column for it, the row's number tells."""
-    frame, ids = layout.table.frame, layout.roles.pop("item", [])
-    people = candidates(layout.table, _PERSON, layout.unused)
-    named = [key for key in people if (frame[key] != "").all() and frame[key].nunique() > 1]
-    if rater := layout.roles.get("rater") or named[:1] or ids:
-        layout.roles["rater"] = rater
-    layout.row_for_each_rater = True
-
-
-def _check(layout: Layout) -> None:
-    source, slots = layout.table.source, layout.slots
-    for role, keys in layout.roles.items():
-        if role not in ("item", "ignore") and len(keys) > 1:
-            raise InputError(
-                f"{source}: the columns {some(keys)} could each be the {role}. Name one by its "
-                f"letter, as in columns: {{{role}: column {layout.table.columns[keys[0]].letter}}}."
-            )
-    uses = Counter(slots.values())
-    unclear = [key for key, slot in slots.items() if uses[slot] > 1]
-    if not unclear and any(rater for _, rater in uses) and not layout.row_for_each_rater:
-        # A rater is named in each row or in each header, never in both or in only some.
-        unclear = [k for k, (_, rater) in slots.items() if bool(rater) == ("rater" in layout.roles)]
-    if unclear:
-        raise InputError(
-            f"{source}: cannot tell whose ratings are in {some(unclear)}. Name "
-            f"each dimension's columns, as in columns: {{{slots[unclear[0]][0] or 'raters'}: "
-            '{R1: HEADER, R2: HEADER}}, by a pattern such as "Q*", or just HEADER beside a rater '
-            "column. List columns that hold no ratings under ignore."
-        )
-
-
-def _guess_item(layout: Layout, about_ratings: list[str]) -> None:
-    """With no usual name for the item, take the unexplained columns to the left of the ratings."""
-    if "item" in layout.roles or layout.row_for_each_rater:
-        return
-    table, keys = layout.table, list(layout.table.columns)
-    leading = set(keys[: min(map(keys.index, layout.slots))]) - set(about_ratings)
-
-    def counts_rows(key: str) -> bool:
-        name = table.columns[key].name
-        is_unnamed = not name or name.startswith(("Unnamed: ", "__index_level_"))
-        return is_unnamed and key in layout.numbers and table.frame[key].is_unique
-
-    # JSON records under their ids, each with its raters in a field of its own.
-    is_nested = all("." in table.columns[key].name for key in layout.slots)
-    if table.unit == "record" and is_nested and not table.columns[keys[0]].name:
-        layout.roles["item"] = keys[:1]
-    elif parts := [key for key in layout.unused if key in leading and not counts_rows(key)]:
-        layout.roles["item"], layout.item_is_guessed = parts, True
+    columns = {key: layout.table.columns[key] for key in layout.unused if key in layout.numbers}
+    texts = [(key, text) for key, c in columns.items() for text in (c.name, c.above)]
+    raters = {key: ("", text) for key, text in texts if is_rater(text)}
+    items = {key: ("", text) for key, text in texts if is_item(text) and "item" not in layout.roles}
+    return raters or dict.fromkeys(values, ("", "")) or (items if len(items) > 1 else {})

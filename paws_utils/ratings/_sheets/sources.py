@@ -1,30 +1,26 @@
-"""Which files and sheets hold the ratings, whose they are, and a rubric that would fit them."""
+"""Which files and sheets hold the ratings, and whose they are."""
 
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._core.paths import PACKAGE, resolve, shown_path
-from paws_utils._stats import Floats
-from paws_utils._tables import Column, Source, Table, name_key, read_sheets, shown_source
-from paws_utils.ratings._rubric import MOST_POINTS, Rubric
-from paws_utils.ratings._sheets.headers import RATING_ROLES, Choices, is_derived, is_rater, splits
-from paws_utils.ratings._sheets.layout import Layout, find_layout
+from paws_utils._tables import Source, name_key, paste, question, read_sheets, shown_source
+from paws_utils.ratings._rubric import Rubric
+from paws_utils.ratings._sheets.headers import Choices
+from paws_utils.ratings._sheets.items import proposals
+from paws_utils.ratings._sheets.layout import Layout, find_layout, pattern_matches
+from paws_utils.ratings._sheets.proposal import ask_for_ratings
+from paws_utils.ratings._sheets.raters import place_raters
 
-_MOST_DIMENSIONS = 30
 SAMPLE = PACKAGE / "sample" / "ratings.csv"
 _PREDICTIONS = "combined_predictions.csv"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".gz")
@@ -69,9 +65,7 @@ def find_machines(
         elif resolve(file[0]).exists():
             files += find_files(file[0])
         else:
-            raise InputError(
-                f"{unknown('machine', str(entry), raters)} Or name a file of its ratings."
-            )
+            raise InputError(f"{unknown('machine', entry, raters)} Or name a file of its ratings.")
     return names, files
 
 
@@ -101,170 +95,80 @@ def _by_rater(given: dict[str, Source]) -> list[tuple[Source, str]]:
 
 def read_layouts(
     files: list[tuple[Source, str]], rubric: Rubric, choices: Choices, wanted: list[str]
-) -> list[tuple[Layout, str]]:
-    """Return each sheet of ratings with its rater, which is empty where the sheet names its own."""
-    found, others, names = [], [], []
+) -> list[Layout]:
+    """Return each sheet of ratings. One that names no rater is named after its sheet or file."""
+    found: list[tuple[Layout, Path]] = []
+    others, names = [], []
     for number, (data, rater) in enumerate(files, 1):
         path = Path(f"table {number}") if isinstance(data, pd.DataFrame) else resolve(data)
-        sheets = read_sheets(data, hidden=bool(wanted))
-        for sheet in sheets:
+        for sheet in read_sheets(data, hidden=wanted, encoding=choices.encoding):
             names.append(sheet.name)
             if wanted and sheet.name and name_key(sheet.name) not in map(name_key, wanted):
-                note(f"{sheet.source} was not read, as it is not among `sheets`.")
                 continue
             with remarks() as said:
                 layout = find_layout(sheet, rubric, choices)
-            if layout is None:
-                if len(sheets) == 1:
-                    raise InputError(f"{sheet.source} has a header but no rows of ratings.")
-                note(f"{sheet.source} was not read, as it has no rows under a header.")
-            elif not layout.slots:
-                others.append(layout)
-                tell = warn if layout.numbers.columns.isin(layout.unused).any() else note
-                tell(f"{sheet.source} was not read, as no header names a dimension of the rubric.")
-            elif len(sheets) > 1 and not (wanted or layout.names_raters) and is_derived(sheet.name):
-                others.append(layout)
-                warn(
-                    f"{sheet.source} was not read, as its name suggests a summary. If it holds a "
-                    "rater's own ratings, list it with the others in `sheets`."
-                )
-            else:
-                found.append((layout, path, rater))
-                note(layout.describe())
+            if layout and _holds_ratings(layout, rubric):
+                place_raters(layout, rubric, choices)
+                found.append((replace(layout, rater=rater), path))
                 said.pass_on()
-                _warn_of_unread_numbers(layout)
-    for name in wanted:
-        if name_key(name) not in map(name_key, names):
-            raise unknown("sheet", name, filter(None, names))
+            elif layout and len(layout.numbers.columns):
+                others.append(layout)
+                warn(f"{sheet.source} was not read, as no header names a dimension of the rubric.")
+            elif sheet.name or len(files) > 1:
+                note(f"{sheet.source} was not read, as it has no rows of ratings.")
+            else:
+                raise InputError(f"{sheet.source} has a header but no rows of ratings.")
+    for name in (name for name in wanted if name_key(name) not in map(name_key, names)):
+        raise unknown("sheet", name, filter(None, names))
+    if not found and others:
+        check_choices(choices, others)
+        raise ask_for_ratings(others[0], rubric, len(others) > 1 or choices.whose != "people")
     if not found:
-        headers = some((key for layout in others for key in layout.table.columns), 20)
-        raise InputError(
-            f"{some(shown_source(data) for data, _ in files)}: no column holds a dimension of the "
-            f"rubric {rubric.name} ({some((each.name for each in rubric.dimensions), 10)}). The "
-            f"headers are {headers or 'over no rows'}. "
-            "Choose another `rubric`, or name the columns, as in columns: {DIMENSION: HEADER} or, "
-            'with a row for each rater, {rater: HEADER, DIMENSION: "Q*"}. ' + starter_rubric(others)
-        )
-    return _with_raters(found, rubric)
+        raise InputError(f"{some(shown_source(data) for data, _ in files)} holds no ratings.")
+    unnamed = {x: path for x, path in found if not (x.rater or "rater" in x.roles or any(x.names))}
+    _name_after_files(unnamed, rubric)
+    return [layout for layout, _ in found]
 
 
-def _with_raters(found: list[tuple[Layout, Path, str]], rubric: Rubric) -> list[tuple[Layout, str]]:
-    """Where a sheet names no rater, take the name of the sheet or of the file."""
-    paths = [path for layout, path, _ in found if not layout.names_raters]
-    stems = [path.stem for path in dict.fromkeys(paths)]
-
-    def rater(layout: Layout, path: Path, given: str) -> str:
-        if layout.names_raters or given:
-            return given
-        if paths.count(path) > 1 and not rubric.find(layout.table.sheet):
-            if len(stems) > 1:
+def _name_after_files(unnamed: dict[Layout, Path], rubric: Rubric) -> None:
+    sheets = Counter(unnamed.values())
+    stems = Counter(path.stem for path in sheets)
+    for layout, path in unnamed.items():
+        layout.rater = path.stem if stems[path.stem] == 1 else f"{path.parent.name}/{path.name}"
+        if sheets[path] > 1 and not rubric.find(layout.table.sheet):
+            layout.rater = layout.table.sheet.strip()
+            if len(sheets) > 1:
                 raise InputError(
                     f"{shown_path(path)}: cannot tell whether its sheets or the files are the "
                     "raters. Add a rater column, choose `sheets`, or give ratings: {RATER: FILE}."
                 )
-            return layout.table.sheet.strip()
-        return path.stem if stems.count(path.stem) == 1 else f"{path.parent.name}/{path.name}"
-
-    return [(layout, rater(layout, path, given)) for layout, path, given in found]
 
 
-def check_choices(choices: Choices, read: list[Table]) -> None:
-    """Refuse a header in `columns` that no sheet has."""
-    for header in choices.headers:
-        if not any(table.find(header) or tables.pattern_matches(table, header) for table in read):
-            names = (column.name for table in read for column in table.columns.values())
-            what = f"column of {some(table.source for table in read)}"
-            raise unknown(what, header, dict.fromkeys(filter(None, names)))
+def _holds_ratings(layout: Layout, rubric: Rubric) -> bool:
+    named = [layout.table.frame[key].unique() for key in layout.roles.get("dimension", [])]
+    return bool(layout.slots) and all(any(map(rubric.find, names)) for names in named)
 
 
-def _warn_of_unread_numbers(layout: Layout) -> None:
-    """They may be ratings under a misspelt header."""
-    keys = list(layout.table.columns)
-    start = max(min(map(keys.index, layout.slots)) - 1, not layout.table.columns[keys[0]].name)
-    near = set(keys[start:]) & set(layout.numbers.columns)
-    names = {key: layout.table.columns[key].name for key in layout.unused if key in near}
-    if doubtful := [key for key, name in names.items() if not is_derived(name)]:
-        warn(
-            f"{layout.table.source} has numbers that were not read: {some(doubtful, 10)}. If they "
-            "are ratings, correct the header or the rubric; if not, give columns: {ignore: [...]}."
-        )
+def check_choices(choices: Choices, layouts: list[Layout]) -> None:
+    """Refuse a name in `columns` that is no sheet's header, and no rater's."""
+    tables = [layout.table for layout in layouts]
+    raters = {name for layout in layouts for name in (*layout.names, layout.rater)}
+    for header in (header for header in choices.headers if header not in raters):
+        if not any(table.find(header) or pattern_matches(table, header) for table in tables):
+            names = dict.fromkeys(name for table in tables for name in table.names(table.columns))
+            raise unknown(f"column of {some(table.source for table in tables)}", header, names)
 
 
-def read_texts(path: Source, rubric: Rubric, choices: Choices) -> Layout:
+def read_texts(data: Source, choices: Choices) -> Layout:
     """Find the first sheet of a file that gives items their texts."""
-    unjoined = []
-    for sheet in read_sheets(path):
-        layout = find_layout(sheet, Rubric(rubric.name, ()), replace(choices, ratings=[]))
-        if layout and layout.roles.keys() & {"target", "response", *choices.keep}:
-            if layout.roles.keys() & {"item", "join"}:
-                return layout
-            unjoined.append(layout)
-    if unjoined:  # Joining it will say which column it lacks.
-        return unjoined[0]
-    raise InputError(
-        f"{shown_source(path)} needs the columns item, and target or response. If they have other "
-        "headers, name them, as in columns: {item: HEADER, response: HEADER}."
-    )
-
-
-def starter_rubric(layouts: list[Layout]) -> str:
-    """Return YAML with each likely dimension and the range seen in it, or nothing."""
-    seen = defaultdict(list)
-    for layout in layouts:
-        for name, cells in _candidates(layout):
-            seen[name].append(cells[~np.isnan(cells)])
-    lines = []
-    for name, parts in islice(seen.items(), _MOST_DIMENSIONS):
-        values = np.concatenate(parts)
-        if not len(values):
-            continue
-        low, high = values.min(), max(values.max(), values.min() + 1)
-        step = next((s for s in (1, 0.5, 0.25, 0.1) if ((values / s).round(6) % 1 == 0).all()), 0)
-        if high - low < MOST_POINTS:
-            key = name if re.fullmatch(r"[^\W\d][\w ]*", name) else json.dumps(name)
-            low, high = (low, high) if step else (np.floor(low), np.ceil(high))
-            steps = "" if step == 1 else f", step: {step}"
-            lines.append(f"  {key}: {{min: {low:zg}, max: {high:zg}{steps}}}")
-    if not lines:
-        return ""
-    return (
-        "Here is a rubric drawn from the sheet. Save it as a YAML file, keep the lines that are "
-        "dimensions, set each min and max to the ends of its scale, and pass the file as `rubric`."
-        "\n\ndimensions:\n" + "\n".join(lines)
-    )
-
-
-def _candidates(layout: Layout) -> Iterator[tuple[str, Floats]]:
-    table, numbers = layout.table, layout.numbers
-    values = dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
-    keys = {key for key in (*layout.slots, *layout.unused) if key in values and not is_derived(key)}
-    columns = {key: column for key, column in table.columns.items() if key in keys and column.name}
-    if "dimension" in layout.roles:
-        dimensions = table.frame[layout.roles["dimension"][0]].str.strip()
-        for key in tables.candidates(table, RATING_ROLES["value"], columns) or columns:
-            yield from ((n, values[key][dimensions == n]) for n in dimensions.unique() if n)
-        return
-    stems = Counter(n for column in columns.values() for n in {n for n, _ in splits(column.name)})
-    is_stacked = any(column.above for column in columns.values())
-    for key, column in columns.items():
-        if column.above or not is_stacked:
-            yield _dimension_name(column, stems), values[key]
-
-
-def _dimension_name(column: Column, stems: Counter[str]) -> str:
-    """Take the rater's part off a header."""
-    if column.above:
-        return column.above if is_rater(column.name) or column.name.isdigit() else column.name
-    if is_rater(column.name):
-        return "rating"
-    found = [
-        (name, rest) for name, rest in splits(column.name) if rest and name and not is_rater(name)
-    ]
-    marked = (name for test in (is_rater, str.isdigit) for name, rest in found if test(rest))
-    # In meaning_ann, meaning_bo, grammar_ann and grammar_bo, both halves come back.
-    crossed = (
-        name
-        for name, rest in found
-        if min(stems[name], stems[rest]) > 1 and column.name.startswith(name)
-    )
-    return next(marked, "") or next(crossed, "") or column.name
+    # Of two names in `join`, the second is for the texts.
+    roles = choices.roles | {"join": choices.roles.get("join", [])[::-1]}
+    plain, nothing = replace(choices, roles=roles, ratings=[]), Rubric("", ())
+    sheets = read_sheets(data, encoding=choices.encoding)
+    if not (layouts := [x for sheet in sheets if (x := find_layout(sheet, nothing, plain))]):
+        raise InputError(f"{shown_source(data)} has a header but no rows.")
+    found = [x for x in layouts if x.roles.keys() & {"target", "response", *choices.keep}]
+    if not found:
+        reading = paste("If these are the texts", proposals(layouts[0])[0])
+        raise question(layouts[0].table, "no column is called target or response.", reading)
+    return max(found, key=lambda layout: bool(layout.roles.keys() & {"item", "join"}))

@@ -33,10 +33,7 @@ def from_harness_log(table: Table) -> Table:
     no, yes = (1, 0) if _yes_comes_first(log) else (0, 1)
     note(f"Its choice {yes + 1} of 2 stands for a paraphrase.")
     if ties := int((answers[0] == answers[1]).sum()):
-        note(
-            f"The choices tie in {ties:,} of the rows. That is a score of 0.5 and so a paraphrase "
-            "here, while the harness takes the first choice."
-        )
+        note(f"{ties:,} rows tie, which is a paraphrase here. The harness takes the first choice.")
     return replace(table, frame=frame.assign(logit_0=answers[no], logit_1=answers[yes]), headers={})
 
 

@@ -1,340 +1,234 @@
-"""What each column of a predictions file holds: first by names and looks, then by the evidence."""
+"""Which columns of a predictions file are the model's, by their headers and their arithmetic.
+
+The split's true labels may prompt a question here. They never answer one.
+"""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, some
-from paws_utils._core.notes import note
+from paws_utils._core.errors import InputError, count
 from paws_utils._stats import Floats
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils._tables import Table, candidates, fits, parse_classes, parse_labels, parse_numbers
+from paws_utils._tables import Table, fits, name_key, parse_numbers, paste
 from paws_utils.pairs import PAIR_ROLES, SENTENCES
-from paws_utils.scorers._answers import YES_OR_NO, AnswerOptions, Parser
+from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._predictions.harness import from_harness_log
+from paws_utils.scorers._predictions.replies import NUMBER_LIST, read_answers
 
+WRONG_SPLIT = "Check dataset and split: ids restart in each split, so another's can look right."
 _ROLES = {
-    "id": "id > pair_id > example_id > guid > test_id > uid",
+    "id": "custom_id > id > pair_id > example_id > guid > test_id > uid",
     # These may count rows, as in transformers' GLUE example, or may be ids.
     "counter": "index > idx > doc_id > row",
     "split": "split",
+    **{role: PAIR_ROLES[role] for role in SENTENCES},
 }
-# People give these names to the true labels, and models to their answers.
-_LABEL = "label is_duplicate labels is_paraphrase paraphrase"
-_TRUTH = (
-    "quality gold_label gold true_label noisy_label y_true true truth ground_truth actual target"
+_LABELS = (
+    "gold_label gold true_label y_true true truth ground_truth actual target label labels "
+    "is_duplicate is_paraphrase paraphrase quality noisy_label"
 )
-# Names that say what a column holds and not whose it is.
-_SCORE = (
-    "score scores probability probabilities prob probs proba p y_score y_prob > logit logits"
-    " > similarity > cosine > confidence conf certainty"
+_SCORES = (
+    "score scores probability probabilities prob probs proba p y_score y_prob logit logits "
+    "similarity cosine confidence conf certainty"
 )
-_ANSWER = (
-    "prediction predictions pred preds y_pred predicted predicted_label pred_label predicted_class"
-    " > answer response output completion"
+_PREDICTIONS = (
+    "prediction predictions predict pred preds y_pred predicted predicted_label pred_label "
+    "predicted_class"
 )
-_OTHERS = "group dataset prompt correct is_correct acc seed fold"
-_LIKE_AN_ANSWER = re.compile(
-    r"(?i)pred|answer|response|output|completion|generat|content|class|label|verdict|decision|choice"
+_ANSWERS = f"{_PREDICTIONS} answer response output model_output completion generated_text content"
+_OTHERS = "group dataset prompt correct is_correct acc seed fold rank"
+# A header such as logit_1 or p_not_equivalent: its stem, and an ending for no or for yes.
+_OF_A_CLASS = re.compile(
+    r"(|p|is|.*\.|.*?(?:logits?|prob(?:s|a|ability)?|scores?|label|class))"
+    r"(?:(?P<no>0|no|false|neg(?:ative)?|different|no[tn](?:paraphrase|duplicate|equivalent|same))"
+    r"|(?P<yes>1|yes|true|pos(?:itive)?|same|similar|paraphrase|duplicate|equivalent)|(?P<third>2))"
 )
-_LIKE_A_CONFIDENCE = re.compile(r"(?i)conf|certain")
-_CLASS_NAME = re.compile(r"(|column|.*logits?|.*prob\w*|.*label|class)\d")
-# Two columns that agree this well say the same, but for rounding or a few unclear answers.
-_ALIKE = 0.9
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """A predictions table and what its columns' names and contents suggest.
+@dataclass
+class Layout:
+    """A predictions table, and its columns for each of _ROLES.
 
-    `roles` are those of _ROLES and the sentences, and "truth" if it is `given` by the user.
-    `labels` are named like true labels, and `scores` and `answers` like one model's scores and its
-    yes or no. `holding` may be a model's by their looks. `models` has each one's columns.
+    `labels` are named like true labels. `readable` could be a model's, and `plain` are named like
+    that of the file's only one, scores first. `models` has each model's one or two columns.
     """
 
     table: Table
-    written: Table  # before the options words and pattern were applied
-    given: dict[str, str]
-    roles: dict[str, str]
-    labels: list[str]
-    scores: list[str]
-    answers: list[str]
-    holding: list[str]
-    models: dict[str, tuple[str, ...]]
+    reading: AnswerOptions
+    roles: dict[str, str] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)
+    readable: list[str] = field(default_factory=list)
+    plain: list[str] = field(default_factory=list)
+    models: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def values(self, key: str) -> "pd.Series[float]":
+        """Read a column as 1 and 0, or as the numbers that it holds."""
+        return read_answers(self.table.cells(key), self.reading)
+
+    def is_readable(self, key: str) -> bool:
+        """Tell whether a column holds scores or answers. Counts and ids are other whole numbers."""
+        cells = self.table.cells(key).head(1000)
+        values = read_answers(cells, self.reading).dropna()
+        is_count = (values % 1 == 0).all() and values.isin([0, 1]).mean() <= 0.9
+        is_most = 2 * len(values) > (cells != "").sum() and not (is_count and self.table.has_header)
+        return bool(is_most or cells.str.fullmatch(NUMBER_LIST).all())
+
+    def is_hard(self, key: str) -> bool:
+        """Tell whether a column holds only yes and no."""
+        return bool(self.values(key).dropna().isin([0, 1]).all())
+
+    def is_sure(self, key: str) -> bool:
+        """Tell whether a column could be a confidence, which is never under a half."""
+        return not self.is_hard(key) and bool(self.values(key).between(THRESHOLD, 1).all())
 
 
-def read_answers(cells: "pd.Series[str]") -> "pd.Series[float]":
-    """Read labels and free text as 1 and 0. Anything unclear is NaN."""
-    labels = parse_classes(cells).mask(cells.str.contains("?", regex=False))
-    return labels.fillna(_verdicts(cells[labels.isna()], YES_OR_NO))
+def class_of(name: str) -> tuple[str, str]:
+    """Read a header such as prob_not_paraphrase as a stem and a class: no, yes, third or none."""
+    found = _OF_A_CLASS.fullmatch(re.sub(r"[\s_-]", "", name.lower()))
+    return (found[1], str(found.lastgroup)) if found else (name, "")
 
 
-def _verdicts(cells: "pd.Series[str]", parser: Parser) -> "pd.Series[float]":
-    return cells.map({text: parser.read(text) for text in cells.unique()}).astype(float)
-
-
-def _in_usual_words(cells: "pd.Series[str]", reading: AnswerOptions) -> "pd.Series[str]":
-    """Rewrite the cells that the user's words or pattern read otherwise than the default does."""
-    plain = {"1": "yes", "0": "no"}
-    words = {word: plain.get(n, n) for word, n in tables.read_words(reading.words).items()}
-    meant = tables.translate(cells, words) if words else cells
-    said = _verdicts(cells, reading.parser())
-    if said.isna().all():
-        return meant
-    differs = said.fillna(-1) != _verdicts(cells, YES_OR_NO).fillna(-1)
-    spelt = said.map({1: "yes", 0: "no"}).fillna(said.astype("str")).fillna("")
-    return meant.mask(differs & (meant == cells), spelt).astype("str")
+def _called(names: str, keys: Sequence[str]) -> list[str]:
+    """Return the columns, in the order of the names, whose header or path ends in one of them."""
+    ends = {key: name_key(key.rpartition(".")[2]) for key in keys}
+    return [key for name in map(name_key, names.split()) for key in keys if ends[key] == name]
 
 
 def read_layout(
-    data: tables.Source, wanted: Sequence[str], given: dict[str, str], reading: AnswerOptions
-) -> Predictions:
-    """Read a predictions file and tell its columns apart."""
-    known = tables.aliases(*_ROLES.values(), *PAIR_ROLES.values(), _TRUTH, _SCORE, _ANSWER, _OTHERS)
-    table = tables.read_table(data, expected=[*known, *wanted, *given.values()])
-    table = _with_records_opened(from_harness_log(table), wanted, reading.parser())
-    pairs = _class_pairs(table)
-    chosen = [key for name in wanted for key in table.find(name)]
-    free = [key for key in table.columns if not any(key in pair for pair in pairs.values())]
-    roles = tables.assign_roles(table, _ROLES, given, among=_less(free, chosen), parameter="")
-    if not (roles.keys() | given.keys()) & {"id", "counter"} and _leads_with_ids(table):
-        roles["counter"] = table.frame.columns[0]
-    free = _less(free, list(roles.values()))
-    labels = [k for k in _less(free, chosen) if _is_called(k, f"{_LABEL} {_TRUTH}")]
-    # s1 and s2 are no sentences where they hold the scores of two seeds.
-    for role in SENTENCES:
-        found = candidates(table, PAIR_ROLES[role], free, nested=True)
-        if found and not _holds_scores(table, found[0]):
-            roles[role] = found[0]
-    free = _less(free, list(roles.values()))
-    written = table
-    if reading.settings:
-        keys = [key for key in free if not fits(table.frame[key], parse_numbers)]
-        keys += chosen or candidates(table, _ANSWER, free)
-        meant = {key: _in_usual_words(table.frame[key], reading) for key in keys}
-        table = replace(table, frame=table.frame.assign(**meant))
-
-    rest = [key for key in _less(free, labels) if not _is_called(key, _OTHERS)]
-    holding = [key for key in rest if _holds_scores(table, key)]
-    # Fields such as choices.0.index never vary, and are no model's beside one that does.
-    holding = [k for k in holding if "." not in k or table.frame[k].nunique() > 1] or holding
-    plain = [key for key in rest if key in holding or "." not in key]
-    answers = candidates(table, _ANSWER, plain, nested=True)
-    scores = candidates(table, _SCORE, plain, nested=True)
-    if not scores:  # a prediction may be a probability
-        numeric = [key for key in answers if fits(table.frame[key], parse_numbers)]
-        scores = [key for key in numeric if not fits(table.frame[key], parse_classes)]
-        answers = _less(answers, scores)
-    elif answers:  # beside which a confidence of "high" or a grade of "C" is no score
-        scores = [key for key in scores if key in holding or fits(table.frame[key], parse_numbers)]
-    if named := scores + answers:
-        models = pairs or {named[0]: (named[0],)}
-    else:
-        is_alone = len(rest) == 1 and not (labels or pairs)
-        models = pairs | _models_by_content(table, rest if is_alone else holding)
-    return Predictions(table, written, given, roles, labels, scores, answers, holding, models)
+    data: tables.Source, wanted: Sequence[str], reading: AnswerOptions, encoding: str = ""
+) -> Layout:
+    """Read a predictions file and tell its columns apart. The user has named those `wanted`."""
+    known = tables.aliases(*_ROLES.values(), _LABELS, _SCORES, _ANSWERS, _OTHERS)
+    table = from_harness_log(tables.read_table(data, expected=[*known, *wanted], encoding=encoding))
+    # Records are opened, while a reply in JSON stays whole for the parser unless it has a score.
+    top = table.frame.head(20)
+    nested = [key for key in table.columns if top[key].str.match(r"(?s)\[+\{|\{.*\d\.\d").any()]
+    layout = Layout(table := table.opened(f"{key}." for key in nested), reading)
+    free = [key for key in table.columns if key not in nested]
+    for role, names in _ROLES.items():
+        for key in tables.candidates(table, names, free, nested=role in SENTENCES)[:1]:
+            # s1 and s2 are no sentences where they hold the scores of two seeds.
+            if role not in SENTENCES or not layout.is_readable(key):
+                layout.roles[role] = key
+    if not table.has_header and len(free) > 1:
+        first = tables.id_keys(table.frame[free[0]])
+        if first.is_unique and first.str.fullmatch(r"\d+|[^\W\d].*\d").all():
+            layout.roles["counter"] = free[0]
+    _find_models(layout, [key for key in free if key not in layout.roles.values()])
+    return layout
 
 
-def _is_called(key: str, names: str) -> bool:
-    return tables.name_key(key.rpartition(".")[2]) in map(tables.name_key, names.split())
+def _find_models(layout: Layout, free: list[str]) -> None:
+    table, classes = layout.table, {class_of(key): key for key in free}
+    taken = _called(_OTHERS, free)
+    for (stem, side), yes in classes.items():
+        if side == "yes" and (no := classes.get((stem, "no"))):
+            taken += [no, yes, third := classes.get((stem, "third"), "")]
+            layout.models |= {} if third else {yes: (no, yes)}
+    labels = [key for key in _called(_LABELS, free) if key not in taken]
+    layout.labels = [key for key in labels if table.cells(key).nunique() <= 10]
+    free = [key for key in free if key not in taken + labels]
+    readable = layout.readable = list(filter(layout.is_readable, free))
+    named = _called(f"{_SCORES} {_ANSWERS}", free)
+    plain = [key for key in named if key in readable or fits(table.frame[key], parse_numbers)]
+    layout.plain = plain or [key for key in named if "." not in key][:1]
+    if layout.plain:
+        layout.models = layout.models or {layout.plain[0]: (layout.plain[0],)}
+    elif table.has_header or len(readable) < 2:
+        lone = free if len(free) == 1 and not layout.models else []
+        layout.models |= {key: (key,) for key in readable or lone}
+    elif len(readable) == 2 and table.frame[readable[0]].str.contains(r"\d").all():
+        layout.models = {readable[1]: tuple(readable)}  # no, then yes, as predict_proba gives them
 
 
-def _less(keys: list[str], others: list[str]) -> list[str]:
-    return [key for key in keys if key not in others]
-
-
-def _with_records_opened(table: Table, wanted: Sequence[str], parser: Parser) -> Table:
-    """Put its fields in the place of each column of records, such as an API's choices.
-
-    A model's replies in JSON stay whole, for the parser, unless each holds a score as well.
-    """
-
-    def holds_records(key: str) -> bool:
-        cells = table.frame[key].head(20)
-        if not cells.str.match(r"\[*\{").any():
-            return False
-        if key not in wanted and not _is_called(key, _ANSWER):
-            return True
-        is_record = cells.str.match(r"(?s)\[\{|\{.*\d\.\d").all()
-        return bool(is_record or _verdicts(cells, parser).isna().all())
-
-    nested = list(filter(holds_records, table.columns))
-    table = table.opened(f"{key}." for key in nested)
-    spent = [key for key in nested if any(field.startswith(f"{key}.") for field in table.columns)]
-    return replace(table, frame=table.frame.drop(columns=_less(spent, list(wanted))))
-
-
-def _leads_with_ids(table: Table) -> bool:
-    """Take an unnamed first column for ids, unless it holds scores."""
-    first = table.frame.columns[0]
-    if first != "column 1" or table.frame.shape[1] == 1:
-        return False
-    cells = tables.id_keys(table.frame[first])
-    is_numbering = cells.str.fullmatch(r"\d+").all() and 2 * cells.nunique() > len(cells)
-    return bool(is_numbering or not _holds_scores(table, first))
-
-
-def _holds_scores(table: Table, key: str) -> bool:
-    cells = table.frame[key].head(1000)
-    cells = cells[cells != ""]
-    numbers = parse_labels(cells)
-    if numbers.notna().mean() > 0.5:
-        # Counts and the ids of questions are whole numbers; scores are 0, 1 or fractions.
-        is_count = (numbers.dropna() % 1 == 0).all() and numbers.isin([0, 1]).mean() <= 0.9
-        return not (is_count and table.has_header)
-    return bool((read_answers(cells).notna() | cells.str.match(r"\[")).mean() > 0.5)
-
-
-def _models_by_content(table: Table, holding: list[str]) -> dict[str, tuple[str, ...]]:
-    """With no plain name such as score, each column that holds scores is a model."""
-    if not table.has_header and len(holding) == 2:
-        if parse_classes(table.frame[holding[0]]).isna().any():  # or it may be the label
-            return {holding[1]: tuple(holding)}
-    elif len(holding) > 2 and all(_CLASS_NAME.fullmatch(tables.name_key(k)) for k in holding):
-        return {}  # three classes, more likely than three models
-    return {key: (key,) for key in holding}
-
-
-def _class_pairs(table: Table) -> dict[str, tuple[str, ...]]:
-    """Find columns such as logit_0 and logit_1, and name each two by the second."""
-    classes = {found: key for key in table.columns if (found := tables.class_of(key))}
-    keys = set(map(tables.name_key, table.columns))
-    return {
-        key: (classes[stem, 0], key)
-        for (stem, label), key in classes.items()
-        if label and (stem, 0) in classes and f"{stem}2" not in keys
-    }
-
-
-def tell_labels_apart(
-    layout: Predictions, truth: Floats, kind: str, chosen: bool
-) -> tuple[str, Predictions]:
-    """Return the column of true labels. One called `label` may instead join the model's answers."""
-    table = layout.table
-    right = [key for key in layout.labels if (parse_classes(table.cells(key)) == truth).all()]
-    either = [key for key in layout.labels if _is_called(key, _LABEL)]
-
-    def is_predicted(key: str) -> bool:
-        cells = table.cells(key)
-        if cells.str.fullmatch(r"LABEL_\d").all():
-            return True
-        if key in right or layout.answers or cells.nunique() > 3:
-            return False
-        # A classifier gives the class by name, beside a confidence that is never under a half.
-        is_named = parse_numbers(cells).isna().all()
-        sure = [score for score in layout.scores if _is_sure(parse_numbers(table.frame[score]))]
-        return bool(right) or any(is_named or _LIKE_A_CONFIDENCE.search(score) for score in sure)
-
-    is_needed = not layout.answers if kind == "confidence" else not (chosen or layout.models)
-    if is_needed or "truth" in layout.given:
-        answers = _less(either, right) or either[:1]
-    else:
-        answers = list(filter(is_predicted, either))
-    # Sentences, fractions and other nested fields are no labels, whatever they are called.
-    checks = [k for k in _less(right + layout.labels, answers) if table.cells(k).nunique() <= 10]
-    checks = [key for key in checks if "." not in key or fits(table.cells(key), parse_classes)]
-    named = layout.roles.get("truth", "") if "truth" in layout.given else next(iter(checks), "")
-    return named, replace(layout, answers=layout.answers or answers)
-
-
-def _is_sure(values: "pd.Series[float]") -> bool:
-    return bool(values.min() >= THRESHOLD and values.max() <= 1)
-
-
-def choose_columns(layout: Predictions, wanted: list[str], truth: Floats) -> tuple[str, ...]:
-    """Return the model's one or two columns."""
+def choose(
+    layout: Layout, wanted: list[str], kind: str, truth: Floats
+) -> tuple[tuple[str, ...], str]:
+    """Return the model's one or two columns, and the answers if it gives its confidence in them."""
     table, models = layout.table, list(layout.models.values())
-    if wanted:
-        columns = tuple(map(table.column, wanted))
-        return layout.models.get(columns[0], columns) if len(columns) == 1 else columns
-    if layout.scores and len(models[0]) == 1:
-        first, *others = layout.scores
-        models = [(first,), *((key,) for key in others if not _restates(table, first, key))]
-    elif layout.answers and (not models or models[0][0] in layout.answers):
-        # Beside a model's answers, a column that is right throughout is the answer key.
-        answers = _erring(table, layout.answers, truth) or [
-            key for key in _other_answers(layout, truth) if _LIKE_AN_ANSWER.search(key)
-        ]
-        models = [(key,) for key in tables.rivals(table, answers or layout.answers, read_answers)]
-    if len(models) == 1:
-        return models[0]
-    names = [columns[-1] for columns in models]
-    found = f"{len(models)} columns that could hold" if models else "no column that clearly holds"
-    study = " A study makes a run of each model." if len(layout.models) > 1 else ""
-    raise InputError(
-        f"{table.source} has {found} the predictions, among "
-        f"{some(map(repr, names or table.frame.columns), 12)}. Choose with options "
-        f'"{{column: NAME}}", or "{{column: [NO, YES]}}" for two columns of one model.{study}'
-    )
+    chosen = tuple(map(table.column, wanted))
+    if kind == "confidence" and len(chosen) == 2:
+        return chosen[1:], chosen[0]
+    if table.columns.keys() - layout.roles.values() == {*layout.labels[:1]}:
+        models = [(key,) for key in layout.labels]  # a file of nothing but labels
+    if not chosen and len(models) != 1:
+        study = " A study makes a run of each model." * (len(models) > 1)
+        raise _which(layout, f"cannot tell which column holds the predictions.{study}", truth)
+    columns = layout.models.get(chosen[0], chosen) if len(chosen) == 1 else chosen or models[0]
+    if len(columns) == 2:
+        return columns, ""
+    score, rivals, is_sure = columns[0], layout.plain, layout.is_sure(columns[0])
+    # Beside what could be a confidence or a grader's mark, answers count under any name.
+    if is_sure or (_called(_SCORES, columns) and layout.is_hard(score)):
+        rivals = rivals + list(filter(layout.is_hard, layout.readable + layout.labels[1:]))
+    rivals = [key for key in rivals if key != score]
+    # A classifier's pipeline gives the class by name, with its confidence as the score.
+    is_worded = any(not fits(table.cells(key), parse_numbers) for key in layout.labels[:1])
+    is_marked = re.search("(?i)conf|certain", score) or (is_worded and not rivals and not chosen)
+    if kind == "confidence" or (is_sure and is_marked and not kind):
+        if not (answers := rivals + layout.labels + _called(_ANSWERS, [*table.columns])):
+            raise _which(layout, f"{score!r} is a confidence, with no answers beside it.", truth)
+        is_class = table.cells(answers[0]).str.fullmatch(r"LABEL_\d").all()
+        _check_leak(layout, answers[0], truth, is_named=bool(kind or is_class))
+        return columns, answers[0]
+    if not chosen and (differing := [key for key in rivals if not _restates(layout, score, key)]):
+        raise _which(layout, f"{score!r} and {differing[0]!r} disagree.", truth, differing)
+    _check_leak(layout, score, truth, is_named=bool(chosen) or layout.readable == [score])
+    return columns, ""
 
 
-def _restates(table: Table, first: str, second: str) -> bool:
-    """Tell whether one column of scores is the other rescaled, or the confidence in it."""
-    one, other = parse_numbers(table.frame[first]), parse_numbers(table.frame[second])
-    both = pd.DataFrame({"one": one, "other": other, "sure": (other - THRESHOLD).abs()})
-    return bool((both.corr("spearman")["one"].iloc[1:] > _ALIKE).any())
+def _restates(layout: Layout, score: str, other: str) -> bool:
+    """Tell whether another column never falls as a score rises, as its logit or its answer."""
+    both = pd.DataFrame({"score": layout.values(score), "other": layout.values(other)}).dropna()
+    if layout.is_hard(score):
+        return len(both) > 0 and both["score"].equals((both["other"] >= THRESHOLD) * 1.0)
+    return both.sort_values(["score", "other"])["other"].is_monotonic_increasing
 
 
-def _erring(table: Table, keys: list[str], truth: Floats) -> list[str]:
-    return [key for key in keys if (read_answers(table.cells(key)) != truth).any()]
+def _check_leak(layout: Layout, key: str, truth: Floats, *, is_named: bool) -> None:
+    """The true labels are the model only where the user or the header says so."""
+    if not (is_named or _called(_PREDICTIONS, [key])) and (layout.values(key) == truth).all():
+        raise _which(layout, f"{key!r} holds the true labels in every row.", truth)
 
 
-def _other_answers(layout: Predictions, truth: Floats) -> list[str]:
-    """Find columns of yes and no that are named like answers, or well above the majority guess."""
-    found, guess = [], max(truth.mean(), 1 - truth.mean()) + 0.1
-    for key in _erring(layout.table, _less(layout.holding, layout.scores), truth):
-        said = read_answers(layout.table.frame[key])
-        is_likely = _LIKE_AN_ANSWER.search(key) or (said == truth).mean() > guess
-        if is_likely and said.count() > len(said) / 2 and "correct" not in key.lower():
-            found.append(key)
-    return sorted(found, key=lambda key: not _LIKE_AN_ANSWER.search(key))
-
-
-def reconcile(
-    layout: Predictions, score: str, truth: Floats, kind: str, chosen: bool
-) -> tuple[str, str, str]:
-    """Tell from the answers beside it whether a score is a probability, a confidence or a grade.
-
-    Return the column to read, its kind, and the answers that a confidence is in. Where that stays
-    unclear, a score is read as it is only if the user has `chosen` it.
-    """
+def check_labels(layout: Layout, named: str, used: Sequence[str], truth: Floats) -> str:
+    """Return the file's column of true labels, if it has one. They must be the split's."""
     table = layout.table
-    values = parse_labels(table.frame[score])
-    is_hard, is_confidence = values.isin([0, 1]).all(), _LIKE_A_CONFIDENCE.search(score)
-    answers = _erring(table, layout.answers, truth)
-    if is_hard or is_confidence or _is_sure(values) or kind == "confidence":
-        answers = answers or _other_answers(layout, truth)
-    answers = _less(answers or layout.answers, [score])
-    if kind == "confidence" or not answers or score in layout.answers or values.isna().all():
-        return score, kind, next(iter(answers), "")
-    answer, cells = answers[0], table.cells(answers[0])
-    said = read_answers(cells)
-    if is_hard and not is_confidence:
-        repeats = (values == said)[said.notna()].mean()
-        said = said.fillna(read_answers(cells.str.extract(r"(?is)\b(yes|no)\b")[0].fillna("")))
-        grades = (values == (said == truth))[said.notna()].mean()
-        if grades > max((values == said).mean(), _ALIKE) and not chosen:
-            note(f"{score!r} only says whether {answer!r} is right.")
-            return answer, "label", ""
-        is_clear = not repeats < _ALIKE or answer not in layout.answers
-    else:
-        yes, no = values[said == 1], values[said == 0]
-        # A high threshold on a true score also answers no above 0.5, but never above a yes.
-        overlap = no.max() > yes.min()
-        is_class = _is_called(answer, "label") or cells.str.match("LABEL_").all()
-        is_own = is_confidence or is_class or (overlap and _LIKE_AN_ANSWER.search(answer))
-        needs_words = said.isna().all() and cells.nunique() == 2
-        if _is_sure(values) and (needs_words or (len(no) and is_own)):
-            return score, "confidence", answer
-        is_clear = not overlap or (no.median() < THRESHOLD <= yes.median() and not is_confidence)
-    if is_clear or chosen:
-        return score, kind, ""
-    raise InputError(
-        f"{table.source}: the columns {score!r} and {answer!r} could each hold the predictions, "
-        f'and they disagree. Set options to "{{column: {answer}}}" for the answers, to "{{kind: '
-        f'confidence}}" if {score!r} is the probability that the answer is right, or to '
-        f'"{{column: {score}}}" if it is the probability of a paraphrase.'
-    )
+    own = (k for k in layout.labels if k not in used and fits(table.cells(k), tables.parse_labels))
+    if named == "none" or not (key := table.column(named) if named else next(own, "")):
+        return ""
+    labels = tables.parse_labels(table.cells(key))
+    if len(wrong := table.cells(key)[labels != truth]):
+        doubt = (
+            f"{key!r} disagrees with the true labels in {len(wrong):,} of "
+            f"{count(len(truth), 'row')}: {table.examples(wrong)}. {WRONG_SPLIT}"
+        )
+        if layout.is_sure(used[0]):
+            raise _which(layout, doubt, truth, [key])
+        follows = bool((labels == (layout.values(used[0]) >= THRESHOLD)).all())
+        reading = paste("If it is the model's answer", {"label_column": "none"})
+        raise tables.question(table, doubt, reading * follows)
+    return key
+
+
+def _which(layout: Layout, doubt: str, truth: Floats, first: Sequence[str] = ()) -> InputError:
+    """Ask which column is the model's. One that holds the true labels is not offered."""
+    keys = dict.fromkeys([*first, *layout.plain, *layout.models, *layout.readable] or layout.labels)
+    offered = [key for key in keys if (layout.values(key) != truth).any()][:5]
+    names = dict(zip(offered, layout.table.names(offered), strict=True))
+    sure = [names[key] for key in offered if layout.is_sure(key)]
+    hard = [names[key] for key in offered if layout.is_hard(key)]
+    readings = [
+        paste(f"If {b!r} is the confidence in {a!r}", {"column": [a, b], "kind": "confidence"})
+        for a, b in zip(hard, sure, strict=False)
+    ]
+    for name in names.values():
+        meaning = "answer" if name in hard else "score for a paraphrase"
+        settings = {"column": name} | ({"kind": "probability"} if name in sure else {})
+        readings.append(paste(f"If {name!r} is the model's {meaning}", settings))
+    advice = "Name the model's column in options, as {column: NAME} or {column: [NO, YES]}."
+    return tables.question(layout.table, f"{doubt} {advice}", *readings)

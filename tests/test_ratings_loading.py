@@ -1,14 +1,16 @@
+"""Ratings from several files, their faults, and rubrics. The table of cases has the layouts."""
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from case_support import FOLDER, ONE, pasted
 from paws_utils import InputError
-from paws_utils.ratings import load_ratings, load_rubric
-from ratings_support import write_book, write_rows
+from paws_utils.ratings import kappa_table, load_ratings, load_rubric, measure_agreement
+from ratings_support import coefficients, write_book, write_rows
 
 RUBRIC = {"dimensions": {"meaning": {"min": 1, "max": 5}, "ease": {"min": -2, "max": 2}}}
-ONE = {"dimensions": {"meaning": {"min": 1, "max": 5}}}
 DIMENSIONS, RATERS = ("meaning", "ease"), ("Ann", "Bo")
 # Each item's ratings: Ann's meaning and ease, then Bo's.
 STUDY = {"007": (1, -2, 2, 0), "1.10": (5, 2, "", 1), "1.1": (3, 0, 3, -1), "NA": (4, 1, 5, "")}
@@ -42,15 +44,6 @@ def by_rater(study):
 
 def two_rows(study, upper, lower):
     return [["Ratings, spring term"], upper, lower, *wide_rows(study)]
-
-
-def by_dimension(study):
-    rows = [
-        [item, name, row[at], row[at + 2]]
-        for item, row in study.items()
-        for at, name in enumerate(DIMENSIONS)
-    ]
-    return [["item", "criterion", *RATERS], *rows]
 
 
 def swapped(study):
@@ -91,12 +84,6 @@ def load(tmp_path, rows, rubric=RUBRIC, **options):
     return load_ratings(write_rows(tmp_path / "r.csv", rows), rubric, **options)
 
 
-def refusal(tmp_path, rows, rubric=RUBRIC, **options):
-    with pytest.raises(InputError) as caught:
-        load(tmp_path, rows, rubric, **options)
-    return str(caught.value)
-
-
 def write(path, rows):
     if path.suffix == ".xlsx":
         return write_book(path, {"Sheet1": rows})
@@ -116,15 +103,6 @@ def write(path, rows):
     return path
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
-@pytest.mark.parametrize("layout", GRIDS)
-def test_each_layout_gives_the_same_ratings(tmp_path, layout, suffix):
-    ratings = load_ratings(write(tmp_path / f"r{suffix}", GRIDS[layout](STUDY)), RUBRIC)
-    assert triples(ratings) == expected()
-    assert "Read 14 ratings of 4 items on 2 dimensions, by 2 raters" in ratings.notes[0]
-    assert any("2 cells blank" in note for note in ratings.notes)
-
-
 @settings(max_examples=15)
 @given(
     st.dictionaries(
@@ -142,42 +120,6 @@ def test_any_study_reads_back(tmp_path_factory, study, layout, suffix):
     assert triples(load_ratings(path, RUBRIC)) == expected(study)
 
 
-def test_merged_headers_and_an_item_named_by_two_columns(tmp_path):
-    rows = [
-        ["Sentence", "System", "Ann", "", "Bo", ""],
-        ["", "", *DIMENSIONS * 2],
-        *(
-            [number, system, 1, 0, 2, 1]
-            for number, system in [(1, "x"), (2, ""), (1, "y"), (2, "")]
-        ),
-    ]
-    merges = ["A1:A2", "B1:B2", "C1:D1", "E1:F1", "B3:B4", "B5:B6"]
-    book = write_book(tmp_path / "r.xlsx", {"all": rows}, merges)
-    for ratings in (load_ratings(book, RUBRIC), load(tmp_path, rows)):
-        assert ratings.items["item"].tolist() == ["1 / x", "2 / x", "1 / y", "2 / y"]
-        assert ratings.wide("ease").to_dict("list") == {"Ann": [0] * 4, "Bo": [1] * 4}
-    grouped = load_ratings(book, RUBRIC, columns="{item: [Sentence, System], group: Sentence}")
-    assert grouped.items["group"].tolist() == ["1", "2", "1", "2"]
-
-
-def test_numbered_raters_under_a_dimension(tmp_path):
-    rows = two_rows(swapped(STUDY), ["item", "meaning", "", "ease", ""], ["", 1, 2, 1, 2])
-    assert load(tmp_path, rows).wide("ease").loc["007"].to_dict() == {"1": -2, "2": 0}
-
-
-def test_a_sheet_for_each_rater(tmp_path):
-    sheets = {"Read me": [["Rate each item."]], **{r: own_rows(STUDY, r) for r in RATERS}}
-    sheets["Bo"][1:] = sheets["Bo"][:0:-1]
-    book = write_book(tmp_path / "r.xlsx", {**sheets, "Mean": own_rows(STUDY, "Ann")})
-    ratings = load_ratings(book, RUBRIC)
-    assert triples(ratings) == expected()
-    assert any("'Read me' was not read" in note for note in ratings.notes)
-    assert "'Mean' was not read" in ratings.warnings[0]
-    assert load_ratings(book, RUBRIC, sheets="[Ann, Mean]").raters == ["Ann", "Mean"]
-    with pytest.raises(InputError, match="Did you mean 'Ann'"):
-        load_ratings(book, RUBRIC, sheets="[Anne, Bo]")
-
-
 def test_a_file_for_each_rater(tmp_path):
     files = [
         write(tmp_path / name, own_rows(STUDY, name.split(".")[0]))
@@ -190,58 +132,53 @@ def test_a_file_for_each_rater(tmp_path):
         == expected()
     )
     assert load_ratings({"R10": files[0], "R2": files[1]}, RUBRIC).raters == ["R2", "R10"]
-    with pytest.raises(InputError, match="No item has ratings from two raters"):
-        load_ratings(files[0], RUBRIC)
-
-
-def test_columns_that_are_raters(tmp_path):
-    ratings = load(tmp_path, by_dimension(STUDY), columns={"raters": list(RATERS)})
-    assert triples(ratings) == expected()
-    ratings = load(tmp_path, [["item", "Grader 1", "Grader 2"], ["a", 1, 2], ["b", 3, 4]], ONE)
-    assert ratings.wide("meaning").to_dict("list") == {"Grader 1": [1, 3], "Grader 2": [2, 4]}
-
-
-def test_named_columns(tmp_path):
-    rows = [["Essay", "Who", "What", "Mark"], *long_rows(STUDY)]
-    columns = "{item: essay, rater: Who, dimension: What, value: Mark}"
-    assert triples(load(tmp_path, rows, columns=columns)) == expected()
-    assert "Did you mean 'Essay'" in refusal(
-        tmp_path, rows, columns=columns.replace("essay", "Esay")
-    )
-    rows = [["item", "meaning", "ease", "meaning", "ease"], *wide_rows(STUDY)]
-    assert "cannot tell whose ratings are in B (meaning)" in refusal(tmp_path, rows)
-    columns = "{meaning: {Ann: column B, Bo: column D}, ease: {Ann: column C, Bo: column E}}"
-    assert triples(load(tmp_path, rows, columns=columns)) == expected()
-
-
-def test_derived_columns_are_no_raters(tmp_path):
-    header = [
-        "item",
-        "meaning_Max",
-        "meaning_Z",
-        "meaning",
-        "meaning_avg",
-        "Meaning_bin",
-        "meanng_R3",
+    frames = [
+        pd.DataFrame(rows[1:], columns=rows[0]) for rows in (own_rows(STUDY, x) for x in RATERS)
     ]
-    ratings = load(tmp_path, [header, ["a", 1, 3, 2, 2, 0, 1], ["b", 4, 4, 4, 4, 1, 1]], ONE)
-    assert ratings.raters == ["Max", "Z"]
-    assert "Columns not read: D (meaning), E (meaning_avg), F (Meaning_bin)" in ratings.notes[1]
-    assert "G (meanng_R3)" in ratings.warnings[0]
-    header = ["item", "meaning", "meaning.1", "meaning.2"]
-    assert "cannot tell" in refusal(tmp_path, [header, ["a", 1, 2, 3], ["b", 1, 2, 3]], ONE)
+    assert load_ratings(frames, RUBRIC).raters == ["table 1", "table 2"]
 
 
-def test_the_ulpc_spreadsheet_s_headers_and_short_names(tmp_path):
-    header = ["Index", "Clean_Target_Sentence", "clean_utterance"]
-    header += ["Garbage_Content_R1", "Gar_R2", "SemR1", "R2 Semantic_Completeness"]
-    ratings = load(
-        tmp_path, [header, [1, "t", "None", 1, 2, 3, 4], [2, "t", "null", 1, 2, 3, 4]], "ulpc"
+@pytest.mark.parametrize(
+    ("file", "columns", "coefficient", "value"),
+    [
+        ("mturk_rejected.csv", "", "alpha_interval", 0.827),
+        ("count_table.csv", "", "fleiss_kappa", 0.229),
+        ("parallel_user_lists.jsonl", "{meaning: meaning.value.*}", "pearson_r", 0.854),
+        ("parallel_user_lists.jsonl", "", "pearson_r", 0.854),
+        ("rater_attribute_before_ratings.csv", "{item: sentence_no}", "alpha_interval", 0.349),
+        ("form_row_per_rater.csv", "", "alpha_interval", 0.898),
+    ],
+)
+def test_a_tools_export_gives_the_right_agreement(file, columns, coefficient, value):
+    rubric = {"dimensions": {"meaning": {"min": 0, "max": 4}}} if "count" in file else ONE
+    ratings = load_ratings(FOLDER / file, rubric, columns=columns)
+    assert coefficients(ratings)[coefficient] == pytest.approx(value, abs=5e-4)
+    assert ("as rejected" in " ".join(ratings.notes)) == ("mturk" in file)
+
+
+def test_ratings_by_unknown_raters_get_only_the_coefficients_that_need_no_identity():
+    votes = [[1, 2, 2], [5, 4, 5], [3, 3, 1], [4, 2, 4]]
+    named = load_ratings(pd.DataFrame(votes, columns=["R1", "R2", "R3"]), ONE)
+    ratings = load_ratings(pd.DataFrame({"item": range(4), "meaning": votes}), ONE)
+    known, found = coefficients(named), pd.Series(coefficients(ratings))
+    assert set(found.index[found.isna()]) == {
+        *("kappa", "kappa_linear", "kappa_quadratic", "pearson_r"),
+        *("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k"),
+    }
+    assert found.dropna().to_dict() == {name: known[name] for name in found.dropna().index}
+    agreement = measure_agreement(ratings, resamples=2)
+    assert agreement.pairs.empty and agreement.leniency.empty
+    assert list(kappa_table(agreement)) == ["fleiss_kappa", "fleiss_kappa_quadratic", "n"]
+
+
+def test_a_wide_survey_is_refused_with_advice_that_reads_it():
+    with pytest.raises(InputError) as error:
+        load_ratings(FOLDER / "wide_survey.csv", ONE)
+    ratings = load_ratings(
+        FOLDER / "wide_survey.csv", ONE, **pasted(error.value, "rows are raters")
     )
-    assert ratings.wide("Sem").loc["1"].to_dict() == {"R1": 3, "R2": 4}
-    assert ratings.wide("garbage").loc["2"].to_dict() == {"R1": 1, "R2": 2}
-    assert ratings.items["response"].tolist() == ["None", "null"]
-    assert "no ratings: frozen_expressions" in ratings.warnings[0]
+    sheet = pd.read_csv(FOLDER / "wide_survey.csv", index_col=0)
+    assert (len(ratings.raters), len(ratings.table)) == (len(sheet), sheet.count().sum())
 
 
 def test_one_file_is_not_given_to_two_raters():
@@ -267,30 +204,6 @@ def test_every_faulty_cell_is_listed_at_once(tmp_path):
         assert line in str(caught.value)
 
 
-def test_what_spreadsheets_and_keyboards_add(tmp_path):
-    rows = [
-        ["item", "rater", "meaning"],
-        ["a", "Zoe\u0308", "３"],
-        ["b", "Ｚoë.", 1],
-        ["a", "Bo", 2],
-    ]
-    ratings = load(tmp_path, [*rows, ["Mean", "", 2], ["SD", "", 1]], ONE)
-    assert triples(ratings) == [
-        ["a", "Bo", "meaning", 2],
-        ["a", "Zoë", "meaning", 3],
-        ["b", "Zoë", "meaning", 1],
-    ]
-    assert "totals or means below the table" in ratings.notes[2]
-    assert "lines 5, 6" in ratings.notes[2]
-    assert "a header but no rows" in refusal(tmp_path, rows[:1], ONE)
-
-
-def test_codes_for_missing_ratings(tmp_path):
-    rows = [["item", "meaning_1", "meaning_2"], ["a", 1, "NA"], ["b", "99.0", 2], ["c", 3, 3]]
-    assert "missing: [NA]" in refusal(tmp_path, rows, ONE)
-    assert len(load(tmp_path, rows, ONE, missing="[na, 99]").table) == 4
-
-
 def test_every_row_is_accounted_for(tmp_path):
     rows = [["item", "rater", "dimension", "value"], *long_rows(STUDY)]
     rows += [["007", "ann", "Meaning", "1,0"], ["x", "Bo", "ease", ""], ["NA", "Bo", "meanig", 2]]
@@ -304,30 +217,6 @@ def test_every_row_is_accounted_for(tmp_path):
     assert "Only one rating was given in 2 cells" in told
 
 
-def test_texts_from_a_second_file(tmp_path):
-    rows = [["item", "meaning_1", "meaning_2"], [12, 1, 2], ["007", 2, 2], [7, 3, 3]]
-    texts = [
-        ["Item", "Target", "Response", "Group"],
-        ["007", "t", "NA", 1.10],
-        ["12.0", "t", "=1+1", "g"],
-        [9, "", "", ""],
-    ]
-    ratings = load(tmp_path, rows, ONE, texts=write_rows(tmp_path / "t.csv", texts))
-    assert ratings.items["response"].tolist() == ["=1+1", "NA", ""]
-    assert ratings.items["group"].nunique() == 3
-    assert "no row for 1 item: 7" in ratings.warnings[0]
-    assert "match no rated item: line 4" in " ".join(ratings.notes)
-    other = write_rows(tmp_path / "u.csv", [["item", "response"], ["z", "text"]])
-    assert "none of the rated items" in refusal(tmp_path, rows, ONE, texts=other)
-
-
-def test_rows_of_one_item_must_have_the_same_text(tmp_path):
-    rows = [["item", "response", "rater", "meaning"], [1, "a cat", "A", 1], [1, "a dog", "B", 2]]
-    message = refusal(tmp_path, rows, ONE)
-    assert "the response of item '1' is 'a cat' in" in message
-    assert "line 3" in message
-
-
 def test_items_with_no_column_of_their_own(tmp_path):
     rows = [
         ["", "response", "rater", "meaning"],
@@ -338,28 +227,6 @@ def test_items_with_no_column_of_their_own(tmp_path):
     ratings = load(tmp_path, rows, ONE)
     assert ratings.wide("meaning").dropna().to_numpy().tolist() == [[2, 3]]
     assert "No column names the items" in ratings.warnings[0]
-    ratings = load(tmp_path, [["meaning_1", "meaning_2"], [1, 2], [1, 2]], ONE)
-    assert ratings.items["item"].tolist() == ["line 2", "line 3"]
-    assert "no column that names the item" in refusal(
-        tmp_path, [["rater", "meaning"], ["A", 1]], ONE
-    )
-
-
-@pytest.mark.parametrize("layout", ["a row a rating", "rater as suffix", "rater over dimension"])
-def test_the_rubric_in_the_error_reads_the_sheet(tmp_path, layout):
-    rows = GRIDS[layout](STUDY)
-    message = refusal(tmp_path, rows, "ulpc")
-    starter = load_rubric(message[message.index("dimensions:\n") :])
-    assert [(each.name, each.scale) for each in starter.dimensions] == [
-        ("meaning", "1 to 5"),
-        ("ease", "-2 to 2"),
-    ]
-    assert triples(load(tmp_path, rows, starter)) == expected()
-
-
-def test_a_wrong_scale_also_gets_a_rubric_to_start_from(tmp_path):
-    rows = [["item", "meaning_R1", "meaning_R2"], *([n, n, n + 0.5] for n in range(8))]
-    assert "meaning: {min: 0, max: 7.5, step: 0.5}" in refusal(tmp_path, rows, ONE)
 
 
 @pytest.mark.parametrize(

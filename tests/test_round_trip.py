@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from paws_utils import InputError
 from paws_utils._core.files import FORMULA, csv_text
-from paws_utils._tables import parse_numbers, read_table
+from paws_utils.pairs import load_pairs
+from paws_utils.scorers import load_scorer
 
 NAMES = ["id", "sentence1", "sentence2", "label"]
 PIECES = ["cat", "None", "NA", "007", "1.10", "0,5", "é", "猫", "<b>", "$x$", *" ,;|\"'=+-@\\\t\n"]
@@ -33,7 +34,7 @@ def read_back(tmp_path_factory):
 
     def read_back(content):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, expected=NAMES).frame.to_numpy().tolist()
+        return load_pairs(path).pairs[NAMES].astype("str").to_numpy().tolist()
 
     return read_back
 
@@ -122,7 +123,11 @@ def test_typed_formats(read_back, write, rows):
     assert read_back(write(rows)) == rows
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False)), st.sampled_from(".,"))
+@given(st.lists(st.floats(-1e300, 1e300), min_size=1, max_size=8), st.sampled_from(".,"))
 def test_numbers_keep_every_bit(numbers, mark):
-    cells = pd.Series([repr(number).replace(".", mark) for number in numbers], dtype="str")
-    assert parse_numbers(cells).tolist() == numbers
+    split = load_pairs(
+        pd.DataFrame({"sentence1": "a", "sentence2": "b", "label": [1] * len(numbers)})
+    )
+    cells = pd.DataFrame({"score": [repr(number).replace(".", mark) for number in numbers]})
+    scorer = load_scorer(cells, split, options={"kind": "similarity"})
+    assert scorer.predict(split.pairs).tolist() == numbers
