@@ -18,6 +18,7 @@ dependencies:
   - papermill>=2.7
   - platformdirs>=4.0
   - pyarrow>=18
+  - pydantic>=2.7
   - python-calamine>=0.4
   - pyyaml>=6.0
   - rapidfuzz>=3.10

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError, count, few_groups, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_integer, parse_yaml
+from paws_utils._core.parameters import parse_yaml
 from paws_utils._stats import Floats
 from paws_utils._stats import agreement as formulas
 from paws_utils._stats.bootstrap import (
@@ -95,12 +96,13 @@ def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataF
     return table.reindex(rows["dimension"].unique())[coefficients].rename_axis(columns=None)
 
 
+@checked
 def measure_agreement(
     ratings: Ratings,
     *,
     weights: Weights = "",
-    resamples: int | str = RESAMPLES,
-    seed: int | str = 0,
+    resamples: Count = RESAMPLES,
+    seed: Whole = 0,
 ) -> Agreement:
     """Measure agreement on each dimension, with 95% confidence intervals.
 
@@ -116,7 +118,6 @@ def measure_agreement(
     """
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first: measure_agreement(load_ratings(table, rubric)).")
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     extra = _extra_gaps(weights, ratings.rubric)
     groups = item_groups(ratings.items)
     units = resampling_units(len(groups), groups)
