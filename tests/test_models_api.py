@@ -1,6 +1,7 @@
 import _thread
 import gzip
 import json
+import os
 import shutil
 import signal
 import threading
@@ -397,6 +398,31 @@ def test_a_refused_field_is_not_changed_unasked_and_the_error_has_the_options_th
     assert "hard labels" in found["notes"][-1]
 
 
+@pytest.mark.parametrize("own", [{}, {"max_tokens": 900, "body": {"seed": 1}}])
+def test_replies_to_requests_that_a_release_mended_are_not_paid_for_again(server, monkeypatch, own):
+    """The frozen replies are to three pairs, from an address that is never contacted here."""
+    import openai
+
+    shutil.copytree(ROOT / "tests/released/mended_replies", cache_dir() / "replies")
+    client, here = openai.OpenAI, {"base_url": os.environ["OPENAI_BASE_URL"]}
+    monkeypatch.setattr(openai, "OpenAI", lambda **given: client(**given | here))
+    server.respond, own = reasoning_model, own | {"base_url": "http://127.0.0.1:18461/v1"}
+    assert (score(3, **own)[0].tolist(), server.requests) == ([1] * 3, [])
+    with pytest.raises(InputError) as caught:
+        score(5, **own)
+    server.requests.clear()
+    pasted = own | yaml.safe_load(str(caught.value).split('"')[-2])
+    assert (score(5, **pasted)[0].tolist(), len(server.requests)) == ([1] * 5, 2)
+    server.respond = lambda body: chat("No")
+    pasted["body"]["temperature"] = 0.7
+    assert score(3, **pasted)[0].tolist() == [0] * 3
+
+
+def test_a_reply_to_other_fields_is_not_taken_for_a_mended_one(server):
+    in_turn(server, YES, chat("No"))
+    assert [score(logprobs=wish)[0][0] for wish in (True, False)] == pytest.approx([0.75, 0])
+
+
 def test_another_parser_sends_nothing_and_another_revision_asks_again(server):
     server.respond = lambda body: chat("Urteil: Nein", "Urteil:", {" Ne": 0.6, " Ja": 0.2}, "in")
     assert np.isnan(score(3)[0]).all()
@@ -433,6 +459,7 @@ def test_one_readable_reply_lets_the_run_go_on(server):
     assert np.isnan(score(6, stop_after=3)[0]).sum() == 5
 
 
+@pytest.mark.filterwarnings("ignore:.*1 pair")
 def test_the_first_releases_answers_count_beside_new_ones(server, monkeypatch):
     """The frozen cache holds the first six pairs, for an address that is never contacted here."""
     shutil.copytree(ROOT / "tests/released/workspace/cache", cache_dir(), dirs_exist_ok=True)
@@ -447,6 +474,14 @@ def test_the_first_releases_answers_count_beside_new_ones(server, monkeypatch):
     # Those scores cannot be read the other way round.
     flipped = load_scorer("api:mock", options={"words": {"yes": 0, "no": 1}})
     assert flipped.predict(pairs) == pytest.approx([0.25] * 5)
+    # That release went on without log-probabilities by itself, which now takes the option.
+    six = load_pairs("sample", "dev").pairs.head(6)
+    weighted = load_scorer("api:mock").predict(six)
+    server.requests.clear()
+    hard = ~((weighted > 0) & (weighted < 1))
+    without = load_scorer("api:mock", options={"logprobs": False}).predict(six)
+    np.testing.assert_equal(without[hard], weighted[hard])
+    assert 0 < len(server.requests) == 6 - hard.sum() < 6
 
 
 def test_concurrency_is_used_and_bounded(server):

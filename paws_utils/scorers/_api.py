@@ -42,7 +42,11 @@ def build_api(
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
         texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
         settings = {name: v for name, v in scorer.settings.items() if name not in reading.settings}
-        old = _first_release(["api", address, request.argument, server.revision, settings], texts)
+        key = ["api", address, request.argument, server.revision]
+        old = _first_release([*key, settings], texts)
+        if not server.logprobs:  # That release dropped log-probabilities where they were refused.
+            mended = _first_release([*key, settings | {"logprobs": True}], texts)
+            old = old.combine_first(mended[~mended["weighted"]])[old.columns]
         if reading.settings:
             # Such a score holds only if it came from a yes or a no that still means the same.
             is_same = not reading.pattern and parser.read("yes") == 1 and parser.read("no") == 0

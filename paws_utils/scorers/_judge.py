@@ -3,10 +3,11 @@
 import gzip
 import json
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -70,7 +71,7 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     tokens: Sequence[Token] = ()
-    notes: list[str] = field(default_factory=list)  # Stored by releases that changed a request.
+    notes: list[str] = field(default_factory=list)
     remedy: str = ""
 
     @property
@@ -85,10 +86,15 @@ Replies = Generator[tuple[int, Reply] | None, None, None]
 
 @dataclass(frozen=True)
 class Judge:
-    """`send` gets replies to requests, and `key` is all else that a reply depends on."""
+    """`send` gets replies to requests, and `key` is all else that a reply depends on.
+
+    Earlier releases changed a request that the server refused, and stored its reply, with `notes`,
+    under the key of the unchanged one. `mended_from` lists those keys.
+    """
 
     send: Callable[[Sequence[Any]], Replies]
     key: Sequence[Any]
+    mended_from: Sequence[Sequence[Any]] = ()
 
     def ask(self, requests: Sequence[Any], parser: Parser, stop_after: int) -> pd.DataFrame:
         """Return each request's score and reply, sending only those that the cache lacks.
@@ -101,10 +107,11 @@ class Judge:
         digests = [fingerprint(request) for request in sent]
         # A reply that was paid for with decomposed accents is a reply to the same text.
         aliases = dict(zip([*map(fingerprint, requests), *digests], digests * 2, strict=True))
-        folder = cache_dir() / "replies" / fingerprint(self.key)
-        with saving(folder, ".jsonl.gz") as save:
+        with saving(_folder(self.key), ".jsonl.gz") as save:
             inquiry = _Inquiry(self.send, dict(zip(digests, sent, strict=True)), parser, save)
-            inquiry.recall(stored(folder, ".jsonl.gz"), aliases)
+            inquiry.recall(self.key, aliases)
+            for key in filter(lambda key: key != self.key, self.mended_from):
+                inquiry.recall(key, aliases, only_mended=True)
             inquiry.complete(stop_after)
         rows = inquiry.rows
         table = pd.DataFrame([rows[digest] for digest in digests], columns=_COLUMNS.split())
@@ -126,13 +133,16 @@ class _Inquiry:
     # The requests that need not be sent again.
     answered: dict[str, Any] = field(default_factory=dict)
 
-    def recall(self, files: Iterator[bytes], aliases: dict[str, str]) -> None:
+    def recall(
+        self, key: Sequence[Any], aliases: dict[str, str], only_mended: bool = False
+    ) -> None:
         """Take what the cache has."""
+        files = stored(_folder(key), ".jsonl.gz")
         for line in chain.from_iterable(gzip.decompress(file).splitlines() for file in files):
             # Log-probabilities make a line long, so only those that are wanted get parsed.
             if (digest := aliases.get(line[2:34].decode())) and digest not in self.answered:
                 reply = Reply(**json.loads(line)[1])
-                if not reply.is_empty:
+                if not reply.is_empty and (reply.notes or not only_mended):
                     self._record(digest, reply)
 
     def complete(self, stop_after: int) -> None:
@@ -197,6 +207,10 @@ class _Inquiry:
         self.rows[digest] = _row(reply, self.parser)
         if not reply.remedy and reply.ended != TOO_LONG:
             self.answered[digest] = self.requests[digest]
+
+
+def _folder(key: Sequence[Any]) -> Path:
+    return cache_dir() / "replies" / fingerprint(key)
 
 
 def _is_streak(failures: dict[str, Reply], *, refusals: bool) -> bool:

@@ -94,7 +94,8 @@ def _remote_rater(name: str, system: str, *, server: ServerOptions) -> Judge:
     def send(questions: Sequence[str]) -> Any:
         return judge.send([[*opening, {"role": "user", "content": text}] for text in questions])
 
-    return Judge(send, [*judge.key, "rater", system])
+    own, *earlier = ([*key, "rater", system] for key in (judge.key, *judge.mended_from))
+    return Judge(send, own, earlier)
 
 
 def _rater(

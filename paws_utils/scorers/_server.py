@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import combinations
 from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,11 +27,8 @@ _NO_CREDIT = "insufficient_quota"
 _FIRST_WAIT, _LONGEST_WAIT = 3, 60
 _TRIES_FOR_EMPTY = 3
 _CUT = "The server cut the prompt to {} tokens. For Ollama, raise OLLAMA_CONTEXT_LENGTH."
-_FIELDS = (
-    'If it objects to a field, set options to "{logprobs: false}", or change the field in body. '
-    'Reasoning models at OpenAI need "{logprobs: false, body: {max_tokens: null, '
-    'temperature: null, max_completion_tokens: 4096}}".'
-)
+# The length of a reply for a model that reasons first.
+_LONG = 4096
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,29 @@ class ServerOptions:
         fields = {"temperature": 0, "max_tokens": self.max_tokens or 16} | (self.body or {})
         return {name: value for name, value in fields.items() if value is not None}
 
+    @property
+    def wanted(self) -> dict[str, Any]:
+        """The fields, with the wish for probabilities."""
+        wish = {"logprobs": True, "top_logprobs": TOP_LOGPROBS} if self.logprobs else {}
+        return wish | self.fields
+
+    @property
+    def for_reasoning(self) -> dict[str, Any]:
+        """The `body` that OpenAI's reasoning models need."""
+        limit = self.max_tokens or _LONG
+        return {"max_tokens": None, "temperature": None, "max_completion_tokens": limit}
+
+    def before_mending(self) -> Iterator["ServerOptions"]:
+        """Yield the options that earlier releases turned into these, when a server refused them."""
+        body = self.body or {}
+        mends = self.for_reasoning | {"top_logprobs": body.get("top_logprobs")}
+        made = [name for name in mends if name in body and body[name] == mends[name]]
+        for size in range(len(made) + 1):
+            for undone in combinations(made, size):
+                rest = {name: value for name, value in body.items() if name not in undone}
+                for logprobs in {self.logprobs, True}:
+                    yield replace(self, body=rest, logprobs=logprobs)
+
 
 def connect(model: str, options: ServerOptions) -> Judge:
     """Make a judge whose requests are lists of chat messages. This sends nothing yet."""
@@ -70,9 +91,7 @@ def connect(model: str, options: ServerOptions) -> Judge:
         max_retries=options.retries,
         http_client=openai.DefaultHttpxClient(event_hooks={"response": [_settle_retry]}),
     )
-    wanted = {"logprobs": True, "top_logprobs": TOP_LOGPROBS} if options.logprobs else {}
-    wanted |= options.fields
-    replies = 0
+    wanted, replies = options.wanted, 0
 
     def send(messages: Any, fields: dict[str, Any]) -> Any:
         """Return the body of the response, as JSON if it is."""
@@ -109,10 +128,13 @@ def connect(model: str, options: ServerOptions) -> Judge:
             except openai.OpenAIError as error:
                 # Where other requests took the quota, this one has only to wait for its turn.
                 if not isinstance(error, openai.RateLimitError) or replies == before:
-                    return _failure(error, key, options.key_variable, model)
+                    return _failure(error, key, options, model)
 
-    identity = ["api", address, model, options.revision, wanted, options.max_tokens]
-    return Judge(lambda requests: _in_parallel(ask, requests, options.concurrency), identity)
+    own, *earlier = (
+        ["api", address, model, each.revision, each.wanted, each.max_tokens]
+        for each in (options, *options.before_mending())
+    )
+    return Judge(lambda requests: _in_parallel(ask, requests, options.concurrency), own, earlier)
 
 
 @dataclass
@@ -255,13 +277,13 @@ def _reason(body: Any, key: str) -> str:
     return _without_key(" | ".join(dict.fromkeys(_texts(body)))[:4000], key)[:2000]
 
 
-def _failure(error: Exception, key: str, variable: str, model: str) -> Reply:
+def _failure(error: Exception, key: str, options: ServerOptions, model: str) -> Reply:
     """Describe an error that may be about one request. Raise one that cannot be."""
     status = getattr(error, "status_code", 0)
     reason = _reason(getattr(error, "body", "") or str(error), key)
     said = f"status {status}: {reason}" if status else reason
     if status == 401:
-        problem = f"refused the key (status 401). Check {variable} in the environment"
+        problem = f"refused the key (status 401). Check {options.key_variable} in the environment"
     elif status == 402 or _NO_CREDIT in said:
         problem = f"says that the account is out of credit ({said}). Add credit or raise its limit"
     elif status == 404:
@@ -271,7 +293,12 @@ def _failure(error: Exception, key: str, variable: str, model: str) -> Reply:
     elif status in (408, 429) or status >= 500:
         return Reply(said, FAILED, remedy="Wait, lower concurrency or raise retries.")
     else:
-        remedy = f"Check the prompt, and that the account may use {model}. {_FIELDS}"
+        body = json.dumps((options.body or {}) | options.for_reasoning).replace('"', "'")
+        remedy = (
+            f"Check the prompt, and that the account may use {model}. If the server objects to a "
+            "field, set the option logprobs to false, or change the field in body. For OpenAI's "
+            f'reasoning models, add the options "{{logprobs: false, body: {body}}}".'
+        )
         return Reply(said, REFUSED, remedy=remedy)
     # Not chained: a server's error may repeat the key.
     raise InputError(f"The server {problem}. Run again to resume from the saved answers.") from None
