@@ -12,12 +12,12 @@ import sys
 from itertools import chain, zip_longest
 from pathlib import Path
 
-import nbformat
 import pandas as pd
 
+from paws_utils.challenge import RULES, parser
+from paws_utils.challenge._moves import FORMS
 from paws_utils.pairs import load_sentences
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "10_challenge.ipynb"
 PAIRS_A_RULE = 40
 # The rarest rules get only sentences that look fit, which saves parsing tens of thousands.
 NEEDS = {
@@ -42,25 +42,17 @@ def unseen_sentences(data: Path, seed: int) -> list[str]:
     return [text for text in texts if text and text not in left_out]
 
 
-def notebook_names() -> dict:
-    """Run the notebook as far as its list of rules."""
-    cells = [cell.source for cell in nbformat.read(NOTEBOOK, 4).cells if cell.cell_type == "code"]
-    code = "\n".join(cells).partition("def key(")[0].replace("Report(output_dir)", "Mock()")
-    exec(f"from unittest.mock import Mock\n{code}", names := {})
-    return names
-
-
 if __name__ == "__main__":
     data, file, *rest = sys.argv[1:]
-    seed, names = int(rest[0]) if rest else 0, notebook_names()
-    verbs = "|".join(f"{past}|{verb}s|will {verb}" for verb, (past, _) in names["FORMS"].items())
+    seed = int(rest[0]) if rest else 0
+    verbs = "|".join(f"{past}|{verb}s|will {verb}" for verb, (past, _) in FORMS.items())
     NEEDS["change_voice"] = NEEDS["change_voice"].replace("VERBS", verbs)
     generator = random.Random(seed)
-    drawn = {rule: [] for rule in names["RULES"] if rule.__name__ in rest[1:] or not rest[1:]}
+    drawn = {rule: [] for rule in RULES if rule.__name__ in rest[1:] or not rest[1:]}
     for text in unseen_sentences(Path(data).absolute(), seed):
         short = [rule for rule, rows in drawn.items() if len(rows) < PAIRS_A_RULE]
         if rules := [rule for rule in short if re.search(NEEDS.get(rule.__name__, ""), text)]:
-            doc = names["parse"](text)
+            doc = parser()(text)
             for rule in rules:
                 if edits := sorted(set(rule(doc)) - {text}):
                     drawn[rule].append([rule.__name__, text, generator.choice(edits)])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from paws_utils._core.errors import InputError, MissingDataError
 
 if TYPE_CHECKING:
+    from paws_utils.challenge import make_challenge
     from paws_utils.metrics import Run, compare, evaluate, load_run
     from paws_utils.pairs import load_pairs
     from paws_utils.ratings import load_ratings, measure_agreement
@@ -30,14 +31,16 @@ __all__ = [
     "load_ratings",
     "load_run",
     "load_scorer",
+    "make_challenge",
     "measure_agreement",
     "score_pairs",
 ]
+_PACKAGES = ("pairs", "ratings", "scorers", "metrics", "challenge")
 
 
 def __getattr__(name: str) -> Any:
     """Import a name when it is first used, so that the command line starts quickly."""
-    for package in ("pairs", "ratings", "scorers", "metrics") if name in __all__ else ():
+    for package in _PACKAGES if name in __all__ else ():
         module = importlib.import_module(f"{__name__}.{package}")
         if name in module.__all__:
             return getattr(module, name)

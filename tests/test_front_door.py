@@ -156,7 +156,7 @@ def test_results_show_as_small_tables():
         assert bundle["text/plain"].count("\n") < 16
 
 
-NO_EXAMPLE = ("InputError", "MissingDataError", "__version__", "load_run")
+NO_EXAMPLE = ("InputError", "MissingDataError", "__version__", "load_run", "make_challenge")
 EXEMPLIFIED = [getattr(paws, name) for name in paws.__all__ if name not in NO_EXAMPLE]
 
 

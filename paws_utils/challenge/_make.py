@@ -1,0 +1,102 @@
+"""From sentences to pairs.
+
+A rule takes a parsed text and yields each edit that it is sure of. Where it is unsure it yields
+nothing, since a wrong label costs more than a missing pair.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paws_utils._core.errors import InputError
+from paws_utils._core.notes import warn
+from paws_utils._core.parameters import as_integer
+from paws_utils._tables import Source
+from paws_utils.challenge import _changes, _moves, _swaps, _wording
+from paws_utils.challenge._balance import balance
+from paws_utils.challenge._grammar import parser
+from paws_utils.pairs import load_sentences
+
+Rule = Callable[[Any], Iterator[str]]
+
+# Each rule with the label of its pairs.
+RULES: dict[Rule, int] = {
+    _swaps.swap_roles: 0,
+    _swaps.swap_phrases: 0,
+    _changes.negate: 0,
+    _changes.change_number: 0,
+    _changes.change_name: 0,
+    _changes.opposite: 0,
+    _moves.swap_conjuncts: 1,
+    _moves.move_adverbial: 1,
+    _moves.move_particle: 1,
+    _moves.change_voice: 1,
+    _wording.contract: 1,
+    _wording.spell_number: 1,
+    _wording.synonym: 1,
+    _wording.reword: 1,
+    _wording.add_filler: 1,
+    _wording.add_link: 1,
+}
+_NOT_ENGLISH = "Few words are English function words. The rules suit only English sentences."
+
+
+def make_challenge(
+    sentences: Source | list[str],
+    *,
+    seed: int = 0,
+    column: str = "",
+    data_dir: str | Path = "",
+    max_sentences: int = 2000,
+    encoding: str = "",
+    rules: Mapping[Rule, int] = RULES,
+) -> pd.DataFrame:
+    """Make the table of challenge.csv: pairs whose overlap and length do not tell their label.
+
+    `sentences` is a list, a text file with one a line, a table or `dataset/split`. Of more than
+    `max_sentences`, that many are drawn at random; 0 takes all.
+    """
+    source = load_sentences(
+        sentences, data_dir, column=column, limit=max_sentences, seed=seed, encoding=encoding
+    )
+    made = apply_rules(source, rules, seed=seed)
+    warn(*source.attrs["warnings"], *made.attrs.pop("warnings"))
+    return balance(made, seed=seed)
+
+
+def key(text: str) -> str:
+    """A short name that stays the same from run to run, and that looks like no number."""
+    return "s" + hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def apply_rules(
+    sentences: "pd.Series[str]", rules: Mapping[Rule, int] = RULES, *, seed: int = 0
+) -> pd.DataFrame:
+    """Make at most one pair for each rule and each sentence from `load_sentences`.
+
+    The table's `attrs` hold `warnings`.
+    """
+    seed, rows, function_words = as_integer(seed, "seed"), [], []
+    for doc in parser().pipe(sentences, batch_size=100):
+        text = doc.text
+        function_words += [token.is_stop for token in doc if token.is_alpha]
+        for rule, label in rules.items():
+            if edits := set(rule(doc)) - {text}:
+                # A draw by hash stays the same when other sentences or rules come and go.
+                edit = min(edits, key=lambda edit: key(f"{seed}{edit}"))
+                rows.append([f"{key(text)}-{key(edit)[1:7]}", text, edit, label, rule.__name__])
+    made = pd.DataFrame(rows, columns=["id", "sentence1", "sentence2", "label", "rule"])
+    made = made.drop_duplicates("id").sort_values(["label", "rule"], ignore_index=True)
+    is_restricted = sentences.attrs.get("terms")
+    made["provenance"] = "rule-made (text from paws_qqp)" if is_restricted else "rule-made"
+    if made["label"].nunique() < 2:
+        raise InputError(
+            f"The pairs that the rules made from {sentences.name} ({len(made)}) do not have both "
+            "labels. Give more sentences, in English, or add a rule."
+        )
+    is_english = sum(function_words) >= 0.2 * len(function_words)
+    made.attrs["warnings"] = [] if is_english else [_NOT_ENGLISH]
+    return made

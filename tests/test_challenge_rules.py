@@ -1,0 +1,127 @@
+"""The rules of a challenge set, and make_challenge."""
+
+from importlib.util import find_spec
+
+import pytest
+
+import paws_utils as paws
+from paws_utils.challenge import RULES, parser
+from support import require
+
+# What each rule makes of a sentence; "" where it has to leave it alone.
+EXAMPLES = {
+    "swap_roles": {
+        "The dog bit a postman.": "A postman bit the dog.",
+        "Why did Google buy YouTube?": "Why did YouTube buy Google?",
+        "Is Paris larger than Rome?": "Is Rome larger than Paris?",
+        "Ann married Bob.": "",
+    },
+    "swap_phrases": {
+        "Book a flight from Paris to Rome.": "Book a flight from Rome to Paris.",
+        "How do I convert a string to an integer?": "How do I convert an integer to a string?",
+        "Print the name of the owner.": "Print the owner of the name.",
+        "The road runs from Paris to Rome.": "",
+    },
+    "negate": {
+        "The shop opens on Sundays.": "The shop does not open on Sundays.",
+        "Delete my account.": "Do not delete my account.",
+        "Which foods should I eat?": "Which foods should I not eat?",
+        "The order was not shipped.": "The order was shipped.",
+        "Is the shop open?": "",
+    },
+    "change_number": {
+        "Set a timer for 10 minutes.": "Set a timer for 13 minutes.",
+        "Is there a five hour delay?": "Is there an eight hour delay?",
+        "It takes about 100 days.": "",
+    },
+    "change_name": {
+        "Will it rain in London on Friday?": "Will it rain in London on Monday?",
+        "Who was Alan Turing?": "Who was Kiran Nair?",
+    },
+    "opposite": {
+        "Turn on the lights.": "Turn off the lights.",
+        "Is the heating on?": "",
+        "Where can I find a cheap hotel?": "Where can I find an expensive hotel?",
+        "How large is the room?": "",
+    },
+    "swap_conjuncts": {
+        "Cats and dogs are welcome.": "Dogs and cats are welcome.",
+        "Should I learn Java or Python?": "Should I learn Python or Java?",
+        "Ann and Bob are 30 and 40, respectively.": "",
+        "She took the pill and fell ill.": "",
+    },
+    "move_adverbial": {
+        "In 1999, the firm moved to Leeds.": "The firm moved to Leeds in 1999.",
+        "What should I do if my card is lost?": "If my card is lost, what should I do?",
+        "On Monday, Ann said that Bob had left.": "",
+    },
+    "move_particle": {
+        "Turn off the lights.": "Turn the lights off.",
+        "Turn it off.": "",
+    },
+    "change_voice": {
+        "The dog chased two cats.": "Two cats were chased by the dog.",
+        "The novel was written by Jane Austen in 1813.": "Jane Austen wrote the novel in 1813.",
+        "The room has a balcony.": "",
+    },
+    "contract": {
+        "What is the capital of Peru?": "What's the capital of Peru?",
+        "I don’t have a receipt.": "I do not have a receipt.",
+        "Why don't you answer?": "",
+        "I know what it is.": "",
+    },
+    "spell_number": {
+        "Set a timer for 10 minutes.": "Set a timer for ten minutes.",
+        "How do I install Windows 10 updates?": "",
+    },
+    "synonym": {
+        "Where can I buy a ticket?": "Where can I purchase a ticket?",
+        "Show me a cheap hotel.": "Show me an inexpensive hotel.",
+    },
+    "reword": {
+        "How do I close my account?": "How can I close my account?",
+        "Turn off the lights.": "Switch off the lights.",
+        "I need a cable that fits.": "I need a cable which fits.",
+        "Which is the faster, Java or C?": "",
+    },
+    "add_filler": {
+        "Turn on the lights.": "Please turn on the lights.",
+        "How do I reset my password?": "How exactly do I reset my password?",
+        "How old is the car?": "",
+    },
+    "add_link": {
+        "I think you sent the wrong size.": "I think that you sent the wrong size.",
+        "What should I do to get a refund?": "What should I do in order to get a refund?",
+        "Delete all the files.": "Delete all of the files.",
+    },
+}
+
+
+@pytest.fixture(autouse=True)
+def needs_the_parser():
+    require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.__name__)
+def test_a_rule_makes_its_examples(rule):
+    for sentence, expected in EXAMPLES[rule.__name__].items():
+        made = list(rule(parser()(sentence)))
+        assert expected in made if expected else not made, (sentence, made)
+
+
+def test_a_seed_gives_one_balanced_set():
+    sentences = [sentence for examples in EXAMPLES.values() for sentence in examples]
+    first, again, other = (paws.make_challenge(sentences, seed=seed) for seed in (1, 1, 2))
+    assert list(first) == ["id", "sentence1", "sentence2", "label", "rule", "provenance"]
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert first["label"].mean() == 0.5
+    assert set(first["sentence1"]) <= set(sentences)
+
+
+def test_sentences_that_the_rules_do_not_suit_are_named():
+    with pytest.raises(paws.InputError, match="do not have both labels"):
+        paws.make_challenge(["Guten Morgen."])
+    with pytest.warns(UserWarning, match="only English"):
+        german = "Heute fahren wir wieder nach Hause, weil morgen Schule ist, Nummer "
+        paws.make_challenge([*EXAMPLES["reword"], *(german + letter for letter in "bcdefgh")])
