@@ -26,7 +26,7 @@ test-slow: extras
 	$(PYTEST) -m slow tests
 
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks/00_start.ipynb
+	$(BIN)/paws-eval lab
 
 lint: .venv/dev
 	$(BIN)/ruff check .

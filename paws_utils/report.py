@@ -1,99 +1,111 @@
 """What a notebook shows and saves. Every table and figure that it shows is also a file."""
 
+import atexit
 import base64
-import io
 import os
 import platform
 import shutil
 import sys
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
+from urllib.parse import quote
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from IPython import get_ipython
-from IPython.display import display
+from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from pandas.io.formats.style import Styler
 
 from paws_utils import __version__
-from paws_utils._core import export
-from paws_utils._core.display import (
-    readable,
-    sentence_bundle,
-    table_bundle,
-    table_text,
-    with_row_labels,
-)
-from paws_utils._core.draft import Draft
-from paws_utils._core.errors import InputError, some
-from paws_utils._core.files import csv_text, json_text, write_file
+from paws_utils._core import export, figures
+from paws_utils._core.display import sentence_bundle, shown_cells, table_bundle, with_row_labels
+from paws_utils._core.errors import InputError
+from paws_utils._core.files import csv_text, json_text, render
+from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
 from paws_utils._core.folder import (
     DO_NOT_SHARE,
     IN_STUDY,
     MANIFEST,
-    UNFINISHED,
-    UNFINISHED_TEXT,
+    agree,
+    mark_unfinished,
     save_run,
 )
-from paws_utils._core.paths import from_root, resolve, shown_path
+from paws_utils._core.paths import (
+    enter_workspace,
+    from_root,
+    relative,
+    resolve,
+    shown_path,
+    workspace_root,
+)
+from paws_utils._core.result import Result, variables
 
-__all__ = ["Report", "finished_run"]
+__all__ = ["Report", "enter_workspace", "finished_run"]
 
 _LIBRARIES = {
     **{name: name for name in ("numpy", "pandas", "scipy")},
     **{"sklearn": "scikit-learn", "Stemmer": "PyStemmer"},
     **{name: name for name in ("matplotlib", "torch", "transformers", "spacy")},
 }
-_DOTS_PER_INCH = 150
+# JupyterLab starts a kernel beside its notebook, and that is where links count from.
+_STARTED_IN = Path.cwd()
+# By the names of its parameters, so that a notebook keeps its result when its imports run again.
+_results: dict[str, Result] = {}
 
 
 class Report:
-    """Shows a notebook's results, and saves them in `output_dir`.
+    """Shows a notebook's result, and saves it in `output_dir`.
 
-    The files appear together at `finish`, and only if they belong together. A run that they
-    replace moves to the folder `earlier`. What is marked `headline` opens the HTML report.
+    `title` starts a result, the report holds the latest table or figure under each name, and
+    `finish` saves them together. What is marked `headline` opens the HTML report.
+
+    `parameters` names the variables that decide the result: it is not saved once they have other
+    values. `derived` names those that later cells make from it. A new result removes them, so that
+    no cell can go on with the old ones, and is not saved until they are back.
+    In a notebook, this calls `enter_workspace`.
 
     >>> report = Report("outputs/mine")
     >>> report.table(pd.DataFrame({"model": ["bow"], "accuracy": [0.44]}), "results")
     >>> report.finish()
     """
 
-    # The kernel's newest report, with the text of the cell that made it.
-    _latest: ClassVar[tuple["Report", str] | None] = None
-
-    def __init__(self, output_dir: str | Path) -> None:
+    def __init__(self, output_dir: str | Path, *, parameters: str = "", derived: str = "") -> None:
+        if shell := get_ipython():
+            enter_workspace()
         self.folder = _folder(output_dir)
-        self._draft = Draft()
-        self._finished = False
-        self._first_cell = True
-        self._shell = get_ipython()
-        if not self._shell:
-            write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
-            return
-        # When the cell that makes the report is run again, the results so far still stand.
-        cell = self._shell.history_manager.input_hist_raw[-1]
-        earlier, its_cell = Report._latest or (self, "")
-        if not earlier._first_cell and (its_cell == cell or earlier.folder == self.folder):
-            self._draft = earlier._draft
-            self._shell.events.unregister("post_run_cell", earlier._end_cell)
-        self._shell.events.register("post_run_cell", self._end_cell)
-        Report._latest = self, cell
+        self._parameters, self._derived = parameters, derived.split()
+        self._result = _results.get(parameters) or Result()
+        self._inputs, self._has_title = Inputs(), False
+        if not shell:
+            mark_unfinished(self.folder)
+        # Only a batch run's kernel takes no input. It may yet read the run that is in its folder.
+        elif not getattr(getattr(shell, "kernel", None), "_allow_stdin", True):
+            atexit.register(self._mark_if_unsaved)
 
     @property
     def warnings(self) -> list[str]:
         """The warnings so far, each once."""
-        return list(dict.fromkeys(text for cell in self._draft.cells for text in cell.warnings))
+        return list(dict.fromkeys(self._result.warnings))
 
     def title(self, text: str) -> None:
-        """Name the run by its model and data. Call it in the cell that loads them."""
-        self._draft.title = text
-        self._draft.running.titled = True
-        display(sentence_bundle(text, "heading"), metadata={"title": True}, raw=True)
+        """Start the report on a result, and name it. Call it once the data and model are loaded."""
+        result, read = self._result, self._inputs.take()
+        is_same = result.title == text and agree(read, result.inputs) and not result.refusal()
+        # Only a first title belongs to Run All, which has made this report and builds it anew.
+        if result.title and get_ipython() and not (is_same and self._has_title):
+            self._result = Result()
+            for name in self._derived:
+                variables().pop(name, None)
+        self._result.begin(text, self._parameters.split())
+        self._result.inputs |= read
+        self._has_title = True
+        if self._parameters:
+            _results[self._parameters] = self._result
+        display(sentence_bundle(text, "heading"), metadata={"tags": ["title"]}, raw=True)
 
     def say(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
         """Show computed sentences as a paragraph."""
@@ -104,44 +116,52 @@ class Report:
         """Show a computed heading, such as the name of one split among several."""
         self._show(sentence_bundle(text, "heading"), headline)
 
+    def link(self, text: str, target: str, *, headline: bool = False) -> None:
+        """Show a link to one of the report's files, or to a heading, as in "#The-errors"."""
+        href = target if target.startswith("#") else self._href(self.folder / target)
+        self._show(sentence_bundle(text, href=href), headline)
+
     def warn(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
         """Show each warning, and keep it in `warnings`."""
         for sentence in _each(sentences):
             self._show(sentence_bundle(sentence, "warning"), headline)
-            self._draft.running.warnings.append(sentence)
+            self._result.warnings.append(sentence)
 
     def restrict(self, terms: str | Iterable[str]) -> None:
         """Say in the report and in DO_NOT_SHARE.txt that the run holds text under these terms."""
         if sentences := list(dict.fromkeys(_each(terms))):
             self.warn(sentences, headline=True)
-            self.save("\n".join(sentences) + "\n", DO_NOT_SHARE)
+            self._add({DO_NOT_SHARE: "\n".join(sentences) + "\n"})
 
     def table(
         self,
-        table: "pd.DataFrame | pd.Series[Any]",
+        table: "pd.DataFrame | pd.Series[Any] | Styler",
         name: str,
         *,
-        show: pd.DataFrame | None = None,
+        show: pd.DataFrame | Styler | None = None,
         rows: int = 50,
         caption: str = "",
+        links: Mapping[str, Path | None] | None = None,
         headline: bool = False,
     ) -> None:
         """Save a table as NAME.csv, and show its first `rows` rows, or those of the view `show`.
 
-        Row labels become a column. A table with no rows is neither shown nor saved. With a
-        `caption`, the view is also saved for a paper, as NAME.md and NAME.tex. A figure between
-        double stars is set in bold.
+        Row labels become a column, unless they count the rows from 0. A Styler is shown with its
+        formats and colours. A table with no rows is neither shown nor saved. With a `caption`, the
+        view is also saved for a paper, as NAME.md and NAME.tex. A figure between double stars is
+        set in bold, and a cell whose text is in `links` leads to that file.
         """
-        self.save(pd.DataFrame(table), f"{name}.csv")
-        view = pd.DataFrame(table if show is None else show)
-        if not len(view):
-            return
-        if caption:
-            cells = table_text(readable(with_row_labels(view)))
-            text = f"{export.markdown_table(cells)}\n\n{export.markdown(caption)}\n"
-            self.save(text, f"{name}.md")
-            self.save(export.latex_table(cells, caption, name), f"{name}.tex")
-        self._show(table_bundle(view, caption or f"{name}.csv", rows=rows), headline)
+        view = table if show is None else show
+        files: dict[str, object] = {f"{name}.csv": _frame(table)}
+        if caption and len(_frame(view)):
+            cells = shown_cells(view)[0]
+            files[f"{name}.md"] = f"{export.markdown_table(cells)}\n\n{export.markdown(caption)}\n"
+            files[f"{name}.tex"] = export.latex_table(cells, caption, name)
+        self._add(files)
+        if len(_frame(view)):
+            hrefs = {text: self._href(path) for text, path in (links or {}).items() if path}
+            file = f"{name}.csv", self._href(self.folder / f"{name}.csv")
+            self._show(table_bundle(view, caption, rows=rows, file=file, links=hrefs), headline)
 
     def figure(self, figure: Figure | Axes, name: str, *, headline: bool = False) -> None:
         """Show a figure, or that of some axes, and save it as NAME.png and NAME.pdf.
@@ -149,103 +169,117 @@ class Report:
         The figure's label, from `set_label`, is its alt text.
         """
         whole = np.ravel(np.asarray(figure, dtype=object))[0].figure
-        png, pdf = _pictures(whole)
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            pyplot.close(whole)  # or it would show again when the cell ends
-        self.save(png, f"{name}.png")
-        self.save(pdf, f"{name}.pdf")
+        png, pdf, width = figures.pictures(whole)
+        self._add({f"{name}.png": png, f"{name}.pdf": pdf})
         alt = whole.get_label() or name.replace("_", " ")
-        width = int.from_bytes(png[16:20]) * 96 // _DOTS_PER_INCH
         bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
-        metadata = {"image/png": {"width": width, "alt": alt}, "headline": headline}
-        display(bundle, metadata=metadata, raw=True)
+        about = {"width": width, "alt": alt, "file": f"{name}.png"}
+        display(bundle, metadata={"image/png": about, "tags": ["headline"] * headline}, raw=True)
 
     def save(self, content: object, filename: str, *, merged: bool = False) -> None:
-        """Save without showing: a table as CSV, text and bytes as they are, the rest as JSON.
+        """Save without showing: a table as CSV, text and bytes as they are, HTML as a page, and the
+        rest as JSON. These files are the run's data: where one differs, it is another run.
 
         A function is called at `finish` with the path, to write a folder such as a model.
         `merged` says that people edit the file, and that the content has their changes so far.
         """
-        if Path(filename).name != filename:
-            raise InputError(f"{filename!r} is not a plain file name. Leave out the folders.")
-        if callable(content):
-            self._draft.writers[filename] = content
-            return
+        result, path = self._result, self.folder / filename
         if isinstance(content, pd.Series) and not filename.endswith(".json"):
             content = content.to_frame()
-        if isinstance(content, pd.DataFrame):
-            if not len(content):
-                return
-            content = csv_text(with_row_labels(content))
-            if merged and not content.isascii():
-                content = "\ufeff" + content  # or Excel would garble the letters
+        elif isinstance(content, HTML):
+            title = f"{path.stem.capitalize()}: {result.title}"
+            content = render("page.html", title=title, content=content)
         if merged:
-            path = self.folder / filename
-            self._draft.merged[filename] = path.read_bytes() if path.is_file() else None
-        content = content if isinstance(content, bytes | str) else json_text(content)
-        self._draft.add(filename, content.encode() if isinstance(content, str) else content)
-        if self._finished and not self._shell:
-            self._write()
+            result.merged[filename] = path.read_bytes() if path.is_file() else None
+        # What is new since `finish` comes from a cell below it, and only adds to the run.
+        if not result.saved_in:
+            result.data.add(filename)
+        self._add({filename: content})
+
+    def hand_on(self, **parameters: object) -> None:
+        """Show the lines with which the next notebook goes on from here. Empty values stay out."""
+        lines = []
+        for name, value in parameters.items():
+            if not isinstance(value, str | list | dict | int | float | Path):
+                lines.append(f"# {name}: the same {type(value).__name__} as here")
+            elif value:
+                lines.append(f"{name} = {(str(value) if isinstance(value, Path) else value)!r}")
+        self._show(sentence_bundle("\n".join(lines), "code"))
 
     def finish(self, output_dir: str | Path = "") -> None:
-        """Write all files, to `output_dir` if that has changed, and show the versions."""
-        self.folder = _folder(output_dir or self.folder)
-        self._draft.settle()
-        if stale := sorted(self._draft.stale):
-            message = (
-                f"Nothing was saved: {some(stale)} came before a change in a cell above, or from a "
-                "cell that failed. Choose Run All Cells. If you deleted a cell, restart the kernel."
-            )
-            self._show(sentence_bundle(message, "warning"))
-        elif self._shell and not self._draft.files and not os.environ.get(IN_STUDY):
+        """Write all files, to `output_dir` if that has changed, and show links to them."""
+        self.folder, result = _folder(output_dir or self.folder), self._result
+        if refusal := result.refusal(self._derived):
+            raise InputError(refusal)
+        if get_ipython() and not result.files and not os.environ.get(IN_STUDY):
             self.say("There are no results to save yet. Run the cells above.")
-        else:
-            kept = self._write()
-            for name, write in self._draft.writers.items():
-                if kept and (self.folder / name).is_dir():
-                    shutil.copytree(self.folder / name, kept / name, symlinks=True)
-                write(self.folder / name)
-                self._write()  # again, as a study has to know of what was just written
-            self._finished = True
-            listed = ", ".join(f"{name} {number}" for name, number in _versions().items())
-            moved = f" The run that was there is now in {shown_path(kept)}." if kept else ""
-            self.say(f"The files are in {shown_path(self.folder)}.{moved} Made with {listed}.")
+            return
+        kept = self._write()
+        for name, write in result.writers.items():
+            if kept and (self.folder / name).is_dir():
+                shutil.copytree(self.folder / name, kept / name, symlinks=True)
+            write(self.folder / name)
+            self._write()  # again, as a study has to know of what was just written
+        listed = ", ".join(f"{name} {number}" for name, number in _versions().items())
+        moved = f" The run that was there is now in {shown_path(kept)}." if kept else ""
+        self.say(f"The files are in {shown_path(self.folder)}.{moved} Made with {listed}.")
+        files = {path.name: self._href(path) for path in sorted(self.folder.glob("[!.]*.*"))}
+        bundle = {"text/plain": ", ".join(files), "text/html": render("files.html", files=files)}
+        display(bundle, metadata={"tags": ["lab-only"]}, raw=True)
+
+    def _add(self, contents: Mapping[str, object]) -> None:
+        result = self._result
+        if differing := result.differing():
+            # What this cell made may reach the next, even once the parameters are put back.
+            result.mixed |= differing
+            raise InputError(result.refusal())
+        for name, content in contents.items():
+            if Path(name).name != name:
+                raise InputError(f"{name!r} is not a plain file name. Leave out the folders.")
+            if callable(content):
+                result.writers[name] = content
+            else:
+                result.add(name, _as_bytes(content, for_excel=name in result.merged))
+        result.inputs |= self._inputs.take()
+        if result.saved_in == self.folder and not result.refusal():
+            self._write()
 
     def _write(self) -> Path | None:
-        headline = [part for cell in self._draft.cells for part in cell.headline]
+        result = self._result
+        result.inputs |= self._inputs.take() | (STUDY_INPUTS.read if STUDY_INPUTS else {})
         # A study watches the run's own files anyway. As inputs, they would always seem changed.
-        own = {self.folder / name for name in self._draft.merged}
-        read = {path: key for path, key in self._draft.inputs.read.items() if path not in own}
+        own = {self.folder / name for name in result.merged}
         about = {
-            "title": self._draft.title,
-            "inputs": {from_root(path): key for path, key in read.items()},
-            "headline": [part["text/plain"] for part in headline],
-            "headline_html": [part["text/html"] for part in headline],
+            "title": result.title,
+            "parameters": result.parameters,
+            "inputs": {from_root(p): key for p, key in result.inputs.items() if p not in own},
+            "headline": list(dict.fromkeys(result.headline)),
             "warnings": self.warnings,
             "versions": _versions(),
         }
-        kept = save_run(self.folder, self._draft.files, about, self._draft.merged)
-        self._draft.mark_saved()
+        # With no parameters to go by, other tables are another run too.
+        data = result.data if self._parameters or result.saved_in else None
+        kept = save_run(self.folder, result.files, about, data=data, merged=result.merged)
+        result.saved_in = self.folder
         return kept
 
-    def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
-        display(bundle, metadata={"headline": True} if headline else None, raw=True)
-        if headline:
-            self._draft.running.headline.append(bundle)
+    def _mark_if_unsaved(self) -> None:
+        if not self._result.saved_in:
+            mark_unfinished(self.folder)
 
-    def _end_cell(self, result: Any) -> None:
-        if result is None:
-            return
-        self._first_cell = False
-        gave_files = bool(self._draft.running.names)
-        if self._draft.end_cell(result.info.cell_id or result.info.raw_cell, result.success):
-            self._finished = False  # other results wait for the cells below, and for `finish`
-        elif self._finished and gave_files:
-            self._write()
-        # Only a batch run's kernel takes no input. A person's failed cell ends no run.
-        is_batch = not getattr(getattr(self._shell, "kernel", None), "_allow_stdin", True)
-        if is_batch and not result.success and not self._finished:
-            write_file(self.folder / UNFINISHED, UNFINISHED_TEXT)
+    def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
+        display(bundle, metadata={"tags": ["headline"]} if headline else None, raw=True)
+        if headline:
+            self._result.headline.append(bundle["text/plain"])
+
+    def _href(self, path: Path) -> str:
+        """Lead from the notebook to a file, unless the way would show folders outside its own."""
+        root, study = workspace_root(), os.environ.get(IN_STUDY)
+        start = _STARTED_IN if _STARTED_IN.is_relative_to(root) else root / "notebooks"
+        start = self.folder if study else start
+        shared = Path(os.path.commonpath([start, path])) if start.anchor == path.anchor else Path()
+        is_near = shared.is_relative_to(root) or shared.is_relative_to(study or root)
+        return quote(relative(path, start)) if is_near else ""
 
 
 def finished_run(folder: str | Path) -> str:
@@ -264,22 +298,19 @@ def _each(sentences: str | Iterable[str]) -> list[str]:
     return [text for text in ([sentences] if isinstance(sentences, str) else sentences) if text]
 
 
-def _pictures(figure: Figure) -> tuple[bytes, bytes]:
-    """Render a figure as PNG and as PDF."""
-    png, pdf = io.BytesIO(), io.BytesIO()
-    engine = figure.get_layout_engine()
-    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-    settings: Any = {"pdf.fonttype": 42, "savefig.bbox": "standard" if engine else "tight"}
-    with matplotlib.rc_context(settings | {"figure.autolayout": False}), warnings.catch_warnings():
-        # A name in a script that the font lacks shows as boxes; the tables have it whole.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        if engine:
-            engine.execute(figure)
-            figure.set_layout_engine(None)  # or each format would lay it out, and draw it twice
-        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    figure.set_layout_engine(engine)
-    return png.getvalue(), pdf.getvalue()
+def _frame(table: Any) -> pd.DataFrame:
+    return pd.DataFrame(vars(table)["data"] if isinstance(table, Styler) else table)
+
+
+def _as_bytes(content: object, for_excel: bool) -> bytes | None:
+    if isinstance(content, pd.DataFrame):
+        text = csv_text(with_row_labels(content))
+        # Without the mark, Excel would garble the letters.
+        encoding = "utf-8-sig" if for_excel and not text.isascii() else "utf-8"
+        return text.encode(encoding) if len(content) else None
+    if isinstance(content, bytes):
+        return content
+    return (content if isinstance(content, str) else json_text(content)).encode()
 
 
 def _versions() -> dict[str, str]:

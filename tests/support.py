@@ -1,6 +1,7 @@
 """Helpers that several test files share."""
 
 import os
+import re
 import subprocess
 import sysconfig
 import time
@@ -51,4 +52,8 @@ def run_notebook(name, output_dir, /, **parameters):
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
     stray = [output["text"] for output in outputs if "Warning" in output.get("text", "")]
     assert not stray
+    tables = Path(os.environ.get("PAWS_WORKSPACE", ""), output_dir).glob("*.csv")
+    assert not [table for table in tables if re.match(r",.*\n\d+,", table.read_text())], (
+        "row numbers"
+    )
     return "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)

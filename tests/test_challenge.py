@@ -10,10 +10,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import paired_cosine_distances
 
 import paws_utils as paws
+from lab_support import LAST, Lab
 from paws_utils.pairs import load_sentences
 from paws_utils.report import Report
 from support import ROOT, require, shell
-from test_notebooks import LAST, Lab
 
 SENTENCES = ["Hello, is it on?", 'She said "no", twice.', "Café au lait; no sugar", "42 is even"]
 CSV = ["Hello, is it on?", 'She said ""no"", twice.', "Café au lait; no sugar", "42 is even"]
@@ -113,8 +113,7 @@ def lab():
     require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
     lab = Lab(ROOT / "notebooks" / "10_challenge.ipynb")
     yield lab
-    lab.client.stop_channels()
-    lab.manager.shutdown_kernel(now=True)
+    lab.close()
 
 
 def read(file):
@@ -147,16 +146,27 @@ def test_no_run_loses_a_correction(lab, workspace):
 
     edited.loc[[flipped, reworded, "mine"], "provenance"] = ["corrected", "corrected", "added"]
     edited.loc[reworded, "sentence2"] = "'=My own words, at last."
-    below = [cell.source for cell in lab.cells[lab.cells.index(lab.find("RULES: dict")) :]]
+    below = lab.below("RULES: dict")
     lab.run(*below)
     assert read(file).equals(edited)
     for parameters in ({"sentences": "sample/dev"}, {"sentences": "mine.txt", "seed": 1}):
         lab.set(**parameters)
         lab.run("output_dir = ", "load_sentences(sentences", *below)
-        assert (flipped in read(file).index) == ("seed" in parameters)
+        assert {flipped in read(file).index, "mine" in read(file).index} == {"seed" in parameters}
     kept = [flipped, reworded, noted, "mine"]
     assert read(file).loc[kept].equals(edited.loc[kept])
     assert deleted not in read(file).index
+
+    with file.open("a") as rows:
+        rows.write(",Go left.,Go right.,0,,,\n,Hi.,Hello.,1,,,\n")
+    file.with_name("corrections.json").write_text("{")
+    assert "corrections.json is damaged. Delete it" in lab.run(*below, fails=True)
+    file.with_name("corrections.json").unlink()
+    lab.run(*below)
+    assert read(file).loc[kept].equals(edited.loc[kept])
+    added = read(file).query("provenance == 'added'")
+    assert sorted(added["sentence2"]) == ["Down.", "Go right.", "Hello."]
+    assert paws.evaluate("bow", file, resamples=20).metrics["n"] == len(read(file))
 
 
 @pytest.mark.slow
@@ -167,7 +177,7 @@ def test_real_sentences_are_covered_and_leave_no_shortcut(lab, workspace, data_d
         f"{data_dir}/ratings/mohler.csv": "response",
         "paws_qqp/dev": "",
     }
-    below = [cell.source for cell in lab.cells[lab.cells.index(lab.find("RULES: dict")) :]]
+    below = lab.below("RULES: dict")
     folder = workspace / "outputs" / "10_challenge"
     for number, (source, column) in enumerate(sources.items()):
         size = 60 if "paws_qqp" in source else 500

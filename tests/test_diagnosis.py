@@ -143,5 +143,5 @@ def test_errors_come_surest_first_and_as_text():
     errors = confident_errors(scores, pairs)
     assert errors["error"].tolist() == ["false no", "false yes", "unanswered"]
     page = error_browser(errors).data
-    assert "<script" not in page
+    assert page.count("<script") == error_browser(errors.head(0)).data.count("<script")
     assert "&lt;i&gt;" in page

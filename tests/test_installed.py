@@ -1,5 +1,6 @@
 """The kit as a new user meets it: installed from a wheel, and seen in a real browser."""
 
+import json
 import re
 import secrets
 import shutil
@@ -15,6 +16,9 @@ from urllib.parse import unquote, urlparse
 import pandas as pd
 import pytest
 
+import paws_utils as paws
+from paws_utils.diagnosis import confident_errors, error_browser
+from paws_utils.report import Report
 from support import ROOT, require, shell, wait_until
 
 pytestmark = pytest.mark.slow
@@ -37,7 +41,7 @@ def workspace(tmp_path_factory):
     ).startswith(str(site))
     command = "paws-eval init ws && cd ws && paws-eval run parameters/quickstart.yaml"
     printed = shell(command, folder, scripts, PAWS_CACHE_DIR=str(folder / "cache"))
-    assert re.search(r"edits +sample/train +0\.\d{3}", printed)
+    assert re.search(r"edits +0\.\d{3}.* sample/train", printed)
     return folder / "ws"
 
 
@@ -81,45 +85,135 @@ def test_reports_stand_alone_with_no_request_error_or_dead_link(workspace, page)
     assert not [path for path in linked if not path.exists()]
 
 
-def test_errors_can_be_filtered_in_the_static_report(workspace, page):
-    page.goto((workspace / "outputs" / "quickstart" / "diagnose" / "report.html").as_uri())
-    rows = page.locator(".paws-errors tbody tr:visible")
-    everything = rows.count()
-    page.select_option(".paws-errors select", "false no")
-    assert 0 < rows.count() < everything
-    assert all("false no" in text for text in rows.all_inner_texts())
-    page.fill(".paws-errors input", "no-such-word")
-    assert rows.count() == 0
+def test_a_name_leads_to_its_report_and_that_to_its_errors_and_files(workspace, page):
+    study = workspace / "outputs" / "quickstart"
+    page.goto((study / "index.html").as_uri())
+    for name in ("pr_curves_sample_test.png", "leaderboard_sample_test.csv"):
+        link = page.locator(f"a[href$='{name}']:visible").evaluate("link => link.href")
+        assert link == (study / "compare" / name).as_uri()
+    page.locator(".answer td").get_by_role("link", name="bow").click()
+    assert page.inner_text("h1") == "bow on sample/test"
+    link = page.get_by_role("link", name="errors (65)")
+    assert link.bounding_box()["y"] < 900
+    link.click()
+    assert page.locator("tbody tr:visible").count() == 65
+
+    page.goto((study / "index.html").as_uri())
+    page.get_by_role("link", name="Read and search the errors").click()
+    page.wait_for_url("**/diagnose/report.html#*")
+    assert 0 < page.locator(".paws-errors input").bounding_box()["y"] < 900
 
 
-def test_nothing_is_cut_off_on_paper_or_on_a_phone(workspace, page):
+@pytest.fixture(scope="module")
+def long_names(workspace):
+    """Compare models with names from the Hub on five data sets, and give the study's folder."""
+    names = {
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "bow",
+        "MoritzLaurer/DeBERTa_v3_large_mnli_fever_anli_ling_wanli": "edits",
+    }
+    pairs = paws.load_pairs("sample").pairs.drop(columns="group")
+    for number in range(5):
+        pairs[number * 5 :].to_csv(file := workspace / f"set{number}.csv", index=False)
+        for name, model in names.items():
+            train = "sample/train" * (model == "edits")
+            run = paws.evaluate(model, file, name=name, train=train, resamples=20)
+            run.save(workspace / "runs" / str(number) / model)
+    steps = {
+        step: {"notebook": "03_compare", "parameters": {"runs": runs, "resamples": 50}}
+        for step, runs in {"one": "runs/0", "five": "runs"}.items()
+    }
+    (workspace / "long.yaml").write_text(json.dumps({"output_dir": "outputs/long", "steps": steps}))
+    shell("python -m paws_utils run long.yaml", workspace)
+    return workspace / "outputs" / "long"
+
+
+def test_a_phone_shows_a_long_name_with_its_accuracy_and_sentences_in_lines(long_names, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((long_names / "index.html").as_uri())
+    one, five = page.locator(".answer").all()
+    assert "Precision against recall" in five.locator("img").get_attribute("alt")
+    for table in (one.locator("table").first, five.locator("table").first):
+        for row in table.locator("tbody tr").all():
+            name, accuracy = row.locator("td").all()[:2]
+            assert re.match(r"[\d.]+", accuracy.inner_text())
+            assert name.bounding_box()["x"] >= 0
+            assert accuracy.evaluate("cell => cell.getBoundingClientRect().right") <= 390
+    words_a_line = """[...document.querySelectorAll('td')].flatMap(cell => {
+        const range = new Range(), words = cell.innerText.split(' ').length;
+        range.selectNodeContents(cell);
+        const lines = new Set([...range.getClientRects()].map(box => box.top)).size;
+        return words > 7 && lines ? [words / lines] : [] })"""
+    for name in ("long/one", "quickstart/data/sample", "quickstart/diagnose"):
+        page.goto((long_names.parent / name / "report.html").as_uri())
+        assert min(page.evaluate(words_a_line)) > 2, name
+
+
+def test_nothing_is_cut_off_or_split_on_paper_or_on_a_phone(long_names, page):
     sticking_out = """[...document.querySelectorAll('body *')].filter(element =>
         element.getBoundingClientRect().right > innerWidth + 1
         || element.clientHeight && getComputedStyle(element).overflowY != 'visible'
            && element.scrollHeight > element.clientHeight + 1).map(element => element.tagName)"""
-    for file in (workspace / "outputs" / "quickstart").rglob("*.html"):
+    split = """[...document.querySelectorAll('td, th')].flatMap(cell => [...cell.childNodes])
+        .filter(node => node.nodeType == Node.TEXT_NODE)
+        .flatMap(node => [...node.data.matchAll(/[<-]?\\d[\\d.,]*|\\p{L}+/gu)].filter(word => {
+            const range = new Range();
+            range.setStart(node, word.index + (word[0][0] == '-' && word.index > 0));
+            range.setEnd(node, word.index + word[0].length);
+            return range.getClientRects().length > 1 }).map(word => word[0]))"""
+    for file in long_names.parent.rglob("*.html"):
         page.goto(file.as_uri())
         page.emulate_media(media="print")
         page.set_viewport_size({"width": 688, "height": 1000})  # A4, less the margins
         assert not page.evaluate(sticking_out), file
+        assert not page.evaluate(split), file
         page.emulate_media(media="screen")
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), file
 
 
-def test_the_search_finds_an_error_beyond_those_shown(page):
-    from paws_utils.diagnosis import error_browser
+def test_pages_follow_a_dark_preference_but_not_on_paper(workspace, page):
+    def brightness(part):
+        colour = page.evaluate(f"getComputedStyle(document.body).{part}")
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
 
-    texts = {"sentence1": [f"The cat{n} sat." for n in range(300)], "sentence2": "A dog sat."}
-    errors = pd.DataFrame({"id": "1", "error": "false yes", "score": 0.9, **texts})
-    page.set_content(error_browser(errors).data)
-    rows = page.locator("tbody tr:visible")
+    for name in ("index.html", "scores/bow/report.html", "scores/bow/errors.html"):
+        page.goto((workspace / "outputs" / "quickstart" / name).as_uri())
+        page.emulate_media(media="screen", color_scheme="dark")
+        assert brightness("backgroundColor") < 50 < 200 < brightness("color")
+        page.emulate_media(media="print")
+        assert brightness("color") < 50 < 200 < brightness("backgroundColor")
+
+
+def test_the_search_counts_and_reaches_all_errors_and_stays_after_back(page, tmp_path):
+    texts = ["To Oslo."] * 423 + ["L’été à Tromsø, “dit”-il."] + ["Elsewhere."] * 3843
+    pairs = pd.DataFrame({"sentence1": texts[::-1], "sentence2": "Home.", "rule": "swap"})
+    pairs.loc[7, "rule"] = "negate"
+    scores = pd.DataFrame({"id": pairs.index.astype(str), "label": 0, "score": 0.9})
+    scores.loc[:9, ["label", "score"]] = 1, 0.1
+    report = Report(tmp_path)
+    report.save(error_browser(confident_errors(scores, pairs)), "errors.html")
+    report.finish()
+    page.goto((tmp_path / "errors.html").as_uri())
+    rows, count = page.locator("tbody tr:not([hidden])"), page.get_by_role("status")
     assert rows.count() == 200
-    page.fill("input", "CAT299 dog")
-    assert rows.count() == 1
-    assert "Showing 1 of 1 errors" in page.inner_text("p")
+    searches = {"l'ete TROMSO": 1, '"dit"': 1, "negate": 1, "false": 0, "0.9": 0, "77": 0}
+    for words, found in searches.items():
+        page.fill("input", words)
+        assert rows.count() == found, words
     page.fill("input", "")
-    assert rows.count() == 200
+    page.select_option("select", "false no")
+    assert rows.count() == 10
+    page.select_option("select", "")
+
+    page.fill("input", "Oslo")
+    page.goto((tmp_path / "run.json").as_uri())
+    page.go_back()
+    count.get_by_text("423 of 4,267 match 'Oslo'. The first 200 are shown.").wait_for(timeout=9000)
+    page.get_by_role("button", name="Show the other 223").click()
+    page.emulate_media(media="print")
+    assert count.is_visible()
+    assert count.inner_text() == "423 of 4,267 match 'Oslo'."
+    assert page.locator("tbody tr:visible").count() == 423
 
 
 @pytest.fixture
@@ -150,7 +244,8 @@ def open_in_lab(workspace, page, tmp_path, monkeypatch):
     def open_file(path):
         page.goto(f"http://127.0.0.1:{port}/lab/tree/{path}?token={token}&reset")
 
-    with subprocess.Popen([sys.executable, "-m", "jupyterlab", *flags], cwd=workspace) as server:
+    command = [sys.executable, "-m", "paws_utils", "lab", *flags]
+    with subprocess.Popen(command, cwd=workspace / "notebooks") as server:
         try:
             wait_until(is_listening)
             yield open_file
@@ -188,3 +283,13 @@ def test_jupyterlab_runs_all_and_again_with_a_changed_parameter(workspace, page,
     page.keyboard.press("End")
     page.keyboard.insert_text("\nmodel = lambda first, second: len(first) == len(second)")
     run_all("function <lambda>")
+
+    def follow(name, path):
+        page.locator(".jp-Notebook:visible").get_by_role("link", name=name).last.click()
+        page.wait_for_function(f"jupyterapp.shell.currentWidget.context.path == '{path}'")
+
+    book = page.evaluate_handle("jupyterapp.shell.currentWidget.content")
+    book.evaluate("book => book.scrollToItem(book.widgets.length - 1)")
+    follow("scores.csv", "outputs/02_score/scores.csv")
+    open_in_lab("notebooks/06_agreement.ipynb")
+    follow("layouts", "docs/ratings.md")

@@ -1,16 +1,18 @@
 """The notebooks as people use them: in a live kernel, with cells edited and run out of order."""
 
+import ast
+import random
+import re
 import shutil
-from queue import Empty
 
 import nbformat
 import pandas as pd
 import papermill
 import pytest
 import yaml
-from jupyter_client.manager import start_new_kernel
 
 import paws_utils as paws
+from lab_support import IMPORTS, LAST, PARAMETERS, Lab
 from paws_utils.indices import compute_indices, load_gold, predict_gold
 from ratings_support import edit_queue, read_queue
 from support import ROOT, run_notebook
@@ -25,55 +27,6 @@ from test_released_notebooks import (
 ONE_DIMENSION = "{dimensions: {entailment: {min: 1, max: 6}}}"
 
 
-class Lab:
-    """One open notebook. It sends each cell with its id, as JupyterLab does."""
-
-    def __init__(self, path):
-        cells = nbformat.read(path, 4).cells
-        self.cells = [cell for cell in cells if cell.cell_type == "code"]
-        self.manager, self.client = start_new_kernel()
-
-    def find(self, text):
-        return next(cell for cell in self.cells if text in cell.source)
-
-    def set(self, **parameters):
-        self.cells[0].source += "".join(f"\n{k} = {v!r}" for k, v in parameters.items())
-
-    def edit(self, old, new):
-        cell = self.find(old)
-        cell.source = cell.source.replace(old, new)
-
-    def append(self, source):
-        self.cells.append(nbformat.v4.new_code_cell(source))
-
-    def run(self, *texts, fails=False):
-        """Run the cells that hold these texts, or else all, and return what they showed."""
-        shown = []
-        for cell in map(self.find, texts) if texts else self.cells:
-            request = {"code": cell.source, "silent": False, "allow_stdin": True}
-            message = self.client.session.msg(
-                "execute_request", request, metadata={"cellId": cell.id}
-            )
-            self.client.shell_channel.send(message)
-            shown += self._outputs(message["header"]["msg_id"])
-        assert any("traceback" in output for output in shown) == fails, shown[-1:]
-        return "\n".join(output.get("data", {}).get("text/plain", "") for output in shown)
-
-    def _outputs(self, request):
-        while True:
-            try:
-                reply = self.client.get_iopub_msg(timeout=600)
-            except Empty:
-                pytest.fail("the kernel hangs")
-            if reply["parent_header"].get("msg_id") == request:
-                if reply["content"].get("execution_state") == "idle":
-                    return
-                yield reply["content"]
-
-
-PARAMETERS, IMPORTS, LAST = "output_dir = ", "Report(output_dir)", "report.finish("
-
-
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("PAWS_WORKSPACE", str(tmp_path))
@@ -84,15 +37,14 @@ def workspace(tmp_path, monkeypatch):
 def open_notebook():
     opened = []
 
-    def open_notebook(stem, folder=ROOT / "notebooks", **parameters):
-        opened.append(Lab(folder / f"{stem}.ipynb"))
+    def open_notebook(stem, started_in=None, **parameters):
+        opened.append(Lab(ROOT / "notebooks" / f"{stem}.ipynb", started_in))
         opened[-1].set(**parameters)
         return opened[-1]
 
     yield open_notebook
     for lab in opened:
-        lab.client.stop_channels()
-        lab.manager.shutdown_kernel(now=True)
+        lab.close()
 
 
 def files(folder):
@@ -100,65 +52,203 @@ def files(folder):
     return {path.name: path.read_bytes() for path in paths}
 
 
-@pytest.mark.parametrize(
-    "folder",
-    [
-        ROOT / "notebooks",
-        pytest.param(RELEASED / "workspace" / "notebooks", marks=pytest.mark.slow),
-    ],
-    ids=["today's", "a user's copy"],
-)
-def test_no_order_of_cells_loses_or_mixes_a_run(open_notebook, workspace, folder):
-    lab, saved = open_notebook("02_score", folder, resamples=20), workspace / "outputs" / "02_score"
+def pasted(lab):
+    """Give the parameters that a notebook's last cell hands on."""
+    exec(lab.run("report.hand_on("), {}, given := {})
+    return given
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb"))[1:], ids=lambda p: p.stem)
+def test_a_notebook_tells_its_report_of_every_parameter(path):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    call = next(
+        node
+        for node in ast.walk(ast.parse(cells[1]))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "Report"
+    )
+    told = {keyword.arg: keyword.value.value.split() for keyword in call.keywords}
+    assert {*told["parameters"], "output_dir"} == set(papermill.inspect_notebook(path))
+
+
+def test_no_order_of_cells_loses_or_mixes_a_run(open_notebook, workspace):
+    lab, saved = open_notebook("02_score", resamples=20), workspace / "outputs" / "02_score"
     lab.run()
     whole = files(saved)
-    scoring = ["paws.evaluate("] if folder == ROOT / "notebooks" else ["load_scorer(", "scores.csv"]
-    for cells in ([IMPORTS], [IMPORTS, LAST], [IMPORTS, "plot_scores(", LAST]):
-        lab.run(*cells)
-        assert files(saved) == whole
+    for cells in (["paws.evaluate("], [IMPORTS], [IMPORTS, "plot_scores("]):
+        lab.set(output_dir=f"copy{len(cells[-1])}")
+        lab.run(PARAMETERS, *cells, LAST)
+        assert files(workspace / f"copy{len(cells[-1])}") == whole
 
-    lab.set(model="no such model")
-    lab.run(PARAMETERS, scoring[0], fails=True)
-    lab.run(LAST)
-    assert files(saved) == whole
+    lab.set(model="edits", output_dir="outputs/other")
+    assert "Nothing was saved: model changed" in lab.run(PARAMETERS, LAST, fails=True)
+    assert "Nothing was saved" in lab.run("paws.evaluate(", "plot_scores(", LAST, fails=True)
+    assert not (workspace / "outputs" / "other").exists()
 
-    lab.set(model="edits")
-    assert "Nothing was saved" in lab.run(PARAMETERS, *scoring, "plot_scores(", LAST)
-    assert files(saved) == whole
-
+    lab.set(output_dir="outputs/02_score")
+    lab.insert("report.table(scores.head(2), 'middle')", after="plot_scores(")
     lab.run()
     assert paws.load_run(saved).metrics["model"] == "edits"
+    assert (saved / "middle.csv").exists()
     assert [files(earlier) for earlier in (saved / "earlier").iterdir()] == [whole]
     # Only a probability has a reliability plot, and it must not stay behind.
     assert "reliability.png" in files(saved)
     lab.set(model="bow")
     lab.run()
-    assert files(saved).keys() == whole.keys()
+    assert files(saved).keys() == {*whole, "middle.csv"}
 
 
 @pytest.mark.slow
-def test_cells_added_below_the_last_are_saved_and_hold_up_nothing(open_notebook, workspace):
+def test_cells_of_ones_own_are_saved_and_start_no_other_run(open_notebook, workspace):
     lab, saved = open_notebook("02_score", resamples=20), workspace / "outputs" / "02_score"
     lab.run()
-    lab.append("report.table(scores.head(2), 'extra')")
-    lab.run("'extra'")
     whole = files(saved)
-    assert "Nothing was saved" not in lab.run()
-    assert files(saved) == whole
+    manual = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/jupyterlab.md").read_text())[1]
+    lab.insert(manual, after="run.plot()")
+    for _ in range(2):
+        lab.run()
+        assert files(saved)["pr_curve.png"] != whole["pr_curve.png"]
+    lab.edit('"pr_curve")  # shown', '"mine")  # shown')
+    lab.run('"mine"', LAST)
+    assert {"mine.png", "pr_curve.png"} <= files(saved).keys()
+    lab.run()
+    assert files(saved)["pr_curve.png"] == whole["pr_curve.png"]
+
+    lab.insert("report.table(scores.head(1), 'extra')\nreport.save(scores.head(1), 'more.csv')")
+    for rows, cells in ((2, ["'extra'"]), (3, ["'extra'"]), (4, [])):
+        lab.edit(f"head({rows - 1}), 'extra'", f"head({rows}), 'extra'")
+        lab.edit(f"head({rows - 1}), 'more", f"head({rows}), 'more")
+        lab.run(*cells)
+        assert [len(pd.read_csv(saved / name)) for name in ("extra.csv", "more.csv")] == [rows] * 2
     assert not (saved / "earlier").exists()
 
+    whole = files(saved)
     lab.set(model="majority")
     lab.run()
-    assert pd.read_csv(saved / "extra.csv")["score"].tolist() == [0, 0]
+    assert pd.read_csv(saved / "extra.csv")["score"].tolist() == [0] * 4
     assert [files(earlier) for earlier in (saved / "earlier").iterdir()] == [whole]
-    lab.edit("head(2), 'extra'", "head(3), 'extra'")
-    lab.run("'extra'")
-    assert len(pd.read_csv(saved / "extra.csv")) == 3
 
-    whole = files(saved)
-    lab.append("model = 'bow'  # a copy\n" + lab.find("paws.evaluate(").source)
-    assert "Nothing was saved" in lab.run("# a copy", LAST)
-    assert files(saved) == whole
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("stem", "quick", "wrong"),
+    [
+        ("06_agreement", {"rubric": ONE_DIMENSION, "resamples": 20}, {"ratings": "absent.csv"}),
+        ("06_agreement", {"rubric": ONE_DIMENSION, "resamples": 20}, {"weights": "odd"}),
+        ("07_gold", {"rubric": ONE_DIMENSION}, {"ratings": "absent.csv"}),
+        ("10_challenge", {"max_sentences": 40}, {"sentences": "absent.txt"}),
+        ("11_machine_raters", {"resamples": 20}, {"ratings": "absent.csv"}),
+    ],
+)
+def test_a_failed_cell_saves_no_earlier_result(open_notebook, workspace, stem, quick, wrong):
+    lab = open_notebook(stem, **quick)
+    lab.run()
+    lab.set(**wrong, output_dir="new")
+    lab.run(fails=True)
+    refusal = lab.run(LAST, fails=True)
+    assert "Nothing was saved" in refusal
+    assert ("agreement" if "weights" in wrong else next(iter(wrong))) in refusal
+    assert not (workspace / "new").exists()
+
+
+SEQUENCES = {
+    "02_score": (
+        {"resamples": 20, "limit": 40},
+        [
+            {"model": "bow", "seed": 0},
+            {"model": "majority", "seed": 0},
+            {"model": "bow", "seed": 1},
+        ],
+        [{"model": "absent", "seed": 0}],
+        {"paws.evaluate(": "scores", "plot_scores(": "results", LAST: "scores.tail()"},
+    ),
+    "07_gold": (
+        {"rubric": ONE_DIMENSION},
+        [
+            {"ratings": "sample", "rule": "paper", "exclude_raters": ""},
+            {"ratings": "sample", "rule": "mean", "exclude_raters": ""},
+            {"ratings": "sample", "rule": "mean", "exclude_raters": "A"},
+        ],
+        [{"ratings": "absent.csv"}, {"rule": "absent"}],
+        {"load_ratings(ratings": "rated.table", "gold_table(adj": "gold", LAST: "record"},
+    ),
+}
+
+
+def tables(folder):
+    return {name: text for name, text in files(folder).items() if name.endswith((".csv", ".json"))}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stem", SEQUENCES)
+def test_random_sequences_leave_only_what_a_clean_run_gives(open_notebook, workspace, stem):
+    fixed, sound, faulty, own = SEQUENCES[stem]
+    cells = [(f"report.table({x}, 'own{n}')", after) for n, (after, x) in enumerate(own.items())]
+    clean = []
+    lab = open_notebook(stem, **fixed)
+    for cell in cells:
+        lab.insert(*cell)
+    lab.insert("%reset -f\nimport paws_utils.report\npaws_utils.report._results.clear()")
+    for number, parameters in enumerate(sound):
+        lab.set(**parameters, output_dir=f"clean{number}")
+        lab.run()
+        clean.append(tables(workspace / f"clean{number}"))
+
+    draw, lab = random.Random(0), open_notebook(stem, **fixed, **sound[0], output_dir="out/a")
+    lab.run()
+    chosen, folder, held, outcomes = sound[0], "out/a", set(), set()
+    for _ in range(50):
+        sources = [cell.source for cell in lab.cells]
+        action = draw.choices(["set", "some", "rest", "all", "insert"], [4, 6, 1, 1, 1])[0]
+        if action == "set":
+            chosen, folder = draw.choice(sound * 2 + faulty), draw.choice(["out/a", "out/b"])
+            lab.set(**chosen, output_dir=folder)
+            lab.run(PARAMETERS, *draw.choice([[], ["report.title("]]), fails=None)
+        elif action == "insert" and cells:
+            lab.insert(*cells.pop(0))
+        elif action == "all":
+            lab.run(fails=chosen in faulty)
+            if chosen in sound:
+                lacking = clean[sound.index(chosen)].keys() - tables(workspace / folder).keys()
+                assert len(lacking) <= len(cells)
+                assert all(any(name[:-4] in cell for cell, _ in cells) for name in lacking)
+        else:
+            start = draw.randrange(len(sources))
+            lab.run(*sources[start:] if action == "rest" else draw.sample(sources, 4), fails=None)
+        if draw.random() < 0.5:
+            outcomes.add(is_saved := "The files are in" in lab.run(LAST, fails=None))
+            if is_saved:
+                assert tables(workspace / folder).items() <= clean[sound.index(chosen)].items()
+
+        now = set()
+        for manifest in workspace.glob("out/**/run.json"):
+            found = tables(manifest.parent).items()
+            assert any(found <= run.items() for run in clean), f"{manifest.parent} is mixed"
+            now |= set(found)
+        assert held <= now, "a result was lost"
+        held = now
+    assert outcomes == {True, False}
+    assert list(workspace.glob("out/*/earlier"))
+
+
+@pytest.mark.slow
+def test_the_kit_and_pandas_read_a_path_alike(open_notebook, workspace, monkeypatch):
+    monkeypatch.delenv("PAWS_WORKSPACE")
+    for name in ("notebooks", "parameters"):
+        (workspace / name).mkdir()
+    paws.load_pairs("sample").pairs.to_csv(workspace / "notebooks" / "mine.csv", index=False)
+    (workspace / "notebooks" / "beside.py").touch()
+    lab = open_notebook("02_score", workspace / "notebooks", resamples=20, dataset="mine.csv")
+    lab.insert("pd.read_csv(dataset)", after=IMPORTS)
+    said = lab.run(PARAMETERS, IMPORTS, "pd.read_csv(dataset)", "paws.evaluate(", fails=True)
+    assert re.search("(?s)No such file.*There is no file", said)
+    lab.set(dataset="notebooks/mine.csv")
+    lab.insert(
+        "import beside\nlen(pd.read_csv(dataset).merge(pd.read_csv(f'{output_dir}/scores.csv')))"
+    )
+    assert lab.run().endswith("\n120")
+    shown = "".join(output.get("data", {}).get("text/html", "") for output in lab.outputs)
+    linked = {(workspace / "notebooks" / to).resolve() for to in re.findall('href="(.*?)"', shown)}
+    assert linked == set(workspace.glob("outputs/02_score/*"))
 
 
 @pytest.mark.slow
@@ -177,7 +267,15 @@ def test_the_next_notebooks_take_the_users_models(open_notebook, workspace):
     board = pd.read_csv(workspace / "outputs" / "03_compare" / "leaderboard.csv")
     assert sorted(board["model"]) == ["mine", "other"]
 
-    diagnose = open_notebook("04_diagnose", resamples=20)
+    folders = pd.read_csv(workspace / "outputs" / "03_compare" / "runs.csv", index_col="model")
+    for name, folder in folders["folder"].items():
+        assert paws.load_run(folder).metrics["name"] == name
+
+    diagnose = open_notebook("04_diagnose", resamples=20, run="mine")
+    assert "Diagnosis of mine on sample/test" in diagnose.run()
+    diagnose.set(run="mina")
+    assert "Did you mean 'mine'" in diagnose.run(PARAMETERS, "report.title(", fails=True)
+    diagnose.set(run="")
     diagnose.edit(
         '"itself": ("yes", itself),', '"itself": ("yes", itself), "again": ("yes", itself),'
     )
@@ -211,10 +309,35 @@ def test_gold_survives_agreement_and_its_decisions_reach_the_indices(open_notebo
 
     # A ridge with such a penalty can only predict the mean.
     indices.edit('VotingRegressor([("ridge", ridge), ("trees", trees)])', "Ridge(1e12)")
-    start = indices.cells.index(indices.find("def make_estimator"))
-    indices.run(*(cell.source for cell in indices.cells[start:]))
+    some = ["def make_estimator", "def cross_predict", LAST]
+    assert "came before a change" in indices.run(*some, fails=True)
+    indices.run(*indices.below("def make_estimator"))
     changed = pd.read_csv(saved)
     assert changed["predicted"].tolist() == pytest.approx(changed["guess"].tolist())
+
+
+@pytest.mark.slow
+def test_ones_own_ratings_go_from_the_sample_through_to_the_machines(open_notebook, workspace):
+    queue = workspace / "outputs" / "07_gold" / "queue.xlsx"
+    gold = open_notebook("07_gold", rubric=ONE_DIMENSION)
+    gold.run()
+    edit_queue(queue, read_queue(queue)["lowest"].head(3).to_dict())
+    assert "3 decided" in gold.run()
+
+    mine = pd.read_csv(ROOT / "paws_utils" / "sample" / "ratings.csv")
+    mine = mine.assign(item=range(len(mine)), response=mine["response"] + " Mine.")
+    mine.to_csv(workspace / "mine.csv", index=False)
+    gold.set(ratings="mine.csv")
+    assert "0 decided" in gold.run()
+    edit_queue(queue, read_queue(queue)["lowest"].head(1).to_dict())
+    for ratings, decided in (("sample", 3), ("mine.csv", 1)):
+        gold.set(ratings=ratings)
+        assert f"{decided} decided" in gold.run()
+
+    indices = open_notebook("08_indices", **pasted(gold), entailer=False)
+    indices.run()
+    machines = open_notebook("11_machine_raters", **pasted(indices), resamples=20)
+    assert "Machines against 3 raters on mine.csv" in machines.run()
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
+import matplotlib.pyplot as plt
 import nbclient
 import nbformat
 import numpy as np
@@ -40,6 +41,7 @@ PANELS = {
     "leaderboard": 2,
     "loss": 1,
     "pr_curves": 1,
+    "pr_panels": 2,
     "predictions": 2,
     "rater_kappas": 2,
     "reliability": 2,
@@ -74,6 +76,7 @@ def plots():
         partial(pairs.plot_by_label, measures, scores["label"], "overlap"),
         partial(finetune.plot_loss, HISTORY),
         partial(metrics.plot_pr_curves, curves, title="sample"),
+        partial(metrics.plot_pr_panels, {"both": curves, "one": dict([*curves.items()][1:])}),
         partial(metrics.plot_confusion, metrics.confusion_table(scores)),
         partial(metrics.plot_scores, scores),
         partial(metrics.plot_reliability, metrics.calibration(scores)[1]),
@@ -94,6 +97,12 @@ def plots():
         partial(indices.plot_predictions, gold, predicted.assign(predicted=predicted["gold"] / 2)),
     ]
     return {call.func.__name__.removeprefix("plot_"): call for call in calls}
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
 
 
 def same(found, expected):
@@ -148,6 +157,19 @@ def test_a_restyled_figure_saves_again_with_readable_labels(plots, name):
             assert len(set(texts(labels))) == len(labels)
             boxes = [label.get_window_extent() for label in labels if not label.get_rotation()]
             assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("name", PANELS)
+def test_pyplot_goes_on_with_a_plot(plots, name):
+    figure = plots[name]()
+    assert plt.title("Mine").figure is plt.gcf() is figure
+    assert plt.gca().has_data()
+
+
+def test_a_model_keeps_its_colour_from_panel_to_panel(plots):
+    both, one = plots["pr_panels"]().axes
+    assert both.lines[0].get_color() != both.lines[2].get_color() == one.lines[0].get_color()
+    same(one.lines[0].get_xydata(), both.lines[2].get_xydata())
 
 
 def test_recall_runs_along_and_precision_up(plots):
@@ -267,22 +289,23 @@ def test_correlations_and_predictions(plots):
 
 @pytest.mark.slow
 def test_results_show_once_when_they_end_a_cell():
-    plot = "metrics.plot_scores(runs[0].scores)"
-    cells = [
-        "from paws_utils import metrics, ratings\n"
-        "runs = [metrics.load_run('')]\n"
-        f"import sys; assert 'matplotlib.pyplot' not in sys.modules\n{plot}",
-        f"import matplotlib.pyplot as plt\nplt.close(plt.figure())\n{plot}",
-        "metrics.compare(runs, resamples=20)",
-        "metrics.compare(runs, resamples=20)[0]",
+    plots = [
+        "from paws_utils import metrics, ratings\nrun = metrics.evaluate('bow')\nrun.plot()",
+        "import matplotlib.pyplot as plt\nrun.plot(ax=plt.subplots()[1])",
+        "run.plot(); plt.title('Mine');",
+        "run.plot().show()",
+        "run.plot(), len(run.errors())",
+    ]
+    results = [
+        "metrics.compare([run], resamples=20)",
+        "metrics.compare([run], resamples=20)[0]",
         "ratings.measure_agreement(ratings.load_ratings('sample'), resamples=20)",
     ]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, plots + results)))
     shown = [cell.outputs for cell in nbclient.execute(notebook).cells]
-    assert list(map(len, shown)) == [1] * 5
-    fresh, with_pyplot, boards, board, agreement = (outputs[0].data for outputs in shown)
-    assert "image/png" in fresh
-    assert "image/png" in with_pyplot
+    pictures = [sum("image/png" in output.get("data", {}) for output in own) for own in shown]
+    assert pictures == [1] * len(plots) + [0] * len(results)
+    (boards,), (board,), (agreement,) = ([o.data for o in own] for own in shown[len(plots) :])
     assert boards["text/html"] == board["text/html"]
     for bundle, text in ((boards, "0.458"), (board, "0.458"), (agreement, "entailment")):
         assert "<table" in bundle["text/html"]

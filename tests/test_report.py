@@ -11,8 +11,8 @@ import pytest
 from paws_utils import InputError
 from paws_utils._core.figures import Canvas, literal
 from paws_utils._core.files import csv_text
-from paws_utils._core.paths import resolve
 from paws_utils.pairs import load_pairs
+from paws_utils.ratings import load_rubric
 from paws_utils.report import Report
 
 
@@ -105,11 +105,35 @@ def test_a_file_name_cannot_lead_out_of_the_folder(tmp_path):
         Report(tmp_path).save("x", "../escaped")
 
 
-def test_relative_paths_count_from_the_workspace_root(tmp_path, monkeypatch):
+def test_a_path_means_what_it_does_to_pandas_and_a_missing_file_is_looked_for(
+    tmp_path, monkeypatch
+):
     for name in ("notebooks", "parameters"):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "notebooks")
-    assert resolve("data/pairs.tsv") == tmp_path / "data" / "pairs.tsv"
+    for name in ("mine.csv", "../above.csv"):
+        load_pairs("sample").pairs.to_csv(name, index=False)
+        assert len(load_pairs(name).pairs) == 120
+    (tmp_path / "above.yaml").touch()
+    with pytest.raises(InputError, match=r"no file above\.yaml\. Did you mean '\.\./above\.yaml'"):
+        load_rubric("above.yaml")
+
+
+def test_a_damaged_record_of_a_folder_is_named_and_its_advice_works(tmp_path):
+    finished(tmp_path / "out", a="old")
+    (tmp_path / "out" / "run.json").write_text("{")
+    with pytest.raises(InputError, match=r"run\.json is damaged.*Rename that folder"):
+        finished(tmp_path / "out", a="new")
+    (tmp_path / "out").rename(tmp_path / "aside")
+    assert contents(finished(tmp_path / "out", a="new").folder) == {"a": "new"}
+
+
+def test_a_script_keeps_the_tables_that_it_made_before(tmp_path, shown):
+    for value in (1, 1, 2):
+        report = Report(tmp_path)
+        report.table(pd.DataFrame({"x": [value]}), "result")
+        report.finish()
+    assert [path.read_text() for path in tmp_path.glob("earlier/*/*.csv")] == ["x\n1\n"]
 
 
 def test_the_run_that_is_replaced_is_kept_whole(tmp_path):
@@ -153,15 +177,49 @@ def test_row_labels_and_series_are_kept_and_empty_tables_are_no_files(tmp_path, 
     report = Report(tmp_path)
     report.table(frame.describe().head(2), "described")
     report.table(frame.mean().rename("mean"), "series")
-    report.table(frame.tail(1), "filtered")
+    report.table(pd.concat([frame, frame.head(1)]), "joined")
     report.table(frame.head(0), "empty")
     report.finish()
     assert contents(tmp_path) == {
         "described.csv": ",score\ncount,2.0\nmean,0.5\n",
         "series.csv": ",mean\nscore,0.5\n",
-        "filtered.csv": "score\n0.75\n",
+        "joined.csv": "score\n0.25\n0.75\n0.25\n",
     }
     assert shown[0]["text/plain"].split() == ["Score", "count", "2.000", "mean", "0.500"]
+
+
+@pytest.mark.parametrize("years", [[2019, 2020], range(2019, 2021)])
+def test_a_table_shows_and_saves_years_and_small_numbers(tmp_path, shown, years):
+    report = Report(tmp_path)
+    table = pd.DataFrame({"rate": [2e-5, 0.25], "since": [1999, 2019]}, years)
+    report.table(table, "years", caption="By year.")
+    report.finish()
+    assert shown[0]["text/plain"].split()[2:] == ["2019", "2e-05", "1999", "2020", "0.250", "2019"]
+    assert "| 2019 | 2e-05 | 1999 |" in (tmp_path / "years.md").read_text()
+    assert pd.read_csv(tmp_path / "years.csv", index_col=0).equals(table)
+
+
+def test_a_styler_is_shown_with_its_formats_and_colours_and_saved_in_full(tmp_path, shown):
+    table = pd.DataFrame({"share": [0.12345, 0.5], "text": "<i>&", "secret": 1}, ["a", "b"])
+    styled = table.style.format({"share": "{:.1%}"}).highlight_max("share", color="gold")
+    report = Report(tmp_path)
+    report.table(styled.hide(["secret"], axis="columns"), "styled", caption="Shares.")
+    report.finish()
+    assert shown[0]["text/plain"].split() == [
+        "share",
+        "text",
+        "a",
+        "12.3%",
+        "<i>&",
+        "b",
+        "50.0%",
+        "<i>&",
+    ]
+    assert re.findall(r'background-color:gold">([^<]*)', shown[0]["text/html"]) == ["50.0%"]
+    assert "<i>" not in shown[0]["text/html"]
+    assert r"12.3\%" in (tmp_path / "styled.tex").read_text()
+    assert pd.read_csv(tmp_path / "styled.csv", index_col=0).equals(table)
+    assert "<table" in styled.to_html()
 
 
 def test_people_get_plain_headers_and_files_keep_theirs(tmp_path, shown):
@@ -183,6 +241,7 @@ def ink_at_the_edge(path):
 
 
 def test_a_restyled_figure_and_a_pandas_plot_are_saved_unclipped(tmp_path, shown):
+    plt.close("all")
     report = Report(tmp_path)
     axes = Canvas(None, "", (5.5, 4)).axes
     figure = axes.figure

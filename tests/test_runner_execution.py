@@ -152,6 +152,38 @@ def test_failures_are_named_and_the_rest_goes_on(capsys):
 
 
 @pytest.mark.slow
+def test_a_report_says_when_its_folder_has_moved_on():
+    def are_marked():
+        return ["Out of date" in page.read_text() for page in Path("out").rglob("report.*")]
+
+    write_study(["a"])
+    run()
+    Path("a.txt").write_text("raise")
+    assert run() == (1, ["a"])
+    assert are_marked() == [True, True]
+    Path("a.txt").write_text("fine")
+    assert run() == (0, ["a"])
+    assert are_marked() == [False, False]
+
+    Path("b.txt").write_text("other")
+    plain = "papermill toy.ipynb out.ipynb -k python3 -p model b -p output_dir out/scores/a"
+    shell(plain, ".", OMP_NUM_THREADS="1")
+    assert are_marked() == [True, True]
+    assert run() == (0, ["a"])
+    assert are_marked() == [False, False]
+
+
+@pytest.mark.slow
+def test_a_study_runs_alike_from_any_folder_of_its_workspace(tmp_path):
+    for name in ("notebooks", "parameters"):
+        Path(name).mkdir()
+    write_study(["a"])
+    assert "1 done" in shell("python -m paws_utils run ../s.yaml", "notebooks")
+    assert "1 unchanged" in shell("python -m paws_utils run s.yaml", "parameters")
+    assert (tmp_path / "out/scores/a/result.txt").exists()
+
+
+@pytest.mark.slow
 def test_a_file_of_the_users_is_never_replaced(capsys):
     write_study(["a"])
     for name in ("index.html", "index.ipynb", "scores/step.json"):

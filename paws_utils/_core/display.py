@@ -1,8 +1,13 @@
 """Tables and sentences as HTML and plain text. Whatever a user wrote is shown as text."""
 
+import copy
+import html
 import re
+from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._core.files import render
@@ -11,6 +16,8 @@ _LONGEST_CELL = 600
 # A figure between double stars is set in bold, as in Markdown.
 BOLD = re.compile(r"\*\*(-?\d[-\d. ±†‡]*)\*\*")
 _ESTIMATE = re.compile(r"[-\d. ±*]*(\[[-\d., ]+\]|± [\d.]+[†‡*]*)")
+# What has to stay on one line: a word or a number, or a part of a long name such as a model's.
+_UNBROKEN = re.compile(r"\S{1,20}(?!\S)|\S{1,30}?[-/:_](?=[^\W\d])|\S{1,40}")
 # Tables that people read have plain headers, while files keep the kit's column names.
 _HEADERS = {
     "adjacent": "Adjacent agreement",
@@ -81,18 +88,27 @@ def with_intervals(table: pd.DataFrame, value: str, *ends: str) -> list[str]:
 
 def table_text(table: pd.DataFrame) -> list[list[str]]:
     """Format each cell of a table for reading, with the header as the first row."""
-    body = [[cell_text(value) for value in row] for row in table.astype(object).to_numpy()]
+
+    def text(value: Any) -> str:
+        if pd.api.types.is_float(value) and 0 < abs(float(value)) < 0.001:
+            return f"{value:.2g}"
+        # A whole number may be a year or an id.
+        return str(value) if pd.api.types.is_integer(value) else cell_text(value)
+
+    body = [[text(value) for value in row] for row in table.astype(object).to_numpy()]
     return [[str(name) for name in table.columns], *body]
 
 
 def with_row_labels(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn an index into columns, unless it only numbers the rows."""
+    """Turn an index into columns, unless it counts the rows from 0, once or in several runs."""
     if isinstance(table.columns, pd.MultiIndex):
         table = table.set_axis([" ".join(map(str, name)).strip() for name in table.columns], axis=1)
     if any(table.index.names):
         return table.reset_index(allow_duplicates=True)
-    if pd.api.types.is_integer_dtype(table.index):
-        return table
+    if pd.api.types.is_integer_dtype(table.index) and not table.index.hasnans:
+        labels = table.index.to_numpy(int)
+        if ((labels == 0) | (np.diff(labels, prepend=-1) == 1)).all():
+            return table
     return table.reset_index(names=[""] * table.index.nlevels, allow_duplicates=True)
 
 
@@ -122,28 +138,82 @@ def plain_name(name: str) -> str:
     return name[0].upper() + name[1:].replace("_", " ").replace("f1", "F1")
 
 
-def table_bundle(table: pd.DataFrame, caption: str, *, rows: int = 200) -> dict[str, str]:
-    """Render a table's first rows for a notebook's output."""
-    if len(table) > rows:
-        caption = f"The first {rows:,} of {len(table):,} rows. {caption}"
-    view = readable(with_row_labels(table).head(rows).reset_index(drop=True))
-    cells = table_text(view)
-    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in view.dtypes]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+def shown_cells(table: Any, rows: int | None = None) -> tuple[list[list[str]], list[list[str]]]:
+    """Give the text and the CSS of each cell of a table or a Styler, with the header first."""
+    if hasattr(table, "template_html"):
+        return _styled_cells(table, rows)
+    view = readable(with_row_labels(pd.DataFrame(table)).iloc[:rows].reset_index(drop=True))
+    sides = ["right" if pd.api.types.is_numeric_dtype(dtype) else "left" for dtype in view.dtypes]
+    return table_text(view), [[f"text-align:{side}" for side in sides]] * (len(view) + 1)
+
+
+def _styled_cells(styler: Any, rows: int | None) -> tuple[list[list[str]], list[list[str]]]:
+    # Its own HTML escapes nothing, so this takes what it hands to its template.
+    given: dict[str, Any] = {}
+    styler = copy.copy(styler)
+    styler.template_html = SimpleNamespace(render=lambda **values: given.update(values) or "")
+    styler.to_html(sparse_index=False, sparse_columns=False)
+    css = {
+        cell: "".join(f";{name}:{value}" for name, value in rule["props"])
+        for rule in given["cellstyle"]
+        for cell in rule["selectors"]
+    }
+    head, body = (
+        [[cell for cell in row if cell["is_visible"]] for row in part]
+        for part in (given["head"], given["body"][:rows])
+    )
+    texts = [[html.unescape(str(cell["display_value"])) for cell in row] for row in head + body]
+    header = [" ".join(names).strip() for names in zip(*texts[: len(head)], strict=True)]
+    styles = [[f"text-align:right{css.get(cell.get('id'), '')}" for cell in row] for row in body]
+    width = len(body[0])
+    return [header or [""] * width, *texts[len(head) :]], [["text-align:right"] * width, *styles]
+
+
+def table_bundle(
+    table: Any,
+    caption: str,
+    *,
+    rows: int = 200,
+    file: tuple[str, str] = ("", ""),
+    links: Mapping[str, str] | None = None,
+) -> dict[str, str]:
+    """Render a table's first rows for a notebook's output. `file` is a name and its address."""
+    if len(table.index) > rows:
+        caption = f"The first {rows:,} of {len(table.index):,} rows. {caption}"
+    cells, styles = shown_cells(table, rows)
+    columns = list(zip(*cells, strict=True))
+    widths = [max(map(len, column)) for column in columns]
 
     def as_plain(row: list[str]) -> str:
-        parts = zip(row, widths, numeric, strict=True)
-        return "  ".join(t.rjust(w) if right else t.ljust(w) for t, w, right in parts).rstrip()
+        parts = zip(row, widths, styles[0], strict=True)
+        return "  ".join(t.rjust(w) if "right" in s else t.ljust(w) for t, w, s in parts).rstrip()
 
-    patterns = {"estimate": _ESTIMATE, "bold": BOLD}
-    markup = render("table.html", rows=cells, numeric=numeric, caption=caption, **patterns)
+    # What each column needs, in characters: its longest word, and more for sentences and names.
+    longest = [max(map(len, _UNBROKEN.findall(" ".join(column))), default=0) for column in columns]
+    room = [min(max(map(len, column[1:]), default=0) // 3, 24) for column in columns]
+    markup = render(
+        "table.html",
+        rows=map(zip, cells, styles),
+        room=room,
+        characters=sum(map(max, longest, room)) + 2 * len(columns),
+        caption=caption,
+        file=file,
+        links=links or {},
+        **{"estimate": _ESTIMATE, "bold": BOLD, "pieces": _pieces},
+    )
     return {"text/plain": "\n".join(map(as_plain, cells)), "text/html": markup}
 
 
-def sentence_bundle(text: str, kind: str = "note") -> dict[str, str]:
-    """Render a note, a warning or a heading for a notebook's output."""
-    plain = f"Warning: {text}" if kind == "warning" else text
-    return {"text/plain": plain, "text/html": render("sentence.html", text=text, kind=kind)}
+def _pieces(text: str) -> list[str]:
+    """Cut a text where a long name may go on in the next line."""
+    ends = [piece.end() for piece in _UNBROKEN.finditer(text) if text[piece.end() :][:1].strip()]
+    return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
+
+
+def sentence_bundle(text: str, kind: str = "note", href: str = "") -> dict[str, str]:
+    """Render a note, a warning, a heading or some code for a notebook's output."""
+    markup = render("sentence.html", text=text, kind=kind, href=href)
+    return {"text/plain": f"Warning: {text}" if kind == "warning" else text, "text/html": markup}
 
 
 def summary_bundle(table: pd.DataFrame, caption: str, warnings: list[str]) -> dict[str, str]:

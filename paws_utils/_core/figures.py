@@ -1,9 +1,12 @@
 """The look that all figures share, and how a plot takes the user's own axes."""
 
 import io
+import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,18 +20,11 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#0
 BLUE, ORANGE, _, RED = COLOURS[:4]
 GREY = "#666666"
 OwnAxes = Axes | Sequence[Axes] | NDArray[Any] | None
-
-
-class NotebookFigure(Figure):
-    """A figure that shows when it ends a cell. pyplot does not track it, so it shows only once."""
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        self.savefig(png := io.BytesIO(), format="png", dpi=100, bbox_inches="tight")
-        return png.getvalue(), {"alt": self.get_label()}
+_DOTS_PER_INCH = 150
 
 
 class Canvas:
-    """The panels of one plot: in a new figure of `size` inches, or the axes given as `ax`.
+    """The panels of one plot: in a new pyplot figure of `size` inches, or the axes given as `ax`.
 
     With given axes, the legend and captions stay with them and their figure is left alone.
     """
@@ -43,7 +39,7 @@ class Canvas:
     ) -> None:
         self.is_new = ax is None
         if ax is None:
-            figure = NotebookFigure(figsize=size, layout="constrained")
+            figure = plt.figure(figsize=size, layout="constrained")
             figure.set_label(description)
             cells = list(figure.subplots(squeeze=False, **grid).flat)
             for unused in cells[panels:]:
@@ -57,6 +53,7 @@ class Canvas:
         del self.panels[panels:]
         self.axes = self.panels[0]
         self.figure: Figure = self.axes.figure.figure
+        vars(self.figure)["_repr_mimebundle_"] = partial(_show_once, self.figure)
 
     def legend(self, *entries: Any, at: str = "lower center", panel: int = 0, **style: Any) -> None:
         """Add a legend of `entries`, or else of a panel's labels: beside the plot, or inside it."""
@@ -86,6 +83,32 @@ class Canvas:
         """Add a colour bar, unless it would take room from the user's figure."""
         if self.is_new:
             self.figure.colorbar(image, ax=self.panels, label=label, shrink=0.85)
+
+
+def _show_once(figure: Figure, **_: Any) -> None:
+    """Keep pyplot from showing a figure again that has just been shown as a cell's value."""
+    if "inline" in plt.get_backend():
+        plt.close(figure)
+
+
+def pictures(figure: Figure) -> tuple[bytes, bytes, int]:
+    """Render a figure as PNG and as PDF, give its width on a page, and take it from pyplot."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    engine = figure.get_layout_engine()
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    settings: Any = {"pdf.fonttype": 42, "savefig.bbox": "standard" if engine else "tight"}
+    with plt.rc_context(settings | {"figure.autolayout": False}), warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes; the tables have it whole.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        if engine:
+            engine.execute(figure)
+            figure.set_layout_engine(None)  # or each format would lay it out, and draw it twice
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.set_layout_engine(engine)
+    plt.close(figure)
+    width = int.from_bytes(png.getvalue()[16:20]) * 96 // _DOTS_PER_INCH
+    return png.getvalue(), pdf.getvalue(), width
 
 
 def literal(text: object, longest: int = 48) -> str:

@@ -41,6 +41,11 @@ class Inputs:
         self.read: dict[Path, str] = {}
         _recordings.add(self)
 
+    def take(self) -> dict[Path, str]:
+        """Return what was read since the last call."""
+        read, self.read = self.read, {}
+        return read
+
 
 _recordings: WeakSet[Inputs] = WeakSet()
 # A study gives each run a kernel of its own, so all that the kernel reads belongs to the run.

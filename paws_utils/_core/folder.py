@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +16,22 @@ from paws_utils._core.paths import shown_path
 MANIFEST = "run.json"
 # Marks a batch run that began and did not end, so that an older result cannot pass for its own.
 UNFINISHED = "UNFINISHED.txt"
-UNFINISHED_TEXT = (
+_UNFINISHED_TEXT = (
     "The latest run in this folder has not finished. Any results here are from an earlier run.\n"
 )
-# Set by the runner, whose run ends only once it has saved the executed notebook as well.
+# A study's own files in a run's folder.
+REPORT, NOTEBOOK, STAMP = "report.html", "report.ipynb", ".stamp.json"
+OUT_OF_DATE = (
+    b"<mark><b>Out of date.</b> A later run in this folder has changed the files or has not "
+    b"finished. Run the study again to renew this report.</mark> "
+)
+# The study's folder. Its runner ends a run only once it has saved the executed notebook as well.
 IN_STUDY = "PAWS_IN_STUDY"
 # In a step's folder: the runs that the study has now, as against those left from earlier.
 STEP_RUNS = "step.json"
 # The runs that later ones replaced, in numbered folders.
 EARLIER = "earlier"
 DO_NOT_SHARE = "DO_NOT_SHARE.txt"
-FIGURES = (".png", ".pdf")
 
 
 def read_record(path: Path) -> dict[str, Any]:
@@ -60,62 +65,95 @@ def check_replaceable(paths: Iterable[Path], written: Mapping[str, str]) -> None
         )
 
 
-def earlier_folder(folder: Path, title: str) -> Path:
-    """Name the next folder for a run that is being replaced."""
-    numbers = [int(path.name[:3]) for path in (folder / EARLIER).glob("[0-9][0-9][0-9]*")]
-    words = re.findall(r"[^\W_]+", title[:60].lower())
-    return folder / EARLIER / "-".join([f"{max(numbers, default=0) + 1:03}", *words])
+def mark_unfinished(folder: Path, cause: str = "") -> None:
+    """Say that the latest run has not finished, on the report of the one before too."""
+    text = _UNFINISHED_TEXT + (f"\n{cause}\n" if cause else "")
+    write_files({folder / UNFINISHED: text, **_outdated_reports(folder)})
+
+
+def _outdated_reports(folder: Path) -> dict[Path, bytes]:
+    """Put a notice at the top of the reports that a study wrote here."""
+    pages = {}
+    for name, top in ((REPORT, rb"(?<=<body>)"), (NOTEBOOK, rb"(?=\[Back to the study)")):
+        page = _content(folder / name)
+        if page and OUT_OF_DATE not in page and (folder / STAMP).exists():
+            pages[folder / name] = re.sub(top, OUT_OF_DATE, page, count=1)
+    return pages
 
 
 def save_run(
     folder: Path,
-    files: Mapping[str, bytes],
+    files: Mapping[str, bytes | None],
     about: Mapping[str, Any],
+    *,
+    data: Collection[str] | None = None,
     merged: Mapping[str, bytes | None] | None = None,
 ) -> Path | None:
-    """Write a run's files together, and return the folder that the run before was moved to.
+    """Write a run's files together, and return the folder that another run was moved to.
 
-    A run replaces those with which it shares a file name. The files of any other, which come from
-    another notebook, stay where they are. A study, which can make any run again, keeps no copy.
+    The run that is there is the same if its parameters, inputs and `data` are, which by default is
+    all but the figures. It is then written over. A study, which can make any run again, keeps no
+    other. The files of another notebook, which have other names, stay where they are.
     `merged` has the files that people edit, as they were when the run took in their changes.
     """
-    manifest = read_record(folder / MANIFEST)
+    manifest, in_study = read_record(folder / MANIFEST), bool(os.environ.get(IN_STUDY))
     runs = [run for run in (manifest, *manifest.pop("beside", [])) if "files" in run]
-    replaced = [run for run in runs if not files.keys().isdisjoint(run["files"])]
+    if not runs and (folder / MANIFEST).exists():
+        raise InputError(
+            f"Nothing was saved: {shown_path(folder / MANIFEST)} is damaged or is not the kit's, "
+            "so the kit cannot tell its own files there from yours. Rename that folder, or choose "
+            "another output_dir."
+        )
+    present = {name: content for name, content in files.items() if content is not None}
+    replaced = [run for run in runs if present.keys() & run["files"]]
     written = {n: run.get("digests", {}).get(n, "") for run in replaced for n in run["files"]}
-    differing = [name for name in files if _content(folder / name) != files[name]]
+    digests = {name: digest(content) for name, content in present.items()}
+    data = [name for name in files if not name.endswith((".png", ".pdf"))] if data is None else data
+    stored = replaced[0] if replaced else {}
+    is_same = (
+        len(replaced) == 1
+        and not in_study
+        and about.get("parameters", {}) in ({}, stored.get("parameters"))
+        and agree(about.get("inputs", {}), stored.get("inputs", {}))
+        and agree({name: digests.get(name) for name in data}, written)
+    )
+
+    differing = [name for name in present if _content(folder / name) != present[name]]
     for name, seen in (merged or {}).items():
         if name in written and name in differing and (now := _content(folder / name)):
             if now == seen:
-                written[name] = digest(now)
-            elif written[name] == digest(files[name]):
+                written[name], is_same = digest(now), False
+            elif written[name] == digests[name]:
                 differing.remove(name)  # The run has nothing new, so the latest changes stay.
-    old = {p.name: p.read_bytes() for p in folder.glob("*") if is_ours(p, written)}
     check_replaceable((folder / name for name in differing), written)
-    if not runs:
-        check_replaceable([folder / MANIFEST], {})
-
-    record = {
-        "format_version": 1,
-        **about,
-        "files": sorted(files),
-        "digests": {name: digest(content) for name, content in files.items()},
-        "beside": [run for run in runs if run not in replaced],
-    }
-    new = {folder / name: files[name] for name in differing}
-    new[folder / MANIFEST] = json_text(record).encode()
-    kept = None
-    lost = [name for name in old if files.get(name) != old[name] and not name.endswith(FIGURES)]
-    if lost and not os.environ.get(IN_STUDY):
-        kept = earlier_folder(folder, replaced[0].get("title", ""))
-        old[MANIFEST] = json_text(replaced[0]).encode()
-        new = {kept / name: content for name, content in old.items()} | new
-    write_files(new)
-    for name in old.keys() - {*files, MANIFEST}:
-        (folder / name).unlink()
-    if not os.environ.get(IN_STUDY):
-        (folder / UNFINISHED).unlink(missing_ok=True)
+    old = {path.name: path.read_bytes() for path in folder.glob("*") if is_ours(path, written)}
+    new: dict[Path, bytes | str] = {folder / name: present[name] for name in differing}
+    if is_same:
+        digests |= {name: written[name] for name in old if name not in files}
+    gone, kept = old.keys() - digests.keys(), None
+    if (gone or old.keys() & differing) and not in_study:
+        new |= _outdated_reports(folder)
+        if not is_same:
+            kept = _earlier_folder(folder, stored.get("title", ""))
+            old[MANIFEST] = json_text(stored).encode()
+            new = {kept / name: content for name, content in old.items()} | new
+    beside = [run for run in runs if run not in replaced]
+    record = {"files": sorted(digests), "digests": digests, "beside": beside}
+    write_files(new | {folder / MANIFEST: json_text({"format_version": 1, **about, **record})})
+    for name in gone if in_study else {*gone, UNFINISHED}:
+        (folder / name).unlink(missing_ok=True)
     return kept
+
+
+def agree(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> bool:
+    """Tell whether two records have the same value under each key that they share."""
+    return all(second.get(key, value) == value for key, value in first.items())
+
+
+def _earlier_folder(folder: Path, title: str) -> Path:
+    numbers = [int(path.name[:3]) for path in (folder / EARLIER).glob("[0-9][0-9][0-9]*")]
+    words = re.findall(r"[^\W_]+", title[:60].lower())
+    return folder / EARLIER / "-".join([f"{max(numbers, default=0) + 1:03}", *words])
 
 
 def _content(path: Path) -> bytes | None:

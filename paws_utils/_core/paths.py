@@ -1,8 +1,9 @@
-"""Where things are, so that a relative path means the same in JupyterLab, papermill and nbval."""
+"""Where things are. A relative path counts from the working directory, as it does for pandas."""
 
 import difflib
 import glob
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -23,23 +24,45 @@ def workspace_root() -> Path:
     return here
 
 
+def enter_workspace() -> None:
+    """Make the workspace's root the working directory, for the kit and for pandas alike.
+
+    JupyterLab starts a kernel beside its notebook, and papermill wherever it was called.
+    """
+    root = workspace_root()
+    if "PAWS_WORKSPACE" in os.environ:
+        os.environ["PAWS_WORKSPACE"] = str(root)
+    if root != Path.cwd():
+        sys.path.append(str(Path.cwd()))  # so that modules beside the notebook still import
+        os.chdir(root)
+
+
+def _base() -> Path:
+    return Path(os.environ.get("PAWS_WORKSPACE", "")).absolute()
+
+
 def resolve(path: str | Path) -> Path:
-    """Make a user's path absolute, counting from the workspace root."""
-    return Path(os.path.normpath(workspace_root() / Path(str(path)).expanduser()))
+    """Make a user's path absolute."""
+    return Path(os.path.normpath(_base() / Path(str(path)).expanduser()))
 
 
 def from_root(path: Path) -> str:
     """Undo `resolve` for a path inside the workspace, so that the workspace can be moved."""
-    root = workspace_root()
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+    return path.relative_to(_base()).as_posix() if path.is_relative_to(_base()) else str(path)
+
+
+def relative(path: Path, start: Path) -> str:
+    """Give the way from a folder to a path, with forward slashes."""
+    return Path(os.path.relpath(path, start)).as_posix()
 
 
 def shown_path(path: str | Path) -> str:
     """Name a file in a report. Reports get shared, so this leaves out the folders above it."""
     full = resolve(path)
-    for base in (PACKAGE, workspace_root()):
-        if full.is_relative_to(base):
-            return full.relative_to(base).as_posix()
+    if full.is_relative_to(PACKAGE):
+        return relative(full, PACKAGE)
+    if full.is_relative_to(workspace_root()):
+        return relative(full, _base())
     return f".../{full.parent.name}/{full.name}"
 
 
@@ -57,7 +80,7 @@ def not_found(path: Path, what: str = "file") -> MissingDataError:
 
 
 def shipped(folder: str) -> Path:
-    """Return the kit's own notebooks or parameters folder, in a wheel or in a checkout."""
+    """Return one of the kit's own notebooks, parameters and docs, in a wheel or in a checkout."""
     in_wheel = PACKAGE / "workspace" / folder
     return in_wheel if in_wheel.is_dir() else PACKAGE.parent / folder
 

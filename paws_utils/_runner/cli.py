@@ -11,6 +11,7 @@ from pathlib import Path
 
 from paws_utils import __version__
 from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.paths import enter_workspace, from_root, shipped, workspace_root
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,11 +20,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Redirected on Windows, the output has a code page that lacks many characters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options, others = parser.parse_known_args(arguments)
+    if options.command == "lab":
+        return _lab(others)
+    if others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
     # A cluster's time limit should end a study as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _init(Path(options.folder)) if options.command == "init" else _run(options)
+        if options.command == "init":
+            return _init(Path(options.folder))
+        return _run(options)
     except InputError as error:
         print(f"paws-eval: {error}", file=sys.stderr)
         return 2
@@ -52,20 +60,29 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--jobs", metavar="N", help="runs at a time (default: one a core)")
     run.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
     run.add_argument("--force", action="store_true", help="also redo the unchanged runs")
-    init = commands.add_parser("init", help="copy the notebooks and parameter files to a folder")
+    init = commands.add_parser("init", help="copy the notebooks, studies and manual to a folder")
     init.add_argument("folder", metavar="DIR")
+    commands.add_parser("lab", help="open the workspace in JupyterLab, which takes any flags")
     return parser
+
+
+def _lab(flags: list[str]) -> int:
+    from jupyterlab.labapp import LabApp
+
+    # Given the notebook as a file, JupyterLab would show nothing outside notebooks/.
+    start = "--LabApp.default_url=/lab/tree/notebooks/00_start.ipynb"
+    LabApp.launch_instance([f"--ServerApp.root_dir={workspace_root()}", start, *flags])
+    return 0
 
 
 def _init(folder: Path) -> int:
     from paws_utils._core.files import write_files
-    from paws_utils._core.paths import shipped
 
     copies = {
         folder / file.relative_to(source.parent): file
-        for source in map(shipped, ("notebooks", "parameters"))
+        for source in map(shipped, ("notebooks", "parameters", "docs"))
         for file in sorted(source.rglob("*"))
-        if file.suffix in (".ipynb", ".yaml") and not file.parent.name.startswith(".")
+        if file.suffix in (".ipynb", ".yaml", ".md", ".png") and file.parent.name[0] != "."
     }
     new = {
         copy: file.read_bytes()
@@ -74,14 +91,13 @@ def _init(folder: Path) -> int:
     }
     write_files(new)
     print(f"Copied {len(new)} files to {folder}, and left {len(copies) - len(new)} as they were.")
-    print("Next, in that folder: paws-eval run parameters/quickstart.yaml")
+    print("Next, in that folder: paws-eval lab, or paws-eval run parameters/quickstart.yaml")
     return 0
 
 
 def _run(options: argparse.Namespace) -> int:
     from paws_utils._core.folder import MANIFEST, read_record
     from paws_utils._core.parameters import as_integer, parse_argument
-    from paws_utils._core.paths import from_root
     from paws_utils._runner.pages import headline_tasks, is_comparison
     from paws_utils._runner.schedule import run_study
     from paws_utils._runner.study import load_study
@@ -92,7 +108,9 @@ def _run(options: argparse.Namespace) -> int:
     jobs = 0 if options.jobs is None else as_integer(options.jobs, "--jobs", least=1)
     overrides = {name: parse_argument(value, name) for name, value in options.parameters}
     typed = Path(options.study)
-    study = load_study(typed.absolute() if typed.is_file() else typed, overrides)
+    file = typed.absolute() if typed.is_file() else typed
+    enter_workspace()
+    study = load_study(file, overrides)
     for sentence in study.warnings:
         print(f"Warning: {sentence}", flush=True)
     outcomes = run_study(study, jobs=jobs, scheduler=options.scheduler, force=options.force)

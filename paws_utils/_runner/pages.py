@@ -1,8 +1,8 @@
 """A run's report and a study's index, which open with the answer and need no network."""
 
+import copy
 import functools
 import json
-import os
 import re
 import threading
 from pathlib import Path
@@ -12,14 +12,21 @@ from urllib.parse import quote, unquote
 from markupsafe import Markup
 
 from paws_utils._core.files import render
-from paws_utils._core.folder import DO_NOT_SHARE, MANIFEST, STEP_RUNS, UNFINISHED, read_record
+from paws_utils._core.folder import (
+    DO_NOT_SHARE,
+    MANIFEST,
+    NOTEBOOK,
+    REPORT,
+    STEP_RUNS,
+    UNFINISHED,
+    read_record,
+)
+from paws_utils._core.paths import relative, shown_path, workspace_root
 from paws_utils._runner.study import Study
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
     INDEX,
     INDEX_NOTEBOOK,
-    NOTEBOOK,
-    REPORT,
     SEAL,
     Outcome,
     Task,
@@ -31,101 +38,118 @@ Output = dict[str, Any]
 
 _DATA = "01_load_data"
 _HEADING = re.compile(r"(#+) [^\n]*")
+# A folder's name may hold spaces, and a file's name ends at one.
+_ABSOLUTE = re.compile(
+    r"""(?<![\w./\\~])(?:/|[A-Z]:\\)(?:(?:[^/\\\n'",:;](?! /))+[/\\])+[^\s/'",:;]+"""
+)
 _exporting = threading.Lock()
 
 
 def report_page(notebook: Any, task: Task) -> str:
     """Render an executed notebook: its title and headline, then the rest without the code."""
-    cells = [cell for cell in notebook.cells if "lab-only" not in cell.metadata.get("tags", [])]
     title, answer = _answer(notebook.cells)
-    question = ""
-    if cells and cells[0].cell_type == "markdown" and cells[0].source.startswith("# "):
-        question = cells[0].source[2:].partition("\n")[0]
+    first = notebook.cells[0]
+    has_question = first.cell_type == "markdown" and first.source.startswith("# ")
+    question = first.source[2:].partition("\n")[0] if has_question else ""
+    name = _without_folders(task.title)
     page = render(
         "report.html",
-        title=title or f"{question or task.notebook.stem} ({task.title})",
+        title=title or f"{question or task.notebook.stem} ({name})",
         question=question if title else "",
-        task=task,
-        index=_href(task.study_folder / INDEX, task.folder),
-        answer=list(map(_part, answer)),
-        method=_method(cells, answer, question, task.folder),
-        files={NOTEBOOK, *_files(task)} - {REPORT, UNFINISHED},
+        study=task.study_folder.name,
+        name=name,
+        index=quote(relative(task.study_folder / INDEX, task.folder)),
+        answer=Markup().join(map(_html, answer)),
+        method=_method(notebook, question, task.folder),
+        files={n: quote(n) for n in sorted({NOTEBOOK, *_files(task)} - {REPORT, UNFINISHED})},
         seal=SEAL,
     )
     return sealed(page)
 
 
-def index_link(task: Task) -> str:
-    """Give the Markdown that leads from a run's notebook back to the index."""
-    return f"[Back to the study's index]({_href(task.study_folder / INDEX_NOTEBOOK, task.folder)})"
+def report_notebook(notebook: Any, task: Task) -> str:
+    """Give the executed notebook, with links that lead to the study's other notebooks."""
+    import nbformat
+
+    index = quote(relative(task.study_folder / INDEX_NOTEBOOK, task.folder))
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(f"[Back to the study's index]({index})"))
+    return sealed(_to_notebooks(nbformat.writes(notebook)))
+
+
+def _to_notebooks(text: str) -> str:
+    return re.sub(rf'(href=\\"[^"#]*/){REPORT}', rf"\1{NOTEBOOK}", text)
+
+
+def _without_folders(text: str) -> str:
+    """Shorten the absolute paths in what the kit did not word itself, since pages get shared."""
+    text = text.replace(f"{workspace_root()}/", "") if workspace_root().name else text
+    return _ABSOLUTE.sub(lambda path: shown_path(path[0]), text)
 
 
 def _answer(cells: list[dict[str, Any]]) -> tuple[str, list[Output]]:
-    """Find a notebook's title, and the outputs that make up its answer, each once."""
+    """Find a notebook's title, and the outputs of its answer: each once, warnings first."""
     outputs = [output for cell in cells for output in cell.get("outputs", []) if "data" in output]
-    titles = [_text(output) for output in outputs if output["metadata"].get("title")]
-    marked = [output for output in outputs if output["metadata"].get("headline")]
-    figures = [output for output in outputs if "image/png" in output["data"]]
-    if marked and not titles and not any(figure in marked for figure in figures):
-        # The first release's notebooks mark no figure.
-        curves = [figure for figure in figures if re.match("(?i)pr curve|precision", _text(figure))]
-        marked += curves or figures[:1]
-    warnings = [output for output in marked if _text(output).startswith("Warning")]
-    repeats = {id(output) for at, output in enumerate(warnings) if output in warnings[:at]}
-    return "".join(titles[-1:]), [output for output in marked if id(output) not in repeats]
+    titles, marked = (
+        [output for output in outputs if tag in output["metadata"].get("tags", [])]
+        for tag in ("title", "headline")
+    )
+    once = [output for at, output in enumerate(marked) if output not in marked[:at]]
+    once.sort(key=lambda output: not _text(output).startswith("Warning: "))
+    return "".join(map(_text, titles[-1:])), once
 
 
 def _text(output: Output, kind: str = "text/plain") -> str:
     return "".join(output["data"].get(kind, ""))
 
 
-def _part(output: Output) -> dict[str, Any]:
-    return {
-        "text": _text(output),
-        "html": Markup(_text(output, "text/html")),
-        "png": _text(output, "image/png").strip(),
-        "width": output["metadata"].get("image/png", {}).get("width"),
-    }
+def _html(output: Output) -> Markup:
+    if png := _text(output, "image/png").strip():
+        about = output["metadata"].get("image/png", {})
+        values = {"width": about.get("width"), "href": quote(about.get("file", ""))}
+        return Markup(render("figure.html", png=png, alt=_text(output), **values))
+    return Markup(_text(output, "text/html"))
 
 
-def _method(cells: list[Any], answer: list[Output], question: str, folder: Path) -> Markup:
+def _method(notebook: Any, question: str, folder: Path) -> Markup:
     """Render the prose, and the outputs that the page has not shown yet."""
-    from nbformat import v4
+    from nbconvert.preprocessors import TagRemovePreprocessor
 
     def unlink(link: re.Match[str]) -> str:
         return link[0] if (folder / unquote(link[2])).exists() else link[1]
 
+    notebook, _ = TagRemovePreprocessor(
+        remove_cell_tags={"lab-only"}, remove_single_output_tags={"lab-only", "title", "headline"}
+    ).preprocess(copy.deepcopy(notebook), {})
     shown: list[Any] = []
-    for place, cell in enumerate(cells):
+    for cell in notebook.cells:
         if cell.cell_type == "markdown":
             # The notebook's links to its neighbours lead nowhere from here.
-            text = re.sub(r"(?<!!)\[([^]]+)\]\(([^():#\s]+)[^():]*\)", unlink, cell.source)
-            if question and not place:
-                text = text.replace(f"# {question}", "## About this report", 1)
-            if shown and _is_left_bare(shown[-1], text):
+            cell.source = re.sub(r"(?<!!)\[([^]]+)\]\(([^():#\s]+)[^():]*\)", unlink, cell.source)
+            if question and not shown:
+                cell.source = cell.source.replace(f"# {question}", "## About this report", 1)
+            if (
+                shown
+                and shown[-1].cell_type == "markdown"
+                and _is_left_bare(shown[-1], cell.source)
+            ):
                 shown.pop()
-            shown.append(v4.new_markdown_cell(text, attachments=cell.get("attachments", {})))
-        elif cell.cell_type == "raw":
-            shown.append(cell)
         for output in cell.get("outputs", []):
-            is_title = output.get("metadata", {}).get("title")
-            if not (is_title or output in answer or _is_progress(output)):
-                alt = output.get("data", {}).get("text/plain", "figure")
-                shown.append(v4.new_code_cell(outputs=[output], metadata={"alt": alt}))
+            if output.output_type == "stream":
+                # A progress bar writes over its own line.
+                output.text = _without_folders(re.sub(r"(?m)^\r.*\n?", "", output.text))
+            elif "image/png" in output.get("data", {}):
+                output.data = {"text/html": str(_html(output))}
+        if cell.get("outputs", True):
+            shown.append(cell)
+    notebook.cells = shown
     with _exporting:
-        return Markup(_exporter().from_notebook_node(v4.new_notebook(cells=shown))[0])
+        return Markup(_exporter().from_notebook_node(notebook)[0])
 
 
 def _is_left_bare(cell: Any, following: str) -> bool:
     """Tell a heading whose outputs have all moved to the top."""
     heading, after = _HEADING.fullmatch(cell.source.strip()), _HEADING.match(following)
     return bool(heading and after and len(after[1]) <= len(heading[1]))
-
-
-def _is_progress(output: Any) -> bool:
-    return output.output_type == "stream" and all(
-        line.startswith("\r") or not line.strip() for line in output.text.split("\n")
-    )
 
 
 @functools.cache
@@ -138,7 +162,7 @@ def _exporter() -> Any:
         exclude_input=True,
         exclude_input_prompt=True,
         exclude_output_prompt=True,
-        exclude_anchor_links=True,
+        anchor_link_text="",
         default_preprocessors=[],
     )
 
@@ -150,13 +174,12 @@ def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[Path, str]:
     """
     values = {
         "title": f"Paws Eval: {study.folder.name}",
-        "warnings": study.warnings,
+        "warnings": map(_without_folders, study.warnings),
         "sections": [_section(task) for task in headline_tasks(outcomes)],
         "rows": [_row(task, outcome) for task, outcome in outcomes.items()],
-        "seal": SEAL,
     }
     # In Markdown, a blank line would end the HTML.
-    body = re.sub(r"\n\s*", "\n", render("study.html", report=NOTEBOOK, **values)).strip()
+    body = re.sub(r"\n\s*", "\n", render("study.html", **values)).strip()
     kernel = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
     notebook = {
         "cells": [{"cell_type": "markdown", "id": "index", "metadata": {}, "source": body}],
@@ -164,9 +187,10 @@ def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[Path, str]:
         "nbformat": 4,
         "nbformat_minor": 5,
     }
+    page = render("index.html", title=values["title"], body=Markup(body), seal=SEAL)
     return {
-        study.folder / INDEX: sealed(render("index.html", report=REPORT, **values)),
-        study.folder / INDEX_NOTEBOOK: sealed(json.dumps(notebook, indent=1)),
+        study.folder / INDEX: sealed(page),
+        study.folder / INDEX_NOTEBOOK: sealed(_to_notebooks(json.dumps(notebook, indent=1))),
     }
 
 
@@ -192,19 +216,25 @@ def _section(task: Task) -> dict[str, Any]:
     # The index quotes no sentences, so the terms of the run's text do not bind it.
     file = task.folder / DO_NOT_SHARE
     terms = file.read_text("utf-8").splitlines() if file.is_file() else []
+    parts = "".join(_html(o) for o in answer if _text(o).removeprefix("Warning: ") not in terms)
+    # Its links count from the run's own report.
+    folder = quote(relative(task.folder, task.study_folder))
+    parts = parts.replace('href="#', f'href="{REPORT}#').replace('href="', f'href="{folder}/')
     return {
-        "title": title or task.title,
-        "folder": _href(task.folder, task.study_folder),
-        "answer": [_part(o) for o in answer if _text(o).removeprefix("Warning: ") not in terms],
+        "title": title or _without_folders(task.title),
+        "folder": folder,
+        "answer": Markup(parts),
     }
 
 
 def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
     files = _files(task)
     return {
-        "task": task,
+        "step": task.step,
+        "name": _without_folders(task.name),
         "outcome": outcome,
-        "folder": _href(task.folder, task.study_folder),
+        "cause": _without_folders(outcome.cause),
+        "folder": quote(relative(task.folder, task.study_folder)),
         "files": files if outcome.has_results else [n for n in files if n == FAILED_NOTEBOOK],
         "restricted": DO_NOT_SHARE in files,
     }
@@ -213,7 +243,3 @@ def _row(task: Task, outcome: Outcome) -> dict[str, Any]:
 def _files(task: Task) -> list[str]:
     paths = task.folder.glob("[!.]*")
     return sorted(path.name for path in paths if path.is_file() and path.name != STEP_RUNS)
-
-
-def _href(target: Path, start: Path) -> str:
-    return quote(Path(os.path.relpath(target, start)).as_posix())

@@ -15,17 +15,22 @@ from tqdm import tqdm
 
 from paws_utils._core.errors import InputError, MissingDataError, import_extra
 from paws_utils._core.files import json_text, remove_partials, write_file, write_files
-from paws_utils._core.folder import IN_STUDY, STEP_RUNS, UNFINISHED, UNFINISHED_TEXT
+from paws_utils._core.folder import (
+    IN_STUDY,
+    NOTEBOOK,
+    REPORT,
+    STEP_RUNS,
+    UNFINISHED,
+    mark_unfinished,
+)
 from paws_utils._core.paths import from_root, workspace_root
-from paws_utils._runner.pages import index_link, index_pages, report_page
+from paws_utils._runner.pages import index_pages, report_notebook, report_page
 from paws_utils._runner.study import Study
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
     INDEX,
     INDEX_NOTEBOOK,
-    NOTEBOOK,
     PROGRESS_FILE,
-    REPORT,
     SEAL,
     Outcome,
     Task,
@@ -117,7 +122,7 @@ def _without_running(
     lacking = [other for other in task.needs if not outcomes[other].has_results]
     if not (lacking or force) and is_current(task, key):
         return Outcome("unchanged")
-    write_file(task.folder / UNFINISHED, UNFINISHED_TEXT)
+    mark_unfinished(task.folder)
     if lacking:
         return Outcome(outcomes[lacking[0]].status, f"It needs the results of {lacking[0].title}.")
     try:
@@ -231,7 +236,10 @@ def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) ->
     if not task.folder.is_dir():
         return Outcome("failed", f"The worker cannot see {task.folder}. Use a shared file system.")
     limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
-    markers = {IN_STUDY: "1", "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE)}
+    markers = {
+        IN_STUDY: str(task.study_folder),
+        "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE),
+    }
     try:
         # A cluster's worker may still be busy here, for a study that was interrupted.
         with FileLock(task.folder / ".lock"):
@@ -249,7 +257,7 @@ def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) ->
     if not outcome.has_results and not _stopping.is_set():
         # On a full disk the marker is there already, only without the cause.
         with contextlib.suppress(InputError):
-            write_file(task.folder / UNFINISHED, f"{UNFINISHED_TEXT}\n{outcome.cause}\n")
+            mark_unfinished(task.folder, outcome.cause)
     return outcome
 
 
@@ -265,9 +273,10 @@ def _save(task: Task, key: str, notebook: Any) -> Outcome:
             write_file(task.folder / FAILED_NOTEBOOK, sealed(nbformat.writes(notebook)))
         is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
         return Outcome("failed", error.evalue if is_plain else f"{error.ename}: {error.evalue}")
-    page = report_page(notebook, task)
-    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(index_link(task)))
-    files = {task.folder / NOTEBOOK: sealed(nbformat.writes(notebook)), task.folder / REPORT: page}
+    files = {
+        task.folder / REPORT: report_page(notebook, task),
+        task.folder / NOTEBOOK: report_notebook(notebook, task),
+    }
     check_own(*files)
     write_files(files)
     stamp(task, key)

@@ -11,16 +11,23 @@ from typing import Any, Literal
 
 from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import MANIFEST, UNFINISHED, check_replaceable, digest, read_record
+from paws_utils._core.folder import (
+    MANIFEST,
+    NOTEBOOK,
+    OUT_OF_DATE,
+    REPORT,
+    STAMP,
+    UNFINISHED,
+    check_replaceable,
+    digest,
+    read_record,
+)
 from paws_utils._core.paths import PACKAGE, data_folder, resolve
 
 INDEX = "index.html"
 INDEX_NOTEBOOK = "index.ipynb"
-REPORT = "report.html"
-NOTEBOOK = "report.ipynb"
 FAILED_NOTEBOOK = "failed.ipynb"
 PROGRESS_FILE = ".progress"
-_STAMP = ".stamp.json"
 SEAL = "paws-eval-seal-"
 # How the first release's pages, notebooks and step records look. They have no seal.
 _UNSEALED = (
@@ -93,13 +100,14 @@ def _outputs(folder: Path) -> str:
     names = [MANIFEST, *read_record(folder / MANIFEST).get("files", [])]
     # The reports only have to be there: JupyterLab saves a notebook that was merely looked at.
     cells = read_record(folder / NOTEBOOK).get("cells", [])
-    reports = (folder / REPORT).exists(), sum(len(cell.get("outputs", [])) for cell in cells)
+    has_page = (folder / REPORT).is_file() and OUT_OF_DATE not in (folder / REPORT).read_bytes()
+    reports = has_page, sum(len(cell.get("outputs", [])) for cell in cells)
     return fingerprint([folder / name for name in names], reports)
 
 
 def stamp(task: Task, key: str) -> None:
     """Record that the run's folder now holds the results for this key."""
-    write_file(task.folder / _STAMP, json_text({"key": key, "outputs": _outputs(task.folder)}))
+    write_file(task.folder / STAMP, json_text({"key": key, "outputs": _outputs(task.folder)}))
 
 
 def is_current(task: Task, key: str) -> bool:
@@ -108,7 +116,7 @@ def is_current(task: Task, key: str) -> bool:
     return (
         inputs is not None
         and not (task.folder / UNFINISHED).exists()
-        and read_record(task.folder / _STAMP) == {"key": key, "outputs": _outputs(task.folder)}
+        and read_record(task.folder / STAMP) == {"key": key, "outputs": _outputs(task.folder)}
         and all(fingerprint(resolve(path)) == known for path, known in inputs.items())
     )
 
@@ -128,7 +136,7 @@ def _digest(content: bytes) -> str:
 def is_foreign(path: Path) -> bool:
     """Say whether there is a file here that the runner did not write, or that was changed."""
     try:
-        content = path.read_bytes()
+        content = path.read_bytes().replace(OUT_OF_DATE, b"")
         if seal := re.search(SEAL.encode() + rb"(\w{32})", content):
             return seal[1].decode() != _digest(content.replace(seal[0], SEAL.encode()))
     except (OSError, ValueError, LookupError):

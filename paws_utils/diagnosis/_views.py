@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 from IPython.display import HTML
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from rapidfuzz.distance import LCSseq
 
@@ -155,6 +156,8 @@ def plot_slices(
 _LONGEST_SHOWN = 1000
 # A page with more rows than these is too large for a browser.
 _MOST_SEARCHED = 50_000
+_TAGS = {"": "{}", "moved": "<u>{}</u>", "changed": "<b>{}</b>"}
+_USUAL = ["id", "error", "label", "score", "sentence1", "sentence2", "moved", "changed", "group"]
 
 
 def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
@@ -180,31 +183,36 @@ def edit_marks(first: str, second: str) -> tuple[list[str], list[str]]:
 def confident_errors(
     scores: pd.DataFrame, pairs: pd.DataFrame, *, threshold: float = THRESHOLD
 ) -> pd.DataFrame:
-    """Return every wrong pair with its moved and changed words, the most confident first."""
+    """Return every wrong pair with its moved and changed words, the most confident first.
+
+    Last come the pairs' own columns, such as `rule`, but for those with a single value.
+    """
     table = error_table(scores, pairs, threshold)
+    own = [name for name in pairs if name not in _USUAL and pairs[name].nunique() > 1]
     found: dict[str, list[str]] = {"moved": [], "changed": []}
     for first, second in zip(table["sentence1"], table["sentence2"], strict=True):
         left, right = edit_marks(first, second)
         marked = list(zip(WORD.findall(first) + WORD.findall(second), left + right, strict=True))
         for kind, column in found.items():
             column.append(" ".join(dict.fromkeys(word for word, mark in marked if mark == kind)))
-    return table.assign(**found)
+    return table.assign(**found).join(pairs.set_index(scores["id"])[own], on="id")
 
 
-def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:
-    """Cut a sentence into its words, each with its mark, and the gaps around them."""
+def _highlighted(text: str, marks: list[str]) -> Markup:
     *gaps, end = WORD.split(text)
     words = zip(gaps, WORD.findall(text), marks, strict=True)
-    return [*(piece for gap, word, mark in words for piece in ((gap, ""), (word, mark))), (end, "")]
+    parts = (f"{escape(gap)}{_TAGS[mark].format(escape(word))}" for gap, word, mark in words)
+    return Markup("".join(parts)) + end
 
 
 def error_browser(errors: pd.DataFrame, *, rows: int | str = 200) -> HTML:
-    """Show `confident_errors` with highlights: `rows` at a time, with a search of all."""
+    """Show `confident_errors` with highlights: the first `rows`, with a search of all."""
     shown = min(as_integer(rows, "shown_errors"), len(errors))
     searched = errors.head(max(shown, _MOST_SEARCHED) if shown else 0).to_dict("records")
+    own = [name for name in errors if name not in _USUAL]
     for pair in searched:
         texts = [pair[name] for name in ("sentence1", "sentence2")]
         texts = [text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN) for text in texts]
-        pair["sentences"] = map(_pieces, texts, edit_marks(*texts))
-        pair["score"] = cell_text(pair["score"])
-    return HTML(render("errors.html", rows=searched, shown=shown, total=len(errors)))
+        pair |= {name: cell_text(pair[name]) for name in ("score", *own)}
+        pair["sentences"] = map(_highlighted, texts, edit_marks(*texts))
+    return HTML(render("errors.html", rows=searched, own=own, shown=shown, total=len(errors)))

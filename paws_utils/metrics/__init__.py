@@ -7,6 +7,7 @@ from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
     plot_pr_curves,
+    plot_pr_panels,
     plot_reliability,
     plot_scores,
 )

@@ -257,8 +257,6 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
     view = pd.DataFrame(
         {
             "Model": board["model"],
-            "Trained on": board["trained_on"],
-            "Seeds": board["seeds"],
             TITLES["accuracy"]: with_intervals(board, "accuracy"),
             "Own cut": board.get("threshold"),
             "At 0.5": board.get("accuracy_at_half"),
@@ -268,6 +266,8 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
             if by_trapezoid
             else with_intervals(board, "average_precision"),
             "Overall error": board.get("suite_error"),
+            "Trained on": board["trained_on"],
+            "Seeds": board["seeds"],
             "Notes": references,
         }
     )

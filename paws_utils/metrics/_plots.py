@@ -1,5 +1,6 @@
 """Figures for one run and for a comparison."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,39 +25,56 @@ def plot_pr_curves(
 
     The first seven get a colour and a name; any others are grey.
     """
-    drawn = {name: curve for name, curve in curves.items() if len(curve)}
-    names = figures.literals(drawn)
-    legend_width = 0 if len(drawn) < 2 else 0.8 + figures.inches([*names, "chance (0.000)"])
-    description = f"Precision against recall for {some(curves)}, with the chance level."
-    canvas = Canvas(ax, description, (5.5 + legend_width, 4.4))
-    axes = canvas.axes
+    return plot_pr_panels({title: curves}, ax=ax)
+
+
+def plot_pr_panels(
+    panels: Mapping[str, Mapping[str, pd.DataFrame]], *, ax: OwnAxes = None
+) -> Figure:
+    """Draw `plot_pr_curves` for each data set, where a model has one colour throughout.
+
+    `ax` takes one Axes for each.
+    """
+    models = list(dict.fromkeys(m for own in panels.values() for m in own if len(own[m])))
+    names = figures.literals(models)
+    columns = math.ceil(len(panels) / math.ceil(len(panels) / 4))
+    rows = math.ceil(len(panels) / columns)
+    wide, high = (5.5, 3.9) if columns == 1 else (2.7 * columns, 2.6 * rows)
+    # The legend lies below, in as many columns as fit.
+    entry = 1.6 + figures.inches([*names, "chance"])
+    across = max(1, min(3, int(wide // entry)))
+    size = max(wide, entry), high + 0.24 * math.ceil((min(len(names), 8) + 2) / across)
+    every = dict.fromkeys(model for own in panels.values() for model in own)
+    description = f"Precision against recall for {some(every)}, with the chance level."
+    canvas = Canvas(ax, description, size, len(panels), nrows=rows, ncols=columns)
     dot: dict[str, Any] = {"marker": "o", "ls": "", "mec": "white", "ms": 8, "zorder": 4}
-    handles, labels = [], []
-    for place, (name, curve) in enumerate(zip(names, drawn.values(), strict=True)):
-        points = curve["recall"], curve["precision"]
-        if place >= len(COLOURS):
-            (line,) = axes.plot(*points, color="#CCCCCC", lw=0.7, zorder=1)
-            name = f"{len(drawn) - len(COLOURS)} more"
-        else:
+    lines, marks = {}, {}
+    for axes, (title, curves) in zip(canvas.panels, panels.items(), strict=True):
+        drawn = {models.index(model): curve for model, curve in curves.items() if len(curve)}
+        for place, curve in drawn.items():
+            points = curve["recall"], curve["precision"]
+            if place >= len(COLOURS):
+                (line,) = axes.plot(*points, color="#CCCCCC", lw=0.7, zorder=1)
+                lines[len(COLOURS)] = line, f"{len(models) - len(COLOURS)} more"
+                continue
             (line,) = axes.plot(*points, color=COLOURS[place], ls=_LINE_STYLES[place % 4])
+            lines[place] = line, names[place] + " (all tied)" * (len(curve) == 2 > len(panels))
             cut = curve[curve["threshold"] >= THRESHOLD].head(1)
             axes.plot(cut["recall"], cut["precision"], color=COLOURS[place], **dot)
-        if place <= len(COLOURS):
-            handles.append(line)
-            labels.append(name + (" (all tied)" if len(curve) == 2 else ""))
-    if drawn:
-        chance = next(iter(drawn.values()))["precision"].iloc[0]
-        handles.append(axes.axhline(chance, color=GREY, ls=":"))
-        labels.append(f"chance ({chance:.3f})")
+        if drawn:
+            chance = next(iter(drawn.values()))["precision"].iloc[0]
+            label = f"chance ({chance:.3f})" if len(panels) == 1 else "chance"
+            marks[label] = axes.axhline(chance, color=GREY, ls=":")
+        else:
+            axes.text(0.5, 0.5, "No curve: it needs\nanswers in both classes", ha="center", c=GREY)
         if any((curve["threshold"] >= THRESHOLD).any() for curve in drawn.values()):
-            handles += axes.plot([], [], color=BLUE if len(drawn) == 1 else GREY, **dot)
-            labels.append(f"threshold {THRESHOLD}")
-        side, columns = ("right center", 1) if legend_width else ("lower center", 2)
-        canvas.legend(handles, labels, at=side, ncols=columns)
-    else:
-        axes.text(0.5, 0.5, "No curve: it needs answers in both classes", ha="center", color=GREY)
-    axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
-    axes.set_title(figures.literal(title))
+            colour = BLUE if len(models) == 1 else GREY
+            (marks[f"threshold {THRESHOLD}"],) = axes.plot([], [], color=colour, **dot)
+        axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
+        axes.set_title(figures.literal(title, 48 if columns == 1 else 24))
+    if lines:
+        handles, labels = zip(*(lines[place] for place in sorted(lines)), strict=True)
+        canvas.legend([*handles, *marks.values()], [*labels, *marks], ncols=across)
     return canvas.figure
 
 

@@ -15,7 +15,7 @@ from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.files import csv_text, json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import DO_NOT_SHARE, save_run
+from paws_utils._core.folder import DO_NOT_SHARE, REPORT, save_run
 from paws_utils._core.parameters import as_mapping
 from paws_utils._core.paths import cache_dir, resolve, workspace_root
 from paws_utils._stats.measures import THRESHOLD, is_right
@@ -54,6 +54,7 @@ class Run:
     metrics: dict[str, Any] = field(repr=False)
     folder: str
     answers: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, kw_only=True)
+    _path: Path | None = field(default=None, repr=False, kw_only=True)
     _data: Split | None = field(default=None, repr=False, kw_only=True)
     _scorer: Scorer | None = field(default=None, repr=False, kw_only=True)
 
@@ -61,6 +62,12 @@ class Run:
     def title(self) -> str:
         """Name the model and the data."""
         return f"{self.metrics['name']} on {self.metrics['data']}"
+
+    @property
+    def page(self) -> Path | None:
+        """Return the report in the run's folder, else its list of errors, if it has either."""
+        pages = [self._path / name for name in (REPORT, "errors.html")] if self._path else []
+        return next(filter(Path.is_file, pages), None)
 
     @property
     def terms(self) -> str:

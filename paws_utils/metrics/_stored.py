@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, MissingDataError, count, some
+from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import EARLIER, IN_STUDY, STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_list
-from paws_utils._core.paths import resolve, shown_path
+from paws_utils._core.paths import not_found, resolve, shown_path
 from paws_utils._tables import parse_numbers, read_table
 from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
 from paws_utils.metrics._summary import accuracy
@@ -25,25 +25,49 @@ from paws_utils.pairs import load_pairs
 _SCORE_COLUMNS = ("id", "group", "label", "score")
 
 
-def load_run(run: str | Path | Run) -> Run:
-    """Read one run's folder. This loads no model, and runs nothing that the folder names."""
+def load_run(run: str | Path | Run, *, among: str | Path = "") -> Run:
+    """Read one run's folder. This loads no model, and runs nothing that the folder names.
+
+    With the folder `among`, `run` may also be a model's name, for its latest run there.
+    """
     if isinstance(run, Run):
         return run
     folder = _path(run)
+    if among and not folder.exists():
+        named = {each.metrics["name"]: each for each in reversed(load_runs(among)[0])}
+        if run not in named:
+            raise unknown(f"folder, or model in {among}", run, named)
+        return named[run]
     folder = folder.parent if folder.name in (METRICS, SCORES) else folder
     name = shown_path(folder)
     if record_input(folder / UNFINISHED).exists():
         raise InputError(f"The latest run in {name} did not finish. Run it again.")
     metrics = read_record(record_input(folder / METRICS))
+    if not folder.exists():
+        raise InputError(str(not_found(folder, "folder")))
+    if not (folder / METRICS).exists():
+        raise InputError(f"{name} holds no {METRICS}. Name the output_dir of a 02_score run.")
     if not isinstance(metrics.get("format_version"), int) or "fingerprint" not in metrics:
-        raise InputError(f"{name} holds no valid {METRICS}. Name the output_dir of a 02_score run.")
+        raise _damaged(folder / METRICS)
     if metrics["format_version"] > FORMAT_VERSION:
         raise InputError(f"{name} was written by a newer Paws Eval. Upgrade this one to read it.")
     data = None
     if not metrics.get("parameters", {}).get("dataset") and (folder / PAIRS).is_file():
-        data = replace(load_pairs(folder / PAIRS, columns={"group": "group"}), name=metrics["data"])
+        try:
+            data = load_pairs(folder / PAIRS, columns={"group": "group"})
+        except InputError:
+            raise _damaged(folder / PAIRS) from None
+        data = replace(data, name=metrics["data"])
     scores = _read_scores(folder / SCORES, metrics)
-    return Run(scores, metrics, name, answers=_read_answers(folder / ANSWERS, scores), _data=data)
+    answers = _read_answers(folder / ANSWERS, scores)
+    return Run(scores, metrics, name, answers=answers, _path=folder, _data=data)
+
+
+def _damaged(path: Path) -> InputError:
+    # Saving never writes over a changed file, so running again is not enough.
+    return InputError(
+        f"{shown_path(path)} is damaged, or was changed. Delete it, and run 02_score again."
+    )
 
 
 def _path(run: object) -> Path:
@@ -66,10 +90,11 @@ def _read_answers(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
-    cells = read_table(path, expected=_SCORE_COLUMNS).frame.reset_index(drop=True)
-    if set(_SCORE_COLUMNS) <= set(cells) and cells["label"].isin(["0", "1"]).all():
+    with suppress(ValueError, LookupError):
+        cells = read_table(path, expected=_SCORE_COLUMNS).frame.reset_index(drop=True)
         scores = cells[["id", "group"]].assign(
-            label=cells["label"].astype(np.int64), score=parse_numbers(cells["score"])
+            label=cells["label"].map({"0": 0, "1": 1}).astype(np.int64),
+            score=parse_numbers(cells["score"]),
         )
         found = (
             len(scores),
@@ -79,7 +104,8 @@ def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
         if found == (metrics["n"], metrics["unanswered"], metrics["accuracy"]):
             return scores
     raise InputError(
-        f"{shown_path(path)} does not match the {METRICS} beside it. Run 02_score again."
+        f"{shown_path(path)} is damaged, or does not match the {METRICS} beside it. Delete both, "
+        "and run 02_score again."
     )
 
 
@@ -100,7 +126,7 @@ def load_runs(runs: str | Path | Run | Iterable[str | Path | Run]) -> tuple[list
     with remarks() as said:
         for root in roots:
             if not root.exists():
-                raise MissingDataError(f"There is no {root}. Name a folder with runs of 02_score.")
+                raise not_found(root, "folder")
             for folder in _run_folders(root):
                 try:
                     run = load_run(folder)
