@@ -42,9 +42,9 @@ from paws_utils._core.paths import (
     shown_path,
     workspace_root,
 )
-from paws_utils._core.result import Result, variables
+from paws_utils._core.result import Parameters, Result, variables
 
-__all__ = ["Report", "enter_workspace", "finished_run"]
+__all__ = ["Parameters", "Report", "enter_workspace", "finished_run"]
 
 _LIBRARIES = {
     **{name: name for name in ("numpy", "pandas", "scipy")},
@@ -61,9 +61,10 @@ class Report:
     """Shows a notebook's result, and saves it in `output_dir`.
 
     `title` starts a result, the report holds the latest table or figure under each name, and
-    `finish` saves them together. What is marked `headline` opens the HTML report.
+    `finish` saves them together. The HTML report opens with the warnings, the outputs of cells
+    that have the tag `headline`, and those of calls with `headline=True`.
 
-    `parameters` names the variables that decide the result: it is not saved once they have other
+    `parameters` are the variables that decide the result: it is not saved once they have other
     values. `derived` names those that later cells make from it. A new result removes them, so that
     no cell can go on with the old ones, and is not saved until they are back.
     In a notebook, this calls `enter_workspace`.
@@ -73,12 +74,17 @@ class Report:
     >>> report.finish()
     """
 
-    def __init__(self, output_dir: str | Path, *, parameters: str = "", derived: str = "") -> None:
+    def __init__(
+        self, output_dir: str | Path, *, parameters: Parameters | str = "", derived: str = ""
+    ) -> None:
         if shell := get_ipython():
             enter_workspace()
         self.folder = _folder(output_dir)
-        self._parameters, self._derived = parameters, derived.split()
-        self._result = _results.get(parameters) or Result()
+        self._parameters = (
+            parameters if isinstance(parameters, str) else " ".join(parameters.keys())
+        )
+        self._derived = derived.split()
+        self._result = _results.get(self._parameters) or Result()
         self._inputs, self._has_title = Inputs(), False
         if not shell:
             mark_unfinished(self.folder)
@@ -121,7 +127,7 @@ class Report:
         href = target if target.startswith("#") else self._href(self.folder / target)
         self._show(sentence_bundle(text, href=href), headline)
 
-    def warn(self, sentences: str | Iterable[str], *, headline: bool = False) -> None:
+    def warn(self, sentences: str | Iterable[str], *, headline: bool = True) -> None:
         """Show each warning, and keep it in `warnings`."""
         for sentence in _each(sentences):
             self._show(sentence_bundle(sentence, "warning"), headline)
@@ -130,7 +136,7 @@ class Report:
     def restrict(self, terms: str | Iterable[str]) -> None:
         """Say in the report and in DO_NOT_SHARE.txt that the run holds text under these terms."""
         if sentences := list(dict.fromkeys(_each(terms))):
-            self.warn(sentences, headline=True)
+            self.warn(sentences)
             self._add({DO_NOT_SHARE: "\n".join(sentences) + "\n"})
 
     def table(
@@ -253,7 +259,6 @@ class Report:
             "title": result.title,
             "parameters": result.parameters,
             "inputs": {from_root(p): key for p, key in result.inputs.items() if p not in own},
-            "headline": list(dict.fromkeys(result.headline)),
             "warnings": self.warnings,
             "versions": _versions(),
         }
@@ -269,8 +274,6 @@ class Report:
 
     def _show(self, bundle: dict[str, str], headline: bool = False) -> None:
         display(bundle, metadata={"tags": ["headline"]} if headline else None, raw=True)
-        if headline:
-            self._result.headline.append(bundle["text/plain"])
 
     def _href(self, path: Path) -> str:
         """Lead from the notebook to a file, unless the way would show folders outside its own."""

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import re
+import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,7 +14,7 @@ from paws_utils._core.figures import Canvas, literal
 from paws_utils._core.files import csv_text
 from paws_utils.pairs import load_pairs
 from paws_utils.ratings import load_rubric
-from paws_utils.report import Report
+from paws_utils.report import Parameters, Report
 
 
 @pytest.fixture
@@ -254,3 +255,15 @@ def test_a_restyled_figure_and_a_pandas_plot_are_saved_unclipped(tmp_path, shown
     assert not ink_at_the_edge(tmp_path / "own.png")
     assert not ink_at_the_edge(tmp_path / "pandas.png")
     assert not plt.get_fignums(), "pyplot would show it a second time"
+
+
+def test_parameters_are_typed_and_follow_their_variables(monkeypatch):
+    given = {"model": 7, "own": "false", "draws": "20", "cut": "", "by": "[007, no]"}
+    for name, value in given.items():
+        monkeypatch.setattr(sys.modules["__main__"], name, value, raising=False)
+    p = Parameters("model", own=bool, draws=int, cut=float | None, by=list[str])
+    assert dict(**p) == {"model": 7, "own": False, "draws": 20, "cut": None, "by": ["007", "no"]}
+    monkeypatch.setattr(sys.modules["__main__"], "own", "yes")
+    assert p.own is True
+    with pytest.raises(InputError, match="model must be true or false, not 7"):
+        Parameters(model=bool)

@@ -31,7 +31,10 @@ def notebook():
             "hidden code", outputs=[said("<bow> on sample", "title"), said("A detail")]
         ),
         v4.new_markdown_cell("## Only the finding"),
-        v4.new_code_cell(outputs=[said("The finding", "headline")]),
+        v4.new_code_cell(outputs=[said("The finding")], metadata={"tags": ["headline"]}),
+        v4.new_markdown_cell("## Not for this run\n\nIts prose."),
+        v4.new_code_cell(),
+        v4.new_code_cell(outputs=[said("An exercise")], metadata={"tags": ["lab-only"]}),
         v4.new_markdown_cell("## Plots"),
         v4.new_code_cell(outputs=[*plots, said(f"Warning: {TERMS}", "headline"), warning]),
         v4.new_code_cell(outputs=[said("An exercise")], metadata={"tags": ["lab-only"]}),
@@ -44,7 +47,7 @@ def finished(folder, step, files):
     task.folder.mkdir()
     for name in files:
         (task.folder / name).touch()
-    (task.folder / "run.json").write_text(json.dumps({"files": files, "headline": ["It"]}))
+    (task.folder / "run.json").write_text(json.dumps({"files": files}))
     (task.folder / "DO_NOT_SHARE.txt").write_text(TERMS + "\n")
     write(notebook(), task.folder / "report.ipynb")
     return task
@@ -66,6 +69,7 @@ def test_a_report_opens_with_its_answer_and_shows_nothing_twice(tmp_path):
         *("A detail", 'alt="other plot"', 'href="a%20b.csv"'),
     )
     assert TERMS in page
+    assert "Its prose" not in page
     assert ".../lib/x.py:3: Careful" in page
     assert not re.search(r"hidden code|An exercise|Only the finding|03_compare|/home|50%\|", page)
 

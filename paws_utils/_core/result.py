@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from paws_utils._core.checks import Flag, Names, Number, Options, Text, Values, Whole, typed
 from paws_utils._core.errors import some
 from paws_utils._core.fingerprint import fingerprint
 
@@ -15,6 +16,40 @@ from paws_utils._core.fingerprint import fingerprint
 def variables() -> dict[str, Any]:
     """Return the notebook's variables, or the script's."""
     return vars(sys.modules["__main__"])
+
+
+_TYPES: dict[Any, Any] = {bool: Flag, int: Whole, float: Number, str: Text, dict: Options}
+_TYPES |= {list: Values, list[str]: Names, int | None: Whole | None, float | None: Number | None}
+
+
+class Parameters:
+    """The notebook's parameters, as `p.NAME`. `**p` passes them all to a function.
+
+    Those in `names` are taken as they are, and the others as their type: bool, int, float, str,
+    dict, list, list[str], or a number `| None` where it may be empty. So `-p flag false` is False.
+    Each is read from its variable when it is used, and so is never out of date.
+    """
+
+    def __init__(self, names: str = "", /, **types: object) -> None:
+        self._types = dict.fromkeys(names.split()) | types
+        self.only(" ".join(self._types))  # so that a slip stops the run before any work is done
+
+    def keys(self) -> list[str]:
+        """List the names."""
+        return list(self._types)
+
+    def only(self, names: str) -> dict[str, Any]:
+        """Return the values of some, as in `load_pairs(**p.only("dataset split"))`."""
+        return {name: self[name] for name in names.split()}
+
+    def __getitem__(self, name: str) -> Any:
+        kind, value = self._types[name], variables()[name]
+        return typed(value, _TYPES[kind], name) if kind else value
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_types", ()):
+            raise AttributeError(f"{name} is not among the names that Parameters was given.")
+        return self[name]
 
 
 def _digest(value: object) -> str:
@@ -39,7 +74,6 @@ class Result:
         self.writers: dict[str, Callable[[Path], object]] = {}
         # The files that people edit, as they were when the run took in their changes.
         self.merged: dict[str, bytes | None] = {}
-        self.headline: list[str] = []
         self.warnings: list[str] = []
         self.saved_in: Path | None = None
         # The parameters that had other values in a cell that went on with this result.

@@ -98,7 +98,7 @@ def _init(folder: Path) -> int:
 def _run(options: argparse.Namespace) -> int:
     from paws_utils._core.folder import MANIFEST, read_record
     from paws_utils._core.parameters import as_integer, parse_argument
-    from paws_utils._runner.pages import headline_tasks, is_comparison
+    from paws_utils._runner.pages import headline, headline_tasks, is_comparison
     from paws_utils._runner.schedule import run_study
     from paws_utils._runner.study import load_study
     from paws_utils._runner.tasks import INDEX, INDEX_NOTEBOOK
@@ -122,7 +122,7 @@ def _run(options: argparse.Namespace) -> int:
         record = read_record(task.folder / MANIFEST)
         room = (min(max(height, 24), 40) - 5) // len(shown) - 2
         print(f"\n== {record.get('title') or task.title}")
-        print(*_fitted(record["headline"], max(width, 40), room), sep="\n")
+        print(*_fitted(headline(task), max(width, 40), room), sep="\n")
     troubles: dict[tuple[str, str], list[str]] = {}
     for task, outcome in outcomes.items():
         if not outcome.has_results:

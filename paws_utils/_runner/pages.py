@@ -5,6 +5,7 @@ import functools
 import json
 import re
 import threading
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -88,14 +89,29 @@ def _without_folders(text: str) -> str:
 
 def _answer(cells: list[dict[str, Any]]) -> tuple[str, list[Output]]:
     """Find a notebook's title, and the outputs of its answer: each once, warnings first."""
-    outputs = [output for cell in cells for output in cell.get("outputs", []) if "data" in output]
     titles, marked = (
-        [output for output in outputs if tag in output["metadata"].get("tags", [])]
+        [
+            output
+            for cell in cells
+            for output in cell.get("outputs", [])
+            if "data" in output and tag in [*_tags(cell), *_tags(output)]
+        ]
         for tag in ("title", "headline")
     )
+    marked = [output for output in marked if output not in titles]
     once = [output for at, output in enumerate(marked) if output not in marked[:at]]
     once.sort(key=lambda output: not _text(output).startswith("Warning: "))
     return "".join(map(_text, titles[-1:])), once
+
+
+def headline(task: Task) -> list[str]:
+    """Give the sentences and tables that open a finished run's report, as plain text."""
+    _, answer = _answer(read_record(task.folder / NOTEBOOK).get("cells", []))
+    return [_text(output) for output in answer if "image/png" not in output["data"]]
+
+
+def _tags(part: dict[str, Any]) -> list[str]:
+    return list(part["metadata"].get("tags", []))
 
 
 def _text(output: Output, kind: str = "text/plain") -> str:
@@ -117,9 +133,12 @@ def _method(notebook: Any, question: str, folder: Path) -> Markup:
     def unlink(link: re.Match[str]) -> str:
         return link[0] if (folder / unquote(link[2])).exists() else link[1]
 
+    notebook = copy.deepcopy(notebook)
+    notebook.cells = _what_applies([c for c in notebook.cells if "lab-only" not in _tags(c)])
     notebook, _ = TagRemovePreprocessor(
-        remove_cell_tags={"lab-only"}, remove_single_output_tags={"lab-only", "title", "headline"}
-    ).preprocess(copy.deepcopy(notebook), {})
+        remove_all_outputs_tags={"headline"},
+        remove_single_output_tags={"lab-only", "title", "headline"},
+    ).preprocess(notebook, {})
     shown: list[Any] = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
@@ -144,6 +163,17 @@ def _method(notebook: Any, question: str, folder: Path) -> Markup:
     notebook.cells = shown
     with _exporting:
         return Markup(_exporter().from_notebook_node(notebook)[0])
+
+
+def _what_applies(cells: list[Any]) -> list[Any]:
+    """Leave out each section whose code shows nothing. The first introduces the report."""
+    headings = [
+        cell.cell_type == "markdown" and bool(_HEADING.match(cell.source)) for cell in cells
+    ]
+    sections = list(accumulate(map(int, headings)))
+    code = [(n, cell) for n, cell in zip(sections, cells, strict=True) if cell.cell_type == "code"]
+    silent = {n for n, _ in code if n > 1} - {n for n, cell in code if cell.outputs}
+    return [cell for n, cell in zip(sections, cells, strict=True) if n not in silent]
 
 
 def _is_left_bare(cell: Any, following: str) -> bool:
@@ -198,11 +228,7 @@ def headline_tasks(outcomes: dict[Task, Outcome]) -> list[Task]:
     """Pick the runs that sum a study up: those that no later run gathers, comparisons first."""
     finished = [task for task, outcome in outcomes.items() if outcome.has_results]
     gathered = {step for task in finished for step in task.gathers}
-    chosen = [
-        task
-        for task in finished
-        if task.step not in gathered and read_record(task.folder / MANIFEST).get("headline")
-    ]
+    chosen = [task for task in finished if task.step not in gathered and headline(task)]
     return sorted(chosen, key=lambda task: (not is_comparison(task), task.notebook.stem == _DATA))
 
 
