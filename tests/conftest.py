@@ -9,9 +9,6 @@ from paws_utils._core.fingerprint import Inputs
 from paws_utils._core.notes import remarks
 from support import SHARED, require
 
-# The released notebooks there hold no outputs for nbval to compare.
-collect_ignore = ["released"]
-
 settings.register_profile(
     "seeded",
     derandomize=True,

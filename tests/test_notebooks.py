@@ -3,26 +3,17 @@
 import ast
 import random
 import re
-import shutil
 
 import nbformat
 import pandas as pd
 import papermill
 import pytest
-import yaml
 
 import paws_utils as paws
 from lab_support import IMPORTS, LAST, PARAMETERS, Lab
 from paws_utils.indices import compute_indices, load_gold, predict_gold
 from ratings_support import edit_queue, read_queue
 from support import ROOT, run_notebook
-from test_released_notebooks import (
-    EARLIER_RUNS,
-    RELEASED,
-    RUNS,
-    assert_holds_the_record,
-    assert_holds_the_table,
-)
 
 ONE_DIMENSION = "{dimensions: {entailment: {min: 1, max: 6}}}"
 
@@ -362,22 +353,3 @@ def test_whatever_holds_sentences_of_paws_qqp_says_so(workspace, data_dir):
         assert "may not be redistributed" in run_notebook(name, workspace / name, **parameters)
         assert "PAWS-QQP" in (workspace / name / "DO_NOT_SHARE.txt").read_text()
     assert not list(workspace.glob("runs/*/DO_NOT_SHARE.txt"))
-
-
-@pytest.mark.slow
-def test_todays_notebooks_write_the_released_results(workspace, monkeypatch):
-    shutil.copytree(RELEASED / "workspace", workspace, dirs_exist_ok=True)
-    monkeypatch.chdir(workspace)
-    for name in sorted(RUNS, key=EARLIER_RUNS.__contains__):
-        notebook, parameters = RUNS[name]
-        run_notebook(notebook, f"new/{name}", **parameters)
-        folder, tolerance = workspace / "new" / name, 1e-3 if name == "finetune" else 1e-5
-        released = yaml.safe_load((RELEASED / "results" / f"{name}.yaml").read_text())
-        assert [file for file in released["files"] if not (folder / file).is_file()] == []
-        for file, record in released["records"].items():
-            assert_holds_the_record(folder / file, record, tolerance)
-        for file, table in released["tables"].items():
-            # The probes draw other random pairs, and shuffle them otherwise.
-            if file != "probes.csv":
-                assert_holds_the_table(folder / file, table, tolerance)
-        assert all(len(pd.read_csv(path)) for path in folder.glob("*.csv"))

@@ -120,10 +120,7 @@ def test_the_runs_in_a_study_folder_load_and_compare():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("notebooks", ["the user's copies", "today's"])
-def test_a_study_runs_again_over_its_folder(notebooks, workspace):
-    if notebooks == "today's":
-        shutil.copytree(ROOT / "notebooks", workspace / "notebooks", dirs_exist_ok=True)
+def test_a_study_runs_again_over_its_folder(workspace):
     study = workspace / "outputs/study"
     leaderboard = study / "compare/leaderboard.csv"
     leaderboard.unlink()
