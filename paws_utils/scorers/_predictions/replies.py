@@ -21,9 +21,14 @@ def read_answers(cells: "pd.Series[str]", reading: AnswerOptions) -> "pd.Series[
     """Read numbers as they are, and labels and free text as 1 and 0. What is unclear is NaN."""
     words, parser = tables.read_words(reading.words), reading.parser()
     meant = tables.translate(cells, words) if words else cells
-    values = tables.parse_labels(meant).mask(meant.str.contains("?", regex=False))
-    texts = cells[values.isna() & (meant == cells)]
-    return values.fillna(texts.map({x: parser.read(x) for x in texts.unique()}).astype(float))
+    numbers = tables.parse_numbers(meant)
+    texts = cells[numbers.isna() & (meant == cells)]
+    said = texts.map({x: parser.read(x) for x in texts.unique()}).astype(float)
+    if said.count() > numbers.count():  # Among replies in words, a stray number is no score.
+        numbers = numbers.where(numbers.isin([0, 1]) | (meant != cells))
+    if not (reading.pattern and said.count()):
+        said = said.fillna(tables.parse_labels(texts).mask(texts.str.contains("?", regex=False)))
+    return numbers.fillna(said)
 
 
 def with_raw_answers(
