@@ -188,3 +188,9 @@ def test_holm_agrees_with_statsmodels(p_values):
 @given(st.integers(0, 300), st.integers(0, 300))
 def test_mcnemar_agrees_with_statsmodels(lost, won):
     assert mcnemar_p(lost, won) == pytest.approx(mcnemar([[5, lost], [won, 5]]).pvalue)
+
+
+def test_logits_need_their_threshold_and_cosines_do_not():
+    assert accuracy([0, 1, 1], [-2, 0.3, 4], threshold=0) == accuracy([0, 1], [-0.2, 1 + 1e-7]) == 1
+    with pytest.raises(InputError, match="0 for logits"):
+        accuracy([0, 1, 1], [-2, 0.3, 4])

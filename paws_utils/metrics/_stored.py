@@ -17,6 +17,7 @@ from paws_utils._core.folder import EARLIER, IN_STUDY, STEP_RUNS, UNFINISHED, re
 from paws_utils._core.notes import remarks, warn
 from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import not_found, resolve, shown_path
+from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import parse_numbers, read_table
 from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
 from paws_utils.metrics._summary import accuracy
@@ -99,7 +100,7 @@ def _read_scores(path: Path, metrics: dict[str, Any]) -> pd.DataFrame:
         found = (
             len(scores),
             scores["score"].isna().sum(),
-            accuracy(scores["label"], scores["score"]),
+            accuracy(scores["label"], scores["score"], threshold=THRESHOLD),
         )
         if found == (metrics["n"], metrics["unanswered"], metrics["accuracy"]):
             return scores

@@ -1,5 +1,6 @@
 """One run's scores (id, group, label, score) as metrics and tables."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,19 @@ def answered(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
     return truth[~np.isnan(values)], values[~np.isnan(values)]
 
 
-def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float = THRESHOLD) -> float:
-    """Return the share of all pairs, answered or not, that are predicted correctly."""
-    return float(measures.is_right(*checked(labels, scores), threshold).mean())
+def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float | None = None) -> float:
+    """Return the share of all pairs, answered or not, that are predicted correctly.
+
+    The cut is 0.5. Scores that are neither probabilities nor cosines need their `threshold`.
+    """
+    truth, values = checked(labels, scores)
+    if threshold is None and (np.abs(values).round(5) > 1).any():
+        raise InputError(
+            "Some scores lie outside -1..1, so a cut at 0.5 would misread them. Give threshold: "
+            "0 for logits, or 50 for percentages."
+        )
+    cut = THRESHOLD if threshold is None else threshold
+    return float(measures.is_right(truth, values, cut).mean())
 
 
 def pr_auc(labels: ArrayLike, scores: ArrayLike) -> float:
@@ -83,7 +94,7 @@ def ranking_area(leaderboard: pd.DataFrame) -> str:
 
 def point_measures(scores: pd.DataFrame) -> list[float]:
     """Return the values of MEASURES."""
-    rules = accuracy, pr_auc, average_precision
+    rules = partial(accuracy, threshold=THRESHOLD), pr_auc, average_precision
     return [rule(scores["label"], scores["score"]) for rule in rules]
 
 
