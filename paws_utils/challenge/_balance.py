@@ -28,8 +28,8 @@ def cues(pairs: pd.DataFrame) -> pd.DataFrame:
 def balance(pairs: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     """Keep as many pairs of each label, alike in each of the `cues`.
 
-    Among such subsets it takes one that uses the most sentences, and then the most pairs, with
-    those of rare rules first.
+    Among such subsets it takes one with the most sentences and the most pairs from rules named
+    swap or move, and then the most other pairs, with those of rare rules first.
     """
     sentence = pairs.groupby("sentence1", sort=False).ngroup()
     parts = pairs.groupby(sentence % (sentence.max() // _SENTENCES_AT_A_TIME + 1))
@@ -57,6 +57,7 @@ def _matched(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
     limits = np.r_[-slack, np.zeros(len(distinct))], np.r_[slack, np.full(len(distinct), np.inf)]
     rarity = pairs.groupby("rule")["id"].transform("size") ** -0.5
     worth = rarity * np.random.default_rng(seed).uniform(0.5, 1, len(pairs))
+    worth += pairs["rule"].str.startswith(("swap", "move"))
     best = optimize.milp(
         -np.r_[worth, np.ones(len(distinct))],
         constraints=(matrix, *limits),

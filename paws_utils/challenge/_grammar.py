@@ -26,6 +26,7 @@ COMMANDS = words("""
 """)
 FOLLOWERS = words("a an the my our me all this on off up down out")
 NEGATIVE = words("not n't n’t nt no never nothing none nobody neither nor cannot hardly without")
+QUOTES = r"""["“”]|``|''"""
 NUMBERS = re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
 
 
@@ -75,9 +76,14 @@ def beside(token: Token, step: int) -> str:
 def is_free(span: Span) -> bool:
     """Whether some words can be edited: they lie in no quotation, and in no longer word or code."""
     before, after = span.doc.text[: span.start_char], span.doc.text[span.end_char :]
-    quoted = len(re.findall(r"""["“”]|``|''""", before)) % 2
+    quoted = len(re.findall(QUOTES, before)) % 2
     attached = re.search(r"[^\s($£€]$", before) or re.match(r"[.,;:!?)]*[^\s.,;:!?)]", after)
     return not (quoted or attached)
+
+
+def is_tokenised(doc: Doc) -> bool:
+    """Whether a text has spaces before its punctuation, as PAWS does."""
+    return bool(re.search(r" [,.?]( |$)", doc.text))
 
 
 def word(token: Token) -> Span:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from paws_utils.challenge._grammar import (
     NEGATIVE,
+    QUOTES,
     beside,
     children,
     has,
     is_command,
+    is_free,
     is_plain,
+    is_tokenised,
     main_verb,
     phrase,
     word,
@@ -23,50 +27,114 @@ from paws_utils.challenge._rewrite import exchange, inside, rewrite
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
+NOT_OWNED = words("""
+    city town village municipality district province state county region island kingdom parish title
+    name kind type sort form rest whole part half most number amount case time age help use day
+    month year middle end top bottom front back side north south east west role position opposite
+""")
+# "The investigation of the firm" need not be the firm's investigation.
+EVENT = re.compile(r".*(ion|ment|ing|al|ure)s?")
 ORDERED = words("respectively former latter then first second order from before after")
 
 
-def is_ambiguous(left: Token, link: Token, first: Span, second: Span) -> bool:
-    """Whether "and" may join other things than the parse says."""
-    before, after = first.doc[: first.start][-1:], first.doc[second.end :][:1]
-    is_nested = (
-        left.dep_ == "pobj" and left.head.head.pos_ == "NOUN" and left.head.text != "between"
+def item(head: Token) -> Span:
+    """A member of a list, without the members that follow it."""
+    later = [t.i for t in head.rights if t.dep_ in ("cc", "conj", "punct")]
+    start = head.left_edge.i + (head.left_edge.dep_ == "preconj")
+    return head.doc[start : min(later, default=head.right_edge.i + 1)]
+
+
+def build(member: Span) -> str:
+    """Say how a member of a list is built, if it can trade places with one that is built alike."""
+    if member[-1] != member.root or not is_plain(member):
+        return ""
+    if all(token.pos_ == "PROPN" for token in member):
+        # A title may be meant for the next name too.
+        return "name" if len({token.ent_type_ for token in member}) == 1 else ""
+    if member[0].tag_ == "DT":
+        return "article"
+    return "word" if len(member) == 1 else f"phrase of {member[0].tag_}"
+
+
+def is_ambiguous(first: Span, second: Span) -> bool:
+    """Whether the list may join other things than the parse says."""
+    left, before, after = first.root, first.doc[: first.start][-1:], first.doc[second.end :][:1]
+    outer = left.head.head  # "owners of cats and dogs"
+    is_nested = left.dep_ == "pobj" and outer.tag_ == left.tag_ and left.head.text != "between"
+    is_in_name = left.dep_ in ("nmod", "compound") or second[0].ent_iob_ == "I"
+    is_one = left.dep_.startswith("nsubj") and after.text in ("is", "was", "has")
+    # "Rome and Paris, Texas"
+    is_address = (
+        left.ent_type_ == "GPE" and len(left.conjuncts) < 3 and "," in (before.text, after.text)
     )
-    is_in_name = left.dep_ in ("nmod", "compound") or link.ent_iob_ == "I"  # "Trinidad and Tobago"
-    is_one = (
-        link.text == "and" and left.dep_.startswith("nsubj") and after.text in ("is", "was", "has")
-    )
-    has_comma = left.pos_ == "PROPN" and "," in (before.text, after.text)  # "Rome and Paris, Texas"
-    touches_noun = left.pos_ != "ADJ" and any(
-        t.pos_ in ("NOUN", "PROPN") for t in [*before, *after]
-    )
-    goes_on = second[-1] != second.root or after.text in ("of", "to")
-    return is_nested or is_in_name or is_one or has_comma or touches_noun or goes_on
+    touches = left.pos_ != "ADJ" and any(t.pos_ in ("NOUN", "PROPN") for t in [*before, *after])
+    goes_on = after.text in ("of", "to", "(")
+    return is_nested or is_in_name or is_one or is_address or touches or goes_on
 
 
 def swap_conjuncts(doc: Doc) -> Iterator[str]:
-    """Exchange two nouns or adjectives that "and" or "or" joins.
+    """Exchange two neighbours in a list of nouns or adjectives.
 
-    Verbs stay, as "and" between them often means "and then". The parts have to be built alike, or
-    a modifier would change its reach, as in "old men and women".
+    Verbs stay, as "and" between them often means "and then". The two have to be built alike, or a
+    modifier would change its reach, as in "old men and women".
     """
-    for link in (t for t in doc if t.text in ("and", "or") and not has(t.sent, ORDERED)):
-        left, right = link.head, [*children(link.head, "conj"), link][0]
-        if left.i != link.i - 1 or left.tag_ != right.tag_ or left.tag_[:2] not in ("NN", "JJ"):
+    for right in (t for t in doc if t.dep_ == "conj" and not has(t.sent, ORDERED)):
+        left = right.head
+        if left.tag_[:2] not in ("NN", "JJ") or left.pos_ != right.pos_ or right.i < left.i:
             continue
-        first, second = doc[left.left_edge.i : link.i], phrase(right)
-        if len(second) == 1 and not children(left, "amod compound nummod advmod nmod"):
-            first = word(left)  # they share any article
-        are_bare = len(first) == 1 or all(t.pos_ == "PROPN" for t in [*first, *second])
-        match = (are_bare and len(first) == len(second)) or first[0].tag_ == second[0].tag_ == "DT"
-        are_plain = is_plain(first) and is_plain(second) and second.start == link.i + 1
-        if match and are_plain and not is_ambiguous(left, link, first, second):
+        first, second = item(left), item(right)
+        if first[0].lower_ == "the" and left.tag_ == right.tag_ and second[0].tag_ != "DT":
+            first = first[1:] or first  # they share it
+        is_list = doc[first.end : second.start].text in ("and", "or", ",", ", and", ", or")
+        is_list &= any(children(member, "cc") for member in (left, right, *right.conjuncts))
+        if is_list and build(first) == build(second) != "" and not is_ambiguous(first, second):
             yield exchange(first, second)
+
+
+def swap_apposition(doc: Doc) -> Iterator[str]:
+    """Turn "Ann Lee, the mayor," into "the mayor, Ann Lee,", or back."""
+    for right in (t for t in doc if t.dep_ == "appos" and t.head.i < t.i and not t.conjuncts):
+        first, second = item(right.head), phrase(right)
+        name, role = (first, second) if right.pos_ == "NOUN" else (second, first)
+        is_set_off = doc[first.end : second.start].text == "," and beside(second[-1], 1) in ",."
+        is_whole = (
+            first.root.dep_ in words("nsubj nsubjpass dobj pobj") and not first.root.conjuncts
+        )
+        is_role = role.root.pos_ == "NOUN" and is_free(role) and not role.root.is_title
+        is_role &= role[0].lower_ == "the" or role[0].tag_ == "PRP$"
+        if is_set_off and is_whole and is_role and build(name) == "name" and "," not in role.text:
+            yield exchange(first, second)
+
+
+def swap_owner(doc: Doc) -> Iterator[str]:
+    """Turn "the firm's history" into "the history of the firm", or "the coast of Peru" back."""
+    apostrophe = " 's" if is_tokenised(doc) else "’s" if "’" in doc.text else "'s"
+    for owner in (t for t in doc if t.dep_ in ("poss", "pobj") and t.tag_ in ("NN", "NNP")):
+        thing = owner.head if owner.dep_ == "poss" else owner.head.head
+        whole, part = phrase(thing), phrase(owner)
+        stands = thing.pos_ == "NOUN" and thing.is_lower and not thing.conjuncts and is_plain(whole)
+        after = doc[whole.end :][:1]
+        ends = all(t.pos_ in words("PUNCT AUX VERB ADP") for t in after) and after.text != "of"
+        if not (stands and ends) or EVENT.fullmatch(thing.text) or owner.ent_type_ == "DATE":
+            continue
+        if owner.dep_ == "poss":
+            is_known = build(part[:-1] or part) == "name" or part[0].lower_ == "the"
+            is_known &= owner.ent_type_ != "PERSON"  # "the class of Ann" is hardly English
+            if is_known and part[-1].tag_ == "POS" and (whole[0], whole[-1]) == (part[0], thing):
+                yield rewrite((whole, f"the {doc[part.end : whole.end]} of {inside(part[:-1])}"))
+        elif owner.head.text == "of" and whole[0].lower_ == "the" and whole.end == part.end:
+            is_owner = build(part) == "name" or (part[0].text == "the" and part[-1] == owner)
+            if is_owner and thing.i + 2 == part.start and not has(word(thing), NOT_OWNED):
+                yield rewrite((whole, f"{part}{apostrophe} {doc[whole.start + 1 : thing.i + 1]}"))
 
 
 CONDITIONS = words("if when because although unless after before")
 BOUND = NEGATIVE | words("only why then addition check see ask know tell but so")
-DAYS = words("today tomorrow yesterday tonight")
+ADVERBS = words("""
+    today tomorrow yesterday tonight later currently originally eventually recently subsequently
+    previously initially finally usually sometimes typically generally now
+""")
+TIME_AND_PLACE = [{"DATE", place} for place in ("GPE", "LOC", "FAC", "ORG")]
 
 
 def is_adverbial(part: Span) -> bool:
@@ -79,7 +147,7 @@ def is_adverbial(part: Span) -> bool:
             and "," not in part.text
         )
     if head.dep_ != "prep" or opener not in words("in on at during after before"):
-        return part.text.lower() in DAYS
+        return part.text.lower() in ADVERBS
     is_time = all(t.ent_type_ in ("DATE", "TIME") for t in part[1:]) and len(part) > 1
     is_point = bool(re.search(r"(\d{4}|[A-Z][a-z]+|[ap]m|noon|morning|evening)$", part.text))
     return (is_time and is_point) or (part[0].is_sent_start and is_plain(part))
@@ -93,49 +161,83 @@ def is_whole(sentence: Span) -> bool:
 
 
 def to_the_end(part: Span, body: Span, subject: Token) -> str:
-    rest = body.doc[part.end + (beside(part[-1], 1) == ",") : body.end]
-    is_clause = rest[0] == subject.left_edge or rest[0].tag_.startswith("W")
+    """Move an opening adverbial to the end, or past the subject if the end is another verb's."""
+    doc, verb, comma = body.doc, subject.head, " ," if is_tokenised(body.doc) else ","
+    rest, name = doc[part.end + (beside(part[-1], 1) == ",") : body.end], phrase(subject)
+    if not rest or not (rest[0] == name[0] or rest[0].tag_.startswith("W")):
+        return ""
     # A pronoun must not get ahead of what it stands for.
-    refers = has(rest, words("he she it they this")) and (
-        part.root.dep_ == "advcl" or part[-1].ent_type_ != "DATE"
-    )
+    if has(rest, words("he she it they this")) and part[-1].ent_type_ != "DATE":
+        return ""
     is_crowded = has(rest, words(", : ; -- ( with for")) or any(t.ent_type_ == "DATE" for t in rest)
-    is_safe = is_clause and not (refers or is_crowded) and rest[-1].pos_ != "AUX"
-    return f"{rest} {inside(part)}" if is_safe else ""
+    if not is_crowded and rest[-1].pos_ != "AUX" and set(verbs(rest)) <= {verb}:
+        return f"{rest} {inside(part)}"
+    if is_plain(part) and rest[0] == name[0] and is_plain(name) and name.end < body.end:
+        return f"{name}{comma} {inside(part)}{comma} {doc[name.end : body.end]}"
+    return ""
 
 
 def to_the_start(part: Span, body: Span, subject: Token) -> str:
+    """Move an adverbial to the start, unless it may belong to another verb or phrase."""
     before, after = body.doc[body.start : part.start], body.doc[part.end : body.end]
-    comma = " ," if re.search(r" [,.?]( |$)", body.doc.text) else ","  # as the text spaces it
+    verb, comma = part.root.head, " ," if is_tokenised(body.doc) else ","
     is_free_start = body[0] == subject.left_edge or body[0].tag_.startswith("W")
-    is_needed = before[-1].pos_ in words("PUNCT AUX ADV ADP CCONJ") or part.start < part.root.head.i
-    is_needed |= any(t.ent_type_ == "DATE" for t in before) or has(part, {"or"})
-    is_needed |= body[0].tag_.startswith("W") and part.root.dep_ == "prep"
-    is_safe = (
-        is_free_start
-        and not is_needed
-        and (not after or after[0].text in words("in at by with for"))
-    )
-    return f"{part}{comma} {inside(before)} {after}".rstrip() if is_safe else ""
+    is_needed = has(part, {"or"}) or (body[0].tag_.startswith("W") and part.root.dep_ != "advcl")
+    if part.root.dep_ != "advmod":
+        is_needed |= (
+            before[-1].lower_ == "upon"
+            or before[-1].pos_ in words("PUNCT AUX ADV ADP CCONJ")
+            or part.start < verb.i
+        )
+        is_needed |= any(t.ent_type_ == "DATE" for t in before) or verbs(before)[-1:] != [verb]
+        is_needed |= bool(after) and after[0].text not in words("in at by with for to that")
+    if not is_free_start or is_needed or children(verb, "conj"):
+        return ""
+    return f"{part}{comma} {inside(before)} {after}".rstrip()
+
+
+def verbs(span: Span) -> list[Token]:
+    return [
+        t for t in span if t.pos_ in ("VERB", "AUX") and t.dep_ not in words("aux auxpass amod")
+    ]
 
 
 def move_adverbial(doc: Doc) -> Iterator[str]:
-    """Move an adverbial from a sentence's start to its end, or from later on to the start.
-
-    With a second verb or a negation in the sentence, it might then belong to something else.
-    """
+    """Move an adverbial away from a sentence's start or to it, or exchange a time and a place."""
     for sentence in (s for s in doc.sents if is_whole(s) and not has(s, BOUND)):
         verb = main_verb(sentence)
         body = sentence[:-1] if sentence[-1].text in (".", "?", "!") else sentence
         subjects = [verb] if is_command(verb) else children(verb, "nsubj nsubjpass")
-        verbs = [
-            t for t in body if t.pos_ in ("VERB", "AUX") and t.dep_ not in words("aux auxpass amod")
-        ]
-        for part in filter(is_adverbial, map(phrase, children(verb, "prep advcl npadvmod"))):
+        parts = [*map(phrase, children(verb, "prep advcl npadvmod advmod"))] if subjects else []
+        for part in filter(is_adverbial, parts):
             move = to_the_end if part.start == body.start else to_the_start
-            is_simple = subjects and [t for t in verbs if t not in part] == [verb]
-            if is_simple and (moved := move(part, body, subjects[0])):
+            if is_free(part) and (moved := move(part, body, subjects[0])):
                 yield rewrite((body, moved))
+        for first, second in pairwise(part for part in parts if part.start > verb.i):
+            kinds = {first[-1].ent_type_, second[-1].ent_type_}
+            are_settings = {first[0].text, second[0].text} <= words("in on at")
+            are_settings &= not any(part[-1].is_punct or verbs(part) for part in (first, second))
+            if are_settings and first.end == second.start and kinds in TIME_AND_PLACE:
+                yield exchange(first, second)
+
+
+def move_source(doc: Doc) -> Iterator[str]:
+    """Turn "It rained, the police said" into "The police said it rained", or back."""
+    for sentence in (s for s in doc.sents if s[-1].text == "." and is_whole(s)):
+        verb, body, comma = sentence.root, sentence[:-1], " ," if is_tokenised(doc) else ","
+        subjects, claims = children(verb, "nsubj"), children(verb, "ccomp")
+        if verb.lemma_ != "say" or not (subjects and claims) or re.search(QUOTES, sentence.text):
+            continue
+        source = doc[subjects[0].left_edge.i : verb.i + 1]
+        if source.end == body.end and beside(source[0], -1) == ",":
+            claim = doc[body.start : source.start - 1]
+            if claim[0].pos_ != "CCONJ":
+                yield rewrite((body, f"{source} {inside(claim)}"))
+        elif source.start == body.start and claims[0].left_edge.i == source.end:
+            claim = doc[source.end + (beside(verb, 1) == "that") : body.end]
+            refers = has(claim, words("he she it they his her its their that"))
+            if claims[0].right_edge == body[-1] and not refers:
+                yield rewrite((body, f"{claim}{comma} {inside(source)}"))
 
 
 SEPARABLE = words("""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from paws_utils.challenge._grammar import (
     children,
     has,
+    is_free,
     is_plain,
     is_year,
     phrase,
@@ -19,7 +20,7 @@ from paws_utils.challenge._grammar import (
 from paws_utils.challenge._rewrite import exchange
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Span
+    from spacy.tokens import Doc, Span, Token
 
 SYMMETRIC = words("""
     marry wed divorce date meet encounter join accompany befriend kiss hug face play fight battle
@@ -107,3 +108,48 @@ def swap_phrases(doc: Doc) -> Iterator[str]:
         for first, second in [*framed(chunks), *in_other_roles(names + years)]:
             if are_alike(first, second):
                 yield exchange(first, second)
+
+
+FIXED = words("lot number couple group amount bulk bit way thing fact result order data able due")
+
+
+def path(first: Token, second: Token) -> list[Token]:
+    """The words on the way from one to the other through the parse."""
+    up, down = [first, *first.ancestors], [second, *second.ancestors]
+    top = next(token for token in up if token in down)
+    return [*up[: up.index(top) + 1], *down[: down.index(top)]]
+
+
+def kind(token: Token) -> str:
+    """What another word must be to fit in this one's place; nothing if it has to stay."""
+    if not is_free(word(token)) or has(word(token), PARTS | SYMMETRIC | FIXED):
+        return ""
+    if token.dep_ == "nummod" and token.head.tag_ == "NNS" and token.i < token.head.i:
+        return "count" if re.fullmatch(r"[2-9]|[1-9]\d\d?", token.text) else ""
+    if token.ent_type_ or not (token.is_lower and token.is_alpha):
+        return ""
+    if token.tag_ == "JJ" and token.dep_ == "amod" and token.head.i == token.i + 1:
+        return "" if token.is_stop or list(token.children) else "adjective"
+    if token.dep_ not in words("nsubj nsubjpass dobj pobj") or children(token, "compound acl conj"):
+        return ""
+    is_counted = token.tag_ == "NN" and has(phrase(token)[:1], words("a an the"))
+    return token.tag_ if is_counted or token.tag_ == "NNS" else ""
+
+
+def swap_words(doc: Doc) -> Iterator[str]:
+    """Exchange two nouns in different roles, or the adjectives or counts of two nouns."""
+    for sentence in doc.sents:
+        once = [token for token in sentence if sentence.text.count(token.text) == 1]
+        movable = [(token, fit) for token in once if (fit := kind(token))]
+        for (first, fit), (second, other) in combinations(movable, 2):
+            if fit != other or first.lemma_ == second.lemma_:
+                continue
+            way = path(first, second)
+            is_equated = any(t.lemma_ in SYMMETRIC | RANGES | {"with", "as", "like"} for t in way)
+            is_equated |= any(t.dep_ in ("attr", "appos", "oprd") for t in way)
+            if fit.startswith("NN"):
+                is_equated |= any(t.dep_ == "conj" for t in way)
+            else:
+                is_equated |= first.head.lemma_ == second.head.lemma_
+            if not is_equated:
+                yield exchange(word(first), word(second))
