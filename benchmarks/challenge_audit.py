@@ -3,7 +3,8 @@
     python benchmarks/challenge_audit.py DATA FILE [SEED [RULE...]]
 
 The rules were developed on PAWS-Wiki test, QQP test and every third assignment of Mohler, so those
-sentences are left out. FILE holds text that may not be shared.
+sentences are left out, and the 500 of each other corpus that the swaps were developed on.
+FILE holds text that may not be shared.
 """
 
 import random
@@ -21,6 +22,8 @@ from paws_utils.pairs import load_sentences
 PAIRS_A_RULE = 40
 # The rarest rules get only sentences that look fit, which saves parsing tens of thousands.
 NEEDS = {
+    "move_source": r" sa(id|ys?)\b",
+    "swap_apposition": r", (the|his|her) |, [A-Z][\w .]+[,.]",
     "move_particle": r"(?i)\b(turn|switch|shut|pick|set|put|tak|took|fill|writ|back|clean|look|giv"
     r"|gave|slow|speed|print|bring|throw|figur|tr[yi]|check|break)\w*"
     r"( \S+){0,4} (on|off|up|down|out|away)\b",
@@ -36,6 +39,8 @@ def unseen_sentences(data: Path, seed: int) -> list[str]:
     seen = ["paws_wiki/test", data / "qqp" / "test.tsv", mohler["response"][is_third]]
     unseen = ["paws_wiki/dev", data / "qqp" / "dev.tsv", mohler["response"][~is_third]]
     left_out = {text for source in seen for text in load_sentences(source, data)}
+    for source in ("paws_wiki/dev", "mrpc/train", "stsb/train"):
+        left_out |= set(load_sentences(source, data, limit=500, seed=77))
     others = ["mrpc/train", "stsb/train", "paraphrasus", data / "qqp" / "quora-dev.csv"]
     drawn = [load_sentences(s, data).sample(frac=1, random_state=seed) for s in unseen + others]
     texts = dict.fromkeys(chain(*zip_longest(*drawn[:3]), *drawn[3:]))

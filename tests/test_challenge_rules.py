@@ -6,6 +6,7 @@ import pytest
 
 import paws_utils as paws
 from paws_utils.challenge import RULES, parser
+from paws_utils.pairs import load_sentences
 from support import require
 
 # What each rule makes of a sentence; "" where it has to leave it alone.
@@ -21,6 +22,13 @@ EXAMPLES = {
         "How do I convert a string to an integer?": "How do I convert an integer to a string?",
         "Print the name of the owner.": "Print the owner of the name.",
         "The road runs from Paris to Rome.": "",
+    },
+    "swap_words": {
+        "The teachers gave books to the pupils.": "The pupils gave books to the teachers.",
+        "A red car hit a blue van.": "A blue car hit a red van.",
+        "We sold 3 chairs and 5 tables.": "We sold 5 chairs and 3 tables.",
+        "The cats and the dogs slept.": "",
+        "The winners are the losers.": "",
     },
     "negate": {
         "The shop opens on Sundays.": "The shop does not open on Sundays.",
@@ -48,12 +56,30 @@ EXAMPLES = {
         "Cats and dogs are welcome.": "Dogs and cats are welcome.",
         "Should I learn Java or Python?": "Should I learn Python or Java?",
         "Ann and Bob are 30 and 40, respectively.": "",
+        "We visited France, Spain and Italy.": "We visited Spain, France and Italy.",
         "She took the pill and fell ill.": "",
     },
+    "swap_apposition": {
+        "The mayor, Ann Lee, spoke first.": "Ann Lee, the mayor, spoke first.",
+        "We met Ann Lee, the mayor, and a baker.": "",
+    },
+    "swap_owner": {
+        "The firm's history is short.": "The history of the firm is short.",
+        "The coast of Peru is dry.": "Peru's coast is dry.",
+        "The city of Lima is dry.": "",
+        "The firm's investigation ended.": "",
+    },
+    "move_source": {
+        "The road was closed, the police said.": "The police said the road was closed.",
+        "The police said that the road was closed.": "The road was closed, the police said.",
+        "Ann said she was ill.": "",
+    },
     "move_adverbial": {
+        "She was born in Leeds in 1950.": "She was born in 1950 in Leeds.",
         "In 1999, the firm moved to Leeds.": "The firm moved to Leeds in 1999.",
         "What should I do if my card is lost?": "If my card is lost, what should I do?",
-        "On Monday, Ann said that Bob had left.": "",
+        "On Monday, Ann said that Bob had left.": "Ann, on Monday, said that Bob had left.",
+        "Ann said that Bob had left on Monday.": "",
     },
     "move_particle": {
         "Turn off the lights.": "Turn the lights off.",
@@ -95,6 +121,7 @@ EXAMPLES = {
         "Delete all the files.": "Delete all of the files.",
     },
 }
+SENTENCES = [sentence for examples in EXAMPLES.values() for sentence in examples]
 
 
 @pytest.fixture(autouse=True)
@@ -110,13 +137,30 @@ def test_a_rule_makes_its_examples(rule):
 
 
 def test_a_seed_gives_one_balanced_set():
-    sentences = [sentence for examples in EXAMPLES.values() for sentence in examples]
-    first, again, other = (paws.make_challenge(sentences, seed=seed) for seed in (1, 1, 2))
+    first, again, other = (paws.make_challenge(SENTENCES, seed=seed) for seed in (1, 1, 2))
     assert list(first) == ["id", "sentence1", "sentence2", "label", "rule", "provenance"]
     assert first.equals(again)
     assert not first.equals(other)
     assert first["label"].mean() == 0.5
-    assert set(first["sentence1"]) <= set(sentences)
+    assert set(first["sentence1"]) <= set(SENTENCES)
+
+
+def test_the_two_parts_share_no_sentence_in_any_word_order():
+    train, test = (paws.make_challenge(SENTENCES, part=part) for part in ("train", "test"))
+    assert set(train["sentence1"]).isdisjoint(test["sentence1"])
+    turned = {" ".join(text.split()[::-1]): text for text in SENTENCES}
+    assert [turned[text] for text in load_sentences([*turned], part="test")] == list(
+        load_sentences(SENTENCES, part="test")
+    )
+    with pytest.raises(paws.InputError, match="Unknown part"):
+        paws.make_challenge(SENTENCES, part="dev")
+
+
+def test_rules_can_be_left_out_by_name():
+    used = set(paws.make_challenge(SENTENCES)["rule"])
+    assert used - set(paws.make_challenge(SENTENCES, leave_out="opposite")["rule"]) >= {"opposite"}
+    with pytest.raises(paws.InputError, match=r"Unknown rule.*negate"):
+        paws.make_challenge(SENTENCES, leave_out=["negation"])
 
 
 def test_sentences_that_the_rules_do_not_suit_are_named():

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, sparse
 
+from paws_utils._core.checks import Whole, checked
 from paws_utils._core.errors import InputError
-from paws_utils._core.parameters import as_integer
 from paws_utils.pairs import word_measures
 
 # The integer program's time grows faster than its size.
@@ -25,7 +25,8 @@ def cues(pairs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def balance(pairs: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
+@checked
+def balance(pairs: pd.DataFrame, *, seed: Whole = 0) -> pd.DataFrame:
     """Keep as many pairs of each label, alike in each of the `cues`.
 
     Among such subsets it takes one with the most sentences and the most pairs from rules named
@@ -33,7 +34,7 @@ def balance(pairs: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     """
     sentence = pairs.groupby("sentence1", sort=False).ngroup()
     parts = pairs.groupby(sentence % (sentence.max() // _SENTENCES_AT_A_TIME + 1))
-    chosen = pd.concat(_matched(part, as_integer(seed, "seed")) for _, part in parts)
+    chosen = pd.concat(_matched(part, seed) for _, part in parts)
     if chosen.empty:
         raise InputError("No two pairs of different labels are alike enough. Give more sentences.")
     return chosen.sort_index().reset_index(drop=True)

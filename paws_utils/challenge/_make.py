@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError
+from paws_utils._core.checks import Names, Text, Whole, checked
+from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import warn
-from paws_utils._core.parameters import as_integer
 from paws_utils._tables import Source
 from paws_utils.challenge import _changes, _moves, _swaps, _wording
 from paws_utils.challenge._balance import balance
@@ -48,25 +48,28 @@ RULES: dict[Rule, int] = {
 _NOT_ENGLISH = "Few words are English function words. The rules suit only English sentences."
 
 
+@checked
 def make_challenge(
     sentences: Source | list[str],
     *,
-    seed: int = 0,
-    column: str = "",
+    seed: Whole = 0,
+    column: Text = "",
     data_dir: str | Path = "",
-    max_sentences: int = 2000,
-    encoding: str = "",
+    encoding: Text = "",
+    max_sentences: Whole = 2000,
+    part: Text = "",
     rules: Mapping[Rule, int] = RULES,
+    leave_out: Names = (),
 ) -> pd.DataFrame:
     """Make the table of challenge.csv: pairs whose overlap and length do not tell their label.
 
     `sentences` is a list, a text file with one a line, a table or `dataset/split`. Of more than
-    `max_sentences`, that many are drawn at random; 0 takes all.
+    `max_sentences`, that many are drawn at random; 0 takes all. `part` is "train" or "test", for
+    two sets that share no sentence. `leave_out` names rules that are not to be used.
     """
-    source = load_sentences(
-        sentences, data_dir, column=column, limit=max_sentences, seed=seed, encoding=encoding
-    )
-    made = apply_rules(source, rules, seed=seed)
+    reading: dict[str, Any] = {"column": column, "encoding": encoding, "part": part}
+    source = load_sentences(sentences, data_dir, limit=max_sentences, seed=seed, **reading)
+    made = apply_rules(source, rules, seed=seed, leave_out=leave_out)
     warn(*source.attrs["warnings"], *made.attrs.pop("warnings"))
     return balance(made, seed=seed)
 
@@ -76,14 +79,23 @@ def key(text: str) -> str:
     return "s" + hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
+@checked
 def apply_rules(
-    sentences: "pd.Series[str]", rules: Mapping[Rule, int] = RULES, *, seed: int = 0
+    sentences: "pd.Series[str]",
+    rules: Mapping[Rule, int] = RULES,
+    *,
+    seed: Whole = 0,
+    leave_out: Names = (),
 ) -> pd.DataFrame:
     """Make at most one pair for each rule and each sentence from `load_sentences`.
 
     The table's `attrs` hold `warnings`.
     """
-    seed, rows, function_words = as_integer(seed, "seed"), [], []
+    names = [rule.__name__ for rule in rules]
+    if strangers := set(leave_out) - set(names):
+        raise unknown("rule", min(strangers), names)
+    rules = {rule: label for rule, label in rules.items() if rule.__name__ not in leave_out}
+    rows, function_words = [], []
     for doc in parser().pipe(sentences, batch_size=100):
         text = doc.text
         function_words += [token.is_stop for token in doc if token.is_alpha]

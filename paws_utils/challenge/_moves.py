@@ -31,6 +31,7 @@ NOT_OWNED = words("""
     city town village municipality district province state county region island kingdom parish title
     name kind type sort form rest whole part half most number amount case time age help use day
     month year middle end top bottom front back side north south east west role position opposite
+    rank left right battle spirit
 """)
 # "The investigation of the firm" need not be the firm's investigation.
 EVENT = re.compile(r".*(ion|ment|ing|al|ure)s?")
@@ -172,7 +173,7 @@ def to_the_end(part: Span, body: Span, subject: Token) -> str:
     is_crowded = has(rest, words(", : ; -- ( with for")) or any(t.ent_type_ == "DATE" for t in rest)
     if not is_crowded and rest[-1].pos_ != "AUX" and set(verbs(rest)) <= {verb}:
         return f"{rest} {inside(part)}"
-    if is_plain(part) and rest[0] == name[0] and is_plain(name) and name.end < body.end:
+    if part.root.dep_ == "prep" and rest[0] == name[0] and is_plain(name) and name.end < body.end:
         return f"{name}{comma} {inside(part)}{comma} {doc[name.end : body.end]}"
     return ""
 
@@ -184,11 +185,8 @@ def to_the_start(part: Span, body: Span, subject: Token) -> str:
     is_free_start = body[0] == subject.left_edge or body[0].tag_.startswith("W")
     is_needed = has(part, {"or"}) or (body[0].tag_.startswith("W") and part.root.dep_ != "advcl")
     if part.root.dep_ != "advmod":
-        is_needed |= (
-            before[-1].lower_ == "upon"
-            or before[-1].pos_ in words("PUNCT AUX ADV ADP CCONJ")
-            or part.start < verb.i
-        )
+        is_needed |= before[-1].pos_ in words("PUNCT AUX ADV ADP CCONJ SCONJ")
+        is_needed |= part.start < verb.i
         is_needed |= any(t.ent_type_ == "DATE" for t in before) or verbs(before)[-1:] != [verb]
         is_needed |= bool(after) and after[0].text not in words("in at by with for to that")
     if not is_free_start or is_needed or children(verb, "conj"):
@@ -228,10 +226,12 @@ def move_source(doc: Doc) -> Iterator[str]:
         subjects, claims = children(verb, "nsubj"), children(verb, "ccomp")
         if verb.lemma_ != "say" or not (subjects and claims) or re.search(QUOTES, sentence.text):
             continue
+        if has(body, words("i we my our :")) or not children(claims[0], "nsubj nsubjpass expl"):
+            continue
         source = doc[subjects[0].left_edge.i : verb.i + 1]
         if source.end == body.end and beside(source[0], -1) == ",":
             claim = doc[body.start : source.start - 1]
-            if claim[0].pos_ != "CCONJ":
+            if claim[0].pos_ not in words("CCONJ SCONJ ADP"):
                 yield rewrite((body, f"{source} {inside(claim)}"))
         elif source.start == body.start and claims[0].left_edge.i == source.end:
             claim = doc[source.end + (beside(verb, 1) == "that") : body.end]

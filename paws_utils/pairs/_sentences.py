@@ -1,16 +1,17 @@
 """A user's own sentences, from which 10_challenge makes pairs."""
 
 import re
+import zlib
 from pathlib import Path
 from string import digits
 
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import as_integer
-from paws_utils._core.text import sentence_key
+from paws_utils._core.text import sentence_key, words
 from paws_utils.pairs._datasets import SPLITS
 from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._load import read_split
@@ -32,12 +33,14 @@ def load_sentences(
     limit: int | str = 0,
     seed: int | str = 0,
     encoding: str = "",
+    part: str = "",
 ) -> "pd.Series[str]":
     """Load the distinct sentences of a text file with one a line, a table, a list or a split.
 
     `limit` draws that many at random, and `encoding` is that of a file that is not Unicode. The
     `name` is the source's, and `attrs` hold `notes`, `warnings` and `terms` (why the sentences may
-    not be shared, if so).
+    not be shared, if so). `part` keeps those for "test", a quarter, or the rest for "train". A
+    sentence's words decide, in any order, so it has the same part in every source.
 
     >>> load_sentences(["Stop.", "", "Go on. ", "Stop."]).tolist()
     ['Stop.', 'Go on.']
@@ -56,7 +59,8 @@ def load_sentences(
         note(f"Read {size} from {name}, {len(distinct):,} of them distinct.")
         if (too_long := distinct.str.len() > _LONGEST).any():
             warn(f"Left out {count(too_long.sum(), 'text')} of over {_LONGEST:,} characters.")
-        if (usable := distinct[~too_long]).empty:
+        usable = _part(distinct[~too_long], part)
+        if usable.empty:
             raise InputError(f"{name} has no sentences. Write one a line, or one a row.")
         if 0 < limit < len(usable):
             usable = usable.sample(limit, random_state=seed).sort_index()
@@ -64,6 +68,17 @@ def load_sentences(
     usable = usable.reset_index(drop=True).rename(name)
     usable.attrs = {"notes": said.notes, "warnings": said.warnings, "terms": terms}
     return usable
+
+
+def _part(texts: "pd.Series[str]", part: str) -> "pd.Series[str]":
+    if not part:
+        return texts
+    if part not in ("train", "test"):
+        raise unknown("part", part, ("train", "test"))
+    draws = texts.map(lambda text: zlib.crc32(" ".join(sorted(words(text))).encode()))
+    kept = texts[(draws % 4 == 0) == (part == "test")]
+    note(f"The {part} part has {len(kept):,} of them.")
+    return kept
 
 
 def _read(
