@@ -3,28 +3,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import beta, linregress
 
-from paws_utils._core.text import count_cosine, words
+from lab_support import Lab
+from paws_utils import InputError, load_run
 from paws_utils.diagnosis import (
     confident_errors,
     error_browser,
     findings,
     overlap_reliance,
-    run_probes,
     slice_columns,
     slice_table,
 )
-from paws_utils.diagnosis._measures import shuffle_words
-from paws_utils.diagnosis._views import edit_marks
 from paws_utils.pairs import load_pairs, word_measures
 from run_support import make_run, noisy
+from support import ROOT
 
 
 def unigrams(first, second):
-    return count_cosine(words(first), words(second))
+    return word_measures(pd.DataFrame({"sentence1": [first], "sentence2": [second]}))["overlap"][0]
 
 
 def test_slices_part_the_pairs_and_agree_with_a_group_by():
@@ -81,26 +78,33 @@ def test_a_bag_of_words_is_found_out():
     )
     expected = linregress(measures["overlap"], data.pairs["label"]).rvalue ** 2
     assert reliance.at["overlap_r2", "labels"] == pytest.approx(expected)
-    probes, _ = run_probes(run, data, model=unigrams, resamples=20)
-    passed = probes.set_index("probe")["as_expected"]
-    assert passed[["exchanged", "itself", "shuffled"]].tolist() == [1, 1, 0]
-    assert passed["unrelated"] > 0.9
 
 
-def test_an_asymmetric_model_fails_the_exchange():
-    def model(first, second):
-        return first <= second
+@pytest.mark.slow
+def test_the_probes_find_out_a_bag_of_words_and_an_asymmetric_model(tmp_path):
+    lab = Lab(ROOT / "notebooks" / "04_diagnose.ipynb")
 
-    probes, _ = run_probes(make_run(model), load_pairs("sample"), model=model, resamples=20)
-    assert probes["as_expected"][0] == 0
+    def passed(model):
+        lab.cells[0].source += f"\nimport paws_utils\nrun = paws_utils.evaluate({model})"
+        lab.run()
+        return pd.read_csv(tmp_path / "probes.csv", index_col="probe")["as_expected"]
+
+    try:
+        lab.set(output_dir=str(tmp_path), resamples=20)
+        bag = passed("lambda a, b: len(set(a.split()) & set(b.split())) / len(set(a.split()))")
+        assert bag[["itself", "shuffled", "negated"]].tolist() == [1, 0, 0]
+        assert bag["unrelated"] > 0.9
+        assert passed("lambda a, b: a <= b")["exchanged"] == 0
+    finally:
+        lab.close()
 
 
-def test_no_probes_are_run_on_another_model_than_the_runs():
-    run, data = make_run(unigrams), load_pairs("sample")
-    assert "was a Python object" in run_probes(run, data)[1][0]
-    probes, (reason,) = run_probes(run, data, model="majority")
-    assert probes.empty
-    assert "no longer gives" in reason
+def test_no_other_model_than_the_runs_is_probed(tmp_path):
+    make_run(unigrams).save(tmp_path)
+    with pytest.raises(InputError, match="was a Python object"):
+        load_run(tmp_path).load_scorer()
+    with pytest.raises(InputError, match="no longer gives"):
+        load_run(tmp_path).load_scorer(model="majority")
 
 
 @pytest.mark.slow
@@ -120,19 +124,14 @@ def test_bow_and_edits_get_opposite_verdicts_on_real_data(data_dir):
     assert "It makes good use of word order" in verdicts["edits"]
 
 
-@given(st.text("ab Cß,.河流7", max_size=20))
-def test_a_shuffle_keeps_the_words_and_changes_their_order(text):
-    shuffled = shuffle_words(text, np.random.default_rng(0))
-    if len(set(words(text))) < 2:
-        assert shuffled is None
-    else:
-        assert sorted(words(shuffled)) == sorted(words(text))
-        assert words(shuffled) != words(text)
-
-
 def test_moved_words_are_told_from_changed_ones():
-    marks = edit_marks("Rain on the hills feeds rivers", "Rivers on the slopes feeds rain")
-    assert marks[0] == marks[1] == ["moved", "", "", "changed", "", "moved"]
+    texts = {
+        "sentence1": "Rain on the hills feeds rivers",
+        "sentence2": "Rivers on the slopes feeds rain",
+    }
+    pairs = pd.DataFrame([{"id": "1", "label": 0, "score": 0.9, **texts}])
+    (error,) = confident_errors(pairs, pairs).itertuples()
+    assert (error.moved, error.changed) == ("Rain rivers Rivers rain", "hills slopes")
 
 
 def test_errors_come_surest_first_and_as_text():

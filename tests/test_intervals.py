@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
-from paws_utils.diagnosis import run_probes, slice_table
-from paws_utils.metrics import compare, measure, tuned_accuracy
+from paws_utils.diagnosis import slice_table
+from paws_utils.metrics import compare, evaluate, measure
 from paws_utils.pairs import load_pairs
 from paws_utils.ratings import kappa_differences, load_ratings, measure_agreement
-from paws_utils.scorers import load_scorer
 from ratings_support import study
 from run_support import make_run, noisy
 
@@ -72,7 +71,6 @@ def test_an_area_near_one_is_covered():
 
 
 def test_every_accuracy_has_the_same_interval():
-    data = load_pairs("sample")
     run = make_run(noisy(0.01))
     expected = pytest.approx(measure(run.scores)["accuracy_ci"])
     assert measure(run.scores)["accuracy_ci"][0] < 0.98
@@ -80,9 +78,9 @@ def test_every_accuracy_has_the_same_interval():
         compare([run])[0].leaderboard.loc[0, ["accuracy_low", "accuracy_high"]].tolist() == expected
     )
     assert slice_table(run.scores, run.scores[[]]).loc[0, ["low", "high"]].tolist() == expected
-    probes, _ = run_probes(make_run("bow"), data)
-    assert probes.set_index("probe").loc["itself", ["low", "high"]].tolist() == expected
-    tuned, _ = tuned_accuracy(data, run.scores, load_scorer(lambda a, b: 0.5, data), "dev")
+    tuned = evaluate(noisy(0.01), threshold_split="dev", threshold_model="majority").metrics[
+        "tuned"
+    ]
     assert tuned["accuracy_ci"] == expected
 
 

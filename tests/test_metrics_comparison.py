@@ -11,7 +11,6 @@ from scipy import stats
 from statsmodels.api import OLS
 
 from paws_utils import InputError, evaluate
-from paws_utils.diagnosis import run_probes
 from paws_utils.metrics import (
     accuracy,
     compare,
@@ -26,10 +25,8 @@ from paws_utils.metrics import (
     to_latex,
     to_markdown,
     transfer_table,
-    tuned_accuracy,
 )
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import load_scorer, score_pairs
 from run_support import make_run, noisy
 from support import ROOT, require, run_notebook
 
@@ -177,7 +174,7 @@ def test_a_run_of_format_version_1_opens():
     [
         ("UNFINISHED.txt", lambda text: "", "did not finish"),
         ("scores.csv", lambda text: text[: text.rindex("\n", 0, -1)], "does not match"),
-        ("metrics.json", lambda text: text[:40], "no valid metrics.json"),
+        ("metrics.json", lambda text: text[:40], "metrics.json is damaged"),
         ("metrics.json", lambda text: text.replace('version": 1', 'version": 2'), "newer"),
     ],
 )
@@ -203,10 +200,8 @@ def test_runs_that_a_study_no_longer_has_are_left_out(tmp_path):
 
 
 def test_a_threshold_comes_from_the_other_split_alone():
-    data, dev = load_pairs("sample"), load_pairs("sample", "dev")
-    scorer = load_scorer("bow", data)
-    scores, dev_scores = score_pairs(scorer, data.pairs), score_pairs(scorer, dev.pairs)
-    tuned, _ = tuned_accuracy(data, scores, scorer, "dev")
+    run, dev = evaluate("bow", threshold_split="dev"), evaluate("bow", "sample/dev")
+    tuned, scores, dev_scores = run.metrics["tuned"], run.scores, dev.scores
 
     def at(cut, table):
         return accuracy(table["label"], table["score"], threshold=cut)
@@ -216,7 +211,7 @@ def test_a_threshold_comes_from_the_other_split_alone():
     )
     assert tuned["accuracy"] == at(tuned["threshold"], scores)
     with pytest.raises(InputError, match="other sentences"):
-        tuned_accuracy(data, scores, scorer, "test")
+        evaluate("bow", threshold_split="test")
 
 
 def test_a_predictions_file_is_not_reused_for_the_threshold(tmp_path):
@@ -224,11 +219,10 @@ def test_a_predictions_file_is_not_reused_for_the_threshold(tmp_path):
     for split in (data, dev):
         made = split.pairs[["id", "label"]].assign(score=0.7 + 0.2 * split.pairs["label"])
         made.to_csv(tmp_path / f"{split.split}.csv", index=False)
-    scorer = load_scorer(f"file:{tmp_path}/test.csv", data)
-    scores = score_pairs(scorer, data.pairs)
+    given = {"model": f"file:{tmp_path}/test.csv", "threshold_split": "dev", "resamples": 5}
     with pytest.raises(InputError, match="threshold_model"):
-        tuned_accuracy(data, scores, scorer, "dev")
-    tuned, _ = tuned_accuracy(data, scores, scorer, "dev", model=f"file:{tmp_path}/dev.csv")
+        evaluate(**given)
+    tuned = evaluate(**given, threshold_model=f"file:{tmp_path}/dev.csv").metrics["tuned"]
     assert (tuned["threshold"], tuned["accuracy"]) == pytest.approx((0.8, 1))
 
 
@@ -333,8 +327,6 @@ def test_a_received_run_loads_its_model_only_when_asked(received, tmp_path):
     for given in ({}, {"model": "python:theirs.score"}):
         with pytest.raises(InputError, match=r"model='python:theirs.score', options=..level"):
             received.load_scorer(**given)
-    probes, (reason,) = run_probes(received, received.load_pairs())
-    assert (probes.empty, "If you trust it" in reason) == (True, True)
     assert not (tmp_path / "called").exists()
     received.load_scorer(model="python:theirs.score", options={"level": 0.3})
     assert (tmp_path / "called").exists()

@@ -8,7 +8,7 @@ import pytest
 
 from paws_utils import InputError
 from paws_utils._core.fingerprint import Inputs, fingerprint
-from paws_utils.metrics import calibration, measure, run_record
+from paws_utils.metrics import evaluate, measure
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer, score_pairs
 
@@ -50,7 +50,7 @@ def test_answers_in_words_and_booleans_are_labels(data):
     scorer = load_scorer(lambda pairs: answers, data)
     scores = score_pairs(scorer, data.pairs)
     np.testing.assert_array_equal(scores["score"][:6], [1, 0, np.nan, np.nan, 1, 0])
-    record = run_record(data, scorer, measure(scores, resamples=50) | calibration(scores)[0])
+    record = evaluate(lambda pairs: answers, data, resamples=5).metrics
     assert record["score_kind"] == "label"
     assert not {"brier", "ece"} & record.keys()
 
@@ -60,7 +60,7 @@ def test_scoring_leaves_the_scorer_unchanged_and_its_findings_reach_the_record(d
     before = copy.deepcopy((scorer.kind, scorer.notes, scorer.warnings, scorer.settings))
     filler = "cat " * 300
     long = data.pairs.assign(sentence1=f"Ann {filler} Bo", sentence2=f"Bo {filler} Ann").head(4)
-    record = run_record(data, scorer, measure(score_pairs(scorer, long), resamples=50))
+    record = measure(score_pairs(scorer, long), resamples=50)
     assert any("In 4 pairs" in warning for warning in record["warnings"])
     assert (scorer.kind, scorer.notes, scorer.warnings, scorer.settings) == before
     assert score_pairs(scorer, data.pairs).attrs["warnings"] == []

@@ -1,6 +1,6 @@
 """Where one model fails, and what its scores follow."""
 
-from paws_utils.diagnosis._measures import overlap_reliance, run_probes, slice_columns, slice_table
+from paws_utils.diagnosis._measures import overlap_reliance, slice_columns, slice_table
 from paws_utils.diagnosis._views import (
     confident_errors,
     error_browser,

@@ -9,11 +9,14 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from rapidfuzz.distance import LCSseq
 
+from paws_utils._core.checks import (
+    Whole,
+    checked,
+)
 from paws_utils._core.display import cell_text
 from paws_utils._core.errors import count
 from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes, inches, literals
 from paws_utils._core.files import render
-from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import WORD
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.diagnosis._measures import answered_and_reordered
@@ -34,7 +37,7 @@ _FAILURES = {
 
 
 def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame) -> list[str]:
-    """Sum up the tables from `slice_table`, `overlap_reliance` and `run_probes`."""
+    """Sum up the tables from `slice_table` and `overlap_reliance`, and 04_diagnose's probes."""
     overall = slices.iloc[0]
     said = [
         f"The model is correct on {overall['accuracy']:.1%} of {count(overall['n'], 'pair')}. "
@@ -205,9 +208,10 @@ def _highlighted(text: str, marks: list[str]) -> Markup:
     return Markup("".join(parts)) + end
 
 
-def error_browser(errors: pd.DataFrame, *, rows: int | str = 200) -> HTML:
+@checked
+def error_browser(errors: pd.DataFrame, *, rows: Whole = 200) -> HTML:
     """Show `confident_errors` with highlights: the first `rows`, with a search of all."""
-    shown = min(as_integer(rows, "shown_errors"), len(errors))
+    shown = min(rows, len(errors))
     searched = errors.head(max(shown, _MOST_SEARCHED) if shown else 0).to_dict("records")
     own = [name for name in errors if name not in _USUAL]
     for pair in searched:

@@ -2,18 +2,8 @@
 
 from paws_utils.metrics._breakdown import breakdown
 from paws_utils.metrics._comparison import Comparison, compare, leaderboard_view
-from paws_utils.metrics._evaluate import evaluate, run_record
-from paws_utils.metrics._plots import (
-    plot_confusion,
-    plot_leaderboard,
-    plot_pr_curves,
-    plot_pr_panels,
-    plot_reliability,
-    plot_scores,
-)
-from paws_utils.metrics._run import Run
-from paws_utils.metrics._stored import load_run, load_runs
-from paws_utils.metrics._summary import (
+from paws_utils.metrics._evaluate import evaluate
+from paws_utils.metrics._measures import (
     accuracy,
     average_precision,
     calibration,
@@ -24,7 +14,16 @@ from paws_utils.metrics._summary import (
     pr_auc,
     pr_curve,
 )
-from paws_utils.metrics._thresholds import tuned_accuracy
+from paws_utils.metrics._plots import (
+    plot_confusion,
+    plot_leaderboard,
+    plot_pr_curves,
+    plot_pr_panels,
+    plot_reliability,
+    plot_scores,
+)
+from paws_utils.metrics._run import Run
+from paws_utils.metrics._stored import load_run, load_runs
 from paws_utils.metrics._views import (
     hard_pairs,
     language_table,
@@ -39,5 +38,5 @@ from paws_utils.metrics._views import (
 __all__ = [name for name in dir() if not name.startswith("_")]
 
 # For the kit's other packages only.
-from paws_utils.metrics._run import LARGEST_MEAN_DRIFT, error_table
-from paws_utils.metrics._summary import CLASSES, checked
+from paws_utils.metrics._measures import CLASSES, to_arrays
+from paws_utils.metrics._run import error_table

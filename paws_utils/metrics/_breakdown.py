@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from paws_utils._core.checks import (
+    Count,
+    Whole,
+    checked,
+)
 from paws_utils._core.errors import InputError, some, unknown
-from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Bools, Floats, Ints, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._tables import name_key
 from paws_utils.metrics._comparison import Comparison, shared_units, variants
+from paws_utils.metrics._measures import TITLES, is_lifted
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import TITLES, is_lifted
 
 _METRICS = TITLES | {"f1": "F1", "roc_auc": "ROC-AUC"}
 _MOST_PARTS = 100
@@ -25,14 +29,15 @@ _OWN_COLUMNS = {*_TESTS, "p_holm", "model", "metric", "n", "value", "sd", "by_se
 _Statistic = Callable[[Floats], Floats]
 
 
+@checked
 def breakdown(
     comparison: Comparison,
     *,
     metric: str = "accuracy",
     by: pd.DataFrame | None = None,
     baseline: str = "",
-    seed: int | str = 0,
-    resamples: int | str = RESAMPLES,
+    seed: Whole = 0,
+    resamples: Count = RESAMPLES,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each model's metric in each part of the split, and the paired tests there.
 
@@ -48,7 +53,6 @@ def breakdown(
     >>> table.set_index("label")["value"].to_dict()
     {'1': 0.0, '0': 1.0, 'mean': 0.5}
     """
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
     if not (chosen := {name_key(name): name for name in _METRICS}.get(name_key(metric))):
         raise unknown("metric", metric, _METRICS)
     if baseline and baseline not in comparison.runs:

@@ -10,15 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.checks import (
+    Count,
+    Flag,
+    Whole,
+    checked,
+)
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._stats import Floats, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._stats.measures import ALPHA, MEASURES, THRESHOLD, difference, over_seeds
+from paws_utils.metrics._measures import TITLES, is_lifted, point_measures, ranking_area, to_arrays
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import TITLES, checked, is_lifted, point_measures, ranking_area
 from paws_utils.pairs import KNOWN
 
 _LEGEND = (
@@ -94,12 +99,13 @@ class _Entry:
     scores: Floats  # by pair: the mean over seeds
 
 
+@checked
 def compare(
     runs: Iterable[Run],
     *,
-    own_threshold: bool | str = False,
-    seed: int | str = 0,
-    resamples: int | str = RESAMPLES,
+    own_threshold: Flag = False,
+    seed: Whole = 0,
+    resamples: Count = RESAMPLES,
 ) -> list[Comparison]:
     """Rank the runs on each split, with paired tests. Runs on different data are never paired.
 
@@ -119,8 +125,6 @@ def compare(
             f"compare takes a list of runs, as in compare([first, second]), but got {found}. Make "
             "a run with evaluate(model, data), or read saved ones with load_runs(folder)[0]."
         )
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
-    own = as_flag(own_threshold, "own_threshold")
     by_data: dict[str, list[Run]] = {}
     for run in given:
         if "label" not in run.scores:
@@ -132,7 +136,7 @@ def compare(
         title, key = same[0].metrics["data"], _file_key(same[0])
         if uses[key] > 1:
             title, key = f"{title}@{digest}", f"{key}_{digest}"
-        comparisons.append(_compare_split(same, title, key, own, seed, resamples))
+        comparisons.append(_compare_split(same, title, key, own_threshold, seed, resamples))
     return comparisons
 
 
@@ -159,7 +163,7 @@ def _compare_split(
             )
     units, cuts = shared_units(runs), {run: run.threshold if own else THRESHOLD for run in runs}
     labels = pairs["label"].to_numpy()
-    models = [(checked(labels, run.scores["score"])[1], cuts[run]) for run in runs]
+    models = [(to_arrays(labels, run.scores["score"])[1], cuts[run]) for run in runs]
     draws = measures.resample_measures(labels, models, units, resamples=resamples, seed=seed)
     right = {run: measures.is_right(labels, run.scores["score"], cuts[run]) for run in runs}
     values = np.array([[right[run].mean(), *point_measures(run.scores)[1:]] for run in runs])

@@ -1,6 +1,5 @@
 """From a model and some pairs to a run: scores, metrics, and the record that cites them."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,16 +7,24 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import __version__
+from paws_utils._core.checks import (
+    Count,
+    Flag,
+    Number,
+    Options,
+    Share,
+    Whole,
+    checked,
+)
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import remarks
-from paws_utils._core.parameters import as_flag, as_integer, as_number
 from paws_utils._core.paths import shown_path
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils._tables import Source
+from paws_utils.metrics._measures import calibration, measure
 from paws_utils.metrics._run import FORMAT_VERSION, Run, remember_model
-from paws_utils.metrics._summary import calibration, measure
 from paws_utils.metrics._thresholds import (
     for_precision,
     is_word,
@@ -39,6 +46,7 @@ _UNLABELLED = (
 )
 
 
+@checked
 def evaluate(
     model: Any,
     dataset: Source | Split = "sample",
@@ -46,18 +54,18 @@ def evaluate(
     split: str = "",
     data_dir: str | Path = "",
     train: Any = "",
-    options: Mapping[str, Any] | str | None = None,
+    options: Options = {},
     name: str = "",
     dataset_name: str = "",
-    columns: Mapping[str, Any] | str | None = None,
-    drop_placeholders: bool | str = False,
-    limit: int | str | None = 0,
-    threshold: float | str | None = "",
-    target_precision: float | str | None = "",
+    columns: Options = {},
+    drop_placeholders: Flag = False,
+    limit: Whole | None = 0,
+    threshold: Number | None = None,
+    target_precision: Share | None = None,
     threshold_split: Source | Split = "",
     threshold_model: Any = "",
-    seed: int | str = 0,
-    resamples: int | str = RESAMPLES,
+    seed: Whole = 0,
+    resamples: Count = RESAMPLES,
 ) -> Run:
     """Score a model on some pairs, and measure it. This saves no result; `Run.save` does.
 
@@ -71,11 +79,14 @@ def evaluate(
     >>> run.metrics["n"], run.metrics["score_kind"]
     (120, 'label')
     """
-    drop = as_flag(drop_placeholders, "drop_placeholders")
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
-    limit = as_integer(limit or 0, "limit")
+    drop, limit = drop_placeholders, limit or 0
     tunes = not isinstance(threshold_split, str) or bool(threshold_split)
-    cut, target = _operating_point(threshold, target_precision, tunes)
+    if target_precision and threshold is not None:
+        raise InputError("A run has one operating point. Give threshold or target_precision.")
+    if target_precision and not tunes:
+        raise InputError(
+            "target_precision chooses its cut on other pairs. Set threshold_split, such as dev."
+        )
     if isinstance(dataset, Split):
         if columns or drop or split not in ("", dataset.split):
             raise InputError(
@@ -103,8 +114,8 @@ def evaluate(
         return Run(scores, about, "", answers=answers, _data=data, _scorer=scorer)
 
     metrics = measure(scores, seed=seed, resamples=resamples) | _suite_error(data, scores)
-    if cut is not None:
-        metrics["operating_point"] = rates_at(scores, cut, seed, resamples)
+    if threshold is not None:
+        metrics["operating_point"] = rates_at(scores, threshold, seed, resamples)
     if tunes:
         if isinstance(dataset, pd.DataFrame) and is_word(threshold_split):
             threshold_split = load_pairs(dataset, str(threshold_split), columns=columns)
@@ -113,13 +124,13 @@ def evaluate(
             chosen_on, tuning = tuning_scores(whole, scorer, *source, seed, limit)
         tuned = most_accurate(scores, tuning, chosen_on, seed, resamples)
         metrics["tuned"] = tuned | {"warnings": said.warnings}
-        if target is not None:
+        if target_precision:
             if chosen_on.partition(" (sample of")[0] in scorer.trained_on.split(" + "):
                 raise InputError(
                     f"The model was trained on {chosen_on}, so its precision there promises "
                     "nothing. Set threshold_split to pairs that it has not seen."
                 )
-            point = for_precision(scores, tuning, chosen_on, target, seed, resamples)
+            point = for_precision(scores, tuning, chosen_on, target_precision, seed, resamples)
             metrics["operating_point"] = point
     if metrics["score_kind"] == "probability":
         metrics |= calibration(scores)[0]
@@ -127,34 +138,18 @@ def evaluate(
         "dataset": dataset,
         "split": split,
         "data_dir": data_dir,
-        "columns": columns or {},
+        "columns": columns,
         "drop_placeholders": drop,
         "model": model if isinstance(model, str) else None,
         "train": train,
-        "options": options or {},
+        "options": options,
         **({"dataset_name": dataset_name} if dataset_name else {}),
     }
     if data is not whole:
         of = {"of": len(whole.pairs), "seed": 0, "fingerprint": whole.fingerprint}
         metrics["limit"] = {"pairs": len(data.pairs), "asked": limit, **of}
-    record = run_record(data, scorer, metrics, name=name, parameters=reload_with)
+    record = _record(data, scorer, metrics, name, reload_with)
     return Run(scores, record, "", answers=answers, _data=data, _scorer=scorer)
-
-
-def _operating_point(
-    threshold: float | str | None, target: float | str | None, tunes: bool
-) -> tuple[float | None, float | None]:
-    """Read the two ways to give an operating point, before any time is spent on scoring."""
-    if target in (None, ""):
-        given = threshold not in (None, "")
-        return as_number(threshold, "threshold", above=-math.inf) if given else None, None
-    if threshold not in (None, ""):
-        raise InputError("A run has one operating point. Give threshold or target_precision.")
-    if not tunes:
-        raise InputError(
-            "target_precision chooses its cut on other pairs. Set threshold_split, such as dev."
-        )
-    return None, as_number(target, "target_precision", above=0, below=1)
 
 
 def _suite_error(data: Split, scores: pd.DataFrame) -> dict[str, float]:
@@ -176,23 +171,18 @@ def _in_row_order(scores: "pd.Series[Any]", pairs: pd.DataFrame) -> "pd.Series[A
     return scores
 
 
-def run_record(
-    data: Split,
-    scorer: Scorer,
-    metrics: Mapping[str, Any],
-    *,
-    name: str = "",
-    parameters: Mapping[str, Any] | None = None,
+def _record(
+    data: Split, scorer: Scorer, metrics: dict[str, Any], name: str, parameters: dict[str, Any]
 ) -> dict[str, Any]:
     """Join the metrics with their provenance and a one-line signature.
 
     `parameters` are those with which 03_compare and 04_diagnose load the data and model again.
     """
-    stored = {key: _storable(value) for key, value in (parameters or {}).items()}
-    remember_model(stored.get("model"), stored.get("options"))
+    stored = _storable(parameters)
+    remember_model(stored["model"], stored["options"])
     model = _without_folders(scorer.model)
     # "file:{dataset}.csv" is one model on every dataset, and a table across them needs one name.
-    template = str((parameters or {}).get("model", ""))
+    template = stored["model"] or ""
     name = name or (_without_folders(template) if "{" in template else model)
     settings = "".join(f", {key}={_short(value)}" for key, value in sorted(scorer.settings.items()))
     resampling = metrics["resampling"]
@@ -209,12 +199,9 @@ def run_record(
     }
     every_warning = [*data.warnings, *scorer.warnings, *metrics["warnings"]]
     every_warning[:0] = [_POOLED] * ("suite_error" in metrics)
-    kind = metrics.get("score_kind", scorer.kind)
-    inapplicable = () if kind == "probability" else ("brier", "ece")
     return {
         "format_version": FORMAT_VERSION,
-        **{key: value for key, value in metrics.items() if key not in inapplicable},
-        "score_kind": kind,
+        **metrics,
         "warnings": list(dict.fromkeys(every_warning)),
         "signature": " | ".join(f"{key}:{value}" for key, value in signature.items()),
         "name": str(name),

@@ -12,7 +12,7 @@ from paws_utils._core import figures
 from paws_utils._core.errors import some
 from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, Canvas, OwnAxes
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._summary import CLASSES, TITLES, ranking_area
+from paws_utils.metrics._measures import CLASSES, TITLES, ranking_area
 
 _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _UNIT_RANGE = (-0.02, 1.02)

@@ -11,16 +11,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from paws_utils._core.checks import (
+    Options,
+    checked,
+    typed,
+)
 from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.files import csv_text, json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import DO_NOT_SHARE, REPORT, save_run
-from paws_utils._core.parameters import as_mapping
 from paws_utils._core.paths import cache_dir, resolve, workspace_root
 from paws_utils._stats.measures import THRESHOLD, is_right
+from paws_utils.metrics._measures import metric_table, pr_curve
 from paws_utils.metrics._plots import plot_pr_curves
-from paws_utils.metrics._summary import metric_table, pr_curve
 from paws_utils.pairs import SENTENCES, Split, limited, load_pairs, sharing_terms
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
@@ -32,7 +36,7 @@ METRICS, SCORES, ANSWERS = "metrics.json", "scores.csv", "answers.jsonl"
 # Pairs that came as a DataFrame have no other file to be loaded from.
 PAIRS = "pairs.parquet"
 # Batch size and number format move a neural model's scores a little; another model moves them more.
-LARGEST_MEAN_DRIFT = 0.02
+_LARGEST_MEAN_DRIFT = 0.02
 _PAIRS_CHECKED = 100
 # These run only the kit's code and call no server, whatever their options.
 _HARMLESS = ("majority", "bow", "edits", "index", "file")
@@ -138,12 +142,9 @@ class Run:
             )
         return data
 
+    @checked
     def load_scorer(
-        self,
-        data_dir: str | Path = "",
-        *,
-        model: Any = "",
-        options: Mapping[str, Any] | str | None = None,
+        self, data_dir: str | Path = "", *, model: Any = "", options: Options | None = None
     ) -> Scorer:
         """Return the model, to score other pairs. Refuses one that gives other scores now.
 
@@ -159,7 +160,7 @@ class Run:
                 "The model was a Python object, which a saved run does not hold. Use the Run that "
                 "evaluate returned, or give that object as model."
             )
-        settings = as_mapping(given.get("options") if options is None else options, "options")
+        settings = typed(given.get("options"), Options, "options") if options is None else options
         # Options can name a server or allow a model's own code, so they need the user's word too.
         is_asked_for = is_named and (options is not None or not settings)
         if isinstance(model, str) and not (is_asked_for or _is_trusted(model, settings)):
@@ -178,7 +179,7 @@ class Run:
             seed=self.metrics["resampling"]["seed"],
         )
         again = score_pairs(scorer, data.pairs.head(_PAIRS_CHECKED))["score"]
-        if (again - self.scores["score"]).abs().mean() > LARGEST_MEAN_DRIFT:
+        if (again - self.scores["score"]).abs().mean() > _LARGEST_MEAN_DRIFT:
             raise InputError("The model no longer gives this run's scores. Run 02_score again.")
         return scorer
 
@@ -193,17 +194,17 @@ class Run:
         return summary_bundle(table, caption, self.metrics["warnings"])
 
 
-def _receipt(model: str, options: object) -> Path:
+def _receipt(model: str, options: Mapping[str, Any]) -> Path:
     """Name the file that shows that this user asked for a model. No run folder can supply it."""
-    asked = json_text([str(workspace_root()), model, as_mapping(options, "options")])
+    asked = json_text([str(workspace_root()), model, options])
     return cache_dir() / "asked" / fingerprint(asked)
 
 
-def _is_trusted(model: str, options: object) -> bool:
+def _is_trusted(model: str, options: Mapping[str, Any]) -> bool:
     return model.partition(":")[0].strip() in _HARMLESS or _receipt(model, options).exists()
 
 
-def remember_model(model: str | None, options: object) -> None:
+def remember_model(model: str | None, options: Mapping[str, Any]) -> None:
     """Record that the user asked for a model, so that their own runs of it can load it again."""
     with suppress(InputError):  # With a read-only cache, they have to name it again.
         if model:

@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.checks import (
+    Values,
+    typed,
+)
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import EARLIER, IN_STUDY, STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.notes import remarks, warn
-from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import not_found, resolve, shown_path
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import parse_numbers, read_table
+from paws_utils.metrics._measures import accuracy
 from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
-from paws_utils.metrics._summary import accuracy
 from paws_utils.pairs import load_pairs
 
 _SCORE_COLUMNS = ("id", "group", "label", "score")
@@ -115,7 +118,7 @@ def load_runs(runs: str | Path | Run | Iterable[str | Path | Run]) -> tuple[list
 
     A folder's earlier runs count, unless a later one has the same name, data and settings.
     """
-    entries = as_list(list(runs) if isinstance(runs, Iterator | set) else runs, "runs")
+    entries = typed(list(runs) if isinstance(runs, Iterator | set) else runs, Values, "runs")
     if not entries:
         raise MissingDataError(
             f"No runs were given: runs is {runs!r}. Name a folder with runs of 02_score, and check "

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
-from paws_utils._core.notes import remarks, warn
-from paws_utils._core.parameters import as_integer
-from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
+from paws_utils._core.notes import warn
+from paws_utils._stats.bootstrap import resampling_units
 from paws_utils._stats.measures import accuracy_with_interval, is_right
 from paws_utils._stats.thresholds import best_threshold, fewest_hits, precise_threshold
 from paws_utils._tables import Source
-from paws_utils.metrics._summary import answered
+from paws_utils.metrics._measures import answered
 from paws_utils.pairs import Split, limited, load_pairs, need_originals, shares_sentence
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
@@ -25,41 +24,16 @@ def is_word(split: Source | Split) -> bool:
     return isinstance(split, str) and re.fullmatch(r"\w+", split) is not None
 
 
-def tuned_accuracy(
-    data: Split,
-    scores: pd.DataFrame,
-    scorer: Scorer,
-    split: Source | Split,
-    *,
-    model: Any = "",
-    options: Mapping[str, Any] | str | None = None,
-    columns: Mapping[str, Any] | str | None = None,
-    data_dir: str | Path = "",
-    seed: int | str = 0,
-    resamples: int | str = RESAMPLES,
-) -> tuple[dict[str, Any], list[str]]:
-    """Choose the most accurate threshold on `split`, and measure `scores` at it; with warnings.
-
-    `split` is another split of the same dataset, or any pairs. `scorer` scores it, unless it only
-    holds predictions: then `model`, such as "file:dev.csv", gives its scores there. Pairs that
-    share a sentence with `data` have no say in the threshold.
-    """
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
-    with remarks() as said:
-        name, tuning = tuning_scores(data, scorer, split, model, options, columns, data_dir, seed)
-    return most_accurate(scores, tuning, name, seed, resamples), said.warnings
-
-
 def tuning_scores(
     data: Split,
     scorer: Scorer,
     split: Source | Split,
     model: Any,
-    options: Mapping[str, Any] | str | None,
-    columns: Mapping[str, Any] | str | None,
+    options: Mapping[str, Any],
+    columns: Mapping[str, Any],
     data_dir: str | Path,
     seed: int,
-    limit: int = 0,
+    limit: int,
 ) -> tuple[str, pd.DataFrame]:
     """Name the split to choose a cut on, and score its pairs that share no sentence with `data`."""
     if not isinstance(split, Split):

@@ -14,7 +14,7 @@ from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.measures import is_right
 from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
-from paws_utils.metrics._summary import TITLES, is_lifted, ranking_area
+from paws_utils.metrics._measures import TITLES, is_lifted, ranking_area
 from paws_utils.pairs import SPLITS
 
 

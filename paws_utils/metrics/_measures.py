@@ -13,9 +13,13 @@ from sklearn.metrics import (
     precision_recall_fscore_support,
 )
 
+from paws_utils._core.checks import (
+    Count,
+    Whole,
+    checked,
+)
 from paws_utils._core.errors import InputError, count, few_groups
 from paws_utils._core.notes import remarks, warn
-from paws_utils._core.parameters import as_integer
 from paws_utils._stats import Bools, Floats, Ints, measures
 from paws_utils._stats.bootstrap import RESAMPLES, interval, resampling_units, variance
 from paws_utils._stats.measures import MEASURES, THRESHOLD, UNANSWERED
@@ -33,7 +37,7 @@ _LARGEST_AREA_GAP = 0.01
 _CALIBRATION_BINS = 10
 
 
-def checked(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
+def to_arrays(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
     """Return labels and scores as arrays, or refuse what cannot be measured."""
     truth, values = np.asarray(labels), np.asarray(scores, dtype=np.float64)
     if truth.ndim != 1 or truth.shape != values.shape or not len(truth):
@@ -47,7 +51,7 @@ def checked(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
 
 def answered(labels: ArrayLike, scores: ArrayLike) -> tuple[Ints, Floats]:
     """Leave out the unanswered pairs."""
-    truth, values = checked(labels, scores)
+    truth, values = to_arrays(labels, scores)
     return truth[~np.isnan(values)], values[~np.isnan(values)]
 
 
@@ -56,7 +60,7 @@ def accuracy(labels: ArrayLike, scores: ArrayLike, *, threshold: float | None = 
 
     The cut is 0.5. Scores that are neither probabilities nor cosines need their `threshold`.
     """
-    truth, values = checked(labels, scores)
+    truth, values = to_arrays(labels, scores)
     if threshold is None and (np.abs(values).round(5) > 1).any():
         raise InputError(
             "Some scores lie outside -1..1, so a cut at 0.5 would misread them. Give threshold: "
@@ -98,8 +102,9 @@ def point_measures(scores: pd.DataFrame) -> list[float]:
     return [rule(scores["label"], scores["score"]) for rule in rules]
 
 
+@checked
 def measure(
-    scores: pd.DataFrame, *, seed: int | str = 0, resamples: int | str = RESAMPLES
+    scores: pd.DataFrame, *, seed: Whole = 0, resamples: Count = RESAMPLES
 ) -> dict[str, Any]:
     """Return accuracy at 0.5, PR-AUC and average precision with 95% intervals, and warnings.
 
@@ -112,8 +117,7 @@ def measure(
     >>> metrics["accuracy"], round(metrics["pr_auc"], 3)
     (0.75, 0.792)
     """
-    seed, resamples = as_integer(seed, "seed"), as_integer(resamples, "resamples", least=1)
-    labels, given = checked(scores["label"], scores["score"])
+    labels, given = to_arrays(scores["label"], scores["score"])
     if scores.attrs.get("kind") != "similarity":
         try:
             check_probabilities(given)
