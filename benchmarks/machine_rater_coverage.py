@@ -1,22 +1,18 @@
 """How often do the 95% intervals of 11_machine_raters cover the truth?
 
-Usage: machine_rater_coverage.py [SAMPLES [SEED]]. It runs the notebook's own functions. The truth
-of a cell is their value on 400,000 items. A sample in which a figure is undefined has no interval.
+Usage: machine_rater_coverage.py [SAMPLES [SEED]]. The truth of a cell is the figure's value on
+400,000 items. A sample in which a figure is undefined has no interval.
 """
 
-import ast
 import itertools
 import sys
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from paws_utils.ratings import load_rubric
+from paws_utils._stats.machines import figures, with_intervals
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "11_machine_raters.ipynb"
 RESAMPLES, POPULATION = 500, 400_000
 # Groups, and the items in each.
 SIZES = [(30, 1), (10, 3), (100, 1), (30, 4), (300, 1), (1000, 1)]
@@ -36,17 +32,6 @@ MACHINES = {
     "close, with rare slips": (3, 0.2, 0.1, 0, 0.03),
     "between the points": (2, 0.7, 0.5, 0, 0),
 }
-
-
-def notebook_functions() -> dict:
-    """Run the notebook's imports, constants and definitions, and nothing else."""
-    names = {"seed": 0, "resamples": RESAMPLES, "epsilon": 0.1}
-    for cell in nbformat.read(NOTEBOOK, 4).cells:
-        for node in ast.parse(cell.source).body if cell.cell_type == "code" else ():
-            is_constant = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).isupper()
-            if is_constant or isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef):
-                exec(ast.unparse(node), names)
-    return names
 
 
 def ratings(generator: np.random.Generator, size: tuple, scale: str, machine: str) -> tuple:
@@ -70,18 +55,17 @@ def ratings(generator: np.random.Generator, size: tuple, scale: str, machine: st
     return people, np.where(generator.random(len(true)) < slips, at_random, answers), groups
 
 
-def simulate(names: dict, size: tuple, scale: str, machine: str, samples: int, seed: list) -> list:
-    points, categories = len(SCALES[scale]), scale.startswith("categories")
-    kind = {"categories": list("abc")} if categories else {"min": 1, "max": points}
-    dimension = load_rubric({"dimensions": {"x": kind}})["x"]
+def simulate(size: tuple, scale: str, machine: str, samples: int, seed: list) -> list:
+    points, categories = 1.0 + np.arange(len(SCALES[scale])), scale.startswith("categories")
     generator = np.random.default_rng(seed)
     people, answers, _ = ratings(generator, (POPULATION, 1), scale, machine)
-    truth = names["figures"](people, answers, categories, range(people.shape[1]), np.mean)
+    truth = figures(people, answers, categories, range(people.shape[1]))
     rows = []
-    for names["seed"] in range(samples):
-        people, answers, groups = ratings(generator, size, scale, machine)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            found = names["measure"](people, answers, dimension, groups)
+    for sample in range(samples):
+        drawn = ratings(generator, size, scale, machine)
+        found = with_intervals(
+            *drawn, points=points, categories=categories, resamples=RESAMPLES, seed=sample
+        )
         for name in found.keys() & truth.keys():
             low, high = found[f"{name}_low"], found[f"{name}_high"]
             rows.append(
@@ -91,10 +75,10 @@ def simulate(names: dict, size: tuple, scale: str, machine: str, samples: int, s
 
 
 def main(samples: int = 1000, seed: int = 0) -> None:
-    names, rows = notebook_functions(), []
+    rows = []
     for place, cell in enumerate(itertools.product(SIZES, SCALES, MACHINES)):
         if not (cell[1].startswith("categories") and cell[2] == "between the points"):
-            rows += simulate(names, *cell, samples, [seed, place])
+            rows += simulate(*cell, samples, [seed, place])
     keys = ["figure", "size", "scale", "machine"]
     cells = pd.DataFrame(rows, columns=[*keys, "covered", "width"]).groupby(keys, as_index=False)
     cells = cells.agg(covered=("covered", "mean"), width=("width", "median"), n=("width", "size"))

@@ -157,7 +157,7 @@ def test_lsa_is_fitted_on_a_named_corpus(tmp_path, name):
     assert indices.values["lsa"].tolist() == pytest.approx(slow_lsa(pairs, documents))
     assert indices.values.loc[0, "lsa"] == 1
     assert f"{name}: 3 distinct texts" in " ".join(indices.notes)
-    assert "25% of the content words are not in" in indices.warnings[0]
+    assert "25% of the content words are not in" in indices.warnings[-1]
     assert "the texts at hand" in indices_of(pairs).notes[0]
 
 

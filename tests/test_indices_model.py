@@ -1,13 +1,16 @@
 """The combined model: that nothing leaks into it, and that its figures are the usual ones."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import cohen_kappa_score, root_mean_squared_error
 
+from paws_utils import indices as kit
 from paws_utils._stats import correlation
 from paws_utils.indices import (
     compare_with_raters,
@@ -15,10 +18,21 @@ from paws_utils.indices import (
     load_gold,
     measure_predictions,
     model_view,
-    predict_gold,
 )
+from support import ROOT
 
 NAME = "syntactic_similarity"
+
+
+def held_out(gold, indices, folds, relative=True):
+    """Run the cells of 08_indices that predict the gold, with no kernel."""
+    p = Mock(relative=relative, seed=0, only=lambda _: {"folds": folds})
+    names = {"standard": gold, "indices": indices, "p": p, "report": Mock(), "BaseEstimator": None}
+    names |= {"np": np, "pd": pd, "kit": Mock(wraps=kit, plot_predictions=Mock())}
+    for cell in nbformat.read(ROOT / "notebooks" / "08_indices.ipynb", 4).cells:
+        if cell.source.startswith(("parts =", "def make_estimator", "def cross_predict")):
+            exec(cell.source, names)
+    return names["predictions"]
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +48,14 @@ def indices(gold):
 
 @pytest.fixture(scope="module")
 def predictions(gold, indices):
-    return predict_gold(gold, indices, folds=3)
+    return held_out(gold, indices, folds=3)
 
 
 def test_a_folds_gold_has_no_effect_on_its_predictions(gold, indices, predictions):
     first = (predictions["fold"] == 1).to_numpy()
     values = gold.values.copy()
     values[first] = 7 - values[first]
-    again = predict_gold(replace(gold, values=values), indices, folds=3)
+    again = held_out(replace(gold, values=values), indices, folds=3)
     unchanged = again[["predicted", "guess"]] == predictions[["predicted", "guess"]]
     assert unchanged[first].all(axis=None)
     assert unchanged[~first].mean(axis=None) < 0.1
@@ -52,7 +66,7 @@ def test_a_gold_that_only_the_group_explains_is_not_predicted(gold, indices):
     arbitrary = replace(gold, values=gold.values.assign(**{NAME: levels[gold.groups]}))
     # An index that names the group would give it away to folds that split groups.
     named = replace(indices, values=indices.values[[]].assign(group=gold.groups))
-    figures = measure_predictions(arbitrary, predict_gold(arbitrary, named, folds=3))
+    figures = measure_predictions(arbitrary, held_out(arbitrary, named, folds=3))
     assert figures.loc[0, "r"] < 0.3
 
 
@@ -62,7 +76,7 @@ def test_without_relative_indices_an_item_is_judged_on_its_own(gold, indices):
     assert gold.groups[0] == gold.groups[1]
     for relative in (False, True):
         before, after = (
-            predict_gold(gold, each, folds=2, relative=relative)["predicted"]
+            held_out(gold, each, folds=2, relative=relative)["predicted"]
             for each in (indices, replace(indices, values=values))
         )
         assert after.notna().all()
@@ -132,6 +146,6 @@ def test_the_model_and_the_other_raters_predict_the_same_single_rater(gold, pred
 
 def test_a_gold_in_one_group_only_cannot_be_held_out(gold, indices):
     lone = replace(gold, values=gold.values.where(pd.Series(gold.groups == 0, gold.items.index)))
-    figures = measure_predictions(lone, predict_gold(lone, indices, folds=2))
+    figures = measure_predictions(lone, held_out(lone, indices, folds=2))
     assert figures.loc[0, "n"] == 0
     assert model_view(figures).loc[0, "r"] == "–"

@@ -1,6 +1,6 @@
 """08_indices, run as a user would."""
 
-import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -59,8 +59,8 @@ def test_a_small_table_of_ones_own_with_parameters_as_strings(tmp_path):
         folds="10",
     )
     assert "switched off" in text
-    assert "13 indices and 2 folds" in text
-    assert "Pass the single raters' ratings" in text
+    assert "dealt into 2 folds" in text
+    assert not (tmp_path / "out/model_and_raters.csv").exists()
     correlations = pd.read_csv(tmp_path / "out/index_correlations.csv").set_index("index")
     assert correlations.loc[odd, "n"] == 5
     assert correlations.loc[odd, "r"] == pytest.approx(
@@ -88,6 +88,8 @@ def test_a_fixed_split_learns_nothing_from_its_test_part_and_new_items_are_score
             "target": [table["target"][0], "Ice melts."],
             "response": ["word " * 99, "It thaws."],
             "hint": 3,
+            "group": ["a", "b"],
+            "pupil": ["Ann", "Tom"],
         }
     )
     new.to_csv(tmp_path / "new.csv", index=False)
@@ -123,19 +125,20 @@ def test_a_fixed_split_learns_nothing_from_its_test_part_and_new_items_are_score
     assert called_low[0] == pytest.approx(called_low[1])
 
     scores = pd.read_csv(tmp_path / "as_it_is" / "new_predictions.csv")
-    assert list(scores)[:2] == ["item", "entailment"]
+    assert list(scores)[:5] == ["item", "target", "response", "entailment", "entailment_low"]
+    pd.testing.assert_frame_equal(scores[new.columns], new)
+    assert "It thaws." in text
     assert scores["entailment"].between(scores["entailment_low"], scores["entailment_high"]).all()
     assert scores[["known_target", "unusual"]].to_numpy().tolist() == [[True, True], [False, False]]
     assert scores.loc[0, "check"]
 
 
-def test_no_headline_rests_on_the_settled_items_when_many_are_open(data_dir, tmp_path):
+def test_the_first_table_does_not_rest_on_the_settled_items(data_dir, tmp_path):
     sheet = data_dir / "ratings" / "lewidi_paraphrase_train.json"
-    run_notebook("08_indices", tmp_path, gold=sheet, rubric="lewidi", entailer=False)
-    headline = "\n".join(json.loads((tmp_path / "run.json").read_text())["headline"])
-    assert "With the provisional means of the 201 undecided cells, the closest" in headline
-    assert "Without the" not in headline
-    assert "set rule to mean" in headline
+    text = run_notebook("08_indices", tmp_path, gold=sheet, rubric="lewidi", entailer=False)
+    first = re.search(".*closest match", text)[0]
+    assert first.startswith("With the provisional means of the 201 undecided cells")
+    assert "set rule to mean" in text
 
 
 def test_a_misspelt_yes_or_no_is_refused(tmp_path):

@@ -25,10 +25,11 @@ from paws_utils.indices import (
     correlate_indices,
     correlation_view,
     load_gold,
+    make_folds,
     ties_with_best,
     top_five,
 )
-from paws_utils.indices._measures import _correlations, gold_folds
+from paws_utils.indices._measures import _correlations
 
 SULEM = {"grammar": 3, "meaning": 3, "simplicity": 0.5, "structure": 0.5}
 
@@ -166,7 +167,7 @@ def test_held_out_cuts_come_from_the_other_folds():
     truth = gold.values["syntactic_similarity"].to_numpy()
     known = ~np.isnan(truth)
     high, values = truth[known] >= 3.5, indices.values["med_m"].to_numpy()[known]
-    folds, predicted = gold_folds(gold, 3, 2), np.zeros(len(high), bool)
+    folds, predicted = make_folds(gold, 3, seed=2)["fold"].to_numpy(), np.zeros(len(high), bool)
     assert (pd.Series(folds).groupby(gold.items["group"].to_numpy()).nunique() == 1).all()
     for fold in range(3):
         train = folds[known] != fold

@@ -211,7 +211,7 @@ def test_a_model_in_mohlers_sheet_leaves_the_peoples_kappa_and_shows_its_bias(da
 )
 def test_the_intervals_hold_on_thirty_items(scale, machine):
     benchmark = runpy.run_path(ROOT / "benchmarks" / "machine_rater_coverage.py")
-    rows = benchmark["simulate"](benchmark["notebook_functions"](), (30, 1), scale, machine, 100, 1)
+    rows = benchmark["simulate"]((30, 1), scale, machine, 100, 1)
     covered = pd.DataFrame(rows).groupby(0)[4].mean()
     assert len(covered) == 6
     assert covered.min() >= 92

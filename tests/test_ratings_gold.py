@@ -20,7 +20,6 @@ from paws_utils.ratings import (
     repeated_texts,
     rule_counts,
     save_queue,
-    undecided_effect,
 )
 from ratings_support import edit_queue, read_queue, study, write_book, write_rows
 from support import require
@@ -91,8 +90,6 @@ def test_mohler(data_dir):
     ratings = load_ratings(data_dir / "ratings" / "mohler.csv", "mohler")
     adjudication = adjudicate(ratings)
     assert rule_counts(adjudication).iloc[0].tolist() == [2071, 123, 79, 202]
-    effect = undecided_effect(gold_table(adjudication), ratings.rubric).round(2)
-    assert effect.iloc[0].tolist() == ["correctness", 202, 2.53, 4.35, 69, 171]
 
 
 def test_undecided_cells_stay_empty_unless_filled_on_request():

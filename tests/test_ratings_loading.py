@@ -88,7 +88,9 @@ def write(path, rows):
     if path.suffix == ".xlsx":
         return write_book(path, {"Sheet1": rows})
     if path.suffix == ".ods":
-        pd.DataFrame(rows).fillna("").to_excel(path, header=False, index=False)
+        pd.DataFrame(map(pd.Series, rows), dtype=object).fillna("").to_excel(
+            path, header=False, index=False
+        )
     elif path.suffix == ".xls":
         import xlwt
 
@@ -244,8 +246,11 @@ def test_real_sheets(data_dir, name, rubric, items, ratings):
     [
         ("dimensions:\n  a: {min: 1, max: 5\n  b: 3", "line 3: expected ',' or '}'"),
         ("dimensions:\n  a:\n    min: 1\n    maks: 5", "line 4: Unknown setting: 'maks'"),
-        ("dimensions:\n  a:\n    min: one\n    max: 5", "line 3: expected a number as min"),
-        ("dimensions:\n  a:\n    min: 1", "line 2: expected a number as max of 'a', found nothing"),
+        (
+            "dimensions:\n  a:\n    min: one\n    max: 5",
+            "line 3: min of 'a' must be a number, not 'one'",
+        ),
+        ("dimensions:\n  a:\n    min: 1", "line 2: max of 'a' must be a number, not None"),
         ("dimensions:\n  a: 1-5", "line 2: expected the scale"),
         ("dimensions:\n  a: {min: 5, max: 1}", "line 2: expected max of 'a' to lie above"),
         ("dimensions:\n  a: {min: 1, max: 6, step: 2}", "line 2: expected step"),

@@ -56,6 +56,13 @@ def test_agreement_on_mohler(data_dir, tmp_path):
 
 
 @pytest.mark.slow
+def test_mohlers_undecided_cells_are_the_low_ones(data_dir, tmp_path):
+    run_notebook("07_gold", tmp_path, ratings=data_dir / "ratings" / "mohler.csv", rubric="mohler")
+    effect = pd.read_csv(tmp_path / "undecided.csv").round(2)
+    assert effect.iloc[0].tolist() == ["correctness", 202, 2.53, 4.35, 69, 171]
+
+
+@pytest.mark.slow
 def test_the_round_trip_through_the_notebook(hostile, tmp_path):
     folder = tmp_path / "out"
     queue = folder / "queue.xlsx"

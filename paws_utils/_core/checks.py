@@ -11,7 +11,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, ValidationInfo
 
-from paws_utils._core.errors import InputError
+from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.parameters import parse_yaml
 
 Arguments = ParamSpec("Arguments")
@@ -75,6 +75,19 @@ def typed(value: object, kind: Any, name: str) -> Any:
         wanted = [words for words in get_args(required) if isinstance(words, str)][-1]
         message = f"{name} must be {wanted}, not {value!r}."
         raise cause if isinstance(cause, InputError) else InputError(message) from None
+
+
+def model_entries(value: object, name: str, settings: Sequence[str]) -> list[dict[str, Any]]:
+    """Read a list of models, each given alone or as a mapping with `model` and other `settings`."""
+    entries = []
+    for entry in typed(value, Values, name):
+        is_mapping = isinstance(entry, Mapping) or str(entry).lstrip().startswith("{")
+        entries.append(given := typed(entry, Options, name) if is_mapping else {"model": entry})
+        for key in sorted(given.keys() - {"model", *settings}):
+            raise unknown(f"setting in {name}", key, ("model", *settings))
+        if not given.get("model"):
+            raise InputError(f"Each of {name} needs a model, as in {{model: NAME}}, not {entry!r}.")
+    return entries
 
 
 def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

@@ -86,6 +86,15 @@ def with_intervals(table: pd.DataFrame, value: str, *ends: str) -> list[str]:
     ]
 
 
+def model_view(figures: pd.DataFrame) -> pd.DataFrame:
+    """Join each figure with its interval, which is in the columns NAME_low and NAME_high."""
+    texts = {
+        name: with_intervals(figures, name) for name in figures.columns if f"{name}_low" in figures
+    }
+    ends = [f"{name}_{end}" for name in texts for end in ("low", "high")]
+    return figures.assign(**texts).drop(columns=ends)
+
+
 def table_text(table: pd.DataFrame) -> list[list[str]]:
     """Format each cell of a table for reading, with the header as the first row."""
 

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.paths import not_found, resolve, shown_path
 
@@ -156,19 +156,6 @@ def as_list(value: object, name: str) -> list[Any]:
     if isinstance(value, list | tuple):
         return list(value)
     return [] if value is None or (isinstance(value, str) and not value) else [value]
-
-
-def as_models(value: object, name: str, settings: Sequence[str]) -> list[dict[str, Any]]:
-    """Read a list of models, each given alone or as a mapping with `model` and other `settings`."""
-    entries = []
-    for entry in as_list(value, name):
-        is_mapping = isinstance(entry, Mapping) or str(entry).lstrip().startswith("{")
-        entries.append(given := as_mapping(entry, name) if is_mapping else {"model": entry})
-        for key in sorted(given.keys() - {"model", *settings}):
-            raise unknown(f"setting in {name}", key, ("model", *settings))
-        if not given.get("model"):
-            raise InputError(f"Each of {name} needs a model, as in {{model: NAME}}, not {entry!r}.")
-    return entries
 
 
 def as_flag(value: object, name: str) -> bool:

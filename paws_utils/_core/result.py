@@ -42,6 +42,10 @@ class Parameters:
         """Return the values of some, as in `load_pairs(**p.only("dataset split"))`."""
         return {name: self[name] for name in names.split()}
 
+    def given(self, name: str) -> bool:
+        """Tell whether a parameter is set. `if` cannot ask that of a table."""
+        return bool(typed(self[name], Values, name))
+
     def __getitem__(self, name: str) -> Any:
         kind, value = self._types[name], variables()[name]
         return typed(value, _TYPES[kind], name) if kind else value

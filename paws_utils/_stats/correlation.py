@@ -189,28 +189,11 @@ def assign_folds(groups: Ints, folds: int, seed: int) -> Ints:
     return dealt
 
 
-def held_out_predictions(
-    truth: Floats, features: Floats, groups: Ints, folds: Ints, seed: int
-) -> tuple[Floats, Floats]:
-    """Predict each fold from the others: with the model, and with their mean alone.
+def combined_model(features: Floats, truth: Floats, groups: Ints, seed: int = 0) -> Pipeline:
+    """Return the mean of a ridge regression and a forest, unfitted.
 
-    An item whose truth is NaN is predicted but not learnt from. A fold with nothing to learn
-    from is NaN.
+    The arguments are its training items, on whose groups the ridge's penalty is chosen.
     """
-    predicted, mean = np.full((2, len(truth)), np.nan)
-    for fold in np.unique(folds):
-        held = folds == fold
-        known = ~held & ~np.isnan(truth)
-        if known.any():
-            x, y = features[known], truth[known]
-            model = combined_model(x, y, groups[known], seed).fit(x, y)
-            predicted[held] = model.predict(features[held]).clip(y.min(), y.max())
-            mean[held] = y.mean()
-    return predicted, mean
-
-
-def combined_model(features: Floats, truth: Floats, groups: Ints, seed: int) -> Pipeline:
-    """Average a ridge regression, which is steady on few items, and trees, which can bend."""
     prepare = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     ridge = Ridge(_best_penalty(truth, prepare.fit_transform(features), groups, seed))
     # Breiman's settings for regression forests, left untuned.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from paws_utils._core.checks import Flag, checked
 from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_flag
 from paws_utils._text_indices import lexical
 from paws_utils._text_indices.entailer import (
     NO_PARSER,
@@ -53,12 +53,13 @@ class Indices:
         return pd.DataFrame({"definition": self.definitions, **columns}).rename_axis("index")
 
 
+@checked
 def compute_indices(
     items: pd.DataFrame,
     *,
     corpus: str | Path = "",
     wordnet: bool | str | Path = False,
-    entailer: bool | str = True,
+    entailer: Flag = True,
 ) -> Indices:
     """Compute the built-in indices for a table with the columns target and response.
 
@@ -73,7 +74,7 @@ def compute_indices(
         lexical.warn_of_language(texts)
         space = lexical.latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
         note(lexical.STEMMER_NOTE)
-        if not (parses := as_flag(entailer, "entailer")):
+        if not (parses := entailer):
             note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
         elif parses := parser_present():
             note(describe(synonyms))

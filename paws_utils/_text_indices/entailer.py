@@ -19,9 +19,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from paws_utils._core.checks import Flag, typed
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.parameters import as_flag
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import WORD
 from paws_utils._text_indices.lexical import STOP_WORDS
@@ -158,7 +158,7 @@ class WordNet:
 def load_wordnet(wordnet: bool | str | Path) -> WordNet | None:
     """Read the `wordnet` option: false, true for the system's copy, or a folder."""
     try:
-        if not as_flag(wordnet or False, "wordnet"):
+        if not typed(wordnet or False, Flag, "wordnet"):
             return None
         folder = Path(os.environ.get("WNSEARCHDIR") or _DEBIAN_FOLDER)
     except InputError:

@@ -1,6 +1,5 @@
 """Indices from elsewhere: a user's own columns, and the kit's scorers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import _tables as tables
+from paws_utils._core.checks import Flag, Names, Values, Whole, checked, model_entries, typed
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.notes import Remarks, note, remarks, warn
-from paws_utils._core.parameters import as_flag, as_list, as_models
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
 from paws_utils.indices._gold import GoldTable
@@ -24,15 +23,16 @@ _LIKE_A_RATER = 0.7
 _SCORER_SETTINGS = ("name", "options", "train", "reverse")
 
 
+@checked
 def add_columns(
-    indices: Indices, gold: GoldTable, columns: Sequence[str] | str = "", *, file: Source = ""
+    indices: Indices, gold: GoldTable, columns: Names = (), *, file: Source = ""
 ) -> Indices:
     """Add the user's own columns of numbers, from the gold's file or from the table `file`.
 
     `file` is joined on item. With no `columns`, all its numbers are taken but for those that may
     give the gold away. A blank leaves that item out of the index's figures.
     """
-    names, files = [str(name) for name in as_list(columns, "own_indices")], as_list(file, "file")
+    names, files = list(columns), typed(file, Values, "file")
     if not names and not files:
         return indices
     values: dict[str, pd.Series[float]] = {}
@@ -122,20 +122,23 @@ def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd
     return replace(table, frame=table.frame.drop(columns=column)), pd.Index(items)
 
 
+@checked
 def add_scorers(
     indices: Indices,
     gold: GoldTable,
-    scorers: Sequence[Any] | str = "",
+    scorers: Values = (),
     *,
     data_dir: str | Path = "",
-    seed: int = 0,
+    seed: Whole = 0,
 ) -> Indices:
     """Add models' scores as indices, with the target as sentence1.
 
     Each of `scorers` is a model as 02_score takes it, or a mapping with `model` and any of
     `name`, `options`, `train`, and `reverse`, which makes the response sentence1.
     """
-    entries = [_scorer_entry(entry) for entry in as_models(scorers, "scorers", _SCORER_SETTINGS)]
+    entries = [
+        _scorer_entry(entry) for entry in model_entries(scorers, "scorers", _SCORER_SETTINGS)
+    ]
     if not entries:
         return indices
     taken = list(indices.values.columns)
@@ -167,7 +170,7 @@ def _scorer_entry(settings: dict[str, Any]) -> dict[str, Any]:
             "Scores made elsewhere join as your own indices: give their file, with an item "
             "column, as own_indices_file."
         )
-    reverse = as_flag(settings.get("reverse", False), "reverse")
+    reverse = typed(settings.get("reverse", False), Flag, "reverse")
     label = getattr(model, "__name__", str(model).strip()) + " reversed" * reverse
     return settings | {"name": str(settings.get("name") or label), "reverse": reverse}
 

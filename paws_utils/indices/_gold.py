@@ -14,9 +14,11 @@ from scipy.sparse.csgraph import connected_components
 
 from paws_utils import _tables as tables
 from paws_utils import ratings as rated
+from paws_utils._core.checks import Names, Options, checked
 from paws_utils._core.errors import InputError, MissingDataError, count, few_groups, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_list, as_mapping
+from paws_utils._core.parameters import read_yaml
+from paws_utils._core.paths import resolve
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._stats.bootstrap import resampling_units
@@ -76,37 +78,42 @@ class GoldTable:
             yield self.rubric[str(name)], truth, ~np.isnan(truth)
 
 
+@checked
 def load_gold(
     gold: Source = "sample",
     rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc",
     *,
-    columns: Mapping[str, Any] | str = "",
+    columns: Options = {},
     ratings: Ratings | None = None,
-    decided_in: str | Path = "",
     data_dir: str | Path = "",
-    keep: Sequence[str] | str = "",
+    keep: Names = (),
 ) -> GoldTable:
     """Read a gold standard with its texts from "sample", "stsb/SPLIT", a file or a DataFrame.
 
     `columns` maps item, target, response, group or a dimension to a column that is not
     recognised. `ratings` are the single raters'. From a ratings sheet, or from `ratings` where
-    `gold` is empty, the gold is what the rules settle, with the decisions in 07_gold's folder
-    `decided_in` if they are for these ratings. `keep` names more columns for `items`.
+    `gold` is empty, the gold is what the rules settle. 07_gold's folder brings its own rubric and
+    ratings. `keep` names more columns for `items`.
     """
+    if isinstance(gold, str | Path) and gold and (resolve(gold) / "gold.csv").is_file():
+        file = resolve(gold) / "source.json"
+        source: Mapping[str, Any] = read_yaml(file) if file.is_file() else {}
+        gold, rubric = resolve(gold) / "gold.csv", source.get("rubric", rubric)
+        if ratings is None and "ratings" in source:
+            ratings = load_ratings(**source, keep=keep)
     with remarks() as said:
-        scales, named = rated.load_rubric(rubric), as_mapping(columns, "gold_columns")
-        kept = [str(name) for name in as_list(keep, "keep")]
+        scales = rated.load_rubric(rubric)
         if not scales.scales:
             raise MissingDataError("The indices need a scale, and the rubric has only categories.")
         if isinstance(gold, str) and re.fullmatch(r"stsb(/\w+)?", gold):
             found: GoldTable | Ratings = _stsb(gold, scales, data_dir)
         else:
-            found = _read(gold, scales, named, ratings, kept)
+            found = _read(gold, scales, columns, ratings, keep)
         if isinstance(found, Ratings):
-            found = _by_the_rules(found, ratings, decided_in)
+            found = _by_the_rules(found, ratings)
         if nominal := [each.name for each in scales.dimensions if each.categories]:
             note(f"Left out, as categories have no order: {some(nominal, 10)}.")
-        items = found.items.assign(**{name: _kept(found, name) for name in kept})
+        items = found.items.assign(**{name: _kept(found, name) for name in keep})
     marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
     if any(found.provenance in warning for warning in said.warnings):
         marked = []
@@ -124,13 +131,14 @@ def _kept(gold: GoldTable, name: str) -> Any:
     return gold.ratings.items.set_index("item")[name].reindex(gold.items.index).fillna("")
 
 
-def load_items(items: Source, *, columns: Mapping[str, Any] | str = "") -> GoldTable:
+@checked
+def load_items(items: Source, *, columns: Options = {}) -> GoldTable:
     """Read targets and responses that nobody has rated, as a `GoldTable` with no dimension.
 
     `columns` is that of `load_gold`. Where the table lacks a header in it, the usual ones count.
     """
     with remarks() as said:
-        frame, other = rated.read_items(items, as_mapping(columns, "gold_columns"))
+        frame, other = rated.read_items(items, columns)
         note(f"Read {count(len(frame), 'new response')} from {other.source}.")
     return GoldTable(
         frame, frame[[]], frame[[]], other, Rubric("", ()), None, said.notes, said.warnings
@@ -149,7 +157,11 @@ def _stsb(name: str, rubric: Rubric, data_dir: str | Path) -> GoldTable:
 
 
 def _read(
-    gold: Source, rubric: Rubric, named: dict[str, Any], ratings: Ratings | None, keep: list[str]
+    gold: Source,
+    rubric: Rubric,
+    named: Mapping[str, Any],
+    ratings: Ratings | None,
+    keep: Sequence[str],
 ) -> GoldTable | Ratings:
     name = tables.shown_source(gold) if isinstance(gold, pd.DataFrame) else gold
     if name == "sample":
@@ -173,12 +185,8 @@ def _read(
     return _build(*found, Rubric(rubric.name, present), ratings)
 
 
-def _by_the_rules(source: Ratings, ratings: Ratings | None, decided_in: str | Path) -> GoldTable:
-    try:
-        adjudication = rated.adjudicate(source, output_dir=decided_in)
-    except InputError as error:
-        warn(f"The decisions in {decided_in} do not fit these ratings. {some([error])}")
-        adjudication = rated.adjudicate(source)
+def _by_the_rules(source: Ratings, ratings: Ratings | None) -> GoldTable:
+    adjudication = rated.adjudicate(source)
     frame = rated.gold_table(adjudication).set_index("item")
     for side in (x for x in ("target", "response") if x not in frame or not frame[x].any()):
         raise MissingDataError(

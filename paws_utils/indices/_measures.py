@@ -1,17 +1,19 @@
 """Indices against the gold: each alone (the paper's Tables 7 and 8), and all in one model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from paws_utils._core.checks import Whole, checked
 from paws_utils._core.errors import unknown
-from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._stats import Bools, Floats, Ints, correlation
 from paws_utils._stats.bootstrap import Units, percentile_interval, resampling_units
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._text_indices import Indices
 from paws_utils._text_indices.entailer import ENTAILER
+from paws_utils.indices._folds import make_folds
 from paws_utils.indices._gold import GoldTable
 from paws_utils.ratings import Dimension
 
@@ -29,16 +31,9 @@ def _index_matrix(gold: GoldTable, indices: Indices) -> Floats:
     return indices.values.loc[gold.items.index].to_numpy(dtype=float)
 
 
-def gold_folds(gold: GoldTable, folds: int | str | Ints, seed: int | str) -> Ints:
-    """Give each item its fold, the same for every dimension and both ways."""
-    if isinstance(folds, np.ndarray):
-        return folds
-    folds = as_integer(folds, "folds", least=2)
-    return correlation.assign_folds(gold.groups, folds, as_integer(seed, "seed"))
-
-
+@checked
 def correlate_indices(
-    gold: GoldTable, indices: Indices, *, rank_by: str = "pearson", seed: int | str = 0
+    gold: GoldTable, indices: Indices, *, rank_by: str = "pearson", seed: Whole = 0
 ) -> pd.DataFrame:
     """Return Table 7 for every index, ranked by |r| within each dimension.
 
@@ -49,7 +44,6 @@ def correlate_indices(
     """
     if (by := {"pearson": "r", "spearman": "spearman"}.get(str(rank_by).lower())) is None:
         raise unknown("value of rank_by", rank_by, ("pearson", "spearman"))
-    seed = as_integer(seed, "seed")
     matrix, tables = _index_matrix(gold, indices), []
     for dimension, truth, known in gold.dimensions():
         units = resampling_units(int(known.sum()), gold.groups[known])
@@ -101,15 +95,17 @@ def classify_by_indices(gold: GoldTable, indices: Indices) -> pd.DataFrame:
     return _ranked(table, table["mean_f1"])
 
 
+@checked
 def classify_held_out(
-    gold: GoldTable, indices: Indices, *, folds: int | str | Ints = 5, seed: int | str = 0
+    gold: GoldTable, indices: Indices, *, folds: int | ArrayLike = 5, seed: Whole = 0
 ) -> pd.DataFrame:
     """Return Table 8 with each fold's cut and direction chosen on the other folds.
 
     `folds` may also give each item's fold, or -1 for one that is never scored. `cut` and
     `high_side` are what the same rule chooses on all items, for use on new ones.
     """
-    fold_of, rows = gold_folds(gold, folds, seed), []
+    given = folds if np.ndim(folds) else make_folds(gold, folds, seed=seed)["fold"]  # type: ignore[arg-type]
+    fold_of, rows = np.asarray(given), []
     for names, _, high, values, used in _each_index(gold, indices):
         cut, rising = correlation.best_cut(high, values)
         rule = {"cut": cut, "high_side": _side(rising)} if np.isfinite(cut) else {}
@@ -123,6 +119,44 @@ def classify_held_out(
     return _ranked(table, table["mean_f1"])
 
 
+@checked
+def classify_by_model(
+    gold: GoldTable,
+    predictions: pd.DataFrame,
+    folds: pd.DataFrame,
+    predict: Callable[[Floats, Ints], Floats],
+    *,
+    seed: Whole = 0,
+) -> pd.DataFrame:
+    """Return the combined model's row of Table 8 for each dimension, with the rank 0.
+
+    Each fold of `make_folds` gets the cut with the best mean F1 on the validation part, or else on
+    two folds within its training items. `predict(truth, fold)` gives those inner predictions.
+    """
+    fold, validation, rows = folds["fold"].to_numpy(), folds["validation"].to_numpy(), []
+    for dimension, truth, known in gold.dimensions():
+        high, cuts = _is_high(truth, dimension), np.full(len(truth), np.nan)
+        for test in (fold == number for number in np.unique(fold[fold >= 0])):
+            inner = np.where(validation, 0, -1)
+            if not validation.any():
+                inner[~test] = correlation.assign_folds(gold.groups[~test], 2, seed)
+            trial = predict(np.where(test, np.nan, truth), inner)
+            used = known & ~np.isnan(trial)
+            cut, rising = correlation.best_cut(high[used], trial[used])
+            cuts[test] = cut if rising and np.isfinite(cut) else dimension.cut
+        (predicted,) = _columns(gold, predictions, dimension, "predicted")
+        scored = known & ~np.isnan(predicted)
+        figures = _beside_guess(high[scored], (predicted >= cuts)[scored])
+        rule = {"cut": np.nanmedian(cuts), "high_side": _side(rising=True), "rank": 0}
+        rows.append({"dimension": dimension.name, "index": "combined model", **figures, **rule})
+    return pd.DataFrame(rows)
+
+
+def _is_high(truth: Floats, dimension: Dimension) -> Bools:
+    # A mean of ratings can miss the cut by rounding alone.
+    return truth >= dimension.cut - 1e-9
+
+
 def _each_index(
     gold: GoldTable, indices: Indices
 ) -> Iterator[tuple[dict[str, str], Floats, Bools, Floats, Bools]]:
@@ -131,10 +165,8 @@ def _each_index(
     for dimension, truth, known in gold.dimensions():
         for name, values in zip(indices.values.columns, matrix.T, strict=True):
             used = known & ~np.isnan(values)
-            # A mean of ratings can miss the cut by rounding alone.
-            high = truth[used] >= dimension.cut - 1e-9
             names = {"dimension": dimension.name, "index": name}
-            yield names, truth[used], high, values[used], used
+            yield names, truth[used], _is_high(truth[used], dimension), values[used], used
 
 
 def _beside_guess(high: Bools, predicted: Bools) -> dict[str, float]:
@@ -159,49 +191,15 @@ def _ranked(table: pd.DataFrame, merit: pd.Series) -> pd.DataFrame:
     return table.assign(rank=rank).iloc[order].reset_index(drop=True)
 
 
-def predict_gold(
-    gold: GoldTable,
-    indices: Indices,
-    *,
-    folds: int | str = 5,
-    relative: bool | str = True,
-    seed: int | str = 0,
-) -> pd.DataFrame:
-    """Predict every item from all indices, with a model that never saw its group's gold.
-
-    There is one row for each dimension and item: fold, gold, predicted, and `guess`, the mean of
-    the other folds. With `relative`, the model also sees each index less its mean in the group.
-    """
-    seed = as_integer(seed, "seed")
-    features, fold_of = _index_matrix(gold, indices), gold_folds(gold, folds, seed)
-    if as_flag(relative, "relative"):
-        features = _with_relative(features, gold.groups)
-    tables = []
-    for dimension, truth, _ in gold.dimensions():
-        found = correlation.held_out_predictions(truth, features, gold.groups, fold_of, seed)
-        about = {"dimension": dimension.name, "item": gold.items.index, "fold": fold_of + 1}
-        tables.append(pd.DataFrame(about).assign(gold=truth, predicted=found[0], guess=found[1]))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _with_relative(columns: Floats, groups: Ints) -> Floats:
-    """Add each index less its mean in the item's group, which needs no gold value.
-
-    An index's level depends on the target as much as on the response: a third of a long target
-    may be a full answer, and a third of a short one none.
-    """
-    means = pd.DataFrame(columns).groupby(groups).transform("mean").to_numpy()
-    return np.hstack([columns, (columns - means).round(12)])
-
-
+@checked
 def measure_predictions(
-    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: Whole = 0
 ) -> pd.DataFrame:
     """Return r, RMSE and quadratic kappa with intervals, and the RMSE of guessing the mean.
 
     Kappa is 2 cov / (both variances + the squared difference of the means), with no rounding.
     """
-    seed, rows = as_integer(seed, "seed"), []
+    rows = []
     for dimension, truth, known in gold.dimensions():
         predicted, guess = _columns(gold, predictions, dimension, "predicted", "guess")
         used = known & ~np.isnan(predicted)
@@ -222,18 +220,23 @@ def _columns(
     return rows.reindex(gold.items.index)[list(names)].to_numpy(dtype=float).T
 
 
+@checked
 def compare_with_raters(
-    gold: GoldTable, predictions: pd.DataFrame, *, seed: int | str = 0
+    gold: GoldTable, predictions: pd.DataFrame, *, seed: Whole = 0
 ) -> pd.DataFrame:
     """Set the model's r with each rater beside the other raters' r with that rater.
 
     The latter is a mean weighted by shared items. Both rest on all items that the rater shares
     with another, undecided ones too: without those the raters would seem to agree better than they
-    do. The table is empty where the gold has no ratings.
+    do. The table is empty where the gold has no ratings, or they name no raters.
     """
-    seed, rows = as_integer(seed, "seed"), []
+    rows = []
     for dimension, _, _ in gold.dimensions():
-        if gold.ratings is None or not gold.ratings.rubric.find(dimension.name):
+        if (
+            gold.ratings is None
+            or gold.ratings.anonymous
+            or not gold.ratings.rubric.find(dimension.name)
+        ):
             continue
         (predicted,) = _columns(gold, predictions, dimension, "predicted")
         ratings = gold.ratings.wide(dimension.name).reindex(gold.items.index)

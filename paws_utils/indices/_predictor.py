@@ -14,11 +14,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from paws_utils._core.checks import Flag, Share, Values, Whole, checked, typed
 from paws_utils._core.errors import InputError, MissingDataError, some
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import remarks
-from paws_utils._core.parameters import as_flag, as_integer, as_list, as_number
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats, Ints
@@ -58,9 +58,9 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         columns: Sequence[str] = (),
         corpus: str | Path = "",
-        entailer: bool | str = True,
+        entailer: bool = True,
         wordnet: bool | str | Path = False,
-        seed: int | str = 0,
+        seed: int = 0,
     ) -> None:
         self.columns = columns
         self.corpus = corpus
@@ -79,7 +79,7 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         `make_estimator(features, truth, groups)` replaces the combined model, as in 08_indices.
         """
         targets, responses = both_texts(items)
-        truths, seed = pd.DataFrame(gold), as_integer(self.seed, "seed")
+        truths, seed = pd.DataFrame(gold), typed(self.seed, Whole, "seed")
         if len(truths) != len(items) or min(truths.count(), default=0) < _FOLDS:
             raise InputError(
                 f"To learn from, the gold needs a row for each of the {len(items):,} items, and at "
@@ -89,7 +89,7 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             space = lexical.latent_space(self.corpus, targets + responses, "", [])
         # Only plain types and scikit-learn's are kept, so that a pickle needs no private name.
         self.space_, self.is_table_ = vars(space), np.ndim(gold) == 2
-        self.parses_ = as_flag(self.entailer, "entailer") and parser_present()
+        self.parses_ = typed(self.entailer, Flag, "entailer") and parser_present()
         features, words, keys = self._read(items)
         self.targets_ = set(keys)
         make = make_estimator or partial(combined_model, seed=seed)
@@ -106,9 +106,10 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Return a prediction for each item, and a column for each dimension if gold had them."""
         return self._shaped([values for _, values, _ in self._predictions(items)])
 
-    def predict_range(self, items: pd.DataFrame, coverage: float = 0.9) -> tuple[Floats, Floats]:
+    @checked
+    def predict_range(self, items: pd.DataFrame, coverage: Share = 0.9) -> tuple[Floats, Floats]:
         """Return the ends of a range that held this share of like predictions' gold values."""
-        tail = (1 - as_number(coverage, "coverage", above=0, below=1)) / 2
+        tail = (1 - coverage) / 2
         ranges = [
             np.array([_range(model, *each, tail) for each in zip(values, known, strict=True)])
             for model, values, known in self._predictions(items)
@@ -128,7 +129,8 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         write_file(resolve(path), gzip.compress(text.encode(), compresslevel=1, mtime=0))
 
     @classmethod
-    def load(cls, path: str | Path, *, trust_pickle: bool | str = False) -> Self:
+    @checked
+    def load(cls, path: str | Path, *, trust_pickle: Flag = False) -> Self:
         """Read what `save` wrote or, with `trust_pickle`, what `joblib.dump` did.
 
         Opening a pickle can run any code, so trust only your own. Then `save` it.
@@ -141,7 +143,7 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             if (version := state.pop("format_version")) <= FORMAT_VERSION:
                 return cls()._restored(state)
         except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError):
-            if as_flag(trust_pickle, "trust_pickle") and isinstance(old := joblib.load(file), cls):
+            if trust_pickle and isinstance(old := joblib.load(file), cls):
                 return old
             raise InputError(
                 f"{shown_path(file)} is not a whole file from GoldPredictor.save. If it is from "
@@ -170,7 +172,7 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Return the indices, each response's place in the LSA space, and each target's key."""
         check_is_fitted(self)
         targets, responses = both_texts(items)
-        own = as_list(self.columns, "columns")
+        own = typed(self.columns, Values, "columns")
         if absent := [name for name in own if name not in items]:
             raise InputError(f"The model also needs the indices {some(absent)}. Add these columns.")
         if self.parses_ and not parser_present():

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,14 @@ from matplotlib.figure import Figure
 from paws_utils._core.display import with_intervals
 from paws_utils._core.errors import count
 from paws_utils._core.figures import BLUE, GREY, Canvas, OwnAxes, heat_map, inches, literals
-from paws_utils._core.parameters import as_flag
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.correlation import CLASS_FIGURES
 from paws_utils._text_indices import Indices
 from paws_utils.indices._gold import GoldTable
-from paws_utils.indices._measures import gold_folds
+from paws_utils.ratings import Rubric
 
 BEST = 5
+_MEASURES = {"r": "Pearson's r", "spearman": "Spearman's rho"}
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -36,6 +37,17 @@ def top_five(correlations: pd.DataFrame, *, decimals: int = 3) -> pd.DataFrame:
     table = best.assign(cell=cells).pivot(index="dimension", columns="rank", values="cell")
     dimensions = pd.Index(correlations["dimension"].unique(), name="dimension")
     return table.reindex(index=dimensions, columns=range(1, BEST + 1)).set_axis(_PLACES, axis=1)
+
+
+def describe_correlations(gold: GoldTable, indices: Indices, correlations: pd.DataFrame) -> str:
+    """Name the index and the dimension that match best, if any correlation is defined."""
+    by = _ranked_by(correlations)
+    if (sizes := correlations[by].abs()).isna().all():
+        return "No correlation is defined, as the gold or the indices do not vary."
+    best = correlations.iloc[sizes.argmax()]
+    match = f"{best['index']} ({indices.definitions[best['index']]}) with {best['dimension']}"
+    basis = f"{gold.caption}, the" if gold.caption else "The"
+    return f"{basis} closest match is {match}: {_MEASURES[by]} is {best[by]:.2f}."
 
 
 def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
@@ -57,8 +69,13 @@ def ties_with_best(correlations: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["dimension", "best", "cannot be told from it"])
 
 
-def classification_view(classes: pd.DataFrame, *, best: int = BEST) -> pd.DataFrame:
-    """Show each dimension's best indices by mean F1, and beneath them the larger-class guess."""
+def classification_view(
+    classes: pd.DataFrame, *, best: int = BEST, rubric: Rubric | None = None
+) -> pd.DataFrame:
+    """Show each dimension's best indices by mean F1, and beneath them the larger-class guess.
+
+    With the `rubric`, dimensions and headers are short enough for a page.
+    """
     parts = []
     for _, table in classes.groupby("dimension", sort=False):
         guess = table.loc[[(table["n_low"] + table["n_high"]).idxmax()]]
@@ -66,12 +83,16 @@ def classification_view(classes: pd.DataFrame, *, best: int = BEST) -> pd.DataFr
         guess.columns = guess.columns.str.removeprefix("guess_")
         parts += [_best(table, "mean_f1", best), guess.assign(index="(guess)")]
     view = pd.concat(parts, ignore_index=True)[["dimension", "index", *CLASS_FIGURES]]
+    if rubric:
+        figures = [f"{side} {name}" for side in ("Low", "High") for name in ("R", "P", "F1")]
+        view["dimension"] = [rubric[name].short for name in view["dimension"]]
+        return view.set_axis(["", "Index", *figures, "Mean", "Acc."], axis="columns")
     return view.rename(columns=lambda name: name.replace("_", " ").replace("f1", "F1"))
 
 
 def describe_classes(classes: pd.DataFrame, *, best: int = BEST) -> list[str]:
     """Say how many of the best rows beat the larger-class guess, and name one-class dimensions."""
-    shown = _best(classes, "mean_f1", best)
+    shown = _best(classes[classes["rank"] > 0], "mean_f1", best)
     better = int((shown["accuracy"] > shown["guess_accuracy"]).sum())
     sentences = [
         f"More accurate than always guessing the larger class: {better:,} of the "
@@ -82,31 +103,6 @@ def describe_classes(classes: pd.DataFrame, *, best: int = BEST) -> list[str]:
         if min(low, high) < 10:
             sentences.append(f"In {dimension}, {low:,} items are low and {high:,} high.")
     return sentences
-
-
-def describe_model(
-    gold: GoldTable, indices: Indices, *, folds: int | str = 5, relative: bool | str = True
-) -> list[str]:
-    """Say what the combined model was given."""
-    number = len(np.unique(gold_folds(gold, folds, seed=0)))
-    given = count(len(indices.values.columns), "index", "indices")
-    sentences = [f"The model has {given} and {count(number, 'fold')}."]
-    if as_flag(relative, "relative"):
-        sentences.append(
-            "It also sees each index less its mean within the item's group. That takes no gold "
-            "value, but it does take the group's other responses, so new responses are scored "
-            "without it. For figures without it, set relative to false."
-        )
-    return sentences
-
-
-def model_view(figures: pd.DataFrame) -> pd.DataFrame:
-    """Join each figure with its interval, in the combined model's table or that of the raters."""
-    texts = {
-        name: with_intervals(figures, name) for name in figures.columns if f"{name}_low" in figures
-    }
-    ends = [f"{name}_{end}" for name in texts for end in ("low", "high")]
-    return figures.assign(**texts).drop(columns=ends)
 
 
 def published_tables(gold: GoldTable) -> dict[str, pd.DataFrame]:
@@ -130,9 +126,9 @@ def plot_index_correlations(
 ) -> Figure:
     """Draw r for every dimension and index as a heat map."""
     matrix = correlations.pivot(index="dimension", columns="index", values=_ranked_by(correlations))
-    name = "Pearson's r" if _ranked_by(correlations) == "r" else "Spearman's rho"
-    matrix = matrix.loc[gold.values.columns, indices.values.columns]
-    rows, columns = _dimension_names(gold), literals(matrix.columns, 36)
+    name = _MEASURES[_ranked_by(correlations)]
+    matrix = matrix.loc[correlations["dimension"].unique(), indices.values.columns]
+    rows, columns = _dimension_names(matrix.index), literals(matrix.columns, 36)
     width = 1.5 + inches(rows) + max(0.48 * len(columns), 2)
     height = 1.2 + 0.7 * inches(columns) + 0.34 * max(len(rows), 2)
     description = f"{name} of each index with the gold value of each dimension."
@@ -143,8 +139,8 @@ def plot_index_correlations(
     return canvas.figure
 
 
-def _dimension_names(gold: GoldTable) -> list[str]:
-    return literals(name.replace("_", " ") for name in gold.values.columns)
+def _dimension_names(names: Iterable[str]) -> list[str]:
+    return literals(name.replace("_", " ") for name in names)
 
 
 def plot_predictions(gold: GoldTable, predictions: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
@@ -152,7 +148,7 @@ def plot_predictions(gold: GoldTable, predictions: pd.DataFrame, *, ax: OwnAxes 
 
     `ax` takes one Axes for each dimension.
     """
-    names = _dimension_names(gold)
+    names = _dimension_names(gold.values.columns)
     columns = min(len(names), 5)
     rows, side = math.ceil(len(names) / columns), 1.85 if len(names) > 2 else 3.4
     description = "The combined model's held-out predictions against the gold values, by dimension."

@@ -1,6 +1,5 @@
 """From a file to checked pairs, with an account of every row."""
 
-import math
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import _tables as tables
+from paws_utils._core.checks import Number, typed
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_number
 from paws_utils._tables import Table, parse_classes, parse_labels, paste, question, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._split import MARKED, Split
@@ -41,8 +40,7 @@ def read_pairs(
     """
     given = dict(columns)
     words, encoding = tables.read_words(given.pop("words", None)), given.pop("encoding", "")
-    cut = given.pop("cut", None)
-    cut = None if cut in (None, "") else as_number(cut, "cut", above=-math.inf)
+    cut = typed(given.pop("cut", None), Number | None, "cut")
     for role in given.keys() - PAIR_ROLES.keys():
         raise unknown("key in columns", role, [*PAIR_ROLES, "words", "cut", "encoding"])
     with remarks() as said, tables.answers_go_in("columns", columns):

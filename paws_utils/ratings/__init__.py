@@ -8,10 +8,12 @@ from paws_utils.ratings._adjudicate import (
     save_queue,
 )
 from paws_utils.ratings._agreement import Agreement, coefficient_table, measure_agreement
+from paws_utils.ratings._machines import MachineRaters, measure_machines
 from paws_utils.ratings._plots import (
     plot_cross_ratings,
     plot_dimension_correlations,
     plot_kappas,
+    plot_machine_kappas,
     plot_rater_kappas,
 )
 from paws_utils.ratings._ratings import Ratings
@@ -25,7 +27,6 @@ from paws_utils.ratings._views import (
     kappa_differences,
     kappa_table,
     repeated_texts,
-    undecided_effect,
 )
 
 __all__ = [name for name in dir() if not name.startswith("_")]

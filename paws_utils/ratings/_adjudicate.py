@@ -3,20 +3,19 @@
 import io
 import re
 import string
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.checks import Flag, Text, Values, checked
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils._tables import Source, id_key, id_keys, read_table
+from paws_utils._tables import id_key, id_keys, read_table
 from paws_utils.ratings._decisions import (
     EARLIER_QUEUES,
     UNWRITABLE,
@@ -87,13 +86,14 @@ def with_texts(cells: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
     return cells.join(texts.astype("str"), on="item")
 
 
+@checked
 def adjudicate(
     ratings: Ratings,
     *,
-    decisions: Source | Sequence[Source] = "",
+    decisions: Values = (),
     output_dir: str | Path = "",
-    rule: str = "paper",
-    standardise: bool | str = False,
+    rule: Text = "paper",
+    standardise: Flag = False,
 ) -> Adjudication:
     """Settle what the rules settle, and take people's decisions for the rest.
 
@@ -101,14 +101,12 @@ def adjudicate(
     mean and spread. Decisions come from the files `decisions`, and from the queue in `output_dir`.
     One that cannot be used is an InputError. This writes nothing; `save_queue` does.
     """
-    rule = str(rule or "paper").strip().lower()
+    rule = rule.lower() or "paper"
     queue = resolve(output_dir) / QUEUE if output_dir else None
     as_read = fingerprint(queue)
-    files = [
-        d if isinstance(d, pd.DataFrame) else resolve(d) for d in as_list(decisions, "decisions")
-    ]
+    files = [d if isinstance(d, pd.DataFrame) else resolve(d) for d in decisions]
     with remarks() as said:
-        cells = apply_rules(ratings, rule, as_flag(standardise, "standardise"))
+        cells = apply_rules(ratings, rule, standardise)
         disputed = cells["rule"].isin(DISPUTES)
         # Trying a rule that needs no people must leave their work under another one alone.
         if needless := rule != "paper" and not disputed.any():
@@ -136,6 +134,8 @@ def adjudicate(
         f"Of {count(len(cells), 'cell')}, the rules settle {(~disputed).sum():,} and leave "
         f"{disputed.sum():,} to people: {decided.sum():,} decided, {waiting:,} undecided."
     )
+    if waiting and queue:
+        summary += f" The gold is provisional until all are decided in {QUEUE}."
     copied = taken["copied"].fillna("")
     notes = [summary, *said.notes]
     return Adjudication(
@@ -188,7 +188,8 @@ def rule_counts(adjudication: Adjudication) -> pd.DataFrame:
     return counts.loc[[each.name for each in adjudication.ratings.rubric.dimensions]]
 
 
-def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False) -> pd.DataFrame:
+@checked
+def gold_table(adjudication: Adjudication, *, fill_with_mean: Flag = False) -> pd.DataFrame:
     """Return gold.csv: one row an item, and one column a dimension, empty while undecided.
 
     DIMENSION_provisional has the raters' mean in the undecided cells only. With `fill_with_mean`
@@ -202,7 +203,7 @@ def gold_table(adjudication: Adjudication, *, fill_with_mean: bool | str = False
     numbers = [each.name for each in ratings.rubric.scales]
     values = values.astype(dict.fromkeys(numbers, float))
     provisional = cells["mean"].where(cells["status"] == "undecided").unstack()[numbers]
-    if as_flag(fill_with_mean, "fill_with_mean"):
+    if fill_with_mean:
         values = values.fillna(provisional)
     gold = values.join(provisional.add_suffix("_provisional"))
     if "z" in record:

@@ -61,6 +61,18 @@ class Agreement:
     warnings: list[str]
     _draws: dict[Key, Floats] = field(repr=False)
 
+    @property
+    def finding(self) -> str:
+        """Say how far the main kappa ranges over the dimensions."""
+        rubric, prefix = self.ratings.rubric, "fleiss_" if self.ratings.anonymous else ""
+        values = self.table.set_index(["dimension", "coefficient"])["value"]
+        kappas = pd.Series({x.name: values[x.name, prefix + x.kappa] for x in rubric.dimensions})
+        ends = kappas.dropna().sort_values().iloc[[0, -1] if kappas.count() > 1 else slice(None)]
+        span = " to ".join(f"{value:.2f} on {name}" for name, value in ends.items())
+        measure = "Quadratic kappa" if rubric.scales == rubric.dimensions else "Kappa"
+        measure = f"Fleiss' {measure.lower()}" if prefix else measure
+        return f"{measure} {'runs from' if len(ends) > 1 else 'is'} {span or 'undefined'}."
+
     def view(self, coefficients: Sequence[str]) -> pd.DataFrame:
         """Show, as text with intervals, those of the named coefficients that suit a dimension.
 

@@ -171,3 +171,24 @@ def plot_dimension_correlations(
         axes.set_title(title, size=10)
     canvas.colour_bar(image, "Pearson's r")
     return _marked(canvas, ratings)
+
+
+def plot_machine_kappas(table: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
+    """Draw each machine's kappa with one person, on a band for that between people."""
+    names, machines = table["dimension"].unique(), table["machine"].unique()
+    description = "Each machine's kappa with one person, beside that between people, by dimension."
+    canvas = Canvas(ax, description, (7.5, 1.6 + len(names) * (0.22 + 0.11 * len(machines))))
+    axes, row = canvas.axes, {name: place for place, name in enumerate(names)}
+    people = table.loc[table.groupby("dimension")["n"].idxmax()]
+    low, high = people["people_kappa_low"], people["people_kappa_high"]
+    marks: list[object] = [axes.barh(people["dimension"].map(row), high - low, 0.8, low, fc="0.85")]
+    for place, (_, own) in enumerate(table.groupby("machine", sort=False)):
+        heights = own["dimension"].map(row) + 0.7 * ((place + 0.5) / len(machines) - 0.5)
+        colour = figures.COLOURS[place % len(figures.COLOURS)]
+        marks += axes.plot(own["kappa_single"], heights, "osD^vP"[place % 6], c=colour, ms=5)
+        axes.hlines(heights, own["kappa_single_low"], own["kappa_single_high"], colour)
+    axes.set_yticks(range(len(names)), figures.literals(name.replace("_", " ") for name in names))
+    axes.use_sticky_edges = False
+    axes.set(xlabel="Kappa with one person, with 95% CI", ylim=(len(names) - 0.5, -0.5))
+    canvas.legend(marks, ["another person", *figures.literals(machines)], ncols=3)
+    return canvas.figure

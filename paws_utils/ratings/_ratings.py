@@ -1,12 +1,16 @@
 """Ratings that have been checked against a rubric."""
 
+import json
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.display import summary_bundle
+from paws_utils._core.errors import InputError
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Ints
 from paws_utils._stats.bootstrap import resampling_units
@@ -33,6 +37,7 @@ class Ratings:
     Two more tables have the columns of `table`, and count in neither agreement nor gold: `repeated`
     has every rating of each cell that one rater rated again, and `machines` those of models.
     In `anonymous` ratings, such as counts, a rater is only a place among an item's ratings.
+    `parameters` are the arguments with which `load_ratings` reads the people's ratings again.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -44,6 +49,7 @@ class Ratings:
     repeated: pd.DataFrame = field(default_factory=_no_ratings, repr=False)
     machines: pd.DataFrame = field(default_factory=_no_ratings, repr=False)
     anonymous: bool = False
+    parameters: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def raters(self) -> list[str]:
@@ -77,6 +83,23 @@ class Ratings:
         if "provenance" not in self.items:
             return ""
         return "; ".join(text for text in self.items["provenance"].unique() if text)
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The `parameters` for a file: all, or with a table among them, the rubric at most."""
+        for kept in (self.parameters, {"rubric": self.parameters.get("rubric")}):
+            with suppress(TypeError):
+                return dict(json.loads(json.dumps(kept, default=os.fspath)))
+        return {}
+
+    def require_raters(self, purpose: str) -> None:
+        """Refuse what compares raters, where the ratings do not say who gave which."""
+        if self.anonymous:
+            raise InputError(
+                f"{self.name} does not say who gave which rating, and {purpose} needs that. If "
+                "each place in a list is one person, name them, as in "
+                "columns: {DIMENSION: {A: votes.0, B: votes.1}}."
+            )
 
     def wide(self, dimension: str) -> pd.DataFrame:
         """Return one dimension with a row an item and a column a rater; NaN is not rated."""

@@ -1,7 +1,6 @@
 """Rubrics, which give each rated dimension its scale or its categories."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from paws_utils._core.checks import Names, Number, Options, typed
 from paws_utils._core.errors import InputError, unknown
-from paws_utils._core.parameters import as_list, as_mapping, locate, read_yaml
+from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import resolve, shipped, shown_path
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils._tables import name_key, parse_numbers, translate, word_key
@@ -163,7 +163,7 @@ def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rub
     if isinstance(rubric, Rubric):
         return rubric
     if isinstance(rubric, Mapping) or str(rubric).lstrip().startswith(("{", "dimensions:")):
-        return _parse(as_mapping(rubric, "rubric"), "rubric", "The parameter rubric")
+        return _parse(typed(rubric, Options, "rubric"), "rubric", "The parameter rubric")
     built_in = {path.stem: path for path in sorted(shipped("parameters").glob("rubrics/*.yaml"))}
     path = built_in.get(str(rubric).strip().lower() or "ulpc") or resolve(rubric)
     if not path.is_file() and not path.suffix:
@@ -205,11 +205,7 @@ def _dimension(name: str, settings: object, source: str, where: str) -> Dimensio
         return where if line == source else line
 
     def number(key: str, default: float | None = None) -> float:
-        value = settings.get(key, default)
-        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", str(value).strip()):
-            found = "nothing" if value is None else repr(value)
-            raise InputError(f"{at(key)}: expected a number as {key} of {name!r}, found {found}.")
-        return float(value)
+        return float(typed(settings.get(key, default), Number, f"{at(key)}: {key} of {name!r}"))
 
     def expect(holds: bool, key: str, expected: str) -> None:
         if not holds:
@@ -222,9 +218,9 @@ def _dimension(name: str, settings: object, source: str, where: str) -> Dimensio
         key: str(settings.get(key) or "") for key in ("description", "high_means")
     }
     wording["short"] = str(settings.get("short") or name)
-    wording["aliases"] = tuple(map(str, as_list(settings.get("aliases"), "aliases")))
+    wording["aliases"] = tuple(typed(settings.get("aliases"), Names, "aliases"))
     if "categories" in settings:
-        categories = tuple(map(str, as_list(settings["categories"], "categories")))
+        categories = tuple(typed(settings["categories"], Names, "categories"))
         size = len(set(map(word_key, categories)) - {""})
         expect(1 < size == len(categories), "categories", "be two or more different names")
         for key in _SCALE:

@@ -26,6 +26,8 @@ def apply_rules(ratings: Ratings, rule: str = "paper", standardise: bool = False
         raise unknown("rule", rule, RULES)
     if standardise and rule not in ("mean", "median"):
         raise InputError(f"standardise goes with the rule mean or median, and not with {rule}.")
+    if standardise:
+        ratings.require_raters("standardise")
     table, scales = ratings.table, ratings.rubric.dimensions
     distinct = table[["dimension", "value"]].drop_duplicates()
     distinct["text"] = [f": {ratings.rubric[name].label(v)}; " for name, v in distinct.to_numpy()]

@@ -1,6 +1,6 @@
 """Agreement and gold laid out for reading: Tables 5 and 6, differences and explanations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
+from paws_utils._core.checks import Names, Values, checked, typed
 from paws_utils._core.display import plain_name
 from paws_utils._core.errors import InputError, some, unknown
-from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import PACKAGE
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
@@ -48,17 +48,18 @@ def kappa_table(agreement: Agreement) -> pd.DataFrame:
     return table
 
 
-def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -> pd.DataFrame:
+@checked
+def kappa_differences(agreement: Agreement, compare: Values = ()) -> pd.DataFrame:
     """Put a paired interval on the difference between two kappas.
 
     A kappa is named as DIMENSION, DIMENSION/COEFFICIENT or DIMENSION/COEFFICIENT/RATER/RATER, or
     as a mapping with those under dimension, coefficient and raters. The coefficient defaults to
     the main kappa. With no `compare`, each dimension's quadratic kappa meets its linear one.
     """
-    wanted = as_list(compare, "compare") or [
+    wanted = compare or [
         [{"dimension": each.name, "coefficient": name} for name in _TABLE_5[1::-1]]
         for each in agreement.ratings.rubric.dimensions
-        if not each.categories
+        if not (each.categories or agreement.ratings.anonymous)
     ]
     known = pd.concat([agreement.table.assign(rater_a="", rater_b=""), agreement.pairs])
     values = known.set_index(["dimension", "coefficient", "rater_a", "rater_b"])["value"].to_dict()
@@ -80,7 +81,7 @@ def kappa_differences(agreement: Agreement, compare: str | Sequence[Any] = "") -
 def _find(agreement: Agreement, name: str | Mapping[str, Any]) -> Key:
     if isinstance(name, Mapping):
         parts = [name.get("dimension"), name.get("coefficient", "")]
-        parts += as_list(name.get("raters"), "raters")
+        parts += typed(name.get("raters"), Names, "raters")
     else:
         parts = [*str(name).split("/"), *([] if "/" in str(name) else [""])]
     dimension, coefficient, *raters = (str(part).strip() for part in parts)
@@ -147,19 +148,6 @@ def _both_ways(gold: pd.DataFrame, name: str) -> tuple["pd.Series[float]", "pd.S
     """Return a dimension without its undecided cells, and with their provisional means."""
     provisional = gold.get(f"{name}_provisional", pd.Series(np.nan, gold.index))
     return gold[name].mask(provisional.notna()), gold[name].fillna(provisional)
-
-
-def undecided_effect(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
-    """Compare the undecided cells with the rest, on each dimension that has any."""
-    rows = []
-    for dimension in rubric.scales:
-        known, every = _both_ways(gold, dimension.name)
-        waiting = every[known.isna()].dropna()
-        if len(waiting):
-            lows = [int((values < dimension.cut).sum()) for values in (waiting, every)]
-            rows.append((dimension.name, len(waiting), waiting.mean(), known.mean(), *lows))
-    columns = ["undecided", "their_mean", "mean_of_rest", "low_undecided", "low_in_all"]
-    return pd.DataFrame(rows, columns=["dimension", *columns])
 
 
 def _starred(first: Floats, second: Floats) -> tuple[float, float, str, int]:

@@ -1,5 +1,6 @@
 """Scorers turn pairs into one number a pair."""
 
+from paws_utils.scorers._asking import ask_judges
 from paws_utils.scorers._predictions import predictions_path, score_columns
 from paws_utils.scorers._rater import load_judges
 from paws_utils.scorers._scorer import (
@@ -10,4 +11,4 @@ from paws_utils.scorers._scorer import (
     scores_and_answers,
 )
 
-__all__ = ["Scorer", "load_judges", "load_scorer", "score_pairs"]
+__all__ = ["Scorer", "ask_judges", "load_judges", "load_scorer", "score_pairs"]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from paws_utils._core.checks import Options, model_entries, typed
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import remarks
-from paws_utils._core.parameters import as_mapping, as_models
 from paws_utils.scorers._answers import AnswerOptions, Parser, Verdict, spelling
 from paws_utils.scorers._judge import STOP_AFTER, Judge, warn_of_problems
 from paws_utils.scorers._llm import local_rater
@@ -65,11 +65,11 @@ def load_judges(judges: Sequence[Any] | Mapping[str, Any] | str) -> dict[str, Ra
     `value`, and the columns of answers.jsonl. The table's `attrs` hold "notes" and "warnings".
     """
     loaded: dict[str, Rater] = {}
-    for given in as_models(judges, "judges", ("name", "options")):
+    for given in model_entries(judges, "judges", ("name", "options")):
         model = str(given["model"]).strip()
         if (name := str(given.get("name") or model)) in loaded:
             raise InputError(f"Two judges are called {name}. Give each its own name.")
-        loaded[name] = _load(model, as_mapping(given.get("options"), "options"))
+        loaded[name] = _load(model, typed(given.get("options"), Options, "options"))
     return loaded
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from paws_utils._core.checks import Names, Options, Text, Values, checked
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._tables import Source, answers_go_in, row_list, shown_source
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
 from paws_utils.ratings._rubric import Rubric, load_rubric
@@ -20,20 +20,20 @@ from paws_utils.ratings._sheets.raters import without_derived
 
 SAMPLE_NAME = "the sample"
 Sources = Source | Sequence[Source] | Mapping[str, Source]
-Names = Sequence[str] | str
 
 
+@checked
 def load_ratings(
     ratings: Sources = "sample",
     rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc",
     *,
-    columns: Mapping[str, Any] | str = "",
-    sheets: Names = "",
-    texts: Source = "",
-    missing: Sequence[str | float] | str = "",
-    repeats: str = "",
-    exclude_raters: Names = "",
-    keep: Names = "",
+    columns: Options = {},
+    sheets: Names = (),
+    texts: Values = (),
+    missing: Names = (),
+    repeats: Text = "",
+    exclude_raters: Names = (),
+    keep: Names = (),
     machines: Sources = "",
 ) -> Ratings:
     """Read ratings in any layout: "sample", a file, a DataFrame, a folder, or one for each rater.
@@ -47,19 +47,21 @@ def load_ratings(
     >>> load_ratings(marks, "mohler").raters
     ['R1', 'R2']
     """
-    rubric, given = load_rubric(rubric), as_mapping(columns, "columns")
-    choices = parse_choices(given, _names(keep, "keep"), rubric)
-    if (repeats := str(repeats or "").strip().lower()) not in ("", "mean", "first"):
+    given = {"ratings": ratings, "rubric": rubric, "columns": columns, "sheets": sheets}
+    given |= {"texts": texts, "missing": missing, "repeats": repeats}
+    rubric = load_rubric(rubric)
+    choices = parse_choices(columns, keep, rubric)
+    if (repeats := repeats.lower()) not in ("", "mean", "first"):
         raise unknown("value of repeats", repeats, ("mean", "first"))
-    files, codes = sources.find_files(ratings), as_list(missing, "missing")
-    with remarks() as said, answers_go_in("columns", given):
-        layouts = sources.read_layouts(files, rubric, choices, _names(sheets, "sheets"))
-        text_sheets = [sources.read_texts(data, choices) for data in as_list(texts, "texts")]
+    files = sources.find_files(ratings)
+    with remarks() as said, answers_go_in("columns", columns):
+        layouts = sources.read_layouts(files, rubric, choices, sheets)
+        text_sheets = [sources.read_texts(data, choices) for data in texts]
         sources.check_choices(choices, layouts + text_sheets)
-        filled, rows = _cells(layouts, rubric, choices, codes)
+        filled, rows = _cells(layouts, rubric, choices, missing)
         models, model_files = sources.find_machines(machines, filled["rater"].unique())
         is_model = _by(filled, models)
-        if (left_out := _by(filled, _names(exclude_raters, "exclude_raters"))).any():
+        if (left_out := _by(filled, exclude_raters)).any():
             who = some(filled.loc[left_out, "rater"].unique(), 10)
             note(f"Left out, as asked: {count(left_out.sum(), 'rating')} by {who}.")
         if (people := filled[~is_model & ~left_out]).empty:
@@ -71,7 +73,7 @@ def load_ratings(
             warn(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
         names = [SAMPLE_NAME if data is sources.SAMPLE else shown_source(data) for data, _ in files]
         if SAMPLE_NAME in names:
-            note("The sample only shows the method: it says nothing of how well people agree.")
+            warn("This is a demonstration on the sample. Set ratings to your own sheet.")
         found = Ratings(
             table,
             _items(rows, table, layouts[0], text_sheets, choices),
@@ -79,13 +81,14 @@ def load_ratings(
             some(dict.fromkeys(names)),
             repeated=repeated,
             anonymous=bool((people["by"] == "nobody").any()),
+            parameters=given | {"exclude_raters": exclude_raters},
         )
         summary = _sum_up(found, layouts)
         by_models = [filled[is_model]] if is_model.any() else []
         if model_files:
             choices = replace(choices, whose="machines")
             layouts = sources.read_layouts(model_files, rubric, choices, [])
-            by_models.append(_cells(layouts, rubric, choices, codes)[0])
+            by_models.append(_cells(layouts, rubric, choices, missing)[0])
         if by_models:
             every = pd.concat(by_models, ignore_index=True)
             table, _ = cells.checked(every, rubric, repeats, machines=True)
@@ -93,12 +96,8 @@ def load_ratings(
     return replace(found, notes=[summary, *said.notes], warnings=said.warnings)
 
 
-def _names(value: Names, parameter: str) -> list[str]:
-    return [str(name) for name in as_list(value, parameter)]
-
-
 def _cells(
-    layouts: list[Layout], rubric: Rubric, choices: Choices, codes: list[Any]
+    layouts: list[Layout], rubric: Rubric, choices: Choices, codes: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the cells that hold a rating, and what each row says of its item."""
     alone = len(layouts) == 1 and not layouts[0].roles.keys() & {"rater", "dimension"}
@@ -150,7 +149,7 @@ def _raters_only(
     return without_derived(filled, in_order, layouts[0].table, rubric)
 
 
-def _by(filled: pd.DataFrame, raters: list[str]) -> "pd.Series[bool]":
+def _by(filled: pd.DataFrame, raters: Sequence[str]) -> "pd.Series[bool]":
     """Tell which cells these raters filled in."""
     known, wanted = (cells.rater_keys(pd.Series(x, dtype="str")) for x in (filled["rater"], raters))
     for name in wanted.index[~wanted.isin(known)]:

@@ -1,6 +1,6 @@
 """A gold standard is a ratings sheet with one value for each item and dimension."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from paws_utils.ratings._sheets.layout import Layout
 
 
 def read_gold(
-    data: Source, rubric: Rubric, columns: Mapping[str, Any], keep: list[str]
+    data: Source, rubric: Rubric, columns: Mapping[str, Any], keep: Sequence[str]
 ) -> tuple[pd.DataFrame, Table] | Ratings:
     """Return a table like gold.csv and the file's other columns, or several raters' ratings."""
     choices = replace(parse_choices(columns, [], rubric), whose="gold")
@@ -63,15 +63,16 @@ def read_items(data: Source, columns: Mapping[str, Any]) -> tuple[pd.DataFrame, 
     own = {key: value for key, value in columns.items() if key in (*RATING_ROLES, "encoding")}
     with tables.answers_go_in("gold_columns", columns):
         layout = sources.read_texts(data, parse_choices(own, [], Rubric("", ())))
-        return _texts(layout)[["target", "response"]], _other_columns(layout)
+        texts = _texts(layout)[["target", "response"]]
+        return texts, _other_columns(layout, ("target", "response"))
 
 
 def _for_gold(answer: Mapping[str, Any]) -> dict[str, Any]:
     return {"gold_columns" if key == "columns" else key: value for key, value in answer.items()}
 
 
-def _other_columns(layout: Layout) -> Table:
-    read = [key for role in ("item", *ITEM_FACTS) for key in layout.roles.get(role, [])]
+def _other_columns(layout: Layout, facts: Sequence[str] = ITEM_FACTS) -> Table:
+    read = [key for role in ("item", *facts) for key in layout.roles.get(role, [])]
     return replace(layout.table, frame=layout.table.frame.drop(columns=[*read, *layout.slots]))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, takewhile
@@ -11,9 +11,9 @@ from typing import Any, Literal
 import pandas as pd
 
 from paws_utils import _tables as tables
+from paws_utils._core.checks import Flag, Names, typed
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import note
-from paws_utils._core.parameters import as_flag, as_list
 from paws_utils._tables import Column, Sheet, Table, name_key, parse_numbers
 from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._rubric import Rubric
@@ -74,7 +74,7 @@ class Choices:
         return _MACHINE_ROLES if self.whose == "machines" else RATING_ROLES
 
 
-def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -> Choices:
+def parse_choices(columns: Mapping[str, Any], keep: Sequence[str], rubric: Rubric) -> Choices:
     """Check the parameter `columns`. A dimension may have the name of a setting."""
     for name in (name for name in keep if name == "item" or rubric.find(name)):
         raise InputError(f"Cannot keep the column {name!r}, which names the item or a dimension.")
@@ -85,12 +85,12 @@ def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -
         {f"kept {name}": name for name in keep if name not in ITEM_FACTS},
         tables.read_words(own.get("words")),
         own.get("encoding", ""),
-        as_flag(own["counts"], "counts") if "counts" in own else None,
+        typed(own.get("counts"), Flag | None, "counts"),
     )
     for key, value in ((key, value) for key, value in columns.items() if key not in own):
         dimension = rubric.find(key)
         if key in (*RATING_ROLES, "ignore", "join") and not dimension:
-            choices.roles[key] = [str(header) for header in as_list(value, key)]
+            choices.roles[key] = typed(value, Names, key)
             continue
         if not dimension and key != "raters":
             known = [*RATING_ROLES, "raters", "ignore", "join", *settings]
@@ -98,7 +98,7 @@ def parse_choices(columns: Mapping[str, Any], keep: list[str], rubric: Rubric) -
         if isinstance(value, list) and dimension:
             value = {f"rater {place}": header for place, header in enumerate(value, 1)}
         elif not isinstance(value, dict):
-            value = {"" if dimension else header: header for header in as_list(value, key)}
+            value = {"" if dimension else header: header for header in typed(value, Names, key)}
         name = dimension.name if dimension else ""
         choices.ratings.extend((str(header), name, str(rater)) for rater, header in value.items())
     return choices

@@ -1,17 +1,17 @@
 """Which files and sheets hold the ratings, and whose they are."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from paws_utils._core.checks import Options, Values, typed
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_list, as_mapping
 from paws_utils._core.paths import PACKAGE, resolve, shown_path
 from paws_utils._tables import Source, name_key, paste, question, read_sheets, shown_source
 from paws_utils.ratings._rubric import Rubric
@@ -29,8 +29,8 @@ _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl",
 def find_files(ratings: Any) -> list[tuple[Source, str]]:
     """Return each file with the rater that the user gave it, if any."""
     if _is_mapping(ratings):
-        return _by_rater(as_mapping(ratings, "ratings"))
-    entries = as_list(ratings, "ratings")
+        return _by_rater(typed(ratings, Options, "ratings"))
+    entries = typed(ratings, Values, "ratings")
     frames = [entry for entry in entries if isinstance(entry, pd.DataFrame)]
     files: list[Path] = []
     for entry in (entry for entry in entries if not isinstance(entry, pd.DataFrame)):
@@ -51,11 +51,11 @@ def find_machines(
 ) -> tuple[list[str], list[tuple[Source, str]]]:
     """Divide the parameter `machines` into the names of raters, and files as `find_files` does."""
     if _is_mapping(machines):
-        given = as_mapping(machines, "machines").items()
+        given = typed(machines, Options, "machines").items()
         return [], _by_rater({name: _machine_file(entry)[0] for name, entry in given})
     names: list[str] = []
     files: list[tuple[Source, str]] = []
-    for entry in as_list(machines, "machines"):
+    for entry in typed(machines, Values, "machines"):
         if isinstance(entry, pd.DataFrame):
             files.append((entry, ""))
         elif str(entry) in raters:
@@ -94,7 +94,7 @@ def _by_rater(given: dict[str, Source]) -> list[tuple[Source, str]]:
 
 
 def read_layouts(
-    files: list[tuple[Source, str]], rubric: Rubric, choices: Choices, wanted: list[str]
+    files: list[tuple[Source, str]], rubric: Rubric, choices: Choices, wanted: Sequence[str]
 ) -> list[Layout]:
     """Return each sheet of ratings. One that names no rater is named after its sheet or file."""
     found: list[tuple[Layout, Path]] = []

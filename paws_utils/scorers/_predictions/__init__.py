@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from paws_utils import _tables as tables
+from paws_utils._core.checks import Names, typed
 from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import resolve
 from paws_utils._stats import Floats
 from paws_utils.pairs import SPLITS, split_name
@@ -47,7 +47,7 @@ def build_file(
         raise InputError("Predictions made elsewhere are for one labelled split, and no others.")
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
-    if len(wanted := [str(name) for name in as_list(column, "column")]) > 2:
+    if len(wanted := typed(column, Names, "column")) > 2:
         raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
     if (data := request.loaded) is None:
         data = predictions_path(request.argument, split.dataset, split.split, request.seed)
