@@ -23,4 +23,5 @@ steps:
     parameters: {runs: "{scores}", by: rule}
   diagnose:
     notebook: 04_diagnose
+    after: [scores]
     grid: {run: "{scores}"}

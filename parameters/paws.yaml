@@ -8,6 +8,7 @@ steps:
       dataset: [paws_wiki, {dataset: paws_qqp, optional: true}]
   scores:
     notebook: 02_score
+    after: []    # It needs no step above, so it starts at once.
     grid:
       dataset:
         # Dev shares no sentence with test. paws_wiki/train is six times as large.
@@ -20,7 +21,9 @@ steps:
         # - {name: my-model, model: "file:predictions/{dataset}.csv"}
   compare:
     notebook: 03_compare
+    after: [scores]
     parameters: {runs: "{scores}"}
   diagnose:
     notebook: 04_diagnose
+    after: [scores]
     grid: {run: "{scores}"}

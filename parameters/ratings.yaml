@@ -10,12 +10,15 @@ steps:
     parameters: {ratings: sample, rubric: ulpc}
   gold:
     notebook: 07_gold
+    after: []    # It needs no step above, so it starts at once.
     parameters: {ratings: sample, rubric: ulpc}
   indices:
     notebook: 08_indices
+    after: [gold]
     optional: true    # skipped for ratings that have no texts
     parameters: {gold: "{gold}/gold.csv", ratings: sample, rubric: ulpc}
   machines:
     notebook: 11_machine_raters
+    after: [indices]
     optional: true
     parameters: {machines: "{indices}/combined_predictions.csv", ratings: sample, rubric: ulpc}

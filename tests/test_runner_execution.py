@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,8 +17,8 @@ import psutil
 import pytest
 from yaml import safe_dump
 
-from paws_utils._runner.cli import main
-from support import require, shell, wait_until
+from paws_utils.__main__ import main
+from support import ROOT, require, shell, wait_until
 
 CELLS = [
     'model = ""\nruns = ""\noutput_dir = ""',
@@ -31,8 +32,6 @@ from paws_utils.report import Report
 report = Report(output_dir)
 with open("started.log", "a") as log:
     print(model or "gather", os.getpid(), os.environ["OMP_NUM_THREADS"], sys.prefix, file=log)
-if runs:
-    record_input(Path(runs).absolute())
 orders = record_input(Path(f"{model}.txt").absolute())
 order = orders.read_text() if orders.exists() else "fine"
 report.save(order, "result.txt")
@@ -120,7 +119,7 @@ def test_only_what_changed_runs_again(capsys):
 
 
 @pytest.mark.slow
-def test_a_changed_notebook_a_lost_file_and_force_each_run_again():
+def test_whatever_can_change_a_result_runs_it_again(monkeypatch):
     write_study(["a"])
     run()
     Path("toy.ipynb").write_text(Path("toy.ipynb").read_text().replace("Result", "Outcome"))
@@ -128,6 +127,13 @@ def test_a_changed_notebook_a_lost_file_and_force_each_run_again():
     Path("out/scores/a/result.txt").unlink()
     assert run() == (0, ["a"])
     assert run("--force") == (0, ["a"])
+    monkeypatch.setenv("OPENAI_BASE_URL", "another server")
+    assert run() == (0, ["a"])
+
+    shutil.copytree(ROOT / "paws_utils", "paws_utils")  # `python -m` takes this copy
+    assert "1 unchanged" in shell("python -m paws_utils run s.yaml", ".")
+    Path("paws_utils/sample/test.tsv").write_text("changed")
+    assert "1 done" in shell("python -m paws_utils run s.yaml", ".")
 
 
 @pytest.mark.slow
@@ -184,19 +190,17 @@ def test_a_study_runs_alike_from_any_folder_of_its_workspace(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_file_of_the_users_is_never_replaced(capsys):
+def test_a_page_that_somebody_wrote_or_edited_is_kept(capsys):
+    def kept():
+        return {path.name: path.read_text() for path in Path("out").glob("**/earlier/*/*")}
+
     write_study(["a"])
-    for name in ("index.html", "index.ipynb", "scores/step.json"):
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text("{}")
-        assert run("-p", "output_dir", ".") == (2, [])
-        assert f"overwrite {name}" in capsys.readouterr().err
-        assert Path(name).read_text() == "{}"
-        Path(name).unlink()
     Path("out/scores/a").mkdir(parents=True)
-    Path("out/scores/a/failed.ipynb").write_text("mine")
+    for name in ("index.html", "scores/step.json", "scores/a/failed.ipynb"):
+        Path("out", name).write_text("mine")
     assert run() == (0, ["a"])
-    assert Path("out/scores/a/failed.ipynb").read_text() == "mine"
+    assert "index.html that you had can be found in out/earlier/001" in capsys.readouterr().out
+    assert kept() == dict.fromkeys(["index.html", "step.json", "failed.ipynb"], "mine")
 
     page, file = Path("out/scores/a/report.html"), Path("out/scores/a/report.ipynb")
     notebook = nbformat.read(file, 4)
@@ -204,34 +208,46 @@ def test_a_file_of_the_users_is_never_replaced(capsys):
     nbformat.write(notebook, file)
     assert run() == (0, [])
     assert run("--force") == (0, ["a"])
+    assert len(kept()) == 3
     notebook.cells[0].source = "My notes"
     nbformat.write(notebook, file)
     page.write_text(page.read_text().replace("fine", "checked"))
-    assert run("--force") == (1, [])
-    assert "a/report.html, out/scores/a/report.ipynb" in capsys.readouterr().err
-    assert "checked" in page.read_text()
-    assert "My notes" in file.read_text()
+    assert run("--force") == (0, ["a"])
+    assert "checked" in kept()["report.html"]
+    assert "My notes" in kept()["report.ipynb"]
+    assert "Result of a: fine" in page.read_text()
 
 
 @pytest.mark.slow
-def test_independent_steps_run_side_by_side(monkeypatch):
-    monkeypatch.setattr("paws_utils._runner.study._has_side_effects", lambda *_: False)
-    steps = {name: {"notebook": "toy", "parameters": {"model": name}} for name in "ab"}
-    steps["gather"] = {"notebook": "toy", "parameters": {"runs": "{a}"}}
-    Path("s.yaml").write_text(safe_dump({"steps": steps}))
+def test_a_step_waits_for_all_above_it_or_for_those_that_it_lists_or_names():
+    settings = {
+        "a": {},
+        "b": {"after": []},
+        "lists_b": {"after": "b"},
+        "lists_a": {"after": ["b", "a"]},
+        "names_a": {"after": [], "parameters": {"runs": "{a}/result.txt"}},
+        "unsaid": {},
+    }
+    steps = {
+        name: {"notebook": "toy", "grid": {"model": [name]}, **own}
+        for name, own in settings.items()
+    }
+    steps["a"] = {"notebook": "toy", "parameters": {"model": "a"}}
+    Path("s.yaml").write_text(safe_dump({"steps": steps}, sort_keys=False))
     Path("a.hold").touch()
     seen = []
 
     def release():
         try:
-            wait_until(Path("outputs/s/b/report.html").exists)
+            wait_until(Path("outputs/s/lists_b/lists_b/report.html").exists)
             seen.extend(row[0] for row in started())
         finally:
             Path("a.hold").unlink()
 
     threading.Thread(target=release).start()
-    assert run("--jobs", "3") == (0, ["a", "b", "gather"])
-    assert sorted(seen) == ["a", "b"]
+    assert run("--jobs", "6") == (0, sorted(steps))
+    assert sorted(seen) == ["a", "b", "lists_b"]
+    assert started()[-1][0] == "unsaid"
 
 
 @pytest.mark.slow
@@ -258,7 +274,7 @@ def test_kernels_are_this_environments_and_share_the_cores(monkeypatch):
     spec = {"argv": ["false"], "display_name": "Broken", "language": "python"}
     (broken / "kernel.json").write_text(json.dumps(spec))
     monkeypatch.setenv("JUPYTER_PATH", os.fspath(Path("jupyter").absolute()))
-    monkeypatch.setattr("paws_utils._runner.schedule._cores", lambda: 6)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
     write_study(["a", "b"])
     assert run() == (0, ["a", "b"])
     assert [row[2:] for row in started()] == [["3", sys.prefix]] * 2

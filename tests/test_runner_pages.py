@@ -1,56 +1,63 @@
-"""What a report and the index show, and in which order. The notebooks here are never executed."""
+"""What a report and the index show, and in which order, for a notebook of the user's own."""
 
-import json
 import re
 
+import pytest
 from nbformat import v4, write
 
-from paws_utils._runner.pages import index_pages, report_page
-from paws_utils._runner.study import Study
-from paws_utils._runner.tasks import Outcome, Task
+from support import shell
 
 TERMS = "The text may not be shared."
+START = """
+import pandas as pd
+from matplotlib.figure import Figure
+from paws_utils.report import Report
+
+report = Report(output_dir)
+report.title("<bow> on sample")
+report.say("A detail")
+hidden_code = pd.read_csv(source) if source else None
+"""
+PLOTS = rf"""
+report.figure(Figure((1, 1)), "other_plot")
+report.figure(Figure((1, 1)), "pr_curves", headline=True)
+report.restrict("{TERMS}")
+report.save("x", file)
+print("/home/ann/my env/lib/x.py:3: Careful\n\r 50%|##")
+"""
+STUDY = """
+steps:
+  data: {notebook: mine}
+  compare: {notebook: mine, after: [], parameters: {file: leaderboard.csv}}
+  broken: {notebook: mine, after: [], parameters: {source: /home/ann/texts/absent.csv}}
+"""
 
 
-def said(text, *tags):
-    data = {"text/plain": text, "text/html": f"<p>{text}</p>"}
-    return v4.new_output("display_data", data, metadata={"tags": list(tags)})
+def code(source, *tags):
+    return v4.new_code_cell(source, metadata={"tags": list(tags)})
 
 
-def figure(alt, *tags):
-    data = {"text/plain": alt, "image/png": "AAAA"}
-    return v4.new_output("display_data", data, metadata={"tags": list(tags)})
-
-
-def notebook():
-    plots = [figure("other plot"), figure("pr curves", "headline")]
-    warning = v4.new_output("stream", text="/home/ann/my env/lib/x.py:3: Careful\n\r 50%|##")
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
     cells = [
         v4.new_markdown_cell("# Is it good?\n\nThe method. See [the next](03_compare.ipynb)."),
-        v4.new_code_cell(
-            "hidden code", outputs=[said("<bow> on sample", "title"), said("A detail")]
-        ),
+        code('file = "a b.csv"\nsource = ""\noutput_dir = ""', "parameters"),
+        code(START),
         v4.new_markdown_cell("## Only the finding"),
-        v4.new_code_cell(outputs=[said("The finding")], metadata={"tags": ["headline"]}),
+        code('report.say("The finding")', "headline"),
         v4.new_markdown_cell("## Not for this run\n\nIts prose."),
-        v4.new_code_cell(),
-        v4.new_code_cell(outputs=[said("An exercise")], metadata={"tags": ["lab-only"]}),
+        code("report.say([])"),
+        code('report.say("An exercise")', "lab-only"),
         v4.new_markdown_cell("## Plots"),
-        v4.new_code_cell(outputs=[*plots, said(f"Warning: {TERMS}", "headline"), warning]),
-        v4.new_code_cell(outputs=[said("An exercise")], metadata={"tags": ["lab-only"]}),
+        code(PLOTS),
+        code("report.finish()"),
     ]
-    return v4.new_notebook(cells=cells)
-
-
-def finished(folder, step, files):
-    task = Task(step, step, ".", folder, folder / "n.ipynb", {})
-    task.folder.mkdir()
-    for name in files:
-        (task.folder / name).touch()
-    (task.folder / "run.json").write_text(json.dumps({"files": files}))
-    (task.folder / "DO_NOT_SHARE.txt").write_text(TERMS + "\n")
-    write(notebook(), task.folder / "report.ipynb")
-    return task
+    kernel = {"name": "python3", "display_name": "Python", "language": "python"}
+    folder = tmp_path_factory.mktemp("pages")
+    write(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "mine.ipynb")
+    (folder / "s.yaml").write_text(STUDY)
+    assert "2 done, 1 failed" in shell("python -m paws_utils run s.yaml || true", folder)
+    return folder / "outputs" / "s"
 
 
 def assert_once_and_in_order(page, *texts):
@@ -59,29 +66,24 @@ def assert_once_and_in_order(page, *texts):
     assert sorted(texts, key=body.index) == list(texts)
 
 
-def test_a_report_opens_with_its_answer_and_shows_nothing_twice(tmp_path):
-    page = report_page(notebook(), finished(tmp_path, "scores", ["a b.csv"]))
-    title = "&lt;bow&gt; on sample"
+def test_a_report_opens_with_its_answer_and_shows_nothing_twice(study):
+    page, title = (study / "data" / "report.html").read_text(), "&lt;bow&gt; on sample"
     assert re.search("<title>(.*)</title>", page)[1] == title
     assert_once_and_in_order(
         page,
-        *('href="../index.html"', title, "The finding", 'alt="pr curves"', "The method."),
+        *('href="../index.html"', title, TERMS, "The finding", 'alt="pr curves"', "The method."),
         *("A detail", 'alt="other plot"', 'href="a%20b.csv"'),
     )
-    assert TERMS in page
-    assert "Its prose" not in page
     assert ".../lib/x.py:3: Careful" in page
-    assert not re.search(r"hidden code|An exercise|Only the finding|03_compare|/home|50%\|", page)
+    assert not re.search(r"hidden_code|An exercise|Only the finding|Its prose|03_compare", page)
+    assert not re.search(r"/home|50%\|", page)
 
 
-def test_the_index_opens_with_the_comparison_and_ends_with_the_runs(tmp_path):
-    data = finished(tmp_path, "data", [])
-    compare = finished(tmp_path, "compare", ["leaderboard.csv"])
-    failed = Task("broken", "broken", ".", tmp_path, tmp_path, {})
-    outcomes = {data: Outcome("done"), compare: Outcome("done"), failed: Outcome("failed", "Why")}
-    page, in_lab = index_pages(Study(tmp_path, warnings=["seed = 7"]), outcomes).values()
+def test_the_index_opens_with_the_comparison_and_ends_with_the_runs(study):
+    page, in_lab = ((study / name).read_text() for name in ("index.html", "index.ipynb"))
     assert re.findall(r'<h2><a href="(\w+)/report.html', page) == ["compare", "data"]
     assert re.findall(r'<h2><a href=\\"(\w+)/report.ipynb', in_lab) == ["compare", "data"]
-    assert_once_and_in_order(page, "seed = 7", '<h2><a href="compare', "<h2>Runs", "Why")
+    assert_once_and_in_order(page, '<h2><a href="compare', "<h2>Runs", ".../texts/absent.csv")
     assert page.count('alt="pr curves"') == 2
     assert TERMS not in page
+    assert "/home" not in page

@@ -1,22 +1,20 @@
 """From a study file to its runs. Nothing is executed here."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 
+import papermill
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from yaml import safe_dump
+from yaml import safe_dump, safe_load
 
-from paws_utils import InputError
-from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.parameters import parse_argument, parse_yaml, read_yaml
-from paws_utils._runner import tasks
-from paws_utils._runner.cli import main
+from paws_utils.__main__ import main
+from paws_utils._core.parameters import parse_argument, parse_yaml
 from paws_utils._runner.study import _DEFAULTS, _declared_parameters, load_study
-from paws_utils._runner.tasks import task_key
 from support import ROOT
 
 SCORES = "steps:\n  scores:\n    notebook: 02_score\n"
@@ -59,27 +57,6 @@ def test_a_grid_is_crossed_and_named(study):
     assert [run.needs for run in steps["diagnose"]] == [(run,) for run in steps["scores"]]
 
 
-def test_another_server_in_the_environment_is_another_run(study, monkeypatch):
-    (run,) = study("steps: {s: {notebook: 02_score, parameters: {model: 'api:chat'}}}").steps["s"]
-    keys = []
-    for port in (8000, 8001, 8000):
-        monkeypatch.setenv("OPENAI_BASE_URL", f"http://localhost:{port}/v1")
-        keys.append(task_key(run))
-    assert keys[0] == keys[2] != keys[1]
-
-
-@pytest.mark.parametrize("name", ["page.html", "stop_words.txt", "test.tsv"])
-def test_a_changed_data_file_of_the_kit_changes_the_key(study, tmp_path, monkeypatch, name):
-    (run,), keys = study(SCORES).steps["scores"], []
-    (kit := tmp_path / "kit").mkdir()
-    monkeypatch.setattr(tasks, "PACKAGE", kit)
-    monkeypatch.setattr(tasks, "_software", tasks._software.__wrapped__)
-    for content in ("old", "new", "old"):
-        (kit / name).write_text(content)
-        keys.append(task_key(run))
-    assert keys[0] == keys[2] != keys[1]
-
-
 def test_the_command_line_replaces_an_axis(study):
     grid = SCORES + "    grid: {model: [majority, bow], seed: [0, 1]}\n"
     runs = study(grid, model="edits", output_dir="elsewhere").steps["scores"]
@@ -119,7 +96,7 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
         (SCORES + "    parameters:\n      datadir: x", "line 5: .*Did you mean 'data_dir'"),
         (SCORES + "    grid:\n      model:\n      - {model: bow, trian: x}", "line 6: .*'train'"),
         (SCORES + "    grd: {}", "line 4: .*Did you mean 'grid'"),
-        (SCORES + "    grid: [bow]", "line 4: expected `name: value`"),
+        (SCORES + "    grid: [bow]", "line 4: grid must be `name: value` lines"),
         (SCORES + "    grid: {model: []}", "line 4: expected at least one"),
         (SCORES + "    grid: {model: [bow}", "line 4: expected ',' or ']'"),
         (SCORES + "\tgrid: {}", "line 4: .*Indent with spaces"),
@@ -133,52 +110,40 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
             SCORES + f"    grid: {{seed: &n {list(range(500))}, name: *n, split: *n}}",
             "100,000 runs",
         ),
+        (SCORES + "    after: [scores]", "line 4: Unknown earlier step: 'scores'"),
+        (SCORES + "  b:\n    notebook: 03_compare\n    after: score", "line 6: .*mean 'scores'"),
+        (SCORES + "    optional: maybe", "line 4: optional must be true or false, not 'maybe'"),
+        (SCORES + "    7: x", "line 4: Unknown setting: 7"),
+        (SCORES + "output: x", "line 4: .*Did you mean 'output_dir'"),
+        (SCORES + "output_dir: [x]", "line 4: output_dir must be a folder"),
+        ("steps:\n  scores: 02_score", "line 2: the step scores must be `name: value` lines"),
+        ("steps:", "line 1: steps must be at least one step"),
         ("dataset: sample", "papermill -f"),
         ("- a list", "line 1: expected"),
     ],
 )
-def test_a_slip_gives_its_line_and_what_was_expected(study, text, message):
-    with pytest.raises(InputError, match=message):
-        study(text)
+def test_a_slip_gives_its_line_and_what_was_expected(tmp_path, monkeypatch, capsys, text, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.yaml").write_text(text)
+    assert main(["run", "s.yaml"]) == 2
+    assert re.search(message, capsys.readouterr().err)
+    assert not (tmp_path / "outputs").exists()
+
+
+def test_no_and_007_stay_text(study):
+    step = "{notebook: 02_score, optional: no, parameters: {name: no, split: 007}}"
+    loaded = study(f"output_dir: 007\nsteps: {{no: {step}, 1: {{notebook: 07_gold, after: no}}}}")
+    (run,) = loaded.steps["no"]
+    assert run.folder.parts[-2:] == ("007", "no")
+    assert (run.parameters, run.optional) == ({"name": "no", "split": "007"}, False)
+    assert loaded.waits_for["1"] == {"no"}
 
 
 def test_options_may_mix_keys_of_text_and_numbers(study):
     options = ["{0: a, kind: logit}", "{kind: logit, 0: a}", "{0: b, kind: logit}"]
     tasks = study(SCORES + f"    grid: {{options: [{', '.join(options)}]}}").steps["scores"]
-    assert len(set(map(task_key, tasks))) == len(tasks) == 2
+    assert len(tasks) == 2
     assert tasks[0].parameters == {"options": {"0": "a", "kind": "logit"}}
-    assert fingerprint({0: "a", "b": 1}) == fingerprint({"b": 1, 0: "a"})
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "waits"),
-    [
-        ("{}", "{}", False),
-        ("{}", "{model: 'file:{first}/scores.csv'}", True),
-        ("{}", "{model: 'file:outputs/s/first/scores.csv'}", True),
-        ("{}", "{train: '[./outputs/s/first/a.csv]'}", True),
-        ("{}", "{data_dir: outputs}", True),
-        ("{}", "{model: 'python:mine.py:score'}", True),
-        ("{qqp_index: index}", "{dataset: paws_qqp}", True),
-    ],
-)
-def test_a_step_waits_only_for_what_it_may_read(study, first, second, waits):
-    loaded = study(
-        f"steps:\n  first: {{notebook: 01_load_data, parameters: {first}}}\n"
-        f"  second: {{notebook: 02_score, parameters: {second}}}"
-    )
-    assert ("first" in loaded.waits_for["second"]) == waits
-
-
-def test_an_edited_notebook_keeps_its_place_in_the_order(study, tmp_path):
-    text = "steps: {a: {notebook: 06_agreement}, b: {notebook: 02_score}, c: {notebook: 07_gold}}"
-    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
-    assert not any(study(text).waits_for.values())
-    notebook = tmp_path / "notebooks/02_score.ipynb"
-    notebook.write_text(notebook.read_text().replace("Report(", "Report( "))
-    loaded = study(text)
-    assert "a" in loaded.waits_for["b"]
-    assert loaded.waits_for["c"] == {"b"}
 
 
 @pytest.mark.parametrize("in_checkout", [False, True])
@@ -227,7 +192,7 @@ def test_each_shipped_study_expands(path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("parameters/papermill/*")), ids=lambda p: p.name)
 def test_each_flat_file_fits_the_notebook_that_it_names(path):
     notebook = ROOT / path.read_text().split()[2]
-    assert set(read_yaml(path)) <= {"output_dir", *_declared_parameters(notebook)}
+    assert set(safe_load(path.read_text())) <= set(papermill.inspect_notebook(notebook))
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,21 +48,11 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def is_ours(path: Path, written: Mapping[str, str]) -> bool:
+def _is_ours(path: Path, written: Mapping[str, str]) -> bool:
     """Tell whether a file is as the kit wrote it. The first release kept names but no digests."""
     if path.name not in written or not path.is_file():
         return False
     return written[path.name] in ("", digest(path.read_bytes()))
-
-
-def check_replaceable(paths: Iterable[Path], written: Mapping[str, str]) -> None:
-    """Refuse to write over a file that the kit did not write, or that was changed since."""
-    if foreign := [path for path in paths if path.exists() and not is_ours(path, written)]:
-        raise InputError(
-            f"Nothing was saved, because it would overwrite {some(map(shown_path, foreign))}. "
-            "The kit replaces only files that it wrote and that nobody has changed. Move or "
-            "rename what is named here, or choose another output_dir."
-        )
 
 
 def mark_unfinished(folder: Path, cause: str = "") -> None:
@@ -125,8 +115,13 @@ def save_run(
                 written[name], is_same = digest(now), False
             elif written[name] == digests[name]:
                 differing.remove(name)  # The run has nothing new, so the latest changes stay.
-    check_replaceable((folder / name for name in differing), written)
-    old = {path.name: path.read_bytes() for path in folder.glob("*") if is_ours(path, written)}
+    old = {path.name: path.read_bytes() for path in folder.glob("*") if _is_ours(path, written)}
+    if foreign := [folder / n for n in differing if n not in old and (folder / n).exists()]:
+        raise InputError(
+            f"Nothing was saved, because it would overwrite {some(map(shown_path, foreign))}. "
+            "The kit replaces only files that it wrote and that nobody has changed. Move or "
+            "rename what is named here, or choose another output_dir."
+        )
     new: dict[Path, bytes | str] = {folder / name: present[name] for name in differing}
     if is_same:
         digests |= {name: written[name] for name in old if name not in files}
@@ -134,7 +129,7 @@ def save_run(
     if (gone or old.keys() & differing) and not in_study:
         new |= _outdated_reports(folder)
         if not is_same:
-            kept = _earlier_folder(folder, stored.get("title", ""))
+            kept = earlier_folder(folder, stored.get("title", ""))
             old[MANIFEST] = json_text(stored).encode()
             new = {kept / name: content for name, content in old.items()} | new
     beside = [run for run in runs if run not in replaced]
@@ -150,7 +145,8 @@ def agree(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> bool:
     return all(second.get(key, value) == value for key, value in first.items())
 
 
-def _earlier_folder(folder: Path, title: str) -> Path:
+def earlier_folder(folder: Path, title: str) -> Path:
+    """Name the next place for what a folder held before."""
     numbers = [int(path.name[:3]) for path in (folder / EARLIER).glob("[0-9][0-9][0-9]*")]
     words = re.findall(r"[^\W_]+", title[:60].lower())
     return folder / EARLIER / "-".join([f"{max(numbers, default=0) + 1:03}", *words])

@@ -96,8 +96,9 @@ def _init(folder: Path) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
+    from paws_utils._core.checks import Count, typed
     from paws_utils._core.folder import MANIFEST, read_record
-    from paws_utils._core.parameters import as_integer, parse_argument
+    from paws_utils._core.parameters import parse_argument
     from paws_utils._runner.pages import headline, headline_tasks, is_comparison
     from paws_utils._runner.schedule import run_study
     from paws_utils._runner.study import load_study
@@ -105,10 +106,10 @@ def _run(options: argparse.Namespace) -> int:
 
     # jsonschema takes seconds to import this optional checker of addresses, unused here.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    jobs = 0 if options.jobs is None else as_integer(options.jobs, "--jobs", least=1)
+    jobs = 0 if options.jobs is None else typed(options.jobs, Count, "--jobs")
     overrides = {name: parse_argument(value, name) for name, value in options.parameters}
-    typed = Path(options.study)
-    file = typed.absolute() if typed.is_file() else typed
+    given = Path(options.study)
+    file = given.absolute() if given.is_file() else given
     enter_workspace()
     study = load_study(file, overrides)
     for sentence in study.warnings:

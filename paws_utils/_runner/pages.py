@@ -24,15 +24,7 @@ from paws_utils._core.folder import (
 )
 from paws_utils._core.paths import relative, shown_path, workspace_root
 from paws_utils._runner.study import Study
-from paws_utils._runner.tasks import (
-    FAILED_NOTEBOOK,
-    INDEX,
-    INDEX_NOTEBOOK,
-    SEAL,
-    Outcome,
-    Task,
-    sealed,
-)
+from paws_utils._runner.tasks import FAILED_NOTEBOOK, INDEX, INDEX_NOTEBOOK, Outcome, Task
 
 # A notebook's output, as it is stored.
 Output = dict[str, Any]
@@ -53,7 +45,7 @@ def report_page(notebook: Any, task: Task) -> str:
     has_question = first.cell_type == "markdown" and first.source.startswith("# ")
     question = first.source[2:].partition("\n")[0] if has_question else ""
     name = _without_folders(task.title)
-    page = render(
+    return render(
         "report.html",
         title=title or f"{question or task.notebook.stem} ({name})",
         question=question if title else "",
@@ -63,9 +55,7 @@ def report_page(notebook: Any, task: Task) -> str:
         answer=Markup().join(map(_html, answer)),
         method=_method(notebook, question, task.folder),
         files={n: quote(n) for n in sorted({NOTEBOOK, *_files(task)} - {REPORT, UNFINISHED})},
-        seal=SEAL,
     )
-    return sealed(page)
 
 
 def report_notebook(notebook: Any, task: Task) -> str:
@@ -74,7 +64,7 @@ def report_notebook(notebook: Any, task: Task) -> str:
 
     index = quote(relative(task.study_folder / INDEX_NOTEBOOK, task.folder))
     notebook.cells.insert(0, nbformat.v4.new_markdown_cell(f"[Back to the study's index]({index})"))
-    return sealed(_to_notebooks(nbformat.writes(notebook)))
+    return _to_notebooks(nbformat.writes(notebook))
 
 
 def _to_notebooks(text: str) -> str:
@@ -197,7 +187,7 @@ def _exporter() -> Any:
     )
 
 
-def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[Path, str]:
+def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[str, str]:
     """Give a study's main results and then its runs, as a page and as a notebook.
 
     JupyterLab's viewer follows no link between HTML files, but it does between notebooks.
@@ -213,22 +203,19 @@ def index_pages(study: Study, outcomes: dict[Task, Outcome]) -> dict[Path, str]:
     kernel = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
     notebook = {
         "cells": [{"cell_type": "markdown", "id": "index", "metadata": {}, "source": body}],
-        "metadata": {"kernelspec": kernel, "seal": SEAL},
+        "metadata": {"kernelspec": kernel},
         "nbformat": 4,
         "nbformat_minor": 5,
     }
-    page = render("index.html", title=values["title"], body=Markup(body), seal=SEAL)
-    return {
-        study.folder / INDEX: sealed(page),
-        study.folder / INDEX_NOTEBOOK: sealed(_to_notebooks(json.dumps(notebook, indent=1))),
-    }
+    page = render("index.html", title=values["title"], body=Markup(body))
+    return {INDEX: page, INDEX_NOTEBOOK: _to_notebooks(json.dumps(notebook, indent=1))}
 
 
 def headline_tasks(outcomes: dict[Task, Outcome]) -> list[Task]:
     """Pick the runs that sum a study up: those that no later run gathers, comparisons first."""
     finished = [task for task, outcome in outcomes.items() if outcome.has_results]
-    gathered = {step for task in finished for step in task.gathers}
-    chosen = [task for task in finished if task.step not in gathered and headline(task)]
+    gathered = {other for task in finished for other in task.gathers}
+    chosen = [task for task in finished if task not in gathered and headline(task)]
     return sorted(chosen, key=lambda task: (not is_comparison(task), task.notebook.stem == _DATA))
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from paws_utils._core.errors import InputError, MissingDataError, import_extra
-from paws_utils._core.files import json_text, remove_partials, write_file, write_files
+from paws_utils._core.files import json_text, remove_partials
 from paws_utils._core.folder import (
     IN_STUDY,
     NOTEBOOK,
@@ -28,18 +28,13 @@ from paws_utils._runner.pages import index_pages, report_notebook, report_page
 from paws_utils._runner.study import Study
 from paws_utils._runner.tasks import (
     FAILED_NOTEBOOK,
-    INDEX,
-    INDEX_NOTEBOOK,
     PROGRESS_FILE,
-    SEAL,
     Outcome,
     Task,
-    check_own,
     is_current,
-    is_foreign,
-    sealed,
     stamp,
     task_key,
+    write_pages,
 )
 
 _CONNECT_SECONDS = 10
@@ -64,8 +59,6 @@ def run_study(
 ) -> dict[Task, Outcome]:
     """Run what is not up to date, carrying on past failures, and write the index."""
     outcomes = {task: _WAITING for tasks in study.steps.values() for task in tasks}
-    records = (study.folder / step / STEP_RUNS for step in study.steps)
-    check_own(study.folder / INDEX, study.folder / INDEX_NOTEBOOK, *records)
     # A cluster keeps its own queue, and a worker gives each run one thread.
     jobs = len(outcomes) if scheduler else jobs or _cores()
     unopened, unended = list(study.steps), set(study.steps)
@@ -98,7 +91,7 @@ def run_study(
                             due[task] = key
                     if step in unended:
                         _list_runs(study, step, outcomes)
-                        _write_index(study, outcomes)
+                        write_pages(study.folder, index_pages(study, outcomes))
                 at_once = min(jobs, len(due) + len(running)) or 1
                 threads = 1 if scheduler else max(1, _cores() // at_once)
                 for task in sorted(due, key=lambda task: _rank(task, study))[: jobs - len(running)]:
@@ -107,7 +100,7 @@ def run_study(
                 for future in wait(running, timeout=1, return_when="FIRST_COMPLETED").done:
                     settle(running.pop(future), _outcome(future))
         finally:
-            _write_index(study, outcomes)
+            write_pages(study.folder, index_pages(study, outcomes))
     return outcomes
 
 
@@ -125,10 +118,6 @@ def _without_running(
     mark_unfinished(task.folder)
     if lacking:
         return Outcome(outcomes[lacking[0]].status, f"It needs the results of {lacking[0].title}.")
-    try:
-        check_own(task.folder / REPORT, task.folder / NOTEBOOK)
-    except InputError as error:
-        return Outcome("failed", str(error))
     return None
 
 
@@ -139,17 +128,10 @@ def _rank(task: Task, study: Study) -> tuple[int, int]:
     return 0 if is_awaited else 1 if study.waits_for[task.step] else 2, len(study.steps[task.step])
 
 
-def _write_index(study: Study, outcomes: dict[Task, Outcome]) -> None:
-    pages = index_pages(study, outcomes)
-    check_own(*pages)
-    write_files(pages)
-
-
 def _list_runs(study: Study, step: str, outcomes: dict[Task, Outcome]) -> None:
     """Say which folders belong to the study now, so that a comparison takes no others."""
     names = [task.slug for task in study.steps[step] if outcomes[task].status != "skipped"]
-    record = {"format_version": 1, "runs": names, "seal": SEAL}
-    write_file(study.folder / step / STEP_RUNS, sealed(json_text(record)))
+    write_pages(study.folder / step, {STEP_RUNS: json_text({"format_version": 1, "runs": names})})
 
 
 def _submit(executor: Executor, task: Task, key: str, threads: int) -> Future[Outcome]:
@@ -244,8 +226,7 @@ def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) ->
         # A cluster's worker may still be busy here, for a study that was interrupted.
         with FileLock(task.folder / ".lock"):
             remove_partials(task.folder)
-            if not is_foreign(task.folder / FAILED_NOTEBOOK):
-                (task.folder / FAILED_NOTEBOOK).unlink(missing_ok=True)
+            write_pages(task.folder, {FAILED_NOTEBOOK: None})
             parameters = task.parameters | {"output_dir": output_dir}
             notebook = _papermill(task.notebook, parameters, root, limits | os.environ | markers)
             outcome = _save(task, key, notebook)
@@ -269,16 +250,11 @@ def _save(task: Task, key: str, notebook: Any) -> Outcome:
     if error := next((output for output in outputs if output.output_type == "error"), None):
         if task.optional and error.ename == MissingDataError.__name__:
             return Outcome("skipped", error.evalue)
-        if not is_foreign(task.folder / FAILED_NOTEBOOK):
-            write_file(task.folder / FAILED_NOTEBOOK, sealed(nbformat.writes(notebook)))
+        write_pages(task.folder, {FAILED_NOTEBOOK: nbformat.writes(notebook)})
         is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
         return Outcome("failed", error.evalue if is_plain else f"{error.ename}: {error.evalue}")
-    files = {
-        task.folder / REPORT: report_page(notebook, task),
-        task.folder / NOTEBOOK: report_notebook(notebook, task),
-    }
-    check_own(*files)
-    write_files(files)
+    pages = {REPORT: report_page(notebook, task), NOTEBOOK: report_notebook(notebook, task)}
+    write_pages(task.folder, pages)
     stamp(task, key)
     (task.folder / UNFINISHED).unlink(missing_ok=True)
     return Outcome("done")
@@ -319,5 +295,4 @@ def _papermill(
             )
         result = nbformat.read(executed, as_version=4)
     result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
-    result.metadata.seal = SEAL
     return result

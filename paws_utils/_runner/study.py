@@ -6,24 +6,52 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, ValidationError
+
+from paws_utils._core.checks import Flag, Names, Options, typed
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import read_record
-from paws_utils._core.parameters import as_flag, as_mapping, locate, read_yaml
+from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import from_root, resolve, shipped, shown_path, workspace_root
 from paws_utils._runner.tasks import Task
 
 _MOST_RUNS = 100_000
 _STEP_REFERENCE = re.compile(r"^\{([\w-]+)\}(?=/|$)")
 _LONGEST_FOLDER_NAME = 80
+# The parameters whose value is a mapping.
+_MAPPINGS = ("options", "columns")
 # The shipped defaults. In a checkout, saving a notebook overwrites the only other copy.
 _DEFAULTS = Path(__file__).with_name("defaults.json")
+
+
+_LINES = "`name: value` lines"
+# The mapping is kept as it was read, since it knows the line of each name.
+Lines = Annotated[InstanceOf[dict[Any, Any]], _LINES, BeforeValidator(lambda given: given or {})]
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class StudyFile(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    """The top of a study file. Each description finishes the sentence "NAME must be ..."."""
+
+    output_dir: str = Field(min_length=1, description="a folder")
+    steps: Lines = Field(min_length=1, description="at least one step, by its name")
+
+
+class Step(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    """One step of a study file. Without `after`, it waits for all the steps above it."""
+
+    notebook: str = Field("", description="a notebook's name")
+    parameters: Lines = Field({}, description=_LINES)
+    grid: Lines = Field({}, description=_LINES)
+    after: Names | None = Field(None, description="a list of steps")
+    optional: Flag = Field(False, description="true or false")
 
 
 @dataclass(frozen=True)
@@ -45,38 +73,87 @@ class Point:
     optional: bool = False
 
 
-def mapping_at(parent: Mapping[Any, Any], key: str, source: str) -> Mapping[Any, Any]:
-    """Return the mapping under a key of a study file, or an empty one."""
-    value = parent.get(key)
-    if value is not None and not isinstance(value, Mapping):
-        place = locate(source, parent, key)
-        raise InputError(f"{place}: expected `name: value` lines under {key}, not {value!r}.")
-    return value or {}
+def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
+    """Read a study file. Each override goes to every step whose notebook declares its name."""
+    content, source = read_yaml(path), shown_path(path)
+    if "steps" not in content:
+        raise InputError(
+            f"{source}, line 1: expected `steps:`. A flat file of parameters is for papermill -f."
+        )
+    content.setdefault("output_dir", f"outputs/{Path(path).stem}")
+    content["output_dir"] = overrides.get("output_dir", content["output_dir"])
+    file = _settings(StudyFile, content, source)
+    study, declared_anywhere = Study(resolve(file.output_dir)), ["output_dir"]
+    for key, given in file.steps.items():
+        name, place = str(key), locate(source, file.steps, key)
+        if name.lower() in map(str.lower, study.steps) or not re.fullmatch(r"[\w-]+", name):
+            raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
+        step = _settings(Step, typed(given, Lines, f"{place}: the step {name}"), source)
+        if not step.notebook:
+            raise InputError(f"{place}: each step needs a line such as `notebook: 02_score`.")
+        _check_earlier(step.after or [], study, locate(source, given, "after"))
+        notebook = _find_notebook(step.notebook, locate(source, given, "notebook"))
+        declared = _declared_parameters(notebook)
+        declared_anywhere += declared
+        own = {each: value for each, value in overrides.items() if each in declared}
+        points = _expand(step, declared, own, study.steps, source)
+        tasks = _as_tasks(name, notebook, points, study, place)
+        if changed := _changed_defaults(notebook, declared, tasks):
+            study.warnings.append(
+                f"The step {name} uses values that were saved in {shown_path(notebook)}: "
+                f"{'; '.join(changed)}. Set them in the study, or put the defaults back."
+            )
+        after = study.steps if step.after is None else step.after
+        named = {other.step for task in tasks for other in (*task.needs, *task.gathers)}
+        study.waits_for[name] = named.union(after)
+        study.steps[name] = tasks
+    for name in overrides:
+        if name not in declared_anywhere:
+            raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))
+    return study
 
 
-def check_names(mapping: Mapping[Any, Any], known: Collection[str], what: str, source: str) -> None:
-    """Refuse a key that is not known, and a step's folder that YAML took for a mapping."""
-    for name, value in mapping.items():
-        place = locate(source, mapping, name)
+def _settings(model: type[Settings], given: Mapping[Any, Any], source: str) -> Settings:
+    """Check part of a study file. A slip is an InputError with its line."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][0]
+    place, fields = locate(source, given, name), model.model_fields
+    if name not in fields:
+        raise InputError(f"{place}: {unknown('setting', name, fields)}")
+    wanted = fields[str(name)].description
+    raise InputError(f"{place}: {name} must be {wanted}, not {given[name]!r}.")
+
+
+def _check_earlier(names: Iterable[str], study: Study, place: str) -> None:
+    for name in names:
+        if name not in study.steps:
+            raise InputError(f"{place}: {unknown('earlier step', name, study.steps)}")
+
+
+def _check_names(given: Mapping[Any, Any], known: Collection[str], what: str, source: str) -> None:
+    """Refuse a parameter that is not known, and a step's folder that YAML took for a mapping."""
+    for name, value in given.items():
+        place = locate(source, given, name)
         if name not in known:
             raise InputError(f"{place}: {unknown(what, name, known)}")
         is_folder = isinstance(value, Mapping) and list(value.values()) == [None]
-        if is_folder and name not in ("steps", "options"):
+        if is_folder and name not in _MAPPINGS:
             step = next(iter(value))
             raise InputError(f'{place}: expected a value, or quotes around "{{{step}}}".')
 
 
-def expand(
-    step: Mapping[str, Any],
+def _expand(
+    step: Step,
     declared: Collection[str],
     overrides: dict[str, Any],
     earlier: Mapping[str, list[Task]],
     source: str,
 ) -> list[Point]:
     """Cross the grid's axes. The command line beats the grid, which beats `parameters`."""
-    what = f"parameter of {step['notebook']}"
-    fixed, grid = mapping_at(step, "parameters", source), mapping_at(step, "grid", source)
-    check_names(fixed, declared, what, source)
+    what, grid = f"parameter of {step.notebook}", step.grid
+    _check_names(step.parameters, declared, what, source)
     axes = []
     for axis, entries in grid.items():
         place, entries = locate(source, grid, axis), overrides.get(axis, entries)
@@ -88,26 +165,25 @@ def expand(
             raise InputError(f"{place}: expected at least one value for {axis}.")
         for entry in entries:
             if _sets_several(axis, entry):
-                check_names(entry, [*declared, "name", "optional"], what, source)
+                _check_names(entry, [*declared, "name", "optional"], what, source)
             elif axis not in declared:
                 raise InputError(f"{place}: {unknown(what, axis, declared)}")
         axes.append([_point(axis, entry, "name" in declared, place) for entry in entries])
-    if math.prod(map(len, axes)) + sum(map(len, earlier.values())) > _MOST_RUNS:
-        raise InputError(
-            f"{locate(source, step, 'grid')}: this grid takes the study past the limit of "
-            f"{_MOST_RUNS:,} runs. Every value is crossed with every other, so remove some."
-        )
+        if math.prod(map(len, axes)) + sum(map(len, earlier.values())) > _MOST_RUNS:
+            raise InputError(
+                f"{place}: this grid takes the study past the limit of {_MOST_RUNS:,} runs. "
+                "Every value is crossed with every other, so remove some."
+            )
     rest = {name: value for name, value in overrides.items() if name not in grid}
-    optional = as_flag(step.get("optional", False), f"{locate(source, step, 'optional')}: optional")
     distinct: dict[str, Point] = {}
     for parts in itertools.product(*axes):
-        parameters = dict(fixed)
+        parameters = dict(step.parameters)
         for part in parts:
             parameters |= part.parameters
         words = tuple(word for part in parts for word in part.words)
         # papermill takes only text as a mapping's keys, as JSON does.
         parameters = json.loads(json.dumps(parameters | rest))
-        crossed = Point(parameters, words, optional or any(part.optional for part in parts))
+        crossed = Point(parameters, words, step.optional or any(part.optional for part in parts))
         for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())
@@ -115,7 +191,7 @@ def expand(
 
 def _sets_several(axis: str, entry: Any) -> bool:
     """A mapping sets several parameters, unless it is the value of one that takes a mapping."""
-    return isinstance(entry, Mapping) and (axis in entry or axis not in ("options", "columns"))
+    return isinstance(entry, Mapping) and (axis in entry or axis not in _MAPPINGS)
 
 
 def _point(axis: str, entry: Any, takes_name: bool, place: str) -> Point:
@@ -129,7 +205,7 @@ def _point(axis: str, entry: Any, takes_name: bool, place: str) -> Point:
         # A name labels a model in the leaderboard; on any other entry it only names the folder.
         if takes_name and {"model", "options"} & set(entry):
             parameters["name"] = str(entry["name"])
-    optional = as_flag(entry.get("optional", False), f"{place}: optional")
+    optional = typed(entry.get("optional", False), Flag, f"{place}: optional")
     return Point(parameters, tuple(map(_readable, words)), optional)
 
 
@@ -148,7 +224,7 @@ def _by_column(point: Point) -> list[Point]:
     from paws_utils.scorers import predictions_path, score_columns
 
     try:
-        options = as_mapping(given.get("options"), "options")
+        options = typed(given.get("options"), Options, "options")
         dataset, split = str(given.get("dataset", "sample")), str(given.get("split") or "")
         path = predictions_path(template.strip(), dataset, split, given.get("seed", 0))
         columns = [] if "column" in options else score_columns(path)
@@ -165,62 +241,8 @@ def _by_column(point: Point) -> list[Point]:
     return points if len(points) > 1 else [point]
 
 
-def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
-    """Read a study file. Each override goes to every step whose notebook declares its name."""
-    content, source = read_yaml(path), shown_path(path)
-    if "steps" not in content:
-        raise InputError(
-            f"{source}, line 1: expected `steps:`. A flat file of parameters is for papermill -f."
-        )
-    check_names(content, ("output_dir", "steps"), "study setting", source)
-    overrides = dict(overrides)
-    in_file = content.get("output_dir", f"outputs/{Path(path).stem}")
-    output_dir = overrides.pop("output_dir", in_file)
-    if not isinstance(output_dir, str | int) or output_dir == "":
-        raise InputError(f"{locate(source, content, 'output_dir')}: output_dir must name a folder.")
-    study = Study(resolve(str(output_dir)))
-    steps = mapping_at(content, "steps", source)
-    if not steps:
-        raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
-    declared_anywhere = ["output_dir"]
-    with_side_effects: set[str] = set()
-    for key in steps:
-        name, place = str(key), locate(source, steps, key)
-        taken = name.lower() in map(str.lower, study.steps)
-        if taken or not re.fullmatch(r"[\w-]+", name):
-            raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
-        step = mapping_at(steps, key, source)
-        check_names(step, ("notebook", "parameters", "grid", "optional"), "step setting", source)
-        named_at = locate(source, step, "notebook") if "notebook" in step else place
-        notebook = _find_notebook(step.get("notebook"), named_at)
-        declared = _declared_parameters(notebook)
-        declared_anywhere += declared
-        own = {given: value for given, value in overrides.items() if given in declared}
-        points = expand(step, declared, own, study.steps, source)
-        tasks = _as_tasks(name, notebook, points, study, place)
-        if changed := _changed_defaults(notebook, declared, tasks):
-            study.warnings.append(
-                f"The step {name} uses values that were saved in {shown_path(notebook)}: "
-                f"{'; '.join(changed)}. Set them in the study, or put the defaults back."
-            )
-        if changed or _has_side_effects(notebook, points):
-            with_side_effects.add(name)
-        study.waits_for[name] = (
-            set(study.steps)
-            if name in with_side_effects or _names_folder(study.folder, notebook, points)
-            else with_side_effects.union(*(task.uses for task in tasks))
-        )
-        study.steps[name] = tasks
-    for name in overrides:
-        if name not in declared_anywhere:
-            raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))
-    return study
-
-
-def _find_notebook(name: str | None, place: str) -> Path:
-    if not name:
-        raise InputError(f"{place}: each step needs a line such as `notebook: 02_score`.")
-    filename = str(name).removesuffix(".ipynb") + ".ipynb"
+def _find_notebook(name: str, place: str) -> Path:
+    filename = name.removesuffix(".ipynb") + ".ipynb"
     folders = (workspace_root() / "notebooks", workspace_root(), shipped("notebooks"))
     for folder in folders:
         if (folder / filename).is_file():
@@ -229,23 +251,16 @@ def _find_notebook(name: str | None, place: str) -> Path:
     raise InputError(f"{place}: {unknown('notebook', name, known)}")
 
 
-def _code(notebook: Path, tag: str = "") -> list[str]:
-    cells = json.loads(notebook.read_bytes())["cells"]
-    return [
-        "".join(cell["source"])
-        for cell in cells
-        if cell["cell_type"] == "code" and tag in ("", *cell["metadata"].get("tags", []))
-    ]
-
-
 def _declared_parameters(notebook: Path) -> dict[str, str]:
     """Give the text of each default in the parameters cell, but output_dir, which the runner sets.
 
     papermill's own inspection is slow to import, and misses any line with a second `=`.
     """
     try:
-        lines = ast.parse(_code(notebook, "parameters")[0]).body
-    except (ValueError, LookupError, SyntaxError):
+        cells = json.loads(notebook.read_bytes())["cells"]
+        cell = next(cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
+        lines = ast.parse("".join(cell["source"])).body
+    except (ValueError, LookupError, SyntaxError, StopIteration):
         raise InputError(
             f"{shown_path(notebook)} must be a notebook with a cell of plain Python that is "
             "tagged `parameters`."
@@ -274,24 +289,6 @@ def _changed_defaults(notebook: Path, declared: dict[str, str], tasks: list[Task
     ]
 
 
-def _has_side_effects(notebook: Path, points: list[Point]) -> bool:
-    """Say whether a step may use any file: it runs the user's code, or rebuilds PAWS-QQP."""
-    original = shipped("notebooks") / notebook.name
-    given = json.dumps([point.parameters for point in points])
-    is_original = notebook.name in read_record(_DEFAULTS) and _code(original) == _code(notebook)
-    return not is_original or bool(re.search(r"python:|\.py\b|own_indices|qqp_index", given))
-
-
-def _names_folder(folder: Path, notebook: Path, points: list[Point]) -> bool:
-    """Say whether a step may reach the study's folder by a plain path, as against "{step}"."""
-    given = json.dumps([point.parameters for point in points], ensure_ascii=False)
-    texts = {*re.findall(r'[^"]+', given), *re.findall(r"[\w./-]+", given)}
-    paths = (resolve(text) for text in texts if not re.match("~[^/]", text))
-    return f"{from_root(folder)}/" in "".join([given, *_code(notebook)]) or any(
-        path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths
-    )
-
-
 def _as_tasks(
     step: str, notebook: Path, points: list[Point], study: Study, place: str
 ) -> list[Task]:
@@ -308,6 +305,7 @@ def _as_tasks(
         used: list[Path] = []
         parameters = _with_folders(point.parameters, study, used, place)
         within = [folder for path in used for folder in (path, *path.parents)]
+        gathered = [each for each in study.steps if study.folder / each in used]
         task = Task(
             step=step,
             name=name or step,
@@ -317,8 +315,7 @@ def _as_tasks(
             parameters=parameters,
             optional=point.optional,
             needs=tuple(earlier[folder] for folder in within if folder in earlier),
-            uses=tuple(other for other in study.steps if study.folder / other in within),
-            gathers=tuple(other for other in study.steps if study.folder / other in used),
+            gathers=tuple(other for each in gathered for other in study.steps[each]),
         )
         tasks.append(task)
     return tasks
@@ -338,8 +335,7 @@ def _with_folders(value: Any, study: Study, used: list[Path], place: str) -> Any
         reference[1] not in study.steps and reference[1] in ("dataset", "split", "seed")
     ):
         return value
-    if reference[1] not in study.steps:
-        raise InputError(f"{place}: {unknown('earlier step', reference[1], study.steps)}")
+    _check_earlier([reference[1]], study, place)
     path = resolve(study.folder / (reference[1] + value[len(prefix) + reference.end() :]))
     used.append(path)
     return prefix + from_root(path)

@@ -3,13 +3,14 @@
 import functools
 import json
 import os
-import re
 import sysconfig
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from paws_utils._core.files import json_text, write_file
+from paws_utils._core.files import json_text, write_file, write_files
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import (
     MANIFEST,
@@ -18,22 +19,18 @@ from paws_utils._core.folder import (
     REPORT,
     STAMP,
     UNFINISHED,
-    check_replaceable,
     digest,
+    earlier_folder,
     read_record,
 )
-from paws_utils._core.paths import PACKAGE, data_folder, resolve
+from paws_utils._core.paths import PACKAGE, data_folder, resolve, shown_path
 
 INDEX = "index.html"
 INDEX_NOTEBOOK = "index.ipynb"
 FAILED_NOTEBOOK = "failed.ipynb"
 PROGRESS_FILE = ".progress"
-SEAL = "paws-eval-seal-"
-# How the first release's pages, notebooks and step records look. They have no seal.
-_UNSEALED = (
-    rb"</title>\n<style>\nbody { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width"
-    rb'|"output_path": "report.ipynb"|^{\s+"format_version": 1,\s+"runs": \[[^]]*]\s+}'
-)
+# The digest of each page that the runner wrote in a folder.
+_PAGES = ".pages.json"
 # These stand in for options, and so can change a result.
 _DECIDING_VARIABLES = ("OPENAI_BASE_URL", "WNSEARCHDIR")
 
@@ -43,7 +40,7 @@ class Task:
     """A notebook with its parameters and its folder.
 
     `slug` is the folder's name, or "." for a step with no grid, which runs in the step's folder.
-    It reads files of the tasks in `needs`, in the steps in `uses`, and `gathers` some steps whole.
+    It `needs` the tasks whose files it names, and `gathers` those whose whole step it names.
     """
 
     step: str
@@ -54,8 +51,7 @@ class Task:
     parameters: dict[str, Any]
     optional: bool = False
     needs: tuple["Task", ...] = ()
-    uses: tuple[str, ...] = ()
-    gathers: tuple[str, ...] = ()
+    gathers: tuple["Task", ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -90,10 +86,11 @@ def _software() -> str:
 
 
 def task_key(task: Task) -> str:
-    """Identify all that decides a run's results, but for the files that it reads."""
+    """Identify all that decides a run's results, but for the files that the kit reads for it."""
     default_data = "" if task.parameters.get("data_dir") else os.fspath(data_folder())
     variables = [os.environ.get(name, "") for name in _DECIDING_VARIABLES]
-    return fingerprint(task.parameters, task.notebook, default_data, variables, _software())
+    above = [other.folder / MANIFEST for other in (*task.needs, *task.gathers)]
+    return fingerprint(task.parameters, task.notebook, above, default_data, variables, _software())
 
 
 def _outputs(folder: Path) -> str:
@@ -121,29 +118,27 @@ def is_current(task: Task, key: str) -> bool:
     )
 
 
-def sealed(text: str) -> str:
-    """Complete the SEAL in a file's text with a digest, by which to know the file later."""
-    return text.replace(SEAL, SEAL + _digest(text.encode()))
+def write_pages(folder: Path, pages: Mapping[str, str | None]) -> None:
+    """Write the runner's own files, or remove those given as None.
+
+    A file that is not as the runner left it may be somebody's work, and moves to earlier/.
+    """
+    written = read_record(folder / _PAGES)
+    old = {name: (folder / name).read_bytes() for name in pages if (folder / name).is_file()}
+    if edited := [name for name in old if _digest(old[name]) != written.get(name)]:
+        kept = earlier_folder(folder, "pages")
+        write_files({kept / name: old[name] for name in edited})
+        print(f"The {' and '.join(edited)} that you had can be found in {shown_path(kept)}.")
+    new = {name: text.encode() for name, text in pages.items() if text is not None}
+    record = json_text(written | {name: _digest(content) for name, content in new.items()})
+    write_files({folder / name: content for name, content in (new | {_PAGES: record}).items()})
+    for name in old.keys() - new.keys():
+        (folder / name).unlink()
 
 
-def _digest(content: bytes) -> str:
-    if content.startswith(b"{") and (cells := json.loads(content).get("cells")):
-        # JupyterLab saves a notebook that was only looked at, so only the cells' text counts.
-        content = json.dumps(["".join(cell["source"]) for cell in cells]).encode()
-    return digest(content)
-
-
-def is_foreign(path: Path) -> bool:
-    """Say whether there is a file here that the runner did not write, or that was changed."""
-    try:
-        content = path.read_bytes().replace(OUT_OF_DATE, b"")
-        if seal := re.search(SEAL.encode() + rb"(\w{32})", content):
-            return seal[1].decode() != _digest(content.replace(seal[0], SEAL.encode()))
-    except (OSError, ValueError, LookupError):
-        return path.exists()
-    return not re.search(_UNSEALED, content)
-
-
-def check_own(*paths: Path) -> None:
-    """Refuse to go on if that would overwrite somebody's file."""
-    check_replaceable(filter(is_foreign, paths), {})
+def _digest(page: bytes) -> str:
+    page = page.replace(OUT_OF_DATE, b"")
+    # JupyterLab saves a notebook that was only looked at, so only the cells' text counts.
+    with suppress(ValueError, LookupError, TypeError):
+        return fingerprint(["".join(cell["source"]) for cell in json.loads(page)["cells"]])
+    return digest(page)
