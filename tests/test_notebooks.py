@@ -308,7 +308,7 @@ def test_ones_own_ratings_go_from_the_sample_through_to_the_machines(open_notebo
     assert "3 decided" in gold.run()
 
     mine = pd.read_csv(ROOT / "paws_utils" / "sample" / "ratings.csv")
-    mine = mine.assign(item=range(len(mine)), response=mine["response"] + " Mine.")
+    mine = mine.assign(item="my-" + mine["item"], response=mine["response"] + " Mine.")
     mine.to_csv(workspace / "mine.csv", index=False)
     gold.set(ratings="mine.csv")
     assert "0 decided" in gold.run()

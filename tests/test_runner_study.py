@@ -117,7 +117,7 @@ def test_names_stay_inside_the_step_and_share_no_folder(study, names):
         (SCORES + "output: x", "line 4: .*Did you mean 'output_dir'"),
         (SCORES + "output_dir: [x]", "line 4: output_dir must be a folder"),
         ("steps:\n  scores: 02_score", "line 2: the step scores must be `name: value` lines"),
-        ("steps:", "line 1: steps must be at least one step"),
+        ("steps:", "line 1: expected at least one step"),
         ("dataset: sample", "papermill -f"),
         ("- a list", "line 1: expected"),
     ],

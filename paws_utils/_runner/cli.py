@@ -15,7 +15,7 @@ from paws_utils._core.paths import enter_workspace, from_root, shipped, workspac
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run `paws-eval`. The status is 1 if a run failed, 2 for bad input and 130 if interrupted."""
+    """Run `paws-eval`, and return its exit code."""
     for stream in (sys.stdout, sys.stderr):
         # Redirected on Windows, the output has a code page that lacks many characters.
         if isinstance(stream, io.TextIOWrapper):
@@ -46,7 +46,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser("run", help="run a study file, and write its reports")
+    run = commands.add_parser(
+        "run",
+        help="run a study file, and write its reports",
+        epilog="The exit code is 1 if a run failed, 2 for bad input and 130 if interrupted.",
+    )
     run.add_argument("study", metavar="STUDY.yaml")
     run.add_argument(
         "-p",
@@ -55,9 +59,15 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set output_dir, or a parameter in every step whose notebook has it",
+        help="set output_dir, or a parameter in every step whose notebook has it; this replaces a "
+        "grid's axis of that name, and '[a, b]' is a list",
     )
-    run.add_argument("--jobs", metavar="N", help="runs at a time (default: one a core)")
+    run.add_argument(
+        "--jobs",
+        metavar="N",
+        help="runs at a time (default: one a core; use 1 for large models or a GPU); they share "
+        "the cores, unless OMP_NUM_THREADS is set",
+    )
     run.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
     run.add_argument("--force", action="store_true", help="also redo the unchanged runs")
     init = commands.add_parser("init", help="copy the notebooks, studies and manual to a folder")

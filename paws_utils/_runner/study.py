@@ -41,7 +41,7 @@ class StudyFile(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """The top of a study file. Each description finishes the sentence "NAME must be ..."."""
 
     output_dir: str = Field(min_length=1, description="a folder")
-    steps: Lines = Field(min_length=1, description="at least one step, by its name")
+    steps: Lines = Field(description=_LINES)
 
 
 class Step(BaseModel, extra="forbid", coerce_numbers_to_str=True):
@@ -83,6 +83,8 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     content.setdefault("output_dir", f"outputs/{Path(path).stem}")
     content["output_dir"] = overrides.get("output_dir", content["output_dir"])
     file = _settings(StudyFile, content, source)
+    if not file.steps:
+        raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
     study, declared_anywhere = Study(resolve(file.output_dir)), ["output_dir"]
     for key, given in file.steps.items():
         name, place = str(key), locate(source, file.steps, key)

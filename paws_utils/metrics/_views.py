@@ -59,7 +59,7 @@ def published_results(comparison: Comparison) -> pd.DataFrame:
     else:
         table = paws_published()
         table = table[table.pop("evaluated_on") == data]
-    return table.rename(columns={"model": "published_model"})
+    return table.rename(columns={"model": "published_model"}).reset_index(drop=True)
 
 
 def language_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
@@ -110,7 +110,8 @@ def hard_pairs(
             sentence += f" Their sentences cannot be shown. {error}"
     margins = pd.concat([run.scores["score"] - cuts[run] for run in runs], axis=1)
     distance = margins.mean(axis=1).abs()[wrong]
-    return pairs.loc[distance.sort_values(ascending=False, kind="stable").index], sentence
+    order = distance.sort_values(ascending=False, kind="stable").index
+    return pairs.loc[order].reset_index(drop=True), sentence
 
 
 _PAWS = "paws_qqp/dev"
