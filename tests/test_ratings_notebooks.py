@@ -1,4 +1,6 @@
 import io
+import json
+import shlex
 
 import matplotlib
 import numpy as np
@@ -6,9 +8,11 @@ import pandas as pd
 import pytest
 from papermill import PapermillExecutionError
 
+from case_support import FOLDER, pasted
+from paws_utils import InputError
 from paws_utils import ratings as kit
 from ratings_support import edit_queue, read_queue, write_rows
-from support import run_notebook
+from support import ROOT, run_notebook, shell
 
 # Names that are markup, mathematics that does not parse, and a formula.
 HOSTILE = {"dimensions": {r"$\x$ <script>": {"min": 1, "max": 6}, "=wide": {"min": 0, "max": 100}}}
@@ -109,3 +113,53 @@ def test_categories_a_slider_and_repeats_go_through_both_notebooks(tmp_path):
     gold = pd.read_csv(tmp_path / "gold" / "gold.csv")
     assert gold["x"].tolist() == sheet[sheet.index % 4 < 3].groupby("item")["x"].median().tolist()
     assert set(gold["kind"].dropna()) == {"a", "$b", "c"}
+
+
+@pytest.mark.slow
+def test_a_teachers_sheet_goes_through_the_study_after_one_question(tmp_path):
+    sheet = FOLDER / "class_sheet.csv"
+    with pytest.raises(InputError) as question:
+        kit.load_ratings(sheet)
+    answer = pasted(question.value, "are raters")
+    flags = [shlex.join(["-p", name, json.dumps(value)]) for name, value in answer.items()]
+    study = ROOT / "parameters" / "ratings.yaml"
+    command = f"paws-eval run {study} -p ratings {sheet} -p entailer false {' '.join(flags)}"
+    assert "Runs: 4 done" in shell(command, tmp_path)
+    texts = pd.read_csv(sheet)[["Original sentence", "Student paraphrase"]].to_numpy()
+    gold = pd.read_csv(tmp_path / "outputs/ratings/gold/gold.csv")
+    assert (gold[["target", "response"]].to_numpy() == texts).all()
+    lengths = pd.read_csv(tmp_path / "outputs/ratings/indices/indices.csv")["len_r"]
+    assert lengths.tolist() == [len(response.split()) for _, response in texts]
+
+
+COUNTS = {
+    "ratings": FOLDER / "count_table.csv",
+    "rubric": "dimensions: {meaning: {min: 0, max: 4}}",
+}
+
+
+@pytest.mark.slow
+def test_counts_get_fleiss_kappa_and_nothing_that_follows_a_rater(tmp_path):
+    assert "Fleiss' quadratic kappa is 0." in run_notebook("06_agreement", tmp_path, **COUNTS)
+    assert not {"leniency.csv", "rater_kappas.png"} & {path.name for path in tmp_path.iterdir()}
+
+
+def test_what_follows_a_rater_is_refused_for_counts():
+    ratings = kit.load_ratings(**COUNTS)
+    with pytest.raises(InputError, match="who gave which rating, and standardise"):
+        kit.adjudicate(ratings, rule="mean", standardise=True)
+    with pytest.raises(InputError, match="who gave which rating, and the alt-test"):
+        kit.measure_machines(ratings)
+
+
+def test_a_queue_whose_items_were_named_by_more_columns_keeps_its_decisions(tmp_path):
+    sheet = pd.read_csv(FOLDER / "class_sheet.csv").assign(Tom=1)
+    rubric, raters = "dimensions: {x: {min: 1, max: 5}}", {"raters": ["Maria", "Tom"]}
+    before = kit.load_ratings(sheet, rubric, columns=raters | {"item": list(sheet)[:5]})
+    kit.save_queue(kit.adjudicate(before, output_dir=tmp_path))
+    edit_queue(tmp_path / "queue.xlsx", {before.items["item"][0]: 2})
+    now = kit.load_ratings(sheet, rubric, columns=raters | {"item": ["Student", "Question"]})
+    assert kit.adjudicate(now, output_dir=tmp_path).record.loc[0, ["item", "value"]].tolist() == [
+        "S01 / 1",
+        2,
+    ]
