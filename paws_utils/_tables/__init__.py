@@ -28,6 +28,7 @@ from paws_utils._tables._columns import (
     fits,
 )
 from paws_utils._tables._formats import Source, read_content, read_lines, read_sheets, shown_source
+from paws_utils._tables._forms import as_kept, form_copies, read_form, refuse_answers, write_form
 from paws_utils._tables._header import find_header, read_table, to_table
 from paws_utils._tables._questions import answers_go_in, paste, question, rewriting_answers
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_sentences, row_list

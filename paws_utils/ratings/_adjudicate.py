@@ -1,8 +1,5 @@
 """A gold standard from the rules and people's decisions, and the queue in which they decide."""
 
-import io
-import re
-import string
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,16 +9,11 @@ import pandas as pd
 from paws_utils._core.checks import Flag, Text, Values, checked
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.files import csv_text, write_file
-from paws_utils._core.fingerprint import fingerprint, record_input
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils._tables import id_key, id_keys, read_table
-from paws_utils.ratings._decisions import (
-    EARLIER_QUEUES,
-    UNWRITABLE,
-    collect_decisions,
-    warn_of_copies,
-)
+from paws_utils._tables import id_key, id_keys, read_table, write_form
+from paws_utils.ratings._decisions import EARLIER_QUEUES, collect_decisions, warn_of_copies
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, read_values, written
 from paws_utils.ratings._rules import DISPUTES, RULES, SINGLE, apply_rules
@@ -239,17 +231,7 @@ def save_queue(adjudication: Adjudication) -> list[str]:
         return ["This rule leaves no cell to people, so it needs no queue."]
     sentences = [f"{path.name} lists {count(len(adjudication.disputed), 'disputed cell')}."]
     if not adjudication._queue_is_current:
-        content = _workbook(adjudication)
-        if path.exists():
-            copy = path.parent / EARLIER_QUEUES / f"queue-{adjudication._queue_as_read[:12]}.xlsx"
-            write_file(copy, path.read_bytes())
-            sentences.append(
-                f"It was brought up to date; the one before is {EARLIER_QUEUES}/{copy.name}."
-            )
-        write_file(path, content)
-        # A study is to run this again when people change the queue, not because this run did.
-        record_input(path)
-        record_input(path.with_name(f"*{path.stem}*"))
+        sentences += _write_queue(path, adjudication)
     decided = adjudication.record.loc[adjudication.record["status"] == "decided", LOGGED]
     log = pd.concat([accepted_decisions(path.parent), decided.astype("str")])
     log = log.assign(value=id_keys(log["value"])).drop_duplicates(keep="last")
@@ -258,16 +240,8 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     return sentences
 
 
-def _workbook(adjudication: Adjudication) -> bytes:
-    # openpyxl is slow to import, and only this needs it.
-    from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font, PatternFill
-    from openpyxl.worksheet.datavalidation import DataValidation
-
-    book = Workbook()
-    sheet, guide = book.worksheets[0], book.create_sheet("guide")
-    sheet.title = "queue"
-    rows, ratings = queue_table(adjudication), adjudication.ratings
+def _write_queue(path: Path, adjudication: Adjudication) -> list[str]:
+    ratings = adjudication.ratings
     scales = [
         f"{each.name}: {each.scale}. {each.guide}".strip() for each in ratings.rubric.dimensions
     ]
@@ -279,49 +253,22 @@ def _workbook(adjudication: Adjudication) -> bytes:
         *origin,
         f"Paws Eval queue, format_version {FORMAT_VERSION}",
     ]
-    wrapped = Alignment(wrap_text=True, vertical="top")
-    for page, table in ((sheet, [list(rows), *rows.to_numpy()]), (guide, [[x] for x in lines])):
-        for row, values in enumerate(table, 1):
-            for column, value in enumerate(values, 1):
-                cell = page.cell(row, column)
-                cell.alignment = wrapped
-                if not isinstance(value, str):
-                    cell.value = None if pd.isna(value) else value
-                elif value:
-                    cell.value = _writable(value)
-                    # Text, and still text after someone edits the cell, even if it starts with =.
-                    cell.data_type, cell.quotePrefix = "s", True
-
-    letter = dict(zip(_WIDTHS, string.ascii_uppercase, strict=False))
-    yellow = PatternFill("solid", fgColor="FFF2CC")
-    for row in range(2, len(rows) + 2):
-        sheet[f"{letter['decision']}{row}"].fill = yellow
-    if len(rows) and not any(each.categories for each in ratings.rubric.dimensions):
-        whole = all((x.points % 1 == 0).all() and not x.slider for x in ratings.rubric.dimensions)
-        # The bounds refer to the row's own cells, so they stay right however people sort the rows.
-        check = DataValidation(
-            type="whole" if whole else "decimal",
-            operator="between",
-            formula1=f"${letter['lowest']}2",
-            formula2=f"${letter['highest']}2",
-            allow_blank=True,
-            showErrorMessage=True,
-            errorTitle="Outside the allowed range",
-            error="Give a rating from this row's lowest to its highest.",
-        )
-        check.add(f"{letter['decision']}2:{letter['decision']}{len(rows) + 1}")
-        sheet.add_data_validation(check)
-    for name, width in _WIDTHS.items():
-        sheet[f"{letter[name]}1"].font = Font(bold=True)
-        sheet.column_dimensions[letter[name]].width = width
-    sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = sheet.dimensions
-    guide.column_dimensions["A"].width = 110
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
-
-
-def _writable(text: str) -> str:
-    """Keep a text within XML, and keep _x0041_ from being read as the escape for a letter."""
-    return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", re.sub(UNWRITABLE, " ", text))
+    whole = all((x.points % 1 == 0).all() and not x.slider for x in ratings.rubric.scales)
+    # The row's own lowest and highest, so that the bounds stay right however people sort the rows.
+    check = {
+        "type": "whole" if whole else "decimal",
+        "operator": "between",
+        "formula1": "$G2",
+        "formula2": "$H2",
+        "errorTitle": "Outside the allowed range",
+        "error": "Give a rating from this row's lowest to its highest.",
+    }
+    return write_form(
+        path,
+        queue_table(adjudication),
+        widths=_WIDTHS,
+        answer="decision",
+        check={} if any(each.categories for each in ratings.rubric.dimensions) else check,
+        guide=lines,
+        earlier=EARLIER_QUEUES,
+    )

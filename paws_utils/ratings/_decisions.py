@@ -9,18 +9,16 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import name_key, shown_source
+from paws_utils._tables import as_kept, shown_source
 from paws_utils.ratings._rubric import Rubric, read_values
 
 _NEEDED = ("item", "dimension", "decision")
 _SHOWN = ("target", "response", "ratings")
 _OPTIONAL = (*_SHOWN, "lowest", "highest", "note", "copied")
 _MOST_PARTS = 10
-# XML cannot hold these, so a workbook shows them as spaces.
-UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 EARLIER_QUEUES = "earlier_queues"
 
 
@@ -70,7 +68,7 @@ def collect_decisions(
 def _is_for_other_ratings(queue: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> bool:
     """Tell a queue that shares no response with the ratings or, without texts, no cell."""
     if queue["response"].any() and cells["response"].any():
-        return not _plain(queue["response"]).isin(_plain(cells["response"])).any()
+        return not as_kept(queue["response"]).isin(as_kept(cells["response"])).any()
     matched = _matched(queue.reset_index(drop=True), cells, rubric)["cell"] if len(queue) else [0]
     return max(matched) < 0
 
@@ -98,7 +96,7 @@ def _is_current(
     queue: pd.DataFrame, cells: pd.DataFrame, decisions: "pd.Series[float]", rubric: Rubric
 ) -> bool:
     """Tell whether a queue has each disputed cell as it is now, and every decision."""
-    texts = (_plain(queue[name]) == _plain(queue[f"{name}_now"]) for name in _SHOWN)
+    texts = (as_kept(queue[name]) == as_kept(queue[f"{name}_now"]) for name in _SHOWN)
     return (
         sorted(queue["cell"]) == list(cells.index[cells["lowest"].notna()])
         and all(same.all() for same in texts)
@@ -123,9 +121,8 @@ def _join_notes(notes: "pd.Series[str]") -> str:
 
 def warn_of_copies(queue: Path, files: list[Path | pd.DataFrame]) -> None:
     """Point to filled copies beside the queue, as a shared drive leaves after a conflict."""
-    pattern = record_input(queue.with_name(f"*{queue.stem}*"))
-    used = {queue, *(path for path in files if isinstance(path, Path))}
-    for path in sorted(set(queue.parent.glob(pattern.name)) - used):
+    used = {path for path in files if isinstance(path, Path)}
+    for path in sorted(set(tables.form_copies(queue)) - used):
         filled = 0
         with suppress(InputError), remarks():
             filled = int((_read(path)["text"] != "").sum())
@@ -137,41 +134,16 @@ def warn_of_copies(queue: Path, files: list[Path | pd.DataFrame]) -> None:
 
 
 def _read(path: Path | pd.DataFrame) -> pd.DataFrame:
-    """Read every sheet that is laid out as a queue: people split one among themselves."""
-    names, parts = (*_NEEDED, *_OPTIONAL), []
-    for sheet in tables.read_sheets(path, hidden="all"):
-        at, _ = tables.find_header(sheet, lambda text: name_key(text) in names)
-        if not set(_NEEDED) <= set(map(name_key, sheet.cells.iloc[at])):
-            if sheet.name != "guide":
-                note(f"{sheet.source} was not read, as it lacks one of {some(_NEEDED)}.")
-            continue
-        part = pd.DataFrame()
-        if at + 1 < len(sheet.cells):
-            table = tables.to_table(sheet, at)
-            found = tables.assign_roles(table, {name: name for name in names})
-            part = pd.DataFrame({name: table.frame[key].str.strip() for name, key in found.items()})
-        part = part.reindex(columns=names, fill_value="")
-        places = [f"{sheet.source}, {sheet.unit} {row}" for row in part.index]
-        parts.append(part.assign(place=places, file=shown_source(path)).astype("str"))
+    rows = tables.read_form(path, _NEEDED, _OPTIONAL, "an adjudication queue")
+    for sheet, part in rows.groupby("sheet", sort=False):
         if (filled := part["decision"] != "").any():
-            note(f"{sheet.source} has decisions in {filled.sum():,} of {count(len(part), 'row')}.")
+            note(f"{sheet} has decisions in {filled.sum():,} of {count(len(part), 'row')}.")
         if unchecked := int((filled & (part["ratings"] == "")).sum()):
             warn(
-                f"{sheet.source} gives no ratings beside {count(unchecked, 'decision')}, so "
-                "nothing shows whether the ratings have changed since."
+                f"{sheet} gives no ratings beside {count(unchecked, 'decision')}, so nothing "
+                "shows whether the ratings have changed since."
             )
-    if not parts:
-        raise InputError(
-            f"{shown_source(path)} is not an adjudication queue: it needs the columns "
-            f"{some(_NEEDED)}."
-        )
-    return pd.concat(parts).rename(columns={"decision": "text"})
-
-
-def _plain(texts: "pd.Series[str]") -> "pd.Series[str]":
-    """Return what a workbook keeps of each text: it cuts a very long one short."""
-    composed = texts.fillna("").str.normalize("NFC")
-    return composed.str.replace(f"({UNWRITABLE}|\\s)+", " ", regex=True).str.strip().str[:1000]
+    return rows.rename(columns={"decision": "text"}).assign(file=shown_source(path))
 
 
 def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
@@ -180,11 +152,11 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
     dimensions = rows["dimension"].map(names)
     # An exact name wins, should two items differ only in what a workbook cannot show.
     number: dict[tuple[str, str], int] = {}
-    for items in (_plain(cells["item"]), cells["item"]):
+    for items in (as_kept(cells["item"]), cells["item"]):
         number |= zip(zip(items, cells["dimension"], strict=True), cells.index, strict=True)
 
     def find(items: "pd.Series[str]") -> "pd.Series[int]":
-        keys = zip(tables.id_keys(items), _plain(items), dimensions, strict=True)
+        keys = zip(tables.id_keys(items), as_kept(items), dimensions, strict=True)
         found = [number.get((item, x), number.get((plain, x), -1)) for item, plain, x in keys]
         return pd.Series(found, rows.index, int)
 
@@ -193,14 +165,14 @@ def _matched(rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.Data
         parts = rows["item"].str.split(" / ", n=_MOST_PARTS, expand=True).fillna("")
         for kept in combinations(parts, cells["item"].iloc[0].count(" / ") + 1):
             found = find(parts[list(kept)].agg(" / ".join, axis=1))
-            is_same = _plain(rows["ratings"]) == _plain(found.map(cells["ratings"]).astype("str"))
+            is_same = as_kept(rows["ratings"]) == as_kept(found.map(cells["ratings"]).astype("str"))
             if (is_same & (found >= 0))[cell < 0].all():
                 cell = cell.mask(cell < 0, found)
     rows = rows.assign(dimension=dimensions, cell=cell)
     rows["decision"] = read_values(rows["text"], rows["dimension"], rubric)
     rows = rows.join(cells[[*_SHOWN, "lowest", "highest"]].add_suffix("_now"), on="cell")
     for name in _SHOWN:
-        then, now = _plain(rows[name]), _plain(rows[f"{name}_now"])
+        then, now = as_kept(rows[name]), as_kept(rows[f"{name}_now"])
         rows[f"{name}_changed"] = (then != "") & (now != "") & (then != now)
     outside = rows["decision"].map("{:zg}".format).astype("str") + " from " + rows["file"]
     rows["copied"] = rows["copied"].where(rows["own"], outside)
@@ -229,14 +201,12 @@ def _without_outdated_copies(rows: pd.DataFrame) -> pd.DataFrame:
 def _refuse_faults(decided: pd.DataFrame, rubric: Rubric) -> None:
     clashes = decided.groupby("cell")["decision"].transform("nunique") > 1
     lines = [
-        f"- {row['place']}, item {row['item']!r} on {row['dimension']}, decision "
+        f"{row['place']}, item {row['item']!r} on {row['dimension']}, decision "
         f"{row['text'][:40]!r}: {fault}."
         for row in decided.assign(clashes=clashes).to_dict("records")
         if (fault := _fault(row, rubric))
     ]
-    if lines:
-        head = f"Refused {count(len(lines), 'decision')}. No queue or result was changed."
-        raise InputError("\n".join([head, *lines]))
+    tables.refuse_answers(lines, "decision")
 
 
 def _fault(row: dict[Any, Any], rubric: Rubric) -> str:
