@@ -1,4 +1,4 @@
-"""Each kind of file that release 0.1.0 wrote still opens whole."""
+"""Each kind of file that a release wrote still opens whole."""
 
 import json
 import os
@@ -13,13 +13,13 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from paws_utils import InputError
+from paws_utils import InputError, evaluate
 from paws_utils.indices import load_gold
 from paws_utils.metrics import compare, load_runs
 from paws_utils.pairs import load_pairs
 from paws_utils.ratings import adjudicate, gold_table, load_ratings, load_rubric, save_queue
 from paws_utils.scorers import load_scorer, score_pairs
-from support import ROOT, require
+from support import ROOT, require, shell
 
 RUBRIC = "parameters/rubric.yaml"
 DIMENSIONS = ["entailment", "quality"]
@@ -131,6 +131,35 @@ def test_a_study_runs_again_over_its_folder(workspace):
     assert accuracies.to_dict() == pytest.approx(ACCURACIES)
     folders = {report.parent.relative_to(study).as_posix() for report in study.rglob("report.html")}
     assert folders == {"scores/bow", "scores/same-start", "compare"}
+
+
+@pytest.fixture
+def later_workspace(tmp_path, monkeypatch):
+    source = ROOT / "tests" / "released" / "workspace_f41dde4"
+    monkeypatch.setenv("PAWS_WORKSPACE", str(folder := shutil.copytree(source, tmp_path / "later")))
+    return folder
+
+
+def test_a_folder_with_an_earlier_run_loads_and_takes_another(later_workspace):
+    before = {run.metrics["name"]: run.scores for run in load_runs("outputs/runs")[0]}
+    assert list(before) == ["bow", "majority"]
+    evaluate("bow", "sample", name="new", resamples=20).save("outputs/runs")
+    new, *others = load_runs("outputs/runs")[0]
+    assert [new.metrics["name"], len(others)] == ["new", 2]
+    assert all(run.scores.equals(before[run.metrics["name"]]) for run in others)
+
+
+@pytest.mark.slow
+def test_a_study_runs_again_and_keeps_its_decisions_and_its_pages(later_workspace):
+    gold = later_workspace / "outputs/study/gold"
+    stored, page = pd.read_csv(gold / "gold.csv"), (gold / "report.html").read_text()
+    assert "2 done" in shell("python -m paws_utils run study.yaml", later_workspace)
+    pd.testing.assert_frame_equal(pd.read_csv(gold / "gold.csv")[list(stored)], stored)
+    record = pd.read_csv(gold / "gold_record.csv")
+    assert record.loc[record["status"] == "decided", "value"].tolist() == [1, 5]
+    assert record["note"].dropna().tolist() == ["Leaves out the cause."]
+    (kept,) = gold.glob("earlier/*/report.html")
+    assert kept.read_text().endswith(page.partition("<body>")[2])
 
 
 def test_cached_api_answers_need_no_request(workspace, monkeypatch):
