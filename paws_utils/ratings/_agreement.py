@@ -120,7 +120,8 @@ def measure_agreement(
 
     Items are resampled together where they share a group or, without one, a target.
     `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
-    paper, a list by gap, a matrix, or a mapping from dimensions to any of these.
+    paper, a list by gap, a matrix whose rows belong to the rater whose name sorts first, or a
+    mapping from dimensions to any of these.
 
     >>> from paws_utils.ratings import load_ratings
     >>> agreement = measure_agreement(load_ratings("sample"))

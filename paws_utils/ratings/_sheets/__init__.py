@@ -39,8 +39,9 @@ def load_ratings(
     """Read ratings in any layout: "sample", a file, a DataFrame, a folder, or one for each rater.
 
     `columns` names the columns that are not recognised, `sheets` the worksheets to read, `texts`
-    a second table to join, and `missing` the codes that stand for no rating. Where a rater rated
-    an item again, `repeats` takes the "mean" or the "first". `keep` names more columns for `items`.
+    a second table to join on the item, and `missing` the codes that stand for no rating. Where a
+    rater rated an item again, `repeats` takes the "mean" or the "first"; without it, ratings that
+    differ are an error. `exclude_raters` are left out, and `keep` names more columns for `items`.
     `machines` are raters of this sheet that are models, their own files, or 08_indices's folder.
 
     >>> marks = pd.DataFrame({"item": [1, 2], "correctness_R1": [5, 1], "correctness_R2": [4, 1]})
