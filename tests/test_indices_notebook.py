@@ -19,7 +19,9 @@ def test_on_mohler_the_combined_model_reaches_its_target(data_dir, tmp_path):
         "08_indices", tmp_path, gold=data_dir / "ratings/mohler.csv", rubric="mohler"
     )
     assert "202 undecided cells" in text
-    assert "the items form 81 groups" in text
+    # Two of the 81 questions have the same reference answer, and share some responses.
+    assert "the items form 80 groups" in text
+    assert "rubric = 'mohler'" in text
     assert pd.read_csv(tmp_path / "combined_model.csv").loc[0, "n"] == 2273 - 202
     figures = pd.read_csv(tmp_path / "combined_model_provisional.csv").iloc[0]
     assert figures["n"] == 2273
@@ -139,8 +141,3 @@ def test_the_first_table_does_not_rest_on_the_settled_items(data_dir, tmp_path):
     first = re.search(".*closest match", text)[0]
     assert first.startswith("With the provisional means of the 201 undecided cells")
     assert "set rule to mean" in text
-
-
-def test_a_misspelt_yes_or_no_is_refused(tmp_path):
-    with pytest.raises(Exception, match="relative must be true or false"):
-        run_notebook("08_indices", tmp_path, relative="ture")

@@ -110,6 +110,7 @@ def load_gold(
         else:
             found = _read(gold, scales, columns, ratings, keep)
         if isinstance(found, Ratings):
+            found = replace(found, parameters=found.parameters | {"rubric": rubric})
             found = _by_the_rules(found, ratings)
         if nominal := [each.name for each in scales.dimensions if each.categories]:
             note(f"Left out, as categories have no order: {some(nominal, 10)}.")

@@ -57,7 +57,7 @@ def correlation_view(correlations: pd.DataFrame) -> pd.DataFrame:
     view = best.assign(r=with_intervals(best, "r", "low", "high"), gap_to_best=gaps)
     if _ranked_by(correlations) == "spearman":
         view["spearman"] = with_intervals(best, "spearman")
-    return view[["dimension", "index", "r", "spearman", "gap_to_best", "n"]]
+    return view[["dimension", "index", "r", "spearman", "gap_to_best", "n"]].reset_index(drop=True)
 
 
 def ties_with_best(correlations: pd.DataFrame) -> pd.DataFrame:

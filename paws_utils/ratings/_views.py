@@ -239,5 +239,5 @@ def repeated_texts(gold: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     table["copies"] = copies.size()
     table["largest_gap"] = (spread.max() - spread.min()).max(axis=1)
     table["items"] = copies["item"].agg(", ".join)
-    table = table.reset_index(drop=True)
-    return table.sort_values(["largest_gap", "copies"], ascending=False, kind="stable")[columns]
+    table = table.sort_values(["largest_gap", "copies"], ascending=False, kind="stable")
+    return table.reset_index(drop=True)[columns]
