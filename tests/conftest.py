@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from api_support import server  # noqa: F401 (a fixture)
+from model_support import tiny_bert  # noqa: F401 (a fixture)
 from paws_utils._core.fingerprint import Inputs
 from paws_utils._core.notes import remarks
 from support import SHARED, require
@@ -33,6 +34,12 @@ def private_cache(tmp_path_factory, monkeypatch):
     """Keep each test away from the user's cache and data."""
     monkeypatch.setenv("PAWS_CACHE_DIR", os.fspath(tmp_path_factory.mktemp("cache")))
     monkeypatch.delenv("PAWS_DATA_DIR", raising=False)
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    """The Hub's client reads HF_HUB_OFFLINE only when it is imported."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 @pytest.fixture(scope="session")

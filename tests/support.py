@@ -19,6 +19,11 @@ def require(present, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def cache_folder():
+    """Each test has its own."""
+    return Path(os.environ["PAWS_CACHE_DIR"])
+
+
 def wait_until(condition, seconds=120):
     """Wait for another process to get somewhere. The limit only keeps a test from hanging."""
     deadline = time.monotonic() + seconds

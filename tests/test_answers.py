@@ -9,7 +9,6 @@ import pytest
 
 import paws_utils as paws
 from paws_utils.scorers import load_scorer, score_pairs
-from paws_utils.scorers._answers import YES_OR_NO, Parser
 from support import ROOT
 
 CASES = ROOT / "tests" / "cases"
@@ -205,7 +204,9 @@ def test_a_function_keeps_options_that_it_takes():
     ],
 )
 def test_reasoning_that_was_cut_off_has_no_verdict_yet(text, expected):
-    np.testing.assert_equal(YES_OR_NO.read(text, cut_off=True), expected)
+    table = pd.DataFrame({"response": [text, "No"], "finish_reason": ["length", "stop"]})
+    pairs = paws.load_pairs(pd.DataFrame({"sentence1": ["a", "b"], "sentence2": "x", "label": 1}))
+    np.testing.assert_equal(load_scorer(table, pairs).predict(pairs.pairs), [expected, 0])
 
 
 def test_a_file_may_say_which_replies_were_cut_off():
@@ -214,12 +215,6 @@ def test_a_file_may_say_which_replies_were_cut_off():
     pairs = pd.DataFrame({"sentence1": list("abcd"), "sentence2": "x", "label": [1, 1, 0, 0]})
     scores = paws.evaluate(table, pairs, resamples=1).scores["score"]
     np.testing.assert_equal(scores.tolist(), [math.nan, 0, 1, 0])
-
-
-def test_the_parser_also_reads_the_points_of_a_scale():
-    parser = Parser([{str(point): point for point in range(1, 7)}])
-    scores = [parser.read(text) for text in ("4", "It drops 2 words. Answer: 5", "3 or 4", "4.5")]
-    np.testing.assert_equal(scores, [4, 5, math.nan, math.nan])
 
 
 def test_a_think_block_in_a_file():

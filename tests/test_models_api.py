@@ -1,5 +1,6 @@
 import _thread
 import gzip
+import hashlib
 import json
 import os
 import shutil
@@ -18,11 +19,9 @@ from tqdm import TMonitor
 import paws_utils as paws
 from api_support import KEY, YES, chat, failure
 from paws_utils import InputError
-from paws_utils._core.folder import digest
-from paws_utils._core.paths import cache_dir
 from paws_utils.pairs import load_pairs
-from paws_utils.scorers import _api, _judge, load_scorer, score_pairs, scores_and_answers
-from support import ROOT, shell
+from paws_utils.scorers import load_scorer, score_pairs
+from support import ROOT, cache_folder, shell
 
 NO, AT_VERDICT = {"No": 0.9, "Yes": 0.1}, {" yes": 0.6, " no": 0.2}
 
@@ -174,29 +173,38 @@ def test_refusals_are_unanswered_and_warned_of_also_from_the_cache(server):
 
 
 def ask(number, **options):
-    pairs = pd.DataFrame({"sentence1": [f"pair {n}." for n in range(number)], "sentence2": "x"})
-    return scores_and_answers(load_scorer("api:mock", options=options), pairs)
+    return answers_to([f"pair {n}." for n in range(number)], **options)
+
+
+def answers_to(sentences, **options):
+    pairs = pd.DataFrame({"sentence1": sentences, "sentence2": "x", "label": 1})
+    run = paws.evaluate("api:mock", pairs, options=options, resamples=1)
+    warnings = [warning for warning in run.metrics["warnings"] if "The server" in warning]
+    return run.answers.assign(score=run.scores["score"]), warnings
 
 
 NESTED = {"raw": '{"error": {"message": "Output blocked"}}', "provider_name": "Acme"}
 
 
-@pytest.mark.parametrize("bad", [[0], [1, 3], [4]], ids=["first", "middle", "last"])
+FAILURES = [
+    (failure(400, "Content Exists Risk"), "refused", "Content Exists Risk"),
+    (failure(400, "Provider returned error", 400, metadata=NESTED), "refused", "blocked"),
+    (failure(403, "Needs moderation", metadata={"reasons": ["hate"]}), "refused", "hate"),
+    ((422, {"detail": [{"msg": "too many tokens"}]}), "refused", "too many tokens"),
+    ((413, "Payload too large"), "refused", "Payload too large"),
+    ((200, {"choices": [], "feedback": {"blockReason": "OTHER"}}), "refused", "OTHER"),
+    ((200, {"choices": None}), "refused", "no reply"),
+    (chat(""), "refused", "no reply"),
+    (chat(None), "refused", "no reply"),
+    ((200, {"error": {"code": 502, "metadata": NESTED}}), "failed", "Output blocked"),
+    (failure(500, "Cannot tokenise"), "failed", "Cannot tokenise"),
+]
+
+
 @pytest.mark.parametrize(
-    ("reply", "problem", "reason"),
-    [
-        (failure(400, "Content Exists Risk"), "refused", "Content Exists Risk"),
-        (failure(400, "Provider returned error", 400, metadata=NESTED), "refused", "blocked"),
-        (failure(403, "Needs moderation", metadata={"reasons": ["hate"]}), "refused", "hate"),
-        ((422, {"detail": [{"msg": "too many tokens"}]}), "refused", "too many tokens"),
-        ((413, "Payload too large"), "refused", "Payload too large"),
-        ((200, {"choices": [], "feedback": {"blockReason": "OTHER"}}), "refused", "OTHER"),
-        ((200, {"choices": None}), "refused", "no reply"),
-        (chat(""), "refused", "no reply"),
-        (chat(None), "refused", "no reply"),
-        ((200, {"error": {"code": 502, "metadata": NESTED}}), "failed", "Output blocked"),
-        (failure(500, "Cannot tokenise"), "failed", "Cannot tokenise"),
-    ],
+    ("bad", "reply", "problem", "reason"),
+    [([1, 3], *each) for each in FAILURES]
+    + [(bad, *FAILURES[at]) for bad in ([0], [4]) for at in (0, 7, -1)],
 )
 def test_a_pair_that_fails_while_others_succeed_is_unanswered(server, bad, reply, problem, reason):
     def is_bad(body):
@@ -205,13 +213,13 @@ def test_a_pair_that_fails_while_others_succeed_is_unanswered(server, bad, reply
     server.respond = lambda body: reply if is_bad(body) else YES
     for _ in range(2):
         server.requests.clear()
-        scores, answers = ask(5, concurrency=1, retries=0)
+        answers, warnings = ask(5, concurrency=1, retries=0)
         np.testing.assert_allclose(
-            scores["score"], [np.nan if n in bad else 0.75 for n in range(5)]
+            answers["score"], [np.nan if n in bad else 0.75 for n in range(5)]
         )
         assert answers["problem"].dropna().to_dict() == dict.fromkeys(bad, problem)
         assert answers["answer"][bad].str.contains(reason).all()
-        assert len(scores.attrs["warnings"]) == 1
+        assert len(warnings) == 1
     assert list(map(is_bad, server.requests)) == [True] * len(bad)
     server.respond = lambda body: YES
     for _ in range(2):
@@ -224,7 +232,7 @@ def test_many_refusals_in_a_row_do_not_stop_a_server_that_answers_others(server)
     assert ask(50)[0]["score"].count() == 1
     # With the server away, what it said before still stands.
     server.respond = lambda body: None
-    assert ask(50, retries=0)[1]["answer"][1:].str.contains("Filtered").all()
+    assert ask(50, retries=0)[0]["answer"][1:].str.contains("Filtered").all()
 
 
 @pytest.mark.parametrize(
@@ -237,16 +245,18 @@ def test_many_refusals_in_a_row_do_not_stop_a_server_that_answers_others(server)
 def test_a_reply_that_was_filtered_is_not_paid_for_twice(server, reply):
     in_turn(server, YES, reply)
     for _ in range(2):
-        assert ask(2, concurrency=1)[1]["problem"].dropna().to_dict() == {1: "refused"}
+        assert ask(2, concurrency=1)[0]["problem"].dropna().to_dict() == {1: "refused"}
 
 
 def test_an_empty_reply_is_asked_again_also_one_that_was_cached(server):
     in_turn(server, chat(""), chat(" \n"), YES, YES)
     assert score()[0] == pytest.approx([0.75])
-    (file,) = cache_dir().rglob("*.jsonl.gz")
+    (file,) = cache_folder().rglob("*.jsonl.gz")
     request, _ = json.loads(gzip.decompress(file.read_bytes()))
     empty = gzip.compress(json.dumps([request, {"text": "", "finish_reason": "stop"}]).encode())
-    file.rename(file.with_name(f"{digest(empty)}.jsonl.gz")).write_bytes(empty)
+    file.rename(file.with_name(f"{hashlib.sha256(empty).hexdigest()[:32]}.jsonl.gz")).write_bytes(
+        empty
+    )
     for _ in range(2):
         assert score()[0] == pytest.approx([0.75])
     assert len(server.requests) == 4
@@ -258,7 +268,7 @@ def test_decomposed_accents_are_one_request_and_a_reply_paid_for_with_them_count
     pairs = pd.DataFrame({"sentence1": ["cafe\u0301", "caf\u00e9", "the\u0301"], "sentence2": "x"})
     scorer = load_scorer("api:mock")
     with monkeypatch.context() as as_released:
-        as_released.setattr(_judge, "composed", str)
+        as_released.setattr("unicodedata.normalize", lambda form, text: text)
         scorer.predict(pairs.tail(1))
     assert scorer.predict(pairs) == pytest.approx([0.75] * 3)
     assert [r["messages"][0]["content"].split()[2] for r in server.requests] == [
@@ -286,15 +296,13 @@ EXAMPLES = [{"sentence1": "a b", "sentence2": "c d", "label": 1}] * 4
 @pytest.mark.parametrize("examples", [[], EXAMPLES], ids=["plain", "examples"])
 def test_a_prompt_that_the_server_cut_in_silence_is_too_long(server, examples):
     lengths = np.array([1, 60, 200, 10, 400, 150, 80, 177, 2])
-    pairs = pd.DataFrame({"sentence1": ["word " * n for n in lengths], "sentence2": "x"})
-    scorer = load_scorer("api:mock", options={"examples": examples})
-    server.respond = ollama(200)
-    scores, answers = scores_and_answers(scorer, pairs)
+    sentences, server.respond = ["word " * n for n in lengths], ollama(200)
+    answers, _ = answers_to(sentences, examples=examples)
     fits = lengths + 20 + 27 * len(examples) < 200
-    np.testing.assert_equal(scores["score"].to_numpy(), np.where(fits, 1, np.nan))
+    np.testing.assert_equal(answers["score"].to_numpy(), np.where(fits, 1, np.nan))
     assert set(answers["problem"][~fits]) == {"too long"}
     server.respond = ollama(2000)
-    assert scorer.predict(pairs).tolist() == [1] * 9
+    assert answers_to(sentences, examples=examples)[0]["score"].tolist() == [1] * 9
 
 
 @pytest.mark.parametrize("name", ["fp_ollama", None], ids=["direct", "behind a gateway"])
@@ -398,15 +406,21 @@ def test_a_refused_field_is_not_changed_unasked_and_the_error_has_the_options_th
     assert "hard labels" in found["notes"][-1]
 
 
-@pytest.mark.parametrize("own", [{}, {"max_tokens": 900, "body": {"seed": 1}}])
-def test_replies_to_requests_that_a_release_mended_are_not_paid_for_again(server, monkeypatch, own):
-    """The frozen replies are to three pairs, from an address that is never contacted here."""
+@pytest.fixture
+def moved(server, monkeypatch):
+    """Send the stand-in what is meant for the address of the frozen replies."""
     import openai
 
-    shutil.copytree(ROOT / "tests/released/mended_replies", cache_dir() / "replies")
     client, here = openai.OpenAI, {"base_url": os.environ["OPENAI_BASE_URL"]}
     monkeypatch.setattr(openai, "OpenAI", lambda **given: client(**given | here))
-    server.respond, own = reasoning_model, own | {"base_url": "http://127.0.0.1:18461/v1"}
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:18461/v1")
+
+
+@pytest.mark.parametrize("own", [{}, {"max_tokens": 900, "body": {"seed": 1}}])
+def test_replies_to_requests_that_a_release_mended_are_not_paid_for_again(server, moved, own):
+    """The frozen replies are to three pairs."""
+    shutil.copytree(ROOT / "tests/released/mended_replies", cache_folder() / "replies")
+    server.respond = reasoning_model
     assert (score(3, **own)[0].tolist(), server.requests) == ([1] * 3, [])
     with pytest.raises(InputError) as caught:
         score(5, **own)
@@ -435,7 +449,7 @@ def test_another_parser_sends_nothing_and_another_revision_asks_again(server):
 
 def test_a_damaged_file_of_replies_is_asked_again(server):
     score()
-    (file,) = cache_dir().rglob("*.jsonl.gz")
+    (file,) = cache_folder().rglob("*.jsonl.gz")
     file.write_bytes(file.read_bytes()[:-9])
     assert score()[0] == pytest.approx([0.75])
     assert len(server.requests) == 2
@@ -460,10 +474,9 @@ def test_one_readable_reply_lets_the_run_go_on(server):
 
 
 @pytest.mark.filterwarnings("ignore:.*1 pair")
-def test_the_first_releases_answers_count_beside_new_ones(server, monkeypatch):
-    """The frozen cache holds the first six pairs, for an address that is never contacted here."""
-    shutil.copytree(ROOT / "tests/released/workspace/cache", cache_dir(), dirs_exist_ok=True)
-    monkeypatch.setattr(_api, "server_address", lambda _: "http://127.0.0.1:18461/v1")
+def test_the_first_releases_answers_count_beside_new_ones(server, moved):
+    """The frozen cache holds the first six pairs."""
+    shutil.copytree(ROOT / "tests/released/workspace/cache", cache_folder(), dirs_exist_ok=True)
     pairs = load_pairs("sample", "dev").pairs.iloc[[6, 1, 3, 7, 0]]
     scores = score_pairs(load_scorer("api:mock"), pairs)
     np.testing.assert_allclose(scores["score"], [0.75, 0.1, np.nan, 0.75, 0.75])
@@ -519,7 +532,7 @@ def test_the_key_reaches_no_error(server, reply):
 def test_a_key_that_a_reply_repeats_reaches_no_cache(server):
     in_turn(server, failure(400, metadata={"raw": KEY}), chat(f"Yes, {KEY}", "Yes, ", KEY))
     assert score(2)[0][1] == 1
-    saved = b"".join(gzip.decompress(file.read_bytes()) for file in cache_dir().rglob("*.gz"))
+    saved = b"".join(gzip.decompress(file.read_bytes()) for file in cache_folder().rglob("*.gz"))
     assert (saved.count(b"[key]"), KEY.encode() in saved) == (2, False)
 
 
@@ -632,5 +645,7 @@ def test_the_shipped_study_reports_replies_tokens_and_prompts(server, tmp_path, 
         assert "PAWS-QQP" in (folder / "DO_NOT_SHARE.txt").read_text()
         assert '"stderr"' not in (folder / "report.ipynb").read_text()
     assert "may not be redistributed" in (plain / "report.html").read_text()
-    files = [file for root in (tmp_path, cache_dir()) for file in root.rglob("*") if file.is_file()]
+    files = [
+        file for root in (tmp_path, cache_folder()) for file in root.rglob("*") if file.is_file()
+    ]
     assert not [file for file in files if KEY.encode() in file.read_bytes()]

@@ -6,18 +6,15 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from paws_utils import InputError
-from paws_utils._core.notes import remarks
+from model_support import EXACT, PROMPT, cache_as_released, scores_of, texts
+from paws_utils import InputError, load_pairs, load_scorer
 from paws_utils.finetune import fine_tune, save_model
-from paws_utils.pairs import Split, load_pairs
-from paws_utils.scorers import _cache, load_scorer
-from paws_utils.scorers._prompt import PROMPT
+from paws_utils.pairs import Split
 
 pytestmark = pytest.mark.slow
-EXACT = {"precision": "float32", "device": "cpu"}
 PAIRS = load_pairs("sample").pairs.head(8)
 PAIRS = PAIRS.assign(sentence2=["", "a [SEP] b", *PAIRS["sentence2"][2:]])
-TEXTS = list(zip(PAIRS["sentence1"], PAIRS["sentence2"], strict=True))
+TEXTS = texts(PAIRS)
 WORDS = sorted({*" ".join(PAIRS["sentence1"] + " " + PAIRS["sentence2"]).lower().split()})
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "yes", "no", "2025", *WORDS]
 VOCABULARY = {word: n for n, word in enumerate(dict.fromkeys(VOCABULARY))}
@@ -124,8 +121,7 @@ def test_an_embeddings_batch_equals_one_sentence_at_a_time(tiny, case):
 )
 def test_the_releases_cache_counts_only_where_its_padding_did_no_harm(tiny, case, trusted):
     scorer = load_scorer(f"classifier:{tiny(*CASES[case])}", options=EXACT)
-    released_key = [["classifier", scorer.revision], scorer.settings]
-    _cache.cached_scores(lambda pairs: ((range(8), 0.125, 0) for _ in "."), released_key, PAIRS)
+    cache_as_released("classifier", scorer.revision, scorer.settings, PAIRS)
     assert (scorer.predict(PAIRS) == 0.125).tolist() == [trusted] * 8
 
 
@@ -141,8 +137,7 @@ def test_bfloat16_gives_the_vectors_of_a_model_that_was_loaded_so(hf, tiny):
     first, second = (tokens.float().mean(0) for tokens in states)
     options = EXACT | {"precision": "bfloat16", "batch_tokens": 1}
     scorer = load_scorer(f"embedding:{folder}", options=options)
-    released_key = [["embedding", scorer.revision], scorer.settings]
-    _cache.cached_scores(lambda pairs: (([0], 0.125, 0) for _ in "."), released_key, pairs)
+    cache_as_released("embedding", scorer.revision, scorer.settings, pairs)
     expected = float(first @ second / first.norm() / second.norm())
     assert scorer.predict(pairs) == pytest.approx([expected], abs=1e-6)
 
@@ -173,7 +168,7 @@ def chance_of_yes(hf, folder, auto, prompts):
     return chances
 
 
-QUESTIONS = [PROMPT.format(sentence1=first, sentence2=second) for first, second in TEXTS]
+QUESTIONS = [PROMPT.format(*pair) for pair in TEXTS]
 WRITERS = {
     **dict.fromkeys(["gpt2", "opt", "bloom", "llama", "qwen3", "mamba"], "AutoModelForCausalLM"),
     **dict.fromkeys(["t5", "bart"], "AutoModelForSeq2SeqLM"),
@@ -186,12 +181,14 @@ def test_a_language_models_batch_equals_generating_for_one_pair(hf, tiny, kind):
     folder = tiny(kind, {}, {"padding_side": "left"}, WRITERS[kind])
     prompts = [(f"{question}\nAnswer:", True) for question in QUESTIONS]
     scorer = load_scorer(f"llm:{folder}", options=EXACT)
-    with remarks():
-        scores = scorer.predict(PAIRS)
+    scores = scores_of(scorer, PAIRS)
     expected = chance_of_yes(hf, folder, WRITERS[kind], prompts)
     np.testing.assert_allclose(scores, expected, atol=1e-5, rtol=0)
     if kind in ("gemma3", "mistral3"):
         assert scorer.settings["max_length"] == 2048
+    if kind in ("llama", "t5"):
+        rough = load_scorer(f"llm:{folder}", options=EXACT | {"precision": "bfloat16"})
+        np.testing.assert_allclose(scores_of(rough, PAIRS), expected, atol=0.1)
 
 
 def test_a_template_beside_the_image_processor_is_used(hf, tiny):
@@ -199,8 +196,7 @@ def test_a_template_beside_the_image_processor_is_used(hf, tiny):
     template = {"chat_template": "{{ messages[0].content }} the"}
     (folder / "chat_template.json").write_text(json.dumps(template))
     prompts = [(f"{question} the", False) for question in QUESTIONS]
-    with remarks():
-        scores = load_scorer(f"llm:{folder}", options=EXACT).predict(PAIRS)
+    scores = scores_of(load_scorer(f"llm:{folder}", options=EXACT), PAIRS)
     np.testing.assert_allclose(
         scores, chance_of_yes(hf, folder, WRITERS["mistral3"], prompts), atol=1e-5
     )
@@ -212,8 +208,7 @@ def test_a_chat_template_gets_one_date_on_any_day(hf, tiny):
     template = "{{ messages[0].content }} {{ strftime_now('%d %b %Y') }}"
     folder = tiny("llama", {}, {"chat_template": template}, WRITERS["llama"])
     scorer = load_scorer(f"llm:{folder}", options=EXACT)
-    with remarks():
-        scores = scorer.predict(PAIRS)
+    scores = scores_of(scorer, PAIRS)
     fixed, today = (
         chance_of_yes(
             hf, folder, WRITERS["llama"], [(f"{text} 01 Jan {year}", False) for text in QUESTIONS]

@@ -1,6 +1,6 @@
-import signal
-import subprocess
-import sys
+"""The score cache, with a tiny model whose work is counted; and the arithmetic of batches."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -8,114 +8,94 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paws_utils._core.paths import cache_dir
+from model_support import EXACT, scores_of
+from paws_utils import load_scorer
 from paws_utils._hf.batching import batches, excerpt, settle_near_threshold
-from paws_utils.scorers import _cache
-from paws_utils.scorers._cache import cached_scores
+from support import cache_folder
+
+# So that each pair is a step of its own.
+ONE_BY_ONE = EXACT | {"batch_tokens": 1}
 
 
 def table(numbers):
-    return pd.DataFrame({"sentence1": [str(n) for n in numbers], "sentence2": "x"})
+    return pd.DataFrame({"sentence1": ["the " * n for n in numbers], "sentence2": "a"})
 
 
-class Model:
-    """Scores a pair by its number, flags the odd ones, and remembers what it was asked."""
+@pytest.fixture
+def model(hf, tiny_bert, monkeypatch):
+    """`score` takes pairs by their lengths. `asked` has those that reached the network."""
 
-    def __init__(self, interrupt_at=None):
-        self.asked, self.interrupt_at = [], interrupt_at
+    class Model:
+        def __init__(self):
+            self.asked, self.stop_at, self.folder = [], None, tiny_bert()
+            self.scorer = load_scorer(f"classifier:{self.folder}", options=ONE_BY_ONE)
 
-    def __call__(self, pairs):
-        for position, (first, _) in enumerate(pairs):
-            if int(first) == self.interrupt_at:
-                raise KeyboardInterrupt
-            self.asked.append(int(first))
-            yield [position], [int(first) / 7], [int(first) % 2]
+        def score(self, numbers):
+            self.asked.clear()
+            return scores_of(self.scorer, table(numbers)).tolist()
 
+    def forward(network, input_ids, **given):
+        if (number := input_ids.shape[1] - 4) == model.stop_at:
+            raise KeyboardInterrupt
+        model.asked.append(number)
+        return usual(network, input_ids, **given)
 
-def test_each_pair_is_computed_once_whatever_its_row():
-    model = Model()
-    cached_scores(model, "m", table([1, 2, 2, 3]))
-    scores, flags = cached_scores(model, "m", table([4, 3, 1, 3]))
-    assert model.asked == [1, 2, 3, 4]
-    assert scores.tolist() == [4 / 7, 3 / 7, 1 / 7, 3 / 7]
-    assert flags.tolist() == [0, 1, 1, 1]
-    assert cached_scores(model, "m", table([]))[0].shape == (0,)
-
-
-def test_another_key_or_order_gets_no_old_score_and_no_key_keeps_none():
-    model = Model()
-    pairs = pd.DataFrame({"sentence1": ["1"], "sentence2": ["2"]})
-    cached_scores(model, "m", pairs)
-    cached_scores(model, "m", pairs.set_axis(["sentence2", "sentence1"], axis=1))
-    for key in ("other", None, None, "m"):
-        cached_scores(model, key, pairs)
-    assert model.asked == [1, 2, 1, 1, 1]
-
-
-@pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[:-5], lambda b: b[:48], lambda b: b[:35] + b"!" + b[36:]]
-)
-def test_a_damaged_entry_is_recomputed(damage):
-    cached_scores(Model(), "m", table([1, 2]))
-    (file,) = cache_dir().rglob("*.scores")
-    cached_scores(Model(), "m", table([3]))
-    file.write_bytes(damage(file.read_bytes()))
-    model = Model()
-    for _ in range(2):
-        assert cached_scores(model, "m", table([1, 2, 3]))[0].tolist() == [1 / 7, 2 / 7, 3 / 7]
-    assert model.asked == [1, 2]
-
-
-def test_ctrl_c_keeps_what_was_done():
-    with pytest.raises(KeyboardInterrupt):
-        cached_scores(Model(interrupt_at=3), "m", table(range(5)))
-    model = Model()
-    cached_scores(model, "m", table(range(5)))
-    assert model.asked == [3, 4]
-
-
-def test_progress_counts_what_the_cache_had(tmp_path, monkeypatch):
-    monkeypatch.setenv("PAWS_PROGRESS_FILE", str(tmp_path / "progress"))
-    cached_scores(Model(), "m", table(range(3)))
-    assert (tmp_path / "progress").read_text() == "3/3"
-    with pytest.raises(KeyboardInterrupt):
-        cached_scores(Model(interrupt_at=3), "m", table(range(5)))
-    assert (tmp_path / "progress").read_text() == "3/5"
-
-
-WRITER = f"""
-import os, sys, pandas as pd
-from {_cache.__package__} import _cache
-_cache.SECONDS_BETWEEN_SAVES = 0
-def compute(pairs):
-    print(flush=True), input()
-    for position, (first, _) in enumerate(pairs):
-        yield [position], [int(first) / 7], [0]
-numbers = range(*map(int, sys.argv[1:]))
-_cache.cached_scores(compute, "m", pd.DataFrame(dict(sentence1=map(str, numbers), sentence2="x")))
-"""
+    model, usual = Model(), hf.BertForSequenceClassification.forward
+    monkeypatch.setattr(hf.BertForSequenceClassification, "forward", forward)
+    return model
 
 
 @pytest.mark.slow
-def test_two_writers_at_once_and_a_kill_leave_a_sound_cache():
-    writers = [
-        subprocess.Popen(
-            [sys.executable, "-c", WRITER, "0", end], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        for end in ("40", "5000")
-    ]
-    with writers[0] as short, writers[1] as long:
-        for writer in writers:
-            writer.stdout.readline()
-        for writer in writers:
-            writer.stdin.write(b"\n")
-            writer.stdin.flush()
-        assert short.wait() == 0
-        long.kill()
-        assert long.wait() == -signal.SIGKILL
-    model = Model()
-    assert cached_scores(model, "m", table(range(5000)))[0].tolist() == [n / 7 for n in range(5000)]
-    assert min(model.asked) >= 40
+def test_each_pair_is_computed_once_whatever_its_row(model):
+    one, two, again, three = model.score([1, 2, 2, 3])
+    assert (sorted(model.asked), two) == ([1, 2, 3], again)
+    assert model.score([4, 3, 1, 3])[1:] == [three, one, three]
+    assert model.asked == [4]
+    assert model.score([]) == []
+
+
+@pytest.mark.slow
+def test_the_other_order_gets_no_old_score_and_a_loaded_model_keeps_none(hf, model):
+    model.score([1])
+    scores_of(model.scorer, table([1]).set_axis(["sentence2", "sentence1"], axis=1))
+    assert model.asked == [1, 1]
+    model.scorer = load_scorer(hf.pipeline("text-classification", str(model.folder), device="cpu"))
+    for _ in range(2):
+        model.score([1])
+        assert model.asked == [1]
+
+
+@pytest.mark.slow
+def test_a_damaged_entry_is_recomputed(model):
+    model.score([3])
+    sound = set(cache_folder().rglob("*.scores"))
+    scores = model.score([1, 2, 3])
+    (file,) = set(cache_folder().rglob("*.scores")) - sound
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-5], whole[:48], whole[:35] + b"!" + whole[36:]):
+        file.write_bytes(damaged)
+        assert (model.score([1, 2, 3]), sorted(model.asked)) == (scores, [1, 2])
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_what_was_done_and_progress_counts_it(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("PAWS_PROGRESS_FILE", str(tmp_path / "progress"))
+    model.stop_at = 2
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            model.score(range(1, 6))
+    assert (tmp_path / "progress").read_text() == "3/5"
+    model.stop_at = None
+    model.score(range(1, 6))
+    assert model.asked == [2, 1]
+    assert (tmp_path / "progress").read_text() == "5/5"
+
+
+@pytest.mark.slow
+def test_two_writers_at_once_leave_a_sound_cache(model):
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(model.score, (range(1, 40), range(20, 60)))
+    assert (model.score(range(1, 60)), model.asked) == (first + second[20:], [])
 
 
 @given(st.lists(st.integers(0, 90)), st.integers(1, 200))

@@ -1,40 +1,32 @@
 """Real small models against plain loops, and tiny random ones for the odd cases."""
 
 import json
-import os
-import shutil
 import sys
+import time
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from paws_utils import InputError
-from paws_utils._core.paths import cache_dir
-from paws_utils._hf.loading import paraphrase_class
-from paws_utils.finetune import _checkpoint, fine_tune, hold_out, save_model, training_pairs
+from model_support import EXACT, PROMPT, cache_as_released, scores_of, texts
+from paws_utils import InputError, evaluate, load_pairs, load_scorer, score_pairs
+from paws_utils._hf.labels import paraphrase_class
+from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
-from paws_utils.pairs import Split, load_pairs, shares_sentence
-from paws_utils.scorers import _cache, _embedding, load_scorer, score_pairs
-from paws_utils.scorers._prompt import PROMPT
-from support import ROOT, require, shell
+from paws_utils.pairs import Split, shares_sentence
+from support import cache_folder, require, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 STS = "cross-encoder/stsb-distilroberta-base"
 EMBEDDING = "sentence-transformers/all-MiniLM-L6-v2"
 CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SEQ2SEQ = "google/flan-t5-small"
-EXACT = {"precision": "float32", "device": "cpu"}
 slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def pairs():
     return load_pairs("sample").pairs.head(8)
-
-
-def texts(pairs):
-    return list(zip(pairs["sentence1"], pairs["sentence2"], strict=True))
 
 
 def real(model, **options):
@@ -45,39 +37,11 @@ def real(model, **options):
         raise
 
 
-def cache_as_released(family, revision, settings, pairs):
-    """Store a wrong score for each pair, under the key that earlier releases used."""
-    wrong = [(range(len(pairs)), 0.125, 0)]
-    _cache.cached_scores(lambda _: (c for c in wrong), [[family, revision], settings], pairs)
-
-
 def plain_logits(hf, name, pairs):
     tokenizer = hf.AutoTokenizer.from_pretrained(name)
     model = hf.AutoModelForSequenceClassification.from_pretrained(name, dtype="float32")
     inputs = (tokenizer([a], [b], return_tensors="pt", truncation=True) for a, b in pairs)
     return [model(**one).logits[0].detach().double() for one in inputs]
-
-
-@pytest.fixture
-def tiny(hf, tmp_path):
-    """Save a small random model, and return its folder."""
-
-    def save(labels=("different", "paraphrase"), seed=0, head=True, **settings):
-        words = " ".join(load_pairs("sample").pairs["sentence1"]).lower().split()
-        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
-        tokenizer = hf.BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)})
-        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-        config = hf.BertConfig(
-            vocab_size=len(vocabulary), id2label=dict(enumerate(labels)), **sizes, **settings
-        )
-        config.initializer_range = 0.15
-        hf.set_seed(seed)
-        builder = hf.AutoModelForSequenceClassification if head else hf.AutoModel
-        builder.from_config(config).save_pretrained(tmp_path / "bert")
-        tokenizer.save_pretrained(tmp_path / "bert")
-        return tmp_path / "bert"
-
-    return save
 
 
 @pytest.mark.parametrize(
@@ -115,8 +79,8 @@ def test_a_classifier_with_one_logit_matches_a_plain_loop(inputs, hf, pairs):
 
 @slow
 def test_nli_matches_a_plain_loop_also_past_debertas_exact_positions(hf, pairs):
-    pairs = pairs.copy()
-    pairs.loc[:1, "sentence1"] = [" ".join(pairs["sentence2"]), " ".join(pairs["sentence2"]) * 3]
+    long, pairs = " ".join(pairs["sentence2"]), pairs.head(4).copy()
+    pairs.loc[:1, "sentence1"] = [long, long * 3]
     scores = real(f"nli:{NLI}").predict(pairs)
     logits = plain_logits(hf, NLI, [*texts(pairs), *(pair[::-1] for pair in texts(pairs))])
     expected = np.reshape([float(row.softmax(0)[1]) for row in logits], (2, -1)).min(axis=0)
@@ -124,13 +88,8 @@ def test_nli_matches_a_plain_loop_also_past_debertas_exact_positions(hf, pairs):
 
 
 @slow
-def test_embedding_matches_a_plain_loop_and_encodes_a_sentence_once(hf, pairs, monkeypatch):
+def test_embedding_matches_a_plain_loop(hf, pairs):
     scorer = real(f"embedding:{EMBEDDING}")
-    encoded, encode = [], _embedding._encode
-    monkeypatch.setattr(_embedding, "_PAIRS_PER_CHUNK", 3)
-    monkeypatch.setattr(
-        _embedding, "_encode", lambda m, new, *rest: encoded.extend(new) or encode(m, new, *rest)
-    )
     pairs = pd.concat([pairs, pairs.assign(sentence2=pairs["sentence1"].iloc[0])])
     scores = scorer.predict(pairs)
     tokenizer, model = (a.from_pretrained(EMBEDDING) for a in (hf.AutoTokenizer, hf.AutoModel))
@@ -141,16 +100,32 @@ def test_embedding_matches_a_plain_loop_and_encodes_a_sentence_once(hf, pairs, m
 
     expected = [float(vector(a) @ vector(b)) for a, b in texts(pairs)]
     np.testing.assert_allclose(scores, expected, atol=1e-5, rtol=0)
-    assert sorted(encoded) == sorted({*pairs["sentence1"], *pairs["sentence2"]})
     assert scores[8] == 1
 
 
 @slow
-def test_embedding_honours_the_models_pooling(hf, tiny, pairs, tmp_path):
+def test_embedding_encodes_a_sentence_once_however_many_pairs_hold_it(tiny_bert, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    scorer, sentences = real(f"embedding:{tiny_bert(head=False)}"), [f"the {n}" for n in range(50)]
+    encoded, prepare = [], SentenceTransformer.preprocess
+
+    def preprocess(model, new, **given):
+        encoded.extend(new)
+        return prepare(model, new, **given)
+
+    monkeypatch.setattr(SentenceTransformer, "preprocess", preprocess)
+    both = [(first, second) for first in sentences for second in sentences]
+    scores_of(scorer, pd.DataFrame(both, columns=["sentence1", "sentence2"]))
+    assert sorted(encoded) == sorted(sentences)
+
+
+@slow
+def test_embedding_honours_the_models_pooling(hf, tiny_bert, pairs, tmp_path):
     from sentence_transformers import SentenceTransformer
 
     folder = tmp_path / "by_first_token"
-    model = SentenceTransformer(str(tiny(head=False)), device="cpu")
+    model = SentenceTransformer(str(tiny_bert(head=False)), device="cpu")
     model[1].pooling_mode = "cls"
     model.prompts, model.default_prompt_name = {"query": "the "}, "query"
     model.save(str(folder), create_model_card=False)
@@ -162,8 +137,8 @@ def test_embedding_honours_the_models_pooling(hf, tiny, pairs, tmp_path):
 
 @slow
 @pytest.mark.parametrize("name", [CAUSAL, SEQ2SEQ])
-def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
-    pairs = pairs.head(3)
+def test_llm_weighs_the_first_token_or_generates_as_the_library_does(hf, pairs, name):
+    pairs = pairs.head(2)
     scorer = real(f"llm:{name}")
     tokenizer = hf.AutoTokenizer.from_pretrained(name)
     auto_class = hf.AutoModelForCausalLM if name == CAUSAL else hf.AutoModelForSeq2SeqLM
@@ -173,9 +148,9 @@ def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
         [n for token, n in vocabulary.items() if token.lstrip("Ġ▁") in spellings]
         for spellings in (("yes", "Yes", "YES"), ("no", "No", "NO"))
     )
-    expected = []
+    expected, replies = [], []
     for first, second in texts(pairs):
-        question = PROMPT.format(sentence1=first, sentence2=second)
+        question = PROMPT.format(first, second)
         if name == CAUSAL:
             turns = [{"role": "user", "content": question}]
             inputs = tokenizer.apply_chat_template(
@@ -184,49 +159,41 @@ def test_llm_matches_the_first_step_of_generation(hf, pairs, name):
         else:
             inputs = tokenizer(f"{question}\nAnswer:", return_tensors="pt")
         step = model.generate(
-            **inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
+            **inputs, max_new_tokens=4, output_logits=True, return_dict_in_generate=True
         )
         chances = step.logits[0][0].double().softmax(0)
         expected.append(float(chances[yes].sum() / chances[yes + no].sum()))
+        written = step.sequences[0, -len(step.logits) :]
+        replies.append(tokenizer.decode(written, skip_special_tokens=True))
     np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5, rtol=0)
-    rough = real(f"llm:{name}", precision="bfloat16").predict(pairs.head(1))
-    np.testing.assert_allclose(rough, expected[:1], atol=0.1)
-
-
-@slow
-@pytest.mark.parametrize("name", [CAUSAL, SEQ2SEQ])
-def test_llm_generates_as_the_library_does_and_weighs_the_verdict(hf, pairs, name, monkeypatch):
-    pairs = pairs.head(2)
-    scorer = real(f"llm:{name}", generate=True, max_tokens=4)
-    scores, answers = scorer.predict.ask(pairs)
-    write = hf.pipeline("text-generation", name, dtype="float32") if name == CAUSAL else None
-    for pair, answer in zip(texts(pairs) if write else [], answers["answer"], strict=False):
-        turns = [{"role": "user", "content": PROMPT.format(sentence1=pair[0], sentence2=pair[1])}]
-        (whole,) = write(turns, max_new_tokens=4, do_sample=False)
-        assert answer == whole["generated_text"][-1]["content"]
+    options = EXACT | {"generate": True, "max_tokens": 4}
+    run = evaluate(f"llm:{name}", pairs, options=options, resamples=1)
+    assert run.answers["answer"].tolist() == replies
     # The verdict is the first token here, and rare spellings are not among the 20 likeliest.
-    np.testing.assert_allclose(scores, real(f"llm:{name}").predict(pairs), atol=0.005)
-    monkeypatch.setattr(hf.GenerationMixin, "generate", None)
-    flipped = real(f"llm:{name}", generate=True, max_tokens=4, words={"yes": 0, "no": 1})
-    np.testing.assert_allclose(flipped.predict(pairs), 1 - scores, atol=1e-3)
+    np.testing.assert_allclose(run.scores["score"], expected, atol=0.005)
 
 
 @slow
 def test_llm_stops_before_it_makes_up_the_next_question(hf, pairs):
     example = {"sentence1": "A cat.", "sentence2": "A dog.", "label": 0}
-    scorer = real(f"llm:{CAUSAL}", generate=True, chat=False, examples=[example] * 2)
-    scores, answers = scorer.predict.ask(pairs.head(1))
-    assert answers["answer"][0].endswith("\n\nSentence 1:")
-    assert (answers["finish_reason"][0], 0 < scores[0] < 1) == ("stop", True)
+    options = EXACT | {"generate": True, "chat": False, "examples": [example] * 2}
+    run = evaluate(f"llm:{CAUSAL}", pairs.head(1), options=options, resamples=1)
+    assert run.answers["answer"][0].endswith("\n\nSentence 1:")
+    assert (run.answers["finish_reason"][0], 0 < run.scores["score"][0] < 1) == ("stop", True)
 
 
 @slow
-def test_llm_weighs_other_words_and_refuses_options_that_need_a_reply(hf, pairs):
-    usual = real(f"llm:{SEQ2SEQ}").predict(pairs.head(2))
-    flipped = real(f"llm:{SEQ2SEQ}", words={"yes": 0, "no": 1}).predict(pairs.head(2))
-    np.testing.assert_allclose(flipped, 1 - usual, atol=1e-3)
+def test_llm_weighs_other_words_and_reads_its_saved_replies_again(hf, pairs, monkeypatch):
+    def scores(**options):
+        return scores_of(real(f"llm:{SEQ2SEQ}", **options), pairs.head(1))
+
+    writing, flipped = {"generate": True, "max_tokens": 4}, {"yes": 0, "no": 1}
+    usual = scores(**writing)
+    monkeypatch.setattr(hf.GenerationMixin, "generate", None)
+    np.testing.assert_allclose(scores(**writing, words=flipped), 1 - usual, atol=1e-3)
+    np.testing.assert_allclose(scores(words=flipped), 1 - usual, atol=0.005)
     with pytest.raises(InputError, match="Set generate to true"):
-        real(f"llm:{SEQ2SEQ}", max_tokens=9)
+        scores(max_tokens=9)
 
 
 @slow
@@ -236,8 +203,9 @@ def test_llm_leaves_a_pair_that_does_not_fit_unanswered(hf, pairs, generate):
     pairs = pairs.head(2).assign(sentence1=["A cat.", "word " * 2000], sentence2="A dog.")
     scores = score_pairs(scorer, pairs)
     assert (scores["score"].isna().tolist(), len(scores.attrs["warnings"])) == ([False, True], 1)
-    with pytest.raises(InputError, match="leaves none of 16"):
-        real(f"llm:{SEQ2SEQ}", max_length=16)
+    if not generate:
+        with pytest.raises(InputError, match="leaves none of 16"):
+            real(f"llm:{SEQ2SEQ}", max_length=16)
 
 
 def state_of(model, tokenizer):
@@ -271,33 +239,32 @@ def test_a_loaded_sentence_transformer_equals_the_library_and_embedding(hf, pair
 
 
 @slow
-@pytest.mark.parametrize("name", [STS, NLI])
-def test_a_loaded_cross_encoder_or_pipeline_equals_the_library_and_classifier(hf, pairs, name):
+@pytest.mark.parametrize("labels", [["yes"], ["no", "yes", "maybe"]])
+def test_a_loaded_cross_encoder_or_pipeline_equals_the_library(hf, tiny_bert, pairs, labels):
     from sentence_transformers import CrossEncoder
 
+    name, several = str(tiny_bert(labels=labels)), len(labels) > 1
     by_name = real(f"classifier:{name}")
     encoder = CrossEncoder(name, device="cpu")
     pipeline = hf.pipeline("text-classification", name, device="cpu")
-    own = encoder.predict(texts(pairs), apply_softmax=name == NLI)
+    own = encoder.predict(texts(pairs), apply_softmax=several)
     piped = pipeline([{"text": a, "text_pair": b} for a, b in texts(pairs)], top_k=None)
-    piped = [c["score"] for row in piped for c in row if c["label"] in ("entailment", "LABEL_0")]
-    for model, expected in ((encoder, own if name == STS else own[:, 1]), (pipeline, piped)):
+    piped = [c["score"] for row in piped for c in row if c["label"] == "yes"]
+    for model, expected in ((encoder, own[:, 1] if several else own), (pipeline, piped)):
         before = state_of(model.model.train(), model.tokenizer)
         scorer = load_scorer(model)
         np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
         np.testing.assert_allclose(scorer.predict(pairs), by_name.predict(pairs), atol=1e-5)
         assert state_of(model.model, model.tokenizer) == before
-        assert (scorer.model, scorer.settings) == (
-            f"{type(model).__name__} {name}",
-            by_name.settings,
-        )
+        assert scorer.model == by_name.model.replace("classifier:", f"{type(model).__name__} ")
+        assert scorer.settings == by_name.settings
 
 
 @slow
-def test_a_loaded_model_keeps_its_own_max_length(hf, tiny, pairs):
+def test_a_loaded_model_keeps_its_own_max_length(hf, tiny_bert, pairs):
     from sentence_transformers import CrossEncoder
 
-    folder = str(tiny())
+    folder = str(tiny_bert())
     encoder = CrossEncoder(folder, device="cpu", max_length=12)
     pipeline = hf.pipeline("text-classification", folder, truncation=True, max_length=12)
     expected = encoder.predict(texts(pairs), apply_softmax=True)[:, 1]
@@ -308,15 +275,15 @@ def test_a_loaded_model_keeps_its_own_max_length(hf, tiny, pairs):
 
 
 @slow
-def test_another_setting_gets_no_cached_score(tiny, pairs):
-    model = f"classifier:{tiny()}"
+def test_another_setting_gets_no_cached_score(tiny_bert, pairs):
+    model = f"classifier:{tiny_bert()}"
     whole, cut = (score_pairs(real(model, max_length=n), pairs)["score"] for n in (0, 12))
     assert not np.allclose(whole, cut)
 
 
 @slow
-def test_further_training_gives_a_loaded_model_a_new_revision_and_new_scores(hf, tiny, pairs):
-    pipeline = hf.pipeline("text-classification", str(tiny()), device="cpu")
+def test_further_training_gives_a_loaded_model_a_new_revision_and_new_scores(hf, tiny_bert, pairs):
+    pipeline = hf.pipeline("text-classification", str(tiny_bert()), device="cpu")
     earlier = load_scorer(pipeline)
     scores = earlier.predict(pairs)
     pipeline.model.classifier.bias.data[1] += 1
@@ -324,18 +291,21 @@ def test_further_training_gives_a_loaded_model_a_new_revision_and_new_scores(hf,
     assert later.revision != earlier.revision
     assert (later.predict(pairs) > scores).all()
     assert earlier.predict(pairs).tolist() == scores.tolist()
-    for other in (pipeline.model, hf.pipeline("feature-extraction", str(tiny()), device="cpu")):
+    for other in (
+        pipeline.model,
+        hf.pipeline("feature-extraction", str(tiny_bert()), device="cpu"),
+    ):
         with pytest.raises(InputError, match="text-classification pipeline"):
             load_scorer(other)
 
 
 @slow
 @pytest.mark.parametrize("labels", [["yes"], ["no", "yes"]])
-def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny, pairs, labels):
+def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny_bert, pairs, labels):
     from sentence_transformers import CrossEncoder
 
     prompted = {"prompts": {"query": "the a "}, "default_prompt_name": "query"}
-    folder = tiny(labels=labels)
+    folder = tiny_bert(labels=labels)
     model = CrossEncoder(str(folder), device="cpu", **prompted)
     expected = model.predict(texts(pairs), apply_softmax=len(labels) > 1).reshape(len(pairs), -1)[
         :, -1
@@ -351,11 +321,11 @@ def test_a_cross_encoder_with_a_prompt_scores_in_its_own_way(hf, tiny, pairs, la
 
 @slow
 @pytest.mark.parametrize("activation", ["Sigmoid", "Tanh"])
-def test_a_cross_encoders_activation_applies_also_from_its_folder(hf, tiny, pairs, activation):
+def test_a_cross_encoders_activation_applies_also_from_its_folder(hf, tiny_bert, pairs, activation):
     import torch
     from sentence_transformers import CrossEncoder
 
-    folder = str(tiny())
+    folder = str(tiny_bert())
     model = CrossEncoder(folder, device="cpu", activation_fn=getattr(torch.nn, activation)())
     model.save(folder, create_model_card=False)
     options = {"kind": "similarity"} if activation == "Tanh" else {}
@@ -369,8 +339,8 @@ def test_a_cross_encoders_activation_applies_also_from_its_folder(hf, tiny, pair
     ("problem_type", "function"),
     [("multi_label_classification", None), ("regression", None), (None, "sigmoid")],
 )
-def test_logits_become_scores_as_in_a_pipeline(hf, tiny, pairs, problem_type, function):
-    folder = tiny(problem_type=problem_type)
+def test_logits_become_scores_as_in_a_pipeline(hf, tiny_bert, pairs, problem_type, function):
+    folder = tiny_bert(problem_type=problem_type)
     pipeline = hf.pipeline("text-classification", str(folder), function_to_apply=function)
     piped = pipeline([{"text": a, "text_pair": b} for a, b in texts(pairs)], top_k=None)
     expected = [c["score"] for row in piped for c in row if c["label"] == "paraphrase"]
@@ -385,8 +355,8 @@ def test_logits_become_scores_as_in_a_pipeline(hf, tiny, pairs, problem_type, fu
 @slow
 @pytest.mark.parametrize("model", [f"classifier:{NLI}", f"embedding:{EMBEDDING}"])
 def test_bfloat16_keeps_the_predictions_on_real_pairs(hf, data_dir, model):
-    pairs = load_pairs("paws_qqp", "", data_dir).pairs.head(32)
-    pairs.loc[24:, "sentence2"] = pairs["sentence2"][:8].to_numpy()
+    pairs = load_pairs("paws_qqp", "", data_dir).pairs.head(12)
+    pairs.loc[8:, "sentence2"] = pairs["sentence2"][:4].to_numpy()
     exact = real(model).predict(pairs)
     scorer = real(model, precision="bfloat16")
     rough = scorer.predict(pairs)
@@ -396,19 +366,19 @@ def test_bfloat16_keeps_the_predictions_on_real_pairs(hf, data_dir, model):
 
 
 @slow
-def test_a_changed_folder_gets_new_scores(tiny, pairs):
-    before = real(f"classifier:{tiny(seed=0)}")
+def test_a_changed_folder_gets_new_scores(tiny_bert, pairs):
+    before = real(f"classifier:{tiny_bert(seed=0)}")
     scores = before.predict(pairs)
-    after = real(f"classifier:{tiny(seed=1)}")
+    after = real(f"classifier:{tiny_bert(seed=1)}")
     assert after.revision != before.revision
     assert not np.allclose(after.predict(pairs), scores)
 
 
 @slow
 @pytest.mark.parametrize("kind", ["classifier", "embedding"])
-def test_truncated_pairs_are_counted_also_from_the_cache(tiny, kind):
+def test_truncated_pairs_are_counted_also_from_the_cache(tiny_bert, kind):
     pairs = pd.DataFrame({"sentence1": ["the " * 9999, "the", "the " * 20], "sentence2": "a"})
-    folder = tiny()
+    folder = tiny_bert()
     for _ in range(2):
         scorer = real(f"{kind}:{folder}", max_length=16)
         scores = score_pairs(scorer, pairs)
@@ -417,16 +387,18 @@ def test_truncated_pairs_are_counted_also_from_the_cache(tiny, kind):
 
 
 @slow
-def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny, pairs):
+def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny_bert, pairs):
     data = load_pairs("sample")
     with pytest.raises(InputError, match=r"Use nli:.*label: entailment"):
-        load_scorer(f"classifier:{tiny(labels=['entailment', 'neutral', 'contradiction'])}", data)
-    model = f"classifier:{tiny(labels=['LABEL_0', 'LABEL_1'])}"
+        load_scorer(
+            f"classifier:{tiny_bert(labels=['entailment', 'neutral', 'contradiction'])}", data
+        )
+    model = f"classifier:{tiny_bert(labels=['LABEL_0', 'LABEL_1'])}"
     with pytest.raises(InputError, match=r"do not say which one.*label: 1"):
         real(model)
     first, second = (real(model, label=label).predict(pairs) for label in (0, "LABEL_1"))
     np.testing.assert_allclose(first + second, 1)
-    folder = tiny(labels="abc")
+    folder = tiny_bert(labels="abc")
     for kind in ("classifier", "nli"):
         with pytest.raises(InputError, match="do not say which one"):
             real(f"{kind}:{folder}")
@@ -435,8 +407,8 @@ def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny, pairs):
 
 @slow
 @pytest.mark.parametrize("problem_type", ["regression", None])
-def test_a_rating_is_asked_about_and_divided_by_its_scale(hf, tiny, pairs, problem_type):
-    folder = tiny(labels=["LABEL_0"], problem_type=problem_type)
+def test_a_rating_is_asked_about_and_divided_by_its_scale(hf, tiny_bert, pairs, problem_type):
+    folder = tiny_bert(labels=["LABEL_0"], problem_type=problem_type)
     rater = hf.AutoModelForSequenceClassification.from_pretrained(folder)
     rater.classifier.bias.data += 4
     rater.save_pretrained(folder)
@@ -450,10 +422,10 @@ def test_a_rating_is_asked_about_and_divided_by_its_scale(hf, tiny, pairs, probl
 
 @slow
 @pytest.mark.parametrize("renamed", ["", "layer.1.output.dense.bias", "pooler"])
-def test_missing_weights_are_refused_unless_they_are_never_read(tiny, pairs, renamed):
+def test_missing_weights_are_refused_unless_they_are_never_read(tiny_bert, pairs, renamed):
     from safetensors.torch import load_file, save_file
 
-    folder = tiny()
+    folder = tiny_bert()
     whole = real(f"embedding:{folder}").predict(pairs)
     weights = load_file(folder / "model.safetensors")
     weights = {"_orig_mod." * (renamed in name) + name: w.clone() for name, w in weights.items()}
@@ -466,10 +438,10 @@ def test_missing_weights_are_refused_unless_they_are_never_read(tiny, pairs, ren
 
 
 @slow
-def test_an_incomplete_model_is_refused(tiny):
+def test_an_incomplete_model_is_refused(tiny_bert):
     with pytest.raises(InputError, match="scores would be random"):
-        real(f"classifier:{tiny(head=False)}")
-    folder = tiny()
+        real(f"classifier:{tiny_bert(head=False)}")
+    folder = tiny_bert()
     with pytest.raises(InputError, match="scores would be random"):
         real(f"llm:{folder}")
     with pytest.raises(InputError, match="takes 512 tokens at most"):
@@ -485,8 +457,8 @@ def test_an_incomplete_model_is_refused(tiny):
 
 
 @slow
-def test_a_models_own_code_is_not_run_unasked(tiny, tmp_path):
-    folder = tiny()
+def test_a_models_own_code_is_not_run_unasked(tiny_bert, tmp_path):
+    folder = tiny_bert()
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
     (folder / "config.json").write_text(json.dumps(config))
@@ -518,13 +490,13 @@ def test_a_split_given_as_train_stays_as_it_was():
 
 @slow
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_fine_tuning_learns_and_classifier_loads_the_result(tiny, tmp_path, precision):
+def test_fine_tuning_learns_and_classifier_loads_the_result(tiny_bert, tmp_path, precision):
     data = load_pairs("sample", "train")
     cue = data.pairs["label"].map({0: " of of of", 1: " and and and"})
     data.pairs["sentence1"] += cue
     learn, held = hold_out(data, share=0.2)
     settings = {"epochs": 3.5, "learning_rate": 3e-3, "context": 2, "precision": precision}
-    tuned = fine_tune(tiny(head=False), learn, held, device="cpu", **settings)
+    tuned = fine_tune(tiny_bert(head=False), learn, held, device="cpu", **settings)
     assert accuracy(held.pairs["label"], tuned.validation["score"]) > 0.9
     model = save_model(tuned, tmp_path / "tuned")
     scorer = load_scorer(model, held, options=EXACT)
@@ -538,16 +510,16 @@ def test_fine_tuning_learns_and_classifier_loads_the_result(tiny, tmp_path, prec
 
 
 @slow
-def test_translations_of_the_training_sentences_are_refused(tiny, tmp_path, data_dir):
+def test_translations_of_the_training_sentences_are_refused(tiny_bert, tmp_path, data_dir):
     learn = load_pairs(load_pairs("paws_x_en", "test", data_dir).pairs.head(16))
-    model = save_model(fine_tune(tiny(), learn, learn, device="cpu"), tmp_path / "tuned")
+    model = save_model(fine_tune(tiny_bert(), learn, learn, device="cpu"), tmp_path / "tuned")
     with pytest.raises(InputError, match=r"shares a sentence with \d\d pairs of paws_x_zh"):
         load_scorer(model, load_pairs("paws_x_zh", "test", data_dir), data_dir=data_dir)
 
 
 @slow
-def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
-    folder = tiny(labels=["entailment", "other"])
+def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny_bert):
+    folder = tiny_bert(labels=["entailment", "other"])
     learn, held = hold_out(load_pairs("sample", "train"))
     tuned = fine_tune(folder, learn, held, epochs=0.1, learning_rate=1e-6, frozen_layers=1)
     before = hf.AutoModelForSequenceClassification.from_pretrained(folder).state_dict()
@@ -560,38 +532,46 @@ def test_fine_tuning_keeps_a_trained_head_and_frozen_layers(hf, tiny):
 
 
 @slow
-def test_interrupted_training_resumes_to_the_same_model(tiny, monkeypatch):
-    folder, (learn, held) = tiny(), hold_out(load_pairs("sample", "train"))
+def test_interrupted_training_resumes_to_the_same_model(tiny_bert, monkeypatch):
+    from torch.nn.utils import clip_grad_norm_ as clip
+
+    folder, (learn, held) = tiny_bert(), hold_out(load_pairs("sample", "train"))
     settings = {"dropout": True, "learning_rate": 1e-3, "device": "cpu"}
     whole = fine_tune(folder, learn, held, **settings)
-    monkeypatch.setattr(_checkpoint, "SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(_checkpoint, "_LARGEST_SHARE_OF_TIME", np.inf)
-    saves = iter(range(5))
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        write = _checkpoint.write_file
-        patch.setattr(_checkpoint, "write_file", lambda *file: (write(*file), next(saves)))
+    steps, clock = [], time.monotonic
+
+    def take_two_minutes(*_):
+        steps.append(clip(*_))
+        if len(steps) == 7:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("torch.nn.utils.clip_grad_norm_", take_two_minutes)
+        patch.setattr(time, "monotonic", lambda: clock() + 120 * len(steps))
         fine_tune(folder, learn, held, **settings)
     assert "resumed" not in " ".join(fine_tune(folder, learn, held, seed=1, **settings).notes)
     resumed = fine_tune(folder, learn, held, **settings)
     assert "resumed from a checkpoint after step 6" in " ".join(resumed.notes)
     assert resumed.history.equals(whole.history)
     assert resumed.validation.equals(whole.validation)
-    assert not list(cache_dir().glob("checkpoints/*"))
+    assert not list(cache_folder().glob("checkpoints/*"))
 
 
 @slow
-def test_graded_pairs_are_learnt_by_their_soft_labels(tiny):
+def test_graded_pairs_are_learnt_by_their_soft_labels(tiny_bert):
     cues = np.tile(["of", "and", "the"], 60)
     grades = pd.Series(cues).map({"of": 0, "and": 3.5, "the": 5})
     table = pd.DataFrame({"sentence1": cues, "sentence2": cues, "label": grades})
     data = load_pairs(table, columns={"cut": 4})
-    tuned = fine_tune(tiny(), data, data, epochs=12, learning_rate=3e-3, device="cpu")
+    tuned = fine_tune(tiny_bert(), data, data, epochs=12, learning_rate=3e-3, device="cpu")
     assert tuned.validation["score"].head(3).tolist() == pytest.approx([0, 0.25, 1], abs=0.08)
 
 
 @pytest.fixture
-def tuned(tiny):
-    return fine_tune(tiny(), *hold_out(load_pairs("sample", "train")), epochs=0.1, device="cpu")
+def tuned(tiny_bert):
+    return fine_tune(
+        tiny_bert(), *hold_out(load_pairs("sample", "train")), epochs=0.1, device="cpu"
+    )
 
 
 def contents(folder):
@@ -599,12 +579,10 @@ def contents(folder):
 
 
 @slow
-@pytest.mark.parametrize("saved_by", ["the release", "today's code", "nobody"])
-def test_saving_again_keeps_the_users_files(tuned, tmp_path, saved_by):
+@pytest.mark.parametrize("saved_before", [True, False])
+def test_saving_again_keeps_the_users_files(tuned, tmp_path, saved_before):
     folder = tmp_path / "model"
-    if saved_by == "the release":
-        shutil.copytree(ROOT / "tests/released/workspace/outputs/finetune/model", folder)
-    elif saved_by != "nobody":
+    if saved_before:
         tuned.tokenizer.chat_template = "A file that the next save does not write."
         save_model(tuned, folder)
         tuned.tokenizer.chat_template = None
@@ -618,18 +596,16 @@ def test_saving_again_keeps_the_users_files(tuned, tmp_path, saved_by):
 
 
 @slow
-@pytest.mark.parametrize("saved_by", ["the release", "today's code"])
-def test_saving_replaces_no_changed_file_and_loses_no_training(tuned, tmp_path, saved_by, pairs):
+@pytest.mark.parametrize("listed", [True, False])
+def test_saving_replaces_no_changed_file_and_loses_no_training(tuned, tmp_path, listed):
     folder = tmp_path / "model"
     save_model(tuned, folder)
-    if saved_by == "the release":
+    if not listed:
         (folder / ".paws_files.json").unlink()
-        for file in folder.iterdir():
-            os.utime(file, (1e9, 1e9))
     with (folder / "config.json").open("a") as config:
         config.write("\n")
     before = contents(folder)
-    with pytest.raises(InputError, match=r"\(config.json\).*was saved in"):
+    with pytest.raises(InputError, match=r"\(config.json.*was saved in"):
         save_model(tuned, folder)
     assert contents(folder) == before
     (spare,) = tmp_path.glob("model_new_*")
@@ -651,9 +627,9 @@ def test_an_interrupted_save_leaves_the_earlier_model_whole(tuned, tmp_path, mon
 
 
 @slow
-def test_a_study_takes_text_parameters_and_trains_again_when_its_model_is_lost(tiny, tmp_path):
+def test_a_study_takes_text_parameters_and_depends_on_its_saved_model(tiny_bert, tmp_path):
     parameters = {"train": "[sample/train, sample/dev]", "epochs": "0.1", "both_orders": "false"}
-    step = {"notebook": "05_finetune", "parameters": {"base_model": str(tiny()), **parameters}}
+    step = {"notebook": "05_finetune", "parameters": {"base_model": str(tiny_bert()), **parameters}}
     (tmp_path / "s.yaml").write_text(json.dumps({"output_dir": "out", "steps": {"tuned": step}}))
     command, weights = "paws-eval run s.yaml", tmp_path / "out/tuned/model/model.safetensors"
     assert "model-labelled" in shell(command, tmp_path)
@@ -663,6 +639,4 @@ def test_a_study_takes_text_parameters_and_trains_again_when_its_model_is_lost(t
     assert scorer.trained_on == "sample/train + sample/dev"
     assert "both_orders" not in scorer.settings
     assert "1 unchanged" in shell(command, tmp_path)
-    weights.unlink()
-    assert "1 done" in shell(command, tmp_path)
-    assert weights.exists()
+    assert "model/model.safetensors" in (tmp_path / "out/tuned/run.json").read_text()

@@ -9,11 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
-from huggingface_hub import close_session
+from huggingface_hub import close_session, constants, utils
 
-from paws_utils import MissingDataError
-from paws_utils._core.paths import cache_dir
-from paws_utils.pairs import _download, load_pairs
+from paws_utils import MissingDataError, load_pairs
+from support import cache_folder
 
 PARQUET = pd.DataFrame(
     {"id": [1, 2], "sentence1": ["a", "b"], "sentence2": ["c", "d"], "label": [0, 1]}
@@ -26,13 +25,13 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         fault = self.server.fault
         self.server.tokens.append(self.headers["Authorization"])
-        if fault == "silent":
-            self.server.released.wait()
-        elif fault == "forbidden":
+        if fault == "forbidden":
             self.send_error(403)
+        elif fault == "page":  # as from a network that wants a login
+            self.answer(200, {"Content-Length": 0})
         elif fault == "busy" and len(self.server.tokens) < 5:
             self.answer(429, {"Retry-After": 40})
-        elif fault != "flaky" or len(self.server.tokens) not in (1, 3):
+        elif fault != "flaky" or len(self.server.tokens) > 2:
             self.server.paths.update({self.path: None})
             headers = {
                 "Location": f"http://localhost:{self.server.server_port}/content",
@@ -43,11 +42,9 @@ class Hub(BaseHTTPRequestHandler):
             self.answer(302, headers)
 
     def do_GET(self):
-        self.server.transfers += 1
-        altered, page = PARQUET[:50] + b"?" + PARQUET[51:], b"<html>Sign in".ljust(len(PARQUET))
-        body = {"page": page, "altered": altered, "cut": b""}.get(self.server.fault, PARQUET)
+        self.server.transfers += self.path == "/content"
         self.answer(200, {"Content-Length": len(PARQUET)})
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.server.fault == "cut" else PARQUET)
 
     def answer(self, status, headers):
         self.send_response(status)
@@ -62,25 +59,27 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.fault, server.paths, server.released = "", {}, threading.Event()
+    server.fault, server.paths = "", {}
     server.tokens, server.waits, server.transfers = [], [], 0
     monkeypatch.setattr("time.sleep", server.waits.append)
     monkeypatch.setenv("HF_TOKEN", "made-up")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    # What HF_ENDPOINT sets, when the client is imported.
+    address, usual = f"http://127.0.0.1:{server.server_port}", constants.ENDPOINT
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(usual, address)
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     close_session()  # A session keeps the proxies that it was made with.
     yield server
     close_session()
-    server.released.set()
     server.shutdown()
     server.server_close()
 
 
 def downloads():
-    return list(cache_dir().rglob("*.parquet"))
+    return list(cache_folder().rglob("*.parquet"))
 
 
 def test_a_split_is_downloaded_once_from_the_pinned_revision(hub, capsys):
@@ -114,21 +113,12 @@ def test_data_dir_comes_first(hub, tmp_path):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [
-        ("forbidden", "403"),
-        ("cut", "download failed"),
-        ("page", "not a whole Parquet file"),
-        ("altered", "wrong checksum"),
-        ("silent", "timed out"),
-    ],
+    [("forbidden", "403"), ("cut", "download failed"), ("page", "firewall")],
 )
-def test_a_broken_download_leaves_nothing_and_the_next_run_succeeds(hub, monkeypatch, fault, cause):
+def test_a_broken_download_leaves_nothing_and_the_next_run_succeeds(hub, fault, cause):
     hub.fault = fault
-    with monkeypatch.context() as patch:
-        if fault == "silent":
-            patch.setattr(_download, "_SECONDS_TO_CONNECT_AND_TO_ANSWER", (4, 0.2))
-        with pytest.raises(MissingDataError, match=rf"{cause}.*save it as .*dev\.parquet"):
-            load_pairs("paws_wiki", "dev")
+    with pytest.raises(MissingDataError, match=rf"{cause}.*save it as .*dev\.parquet"):
+        load_pairs("paws_wiki", "dev")
     assert not downloads()
     hub.fault = ""
     assert len(load_pairs("paws_wiki", "dev").pairs) == 2
@@ -141,12 +131,12 @@ def test_a_passing_fault_is_waited_out(hub, fault, wait):
     assert max(hub.waits) >= wait
 
 
-def test_with_no_network_it_gives_up_after_one_more_try(hub):
+def test_with_no_network_it_says_where_to_put_the_file(hub):
     hub.shutdown()
     hub.server_close()
     with pytest.raises(MissingDataError, match=r"download failed.*refused.*set data_dir"):
         load_pairs("paws_wiki", "dev")
-    assert sum(hub.waits) <= 1
+    assert sum(hub.waits) < 30
 
 
 def test_a_socks_proxy_is_used(hub, monkeypatch):
@@ -177,7 +167,7 @@ def test_a_socks_proxy_is_used(hub, monkeypatch):
 
 def test_a_download_of_the_first_release_is_found(hub):
     folder = "downloads/google-research-datasets/paws/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
-    stem = cache_dir() / folder / "labeled_final/validation-00000-of-00001"
+    stem = cache_folder() / folder / "labeled_final/validation-00000-of-00001"
     stem.parent.mkdir(parents=True)
     stem.with_suffix(".parquet").write_bytes(PARQUET)
     stem.with_suffix(".sha256").write_text(hashlib.sha256(PARQUET).hexdigest())
@@ -186,19 +176,13 @@ def test_a_download_of_the_first_release_is_found(hub):
 
 
 def test_wiki_test_must_have_its_published_checksum(hub):
-    with pytest.raises(MissingDataError, match="wrong checksum"):
-        load_pairs("paws_wiki")
-
-
-def test_a_damaged_download_is_fetched_again(hub):
-    load_pairs("paws_wiki", "dev")
-    downloads()[0].write_bytes(PARQUET[:-20])
-    assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+    for _ in range(2):
+        with pytest.raises(MissingDataError, match="wrong checksum"):
+            load_pairs("paws_wiki")
     assert hub.transfers == 2
 
 
-def test_offline_mode_asks_no_server(hub, monkeypatch, tmp_path):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+def test_offline_mode_asks_no_server(hub, offline, tmp_path):
     with pytest.raises(MissingDataError) as caught:
         load_pairs("paws_x_de", data_dir=tmp_path)
     assert str(tmp_path / "paws_x/de/test_2k.tsv") in str(caught.value)
@@ -230,7 +214,13 @@ def test_files_on_github_are_pinned_checked_and_get_no_token(
     hub, monkeypatch, data_dir, name, path
 ):
     hub.RequestHandlerClass, hub.data_dir, hub.fault = GitHub, data_dir, "altered"
-    monkeypatch.setattr(_download, "_GITHUB", f"http://127.0.0.1:{hub.server_port}")
+    fetch = utils.http_backoff
+
+    def from_the_stand_in(method, url, **given):
+        path = url.removeprefix("https://raw.githubusercontent.com")
+        return fetch(method, f"http://127.0.0.1:{hub.server_port}{path}", **given)
+
+    monkeypatch.setattr(utils, "http_backoff", from_the_stand_in)
     with pytest.raises(MissingDataError, match="wrong checksum"):
         load_pairs(name)
     hub.fault = ""

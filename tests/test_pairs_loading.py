@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paws_utils import InputError, MissingDataError
+from paws_utils import InputError, MissingDataError, load_scorer
 from paws_utils._core.text import sentence_key
+from paws_utils.finetune import training_pairs
 from paws_utils.pairs import (
     describe_split,
     export_pairs,
     find_oddities,
     link_groups,
     load_pairs,
-    load_training,
     word_measures,
 )
 
@@ -148,23 +148,21 @@ def test_training_pairs_that_share_a_sentence_are_dropped(write):
     test = load_pairs(write(HEADER + "1\tIt 's here .\tNS\t1\n"))
     one = write(HEADER + "1\tx\tIt's here.\t1\n2\tNS\ty\t0\n", "one.tsv")
     two = write(HEADER + "2\ty\tz\t1\n", "two.tsv")
-    training = load_training(f"[{one}, {two}]", test, "")
+    training = training_pairs(f"[{one}, {two}]", evaluate_on=test)
     assert training.pairs[["id", "group"]].to_numpy().tolist() == [["1/2", "1/2"], ["2/2", "1/2"]]
     assert "one.tsv + " in training.name
     assert any(note.startswith("1 of the 2 training pairs") for note in training.notes)
-    kept = load_training(one, test, "", drop_overlap=False)
-    assert len(kept.pairs) == 2
+    kept = load_scorer("edits", test, train=one, options="{drop_overlap: no}")
     assert "were kept" in kept.warnings[0]
     with pytest.raises(InputError, match="Set train"):
-        load_training("", test, "")
+        load_scorer("edits", test)
 
 
 def test_training_defaults_to_the_train_split_and_never_to_the_evaluated_one():
     test = load_pairs("sample")
-    assert load_training("", test, "").name == load_training("sample", None, "").name
-    assert load_training("", test, "").name == "sample/train"
+    assert load_scorer("edits", test).trained_on == training_pairs("sample").name == "sample/train"
     with pytest.raises(InputError, match="No training pair is left"):
-        load_training("sample/test", test, "")
+        load_scorer("edits", test, train="sample/test")
 
 
 def test_oddities(write):

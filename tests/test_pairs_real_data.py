@@ -9,23 +9,19 @@ import pytest
 
 from paws_utils import MissingDataError
 from paws_utils._tables import read_sheets, read_table
+from paws_utils.finetune import training_pairs
 from paws_utils.pairs import (
     SENTENCES,
     describe_split,
     find_oddities,
     load_pairs,
-    load_training,
     shares_sentence,
 )
-from paws_utils.pairs._datasets import PAWS_X
 from support import run_notebook
 
+PAWS_X = [f"paws_x_{language}" for language in ("de", "en", "es", "fr", "ja", "ko", "zh")]
 PLAIN, QUOTED = csv.QUOTE_NONE, csv.QUOTE_MINIMAL
-
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+pytestmark = pytest.mark.usefixtures("offline")
 
 
 def parse(path, quoting, delimiter="\t"):
@@ -119,7 +115,7 @@ def test_wiki_test_has_its_known_groups_and_oddities(data_dir):
 def test_paws_qqp_leaks_until_training_pairs_are_dropped(data_dir):
     dev, train = (load_pairs("paws_qqp", split, data_dir) for split in ("dev", "train"))
     assert shares_sentence(dev, train).sum() == 147
-    assert not shares_sentence(dev, load_training("", dev, data_dir)).any()
+    assert not shares_sentence(dev, training_pairs("paws_qqp", data_dir=data_dir)).any()
 
 
 def test_paws_x_takes_groups_and_overlap_from_the_english_originals(data_dir):
@@ -127,8 +123,11 @@ def test_paws_x_takes_groups_and_overlap_from_the_english_originals(data_dir):
     assert chinese.pairs["group"].equals(english.pairs["group"])
     wiki = load_pairs("paws_wiki/dev", data_dir=data_dir)
     assert shares_sentence(chinese, wiki, data_dir).all()
-    by_translation = load_training("paws_x_fr/dev", chinese, data_dir).pairs["id"]
-    assert by_translation.equals(load_training("paws_x_en/dev", english, data_dir).pairs["id"])
+    by_translation, by_original = (
+        training_pairs(train, evaluate_on=test, data_dir=data_dir).pairs["id"]
+        for train, test in (("paws_x_fr/dev", chinese), ("paws_x_en/dev", english))
+    )
+    assert by_translation.equals(by_original)
     assert len(by_translation) < 2000
 
 
@@ -138,7 +137,7 @@ def test_paws_x_without_the_originals_says_so(data_dir, tmp_path):
     assert "English originals" in test.warnings[0]
     # By the translations alone, the overlap that is missed lifts edits from 74.9% to 77.6%.
     with pytest.raises(MissingDataError, match="English originals"):
-        load_training("paws_x_de/dev", test, tmp_path)
+        training_pairs("paws_x_de/dev", data_dir=tmp_path)
 
 
 def test_placeholders_are_kept_unless_dropped(data_dir):

@@ -138,14 +138,21 @@ def test_an_edit_to_a_helper_takes_effect_in_one_kernel_and_is_an_input(data, wo
     (workspace / "own_package").mkdir()
     (workspace / "own_package/inner.py").write_text("from .deeper import VALUE")
     (workspace / "own_package/deeper.py").write_text("from own_helper import VALUE")
-    helper, revisions = workspace / "own_helper.py", []
-    for value in (0.25, 0.75, 0.25):
+    helper = workspace / "own_helper.py"
+    for value in (0.25, 0.75):
         helper.write_text(f"VALUE = {value}")
         inputs = Inputs()
-        values, scorer = scored("python:own_model.score", data)
+        values, _ = scored("python:own_model.score", data)
         assert (values[0], inputs.read[helper]) == (value, fingerprint(helper))
-        revisions.append(scorer.revision)
-    assert revisions[0] == revisions[2] != revisions[1]
+
+
+def test_an_edit_takes_effect_also_outside_the_workspace(data, workspace, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    sys.path.insert(0, str(folder))
+    (folder / "own_model.py").write_text("from own_helper import VALUE\nscore = lambda a, b: VALUE")
+    for value in (0.25, 0.75):
+        (folder / "own_helper.py").write_text(f"VALUE = {value}")
+        assert scored("python:own_model.score", data)[0][0] == value
 
 
 def test_a_module_that_a_function_imports_by_a_computed_name_is_an_input(data, workspace, inputs):

@@ -83,8 +83,7 @@ def test_the_suite_has_no_training_pairs_of_its_own(suite):
         paws.load_scorer("edits", suite)
 
 
-def test_a_damaged_or_missing_suite_file_is_named(data_dir, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+def test_a_damaged_or_missing_suite_file_is_named(data_dir, tmp_path, offline):
     folder = tmp_path / "paraphrasus"
     shutil.copytree(data_dir / "paraphrasus", folder, copy_function=shutil.copyfile)
     folder.chmod(0o755)

@@ -1,9 +1,8 @@
 """Finding and loading a Hugging Face model, choosing where it runs, and reading its config."""
 
 import hashlib
-import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -13,10 +12,7 @@ from unittest.mock import patch
 
 from paws_utils._core.errors import InputError, import_extra, some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
-from paws_utils._core.notes import warn
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils._core.text import sentence_key
-from paws_utils.pairs import Split, english_originals
 
 _PRECISIONS = ("auto", "float32", "bfloat16")
 _CONFIGS = ("config.json", "modules.json")
@@ -276,86 +272,3 @@ def choose_precision(precision: str, device: str) -> str:
         checks = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")
         native = device == "cpu" and any(getattr(torch.cpu, name, bool)() for name in checks)
     return "bfloat16" if native else "float32"
-
-
-# The entry in config.json, and the file beside it with a digest of each training sentence.
-RECORD = "paws_eval"
-SENTENCES = "training_sentences.txt"
-FORMAT_VERSION = 1
-
-
-def sentence_digests(sentences: Iterable[str]) -> list[str]:
-    """Identify sentences without their text; empty for one that links nothing."""
-    return [key and fingerprint(key)[:12] for key in map(sentence_key, sentences)]
-
-
-def training_record(source: Source, config: Any) -> dict[str, Any]:
-    """Return the record with its `sentences`; empty for a model that was trained elsewhere."""
-    record = getattr(config, RECORD, None)
-    if record is None:
-        return {}
-    if record.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{source.name} comes from a later release. Update Paws Eval.")
-    if (digests := source.text_of(SENTENCES)) is None:
-        warn(f"{source.name} has no {SENTENCES}, so overlap with its training data is unchecked.")
-    return {**record, "sentences": set((digests or "").split())}
-
-
-def count_overlap(record: dict[str, Any], split: Split, data_dir: str | Path) -> int:
-    """Count the pairs with a sentence that the model was trained on, or a translation of one."""
-    tables = [split.pairs, english_originals(split, data_dir)]
-    sides = [
-        sentence_digests(table[side])
-        for table in tables
-        if table is not None
-        for side in ("sentence1", "sentence2")
-    ]
-    return sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True))
-
-
-# Which of a classifier's outputs means what, going by their names.
-_SAME = r"(paraphrased?s?|duplicated?s?|equivalent|same|similar|match)"
-_YES = re.compile(rf"(is)?{_SAME}|yes|true|1")
-_NO = re.compile(rf"(is)?(not|non|no|un|in|dis){_SAME}|different|no|false|0")
-
-
-def label_names(id2label: dict[int, str]) -> list[str]:
-    """List the names in the order of the logits."""
-    return [str(id2label[position]) for position in sorted(id2label)]
-
-
-def _matching(pattern: re.Pattern[str], names: Sequence[str]) -> list[int]:
-    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
-    return [position for position, name in enumerate(plain) if pattern.fullmatch(name)]
-
-
-def paraphrase_class(names: Sequence[str]) -> int | None:
-    """Return the position of the class that stands for a paraphrase, if the names tell."""
-    yes, no = _matching(_YES, names), _matching(_NO, names)
-    if len(names) == 2 and not yes and len(no) == 1:
-        return 1 - no[0]
-    numbered = len(names) > 2 and all(name.isdigit() for name in names)
-    return yes[0] if len(yes) == 1 and not numbered else None
-
-
-def entailment_class(names: Sequence[str]) -> int | None:
-    """Return the position of the class that stands for entailment, if the names tell."""
-    found = _matching(re.compile(r"entail(ment|ed|s)?"), names)
-    return found[0] if len(found) == 1 else None
-
-
-def named_class(label: str, names: Sequence[str]) -> int:
-    """Return the position of the class that the option `label` gives by name or by number."""
-    folded = [name.casefold() for name in names]
-    for choices in (folded, [str(position) for position in range(len(names))]):
-        if label.casefold() in choices:
-            return choices.index(label.casefold())
-    raise unknown("label", label, names)
-
-
-def unclear(model: str, meaning: str, names: Sequence[str]) -> InputError:
-    """Build the error for labels that do not say which of them has a meaning."""
-    return InputError(
-        f"The labels of {model} ({some(names)}) do not say which one means {meaning}. Give its "
-        'name or number, as in options "{label: 1}".'
-    )

@@ -1,40 +1,35 @@
 """Fine-tuning a transformer: the pairs that it uses, and the folder that `classifier:` loads."""
 
 import shutil
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any
 
 import numpy as np
 
+from paws_utils._core.checks import Share, Values, Whole, checked
 from paws_utils._core.errors import InputError, MissingDataError, count, some
 from paws_utils._core.files import json_text
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import read_record
-from paws_utils._core.parameters import as_integer, as_list, as_number
 from paws_utils._core.paths import from_root, resolve, shown_path
-from paws_utils._hf.loading import RECORD, SENTENCES, quiet
+from paws_utils._hf.loading import quiet
+from paws_utils._hf.record import RECORD, SENTENCES
 from paws_utils.finetune._train import FineTuned, fine_tune, plot_loss
 from paws_utils.pairs import SPLITS, Split, load_entries, load_pairs, load_training, split_name
 
 __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "training_pairs"]
 
-_Splits = str | Path | Mapping[str, Any] | Sequence[Any]
 
-
-def training_pairs(
-    train: _Splits, *, evaluate_on: _Splits = "", data_dir: str | Path = ""
-) -> Split:
+@checked
+def training_pairs(train: Values, *, evaluate_on: Values = (), data_dir: str | Path = "") -> Split:
     """Load `train`, less the pairs that share a sentence with any split in `evaluate_on`.
 
     Both are `dataset/split`, a path, or a list. In `evaluate_on`, a dataset's bare name is the
     benchmark's own split, and empty stands for those of the datasets in `train`.
     """
-    entries = as_list(evaluate_on, "evaluate_on")
-    evaluated = load_entries(entries, data_dir, "evaluate_on", "")
+    evaluated = load_entries(evaluate_on, data_dir, "evaluate_on", "")
     evaluated = evaluated or _own_benchmarks(train, data_dir)
     training = load_training(train, next(iter(evaluated), None), data_dir, others=evaluated[1:])
     if len(evaluated) > 1:
@@ -48,9 +43,9 @@ def training_pairs(
     return training
 
 
-def _own_benchmarks(train: _Splits, data_dir: str | Path) -> list[Split]:
+def _own_benchmarks(train: Values, data_dir: str | Path) -> list[Split]:
     """Load the split that each dataset in `train` is reported on, unless `train` holds it."""
-    named = [str(entry).strip().partition("/") for entry in as_list(train, "train")]
+    named = [str(entry).strip().partition("/") for entry in train]
     used = [
         (name, split_name(name, part or "train"))
         for name, _, part in named
@@ -65,15 +60,13 @@ def _own_benchmarks(train: _Splits, data_dir: str | Path) -> list[Split]:
     return found
 
 
-def hold_out(
-    training: Split, *, share: float | str = 0.1, seed: int | str = 0
-) -> tuple[Split, Split]:
+@checked
+def hold_out(training: Split, *, share: Share = 0.1, seed: Whole = 0) -> tuple[Split, Split]:
     """Divide pairs into those to learn from and about `share` to validate on, by whole groups."""
-    fraction = as_number(share, "validation_share", above=0, below=1)
     pairs = training.pairs
     sizes = pairs["group"].value_counts(sort=False)
-    sizes = sizes.iloc[np.random.default_rng(as_integer(seed, "seed")).permutation(len(sizes))]
-    wanted = max(1.0, fraction * len(pairs))
+    sizes = sizes.iloc[np.random.default_rng(seed).permutation(len(sizes))]
+    wanted = max(1.0, share * len(pairs))
     # One huge group would take most of the data with it.
     sizes = sizes[sizes <= 2 * wanted]
     held = pairs["group"].isin(sizes.index[sizes.cumsum() - sizes < wanted])
@@ -96,10 +89,6 @@ def hold_out(
 
 # The fingerprint of each file that saving wrote. Hidden, so it is no part of the model's revision.
 _WRITTEN = ".paws_files.json"
-# Release 0.1.0 kept no such list. It wrote some of these files, and then SENTENCES.
-_RELEASED_FILES = """config.json model.safetensors tokenizer.json tokenizer_config.json
-    chat_template.jinja added_tokens.json special_tokens_map.json"""
-_SECONDS_TO_COPY = 60
 
 
 def save_model(tuned: FineTuned, folder: str | Path) -> str:
@@ -132,13 +121,12 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
 
 
 def _move_in(new: Path, target: Path, names: list[str]) -> None:
-    earlier = _earlier_files(target)
     present = sorted(file.name for file in target.iterdir())
-    if earlier or _WRITTEN in present:
-        in_the_way = [name for name in present if not earlier.get(name, name not in names)]
-    else:
-        in_the_way = [name for name in present if not name.startswith((".", "README"))]
-    if in_the_way:
+    if listed := read_record(target / _WRITTEN).get("files", {}):
+        replaced = [name for name in present if name in listed or name in names]
+    else:  # Another model's files would mix with the new ones.
+        replaced = [name for name in present if not name.startswith((".", "README"))]
+    if in_the_way := [name for name in replaced if fingerprint(target / name) != listed.get(name)]:
         # Training may have taken hours.
         spare = mkdtemp(prefix=f"{target.name}_new_", dir=target.parent)
         shutil.copytree(new, spare, dirs_exist_ok=True)
@@ -148,24 +136,8 @@ def _move_in(new: Path, target: Path, names: list[str]) -> None:
             f"another folder. The new model was saved in {shown_path(spare)}."
         )
     # A folder without config.json is refused, so an interruption never leaves a mixed model.
-    for name in sorted(earlier, key=lambda name: (name != "config.json", name == SENTENCES)):
+    for name in sorted(replaced, key="config.json".__ne__):
         path = target / name
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     for name in [_WRITTEN, *sorted(names, key="config.json".__eq__)]:
         shutil.move(new / name, target / name)
-
-
-def _earlier_files(folder: Path) -> dict[str, bool]:
-    """Name the files of an earlier save that are still there, and say which are unchanged."""
-    files = list(folder.iterdir())
-    if listed := read_record(folder / _WRITTEN).get("files"):
-        return {
-            file.name: fingerprint(file) == listed[file.name]
-            for file in files
-            if file.name in listed
-        }
-    if not (folder / SENTENCES).is_file():
-        return {}
-    saved = (folder / SENTENCES).stat().st_mtime + _SECONDS_TO_COPY
-    known = [*_RELEASED_FILES.split(), SENTENCES]
-    return {file.name: file.stat().st_mtime <= saved for file in files if file.name in known}

@@ -12,15 +12,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import log_softmax, softmax
 
+from paws_utils._core.checks import Count, Flag, Positive, Share, Text, Whole, checked
 from paws_utils._core.errors import InputError, count, import_extra
 from paws_utils._core.figures import BLUE, ORANGE, Canvas, OwnAxes
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_flag, as_integer, as_number
 from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair, composed_pairs
-from paws_utils._hf import loading
+from paws_utils._hf import labels, loading
 from paws_utils._hf.batching import ONE_BATCH, PairReader, excerpt
+from paws_utils._hf.record import FORMAT_VERSION, sentence_digests, training_record
 from paws_utils._stats import Floats, Ints
 from paws_utils.finetune._checkpoint import Checkpoint
 from paws_utils.pairs import Split, soft_labels
@@ -50,57 +51,53 @@ class FineTuned:
     sentence_digests: set[str] = field(repr=False)
 
 
+@checked
 def fine_tune(
     base_model: str | Path,
     training: Split,
     validation: Split,
     *,
-    epochs: float | str = 1,
-    learning_rate: float | str = 6e-5,
-    batch_size: int | str = 16,
-    frozen_layers: int | str = 0,
-    dropout: bool | str = False,
-    context: int | str = 0,
-    both_orders: bool | str = True,
-    max_length: int | str = 0,
-    precision: str = "float32",
-    device: str = "auto",
-    revision: str = "",
-    trust_remote_code: bool | str = False,
-    seed: int | str = 0,
+    epochs: Positive = 1,
+    learning_rate: Share = 6e-5,
+    batch_size: Count = 16,
+    frozen_layers: Whole = 0,
+    dropout: Flag = False,
+    context: Whole = 0,
+    both_orders: Flag = True,
+    max_length: Whole = 0,
+    precision: Text = "float32",
+    device: Text = "auto",
+    revision: Text = "",
+    trust_remote_code: Flag = False,
+    seed: Whole = 0,
 ) -> FineTuned:
     """Train a Hugging Face model or a folder on `training`, and score `validation`.
 
     With `both_orders`, each pair is shown in a random order, and a score is the mean of both.
     With `context`, the words that both sentences start or end with are cut down to that many.
-    Graded pairs are learnt by their soft labels. A killed run resumes when it is started again.
+    Graded pairs are learnt by their soft labels. The optimiser is AdamW, "bfloat16" means mixed
+    precision, and the last step's weights are kept. A killed run resumes when it is started again.
     """
     settings: dict[str, Any] = {
-        "epochs": as_number(epochs, "epochs", above=0),
-        "learning_rate": as_number(learning_rate, "learning_rate", above=0, below=1),
-        "batch_size": as_integer(batch_size, "batch_size", least=1),
-        "frozen_layers": as_integer(frozen_layers, "frozen_layers"),
-        "dropout": as_flag(dropout, "dropout"),
-        "context": as_integer(context, "context"),
-        "both_orders": as_flag(both_orders, "both_orders"),
-        "seed": as_integer(seed, "seed"),
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+        "batch_size": batch_size,
+        "frozen_layers": frozen_layers,
+        "dropout": dropout,
+        "context": context,
+        "both_orders": both_orders,
+        "seed": seed,
     }
-    options = loading.ModelOptions(
-        str(revision or ""),
-        as_flag(trust_remote_code, "trust_remote_code"),
-        as_integer(max_length or 0, "max_length"),
-        precision,
-        str(device),
-    )
+    options = loading.ModelOptions(revision, trust_remote_code, max_length, precision, device)
     source = loading.find_model(str(base_model), options)
-    import_extra("torch", "models").manual_seed(settings["seed"])
+    import_extra("torch", "models").manual_seed(seed)
     with remarks() as said:
         model, tokenizer = _starting_model(source), loading.load_tokenizer(source)
-        earlier = loading.training_record(source, model.config)
-        _freeze(model, settings["frozen_layers"])
+        earlier = training_record(source, model.config)
+        _freeze(model, frozen_layers)
         if getattr(config := model.config.get_text_config(), "pad_token_id", None) is None:
             config.pad_token_id = tokenizer.pad_token_id
-        reader = PairReader(model.to(source.options.device), tokenizer, options.max_length)
+        reader = PairReader(model.to(source.options.device), tokenizer, max_length)
         settings |= {"precision": source.options.precision, "max_length": reader.limit}
 
         def logits(texts: list[Pair]) -> Floats:
@@ -111,11 +108,11 @@ def fine_tune(
         history = _train(
             model, reader, logits, training.pairs, validation.pairs, settings, checkpoint
         )
-    texts = _excerpts(validation.pairs, settings["context"])
-    both = [*texts, *(pair[::-1] for pair in texts if settings["both_orders"])]
+    texts = _excerpts(validation.pairs, context)
+    both = [*texts, *(pair[::-1] for pair in texts if both_orders)]
     scores = softmax(logits(both), axis=1)[:, 1].reshape(-1, len(texts)).mean(axis=0)
     record = {
-        "format_version": loading.FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "base_model": source.name,
         "base_revision": source.revision,
         "trained_on": ", then ".join(filter(None, [earlier.get("trained_on"), training.name])),
@@ -123,7 +120,7 @@ def fine_tune(
         "fingerprint": training.fingerprint,
         **settings,
     }
-    sentences = loading.sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
+    sentences = sentence_digests(training.pairs[["sentence1", "sentence2"]].to_numpy().flat)
     digests = {*sentences, *earlier.get("sentences", ())} - {""}
     held = validation.pairs[["id", "group", "label"]].assign(score=scores)
     checkpoint.remove()
@@ -252,11 +249,11 @@ def _starting_model(source: loading.Source) -> Any:
     lost = sorted(k for k in found["missing_keys"] if k.startswith(body) and "pooler" not in k)
     if lost:
         raise loading.incomplete(source, lost)
-    names = loading.label_names(model.config.id2label)
+    names = labels.label_names(model.config.id2label)
     above = [part for name, part in model.named_modules() if not name.startswith(body)]
     head = [part for part in above if isinstance(part, torch.nn.Linear)][-1]
-    position = 0 if len(names) == 1 else loading.paraphrase_class(names)
-    position = loading.entailment_class(names) if position is None else position
+    position = 0 if len(names) == 1 else labels.paraphrase_class(names)
+    position = labels.entailment_class(names) if position is None else position
     position = None if found["missing_keys"] else position
     for name, old in list(head.named_parameters()):
         if position is None:

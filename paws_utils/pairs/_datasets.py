@@ -6,7 +6,7 @@ from pathlib import Path
 from paws_utils._core.errors import InputError, MissingDataError, unknown
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.paths import PACKAGE, data_folder
-from paws_utils.pairs._download import RemoteFile, cached_copy, download
+from paws_utils.pairs._download import RemoteFile
 
 PAWS_X = tuple(f"paws_x_{language}" for language in ("de", "en", "es", "fr", "ja", "ko", "zh"))
 # The benchmark's own split comes first.
@@ -108,7 +108,7 @@ def find_files(dataset: str, split: str, data_dir: str | Path) -> list[Path]:
 
 def _at_hand(file: RemoteFile, folder: Path) -> Path | None:
     local = record_input(folder / file.local)
-    return local if local.is_file() else cached_copy(file)
+    return local if local.is_file() else file.cached()
 
 
 def get_files(dataset: str, split: str, data_dir: str | Path) -> list[Path]:
@@ -123,7 +123,7 @@ def get_files(dataset: str, split: str, data_dir: str | Path) -> list[Path]:
         )
     for file in remote:
         try:
-            found.append(_at_hand(file, folder) or download(file))
+            found.append(_at_hand(file, folder) or file.download())
         except ConnectionError as error:
             raise MissingDataError(
                 f"{missing} {folder / (names[0] if names else file.local)}, and the download "

@@ -79,7 +79,7 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
             unchecked[oddity] = "not checked: it is not in data_dir"
             continue
         try:
-            other = read_split(split.dataset, part, data_dir, None)
+            other = read_split(split.dataset, part, data_dir, {})
         except InputError as error:
             unchecked[oddity] = f"not checked: {error}"
         else:

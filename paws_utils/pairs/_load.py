@@ -1,16 +1,16 @@
 """Load a split by name or by path, and training pairs that are kept apart from it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from paws_utils._core.checks import Flag, Options, Text, Values, checked
 from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
 from paws_utils._core.notes import Remarks, note, remarks, warn
-from paws_utils._core.parameters import as_flag, as_list, as_mapping
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
 from paws_utils._tables import Source, rewriting_answers
@@ -33,14 +33,15 @@ SAMPLE_WARNING = (
 )
 
 
+@checked
 def load_pairs(
     dataset: Source,
-    split: str = "",
+    split: Text = "",
     data_dir: str | Path = "",
     *,
-    columns: Mapping[str, Any] | str | None = None,
-    drop_placeholders: bool | str = False,
-    name: str = "",
+    columns: Options = {},
+    drop_placeholders: Flag = False,
+    name: Text = "",
 ) -> Split:
     """Load labelled pairs: a data set such as `sample` or `paws_wiki`, a file or a DataFrame.
 
@@ -52,13 +53,14 @@ def load_pairs(
     >>> len(load_pairs("sample", "dev").pairs)
     60
     """
-    drop = as_flag(drop_placeholders, "drop_placeholders")
-    return grouped(renamed(read_split(dataset, split, data_dir, columns), name), data_dir, drop)
+    loaded = renamed(read_split(dataset, split, data_dir, columns), name)
+    return grouped(loaded, data_dir, drop_placeholders)
 
 
-def renamed(split: Split, name: str) -> Split:
+@checked
+def renamed(split: Split, name: Text) -> Split:
     """Give a user's own pairs a name. It may not make them pass for a benchmark."""
-    if not (name := str(name or "").strip()):
+    if not name:
         return split
     if split.split:
         raise InputError(f"{split.name} has a name already. Give {name!r} to a file of your own.")
@@ -90,16 +92,11 @@ def _told(split: Split, said: Remarks) -> Split:
     return replace(split, notes=split.notes + said.notes, warnings=split.warnings + said.warnings)
 
 
+@checked
 def read_split(
-    dataset: Source,
-    split: str,
-    data_dir: str | Path,
-    columns: Mapping[str, Any] | str | None,
-    *,
-    labelled: bool = True,
+    dataset: Source, split: Text, data_dir: str | Path, roles: Options, *, labelled: bool = True
 ) -> Split:
-    """Find, read and check a split, without the groups."""
-    split, roles = str(split or "").strip(), as_mapping(columns, "columns")
+    """Find, read and check a split, without the groups. `roles` is the parameter `columns`."""
     if isinstance(dataset, pd.DataFrame):
         return read_pairs(dataset, roles, split, labelled=labelled)
     if not isinstance(dataset, str | int | os.PathLike | None):
@@ -120,7 +117,7 @@ def read_split(
     # One study may pass `columns` to named datasets and to its own files alike.
     unnamed = {role: x for role, x in roles.items() if x in (None, "") or role == "encoding"}
     # But a cut that comes with no column is for this one.
-    cut = roles if name == "stsb" and roles.keys() == {"cut"} else {}
+    cut = dict(roles) if name == "stsb" and roles.keys() == {"cut"} else {}
     loaded = read_named(name, get_files(name, split, data_dir), unnamed | cut)
     loaded = replace(loaded, dataset=name, split=split, name=f"{name}/{split}")
     with remarks() as said:
@@ -169,8 +166,9 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
     return replace(split, pairs=split.pairs[~marked].reset_index(drop=True))
 
 
+@checked
 def load_training(
-    train: Any,
+    train: Values,
     evaluated: Split | None,
     data_dir: str | Path,
     *,
@@ -183,9 +181,8 @@ def load_training(
     entry may also be a mapping of `dataset`, and `split`, `columns` or `name`. The pairs are kept
     apart from the `others` too.
     """
-    entries = as_list(train, "train")
-    if entries:
-        parts = load_entries(entries, data_dir, "train", "train")
+    if train:
+        parts = load_entries(train, data_dir, "train", "train")
     elif evaluated is None or "train" not in SPLITS.get(evaluated.dataset, ()):
         raise InputError(
             "This model needs training pairs. Set train to a split such as paws_wiki/train, or to "
@@ -209,7 +206,7 @@ def load_training(
 
 
 def load_entries(
-    entries: list[Any], data_dir: str | Path, parameter: str, bare_split: str
+    entries: Sequence[Any], data_dir: str | Path, parameter: str, bare_split: str
 ) -> list[Split]:
     """Load a parameter's list of splits. A dataset's bare name stands for `bare_split`."""
 

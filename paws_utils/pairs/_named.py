@@ -45,6 +45,7 @@ def read_named(dataset: str, files: list[Path], columns: Mapping[str, Any]) -> S
 
 
 def _read_suite(files: Mapping[str, Path]) -> Split:
+    """A pair's id is FILE:N, its place in its file from 1."""
     parts = []
     for name, (objective, *stems) in _SUITE.items():
         for stem in stems:

@@ -88,7 +88,7 @@ class Parser:
 
     `labels` is a regular expression for the words that announce a verdict.
 
-    >>> YES_OR_NO.read("No words differ. Final answer: **yes**")
+    >>> AnswerOptions().parser().read("No words differ. Final answer: **yes**")
     1.0
     """
 
@@ -301,9 +301,6 @@ class AnswerOptions:
         # One word alone, such as "same" beside the usual "no", gives no choice to weigh.
         choices = [own, *usual] if {0, 1} <= set(own.values()) else [*usual, usual[0] | own]
         return Parser(choices, self.compiled())
-
-
-YES_OR_NO = AnswerOptions().parser()
 
 
 def answer_table(texts: Sequence[str | None], scores: Floats) -> pd.DataFrame:

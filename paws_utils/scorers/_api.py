@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paws_utils._core.checks import Options, Positive, typed
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
-from paws_utils._core.parameters import as_number
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
 from paws_utils.scorers._answers import CUT_OFF, REFUSED, UNCLEAR, AnswerOptions
@@ -27,7 +27,7 @@ def build_api(
     prompting: PromptOptions,
     reading: AnswerOptions,
     stop_after: int = STOP_AFTER,
-    prices: dict[str, Any] | None = None,
+    prices: Options = {},
 ) -> Scorer:
     """Take P(yes) against P(no) at the verdict of the reply, or else the verdict alone.
 
@@ -37,7 +37,9 @@ def build_api(
     judge, address = connect(request.argument, server), server_address(server.base_url)
     if prices and prices.keys() != {"input", "output"}:
         raise InputError("Give prices for a million tokens as {input: 0.15, output: 0.6}.")
-    price = {side: _price(value, side) for side, value in (prices or {}).items()}
+    price = {
+        side: typed(v, Positive, f"The {side} price") if v else 0 for side, v in prices.items()
+    }
 
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
         texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
@@ -68,10 +70,6 @@ def build_api(
     settings |= reading.settings
     scorer = Scorer(FromAnswers(ask), "probability", revision=server.revision, settings=settings)
     return asked.describe(scorer)
-
-
-def _price(value: Any, side: str) -> float:
-    return as_number(value, f"The {side} price", above=0) if value else 0.0
 
 
 def _first_release(key: Sequence[Any], pairs: Sequence[Pair]) -> pd.DataFrame:

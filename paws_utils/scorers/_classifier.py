@@ -13,11 +13,18 @@ from scipy.special import expit, softmax
 from paws_utils._core.errors import InputError, count, import_extra, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._core.parameters import as_flag
 from paws_utils._core.text import Pair
 from paws_utils._hf import batching, loading
 from paws_utils._hf.batching import CrossEncoderReader, PairReader
+from paws_utils._hf.labels import (
+    entailment_class,
+    label_names,
+    named_class,
+    paraphrase_class,
+    unclear,
+)
 from paws_utils._hf.loading import ModelOptions, Source
+from paws_utils._hf.record import count_overlap, training_record
 from paws_utils._stats import Bools, Floats
 from paws_utils.scorers._cache import Chunks, transformer_scorer
 from paws_utils.scorers._scorer import Request, Scorer
@@ -83,9 +90,9 @@ def build_nli(request: Request, *, label: str = "", kind: str = "", shared: Mode
     name, labels = model.source.name, model.labels
     if len(labels) == 1:
         raise InputError(f"{name} has one output and no entailment class. Use classifier:.")
-    position = loading.named_class(label, labels) if label else loading.entailment_class(labels)
+    position = named_class(label, labels) if label else entailment_class(labels)
     if position is None:
-        raise loading.unclear(name, "entailment", labels)
+        raise unclear(name, "entailment", labels)
     reading = replace(_reading(model, position, kind, 0), combine=np.minimum)
     return _scorer(request, "nli", model, reading)
 
@@ -118,11 +125,11 @@ def _load(request: Request, options: ModelOptions) -> _Model:
 
 
 def _from_transformers(source: Source, network: Any, tokenizer: Any) -> _Model:
-    config, record = network.config, loading.training_record(source, network.config)
+    config, record = network.config, training_record(source, network.config)
     max_length = source.options.max_length or record.get("max_length", 0)
     network = network.float().to(source.options.device)
     reader = PairReader(network, loading.check_tokenizer(source, tokenizer), max_length)
-    labels = loading.label_names(config.id2label)
+    labels = label_names(config.id2label)
     activation = "none" if config.problem_type == "regression" else _of_logits(config, labels)
     return _Model(source, network, reader, labels, activation, record)
 
@@ -132,13 +139,13 @@ def _from_cross_encoder(source: Source, encoder: Any) -> _Model:
     templated = "message" in first.modality_config or encoder.default_prompt_name
     if others or templated or first.processing_kwargs:
         source = replace(source, options=replace(source.options, precision="float32"))
-        config, record = encoder.config, loading.training_record(source, encoder.config)
+        config, record = encoder.config, training_record(source, encoder.config)
         loading.check_tokenizer(source, encoder.tokenizer)
         encoder = encoder.float().to(source.options.device)
         reader = CrossEncoderReader(encoder, source.options.max_length)
         if config.num_labels != encoder.num_labels:  # Its head is a module of its own.
             config = type(config)(num_labels=encoder.num_labels)
-        labels = loading.label_names(config.id2label)
+        labels = label_names(config.id2label)
         model = _Model(source, encoder, reader, labels, "", record)
     else:
         model = _from_transformers(source, encoder.model, encoder.tokenizer)
@@ -160,17 +167,17 @@ def _of_logits(config: Any, labels: list[str]) -> str:
 def _paraphrase_output(model: _Model, label: str, request: Request) -> int:
     name, labels = model.source.name, model.labels
     if label:
-        return loading.named_class(label, labels)
-    if (position := loading.paraphrase_class(labels)) is not None or len(labels) == 1:
+        return named_class(label, labels)
+    if (position := paraphrase_class(labels)) is not None or len(labels) == 1:
         return position or 0
-    if (position := loading.entailment_class(labels)) is not None:
+    if (position := entailment_class(labels)) is not None:
         if request.split is None:  # An index is not cut, so it need not mean a paraphrase.
             return position
         raise InputError(
             f"{name} is an NLI model, and entailment in one direction is no paraphrase. Use nli:, "
             f'which asks in both, or set options to "{{label: {labels[position]}}}".'
         )
-    raise loading.unclear(name, "paraphrase", labels)
+    raise unclear(name, "paraphrase", labels)
 
 
 def _reading(model: _Model, position: int, kind: str, scale: int) -> _Reading:
@@ -203,7 +210,7 @@ def _reading(model: _Model, position: int, kind: str, scale: int) -> _Reading:
 
 def _rates(model: _Model) -> bool:
     """Say whether an unnamed output looks like a rating from 0 up, which a config need not tell."""
-    if len(model.labels) > 1 or loading.paraphrase_class(model.labels) == 0:
+    if len(model.labels) > 1 or paraphrase_class(model.labels) == 0:
         return False
     same, unrelated = model.reader.logits(model.network, _SAME_AND_UNRELATED, 1)[0][:, 0]
     return bool(same > 2 and unrelated > -1)
@@ -213,12 +220,12 @@ def _leaks(request: Request, model: _Model) -> bool:
     """Refuse a split that a fine-tuned model has learnt from, unless the user allows it."""
     if not (split := request.split):
         return False
-    if shared := loading.count_overlap(model.record, split, request.data_dir):
+    if shared := count_overlap(model.record, split, request.data_dir):
         found = (
             f"The model's training data shares a sentence with {count(shared, 'pair')} of "
             f"{split.name}, so the figures may be too high."
         )
-        if as_flag(request.options.get("drop_overlap", True), "drop_overlap"):
+        if request.drop_overlap:
             raise InputError(
                 f"{found} Fine-tune with that split in evaluate_on. To score it regardless, set "
                 'options to "{drop_overlap: false}".'

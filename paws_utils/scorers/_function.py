@@ -1,14 +1,15 @@
 """A user's own function as a scorer."""
 
-import ast
 import importlib
 import inspect
+import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from importlib.util import cache_from_source, resolve_name
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ from paws_utils.scorers._scorer import FromAnswers, Request, Scorer, scaled
 
 # A file that has changed since may be newer than the module that Python keeps for it.
 _STARTED = time.time()
+_LIBRARIES = ("site-packages", "dist-packages", Path(os.__file__).parent, PACKAGE)
+_INSTALLED = re.compile("|".join(re.escape(f"{folder}{os.sep}") for folder in _LIBRARIES))
 
 
 def build_python(
@@ -48,92 +51,41 @@ def build_python(
         raise unknown(f"function in {module_name}", function_name, functions)
     request = replace(request, loaded=functions[function_name])
     scorer = build_function(request, kind=kind, batched=batched, **arguments)
-    own = [Path(module.__file__)] if getattr(module, "__file__", None) else []
-    files = map(record_input, dict.fromkeys([*own, *_own_sources(module_name).values()]))
-    revision = fingerprint(scorer.revision, *files)[:12] if own else scorer.revision
-    return replace(scorer, model="", revision=revision)
+    if file := getattr(module, "__file__", None):
+        scorer.revision = fingerprint(scorer.revision, record_input(Path(file)))[:12]
+    return replace(scorer, model="")
 
 
 def _import_afresh(name: str) -> Any:
     """Import a module as its files are now. In JupyterLab they may have been edited since."""
     importlib.invalidate_caches()
-    sources = _own_sources(name)
-    if any(max(file.stat().st_mtime, file.stat().st_ctime) > _STARTED for file in sources.values()):
-        for own, file in sources.items():
-            module = sys.modules.pop(own, None)
-            package, _, child = own.rpartition(".")
-            if module and getattr(sys.modules.get(package), child, None) is module:
-                delattr(sys.modules[package], child)
+    modules = _own_modules(name)
+    if any(max(file.stat().st_mtime, file.stat().st_ctime) > _STARTED for file in modules.values()):
+        packages = {own.partition(".")[0] for own in modules}
+        for own in [own for own in sys.modules if own.partition(".")[0] in packages]:
+            del sys.modules[own]
+        for file in modules.values():
             # Python trusts its compiled copy where the file has the same size and second.
             with suppress(OSError):
                 Path(cache_from_source(str(file))).unlink()
-    with _recording_imports():
-        if _own_file(sys.modules.get(name)):
-            return importlib.reload(sys.modules[name])
-        return importlib.import_module(name)
+    elif name in modules:  # It may read a file of weights as it loads.
+        return importlib.reload(sys.modules[name])
+    return importlib.import_module(name)
 
 
-def _own_sources(module: str) -> dict[str, Path]:
-    """Find a module's file and those that it imports, inside functions too, at any depth.
-
-    Only those in the workspace or beside the module count: others are libraries.
-    """
-    top = module.partition(".")[0]
-    roots = [
-        root
-        for root in (Path(entry).absolute() for entry in sys.path)
-        if root.is_relative_to(workspace_root())
-        or (root / top).is_dir()
-        or (root / f"{top}.py").is_file()
-    ]
-    found: dict[str, Path] = {}
-    waiting = [module]
-    while waiting:
-        name = waiting.pop()
-        if not name or name in found:
-            continue
-        waiting.append(name.rpartition(".")[0])
-        stem = name.replace(".", "/")
-        files = (root / f"{stem}{end}" for root in roots for end in ("/__init__.py", ".py"))
-        if file := next((file for file in files if _is_own(file) and file.is_file()), None):
-            found[name] = file
-            package = name if file.name == "__init__.py" else name.rpartition(".")[0]
-            with suppress(SyntaxError, ImportError):  # Importing the file will say what is wrong.
-                waiting += _imported_names(file, package)
-    return found
-
-
-def _imported_names(file: Path, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        match node:
-            case ast.Import(names):
-                yield from (alias.name for alias in names)
-            case ast.ImportFrom(module, names, level):
-                base = resolve_name("." * level + (module or ""), package)
-                yield from (f"{base}.{alias.name}" for alias in names)
-            case ast.Call(called, [ast.Constant(str(name))]):
-                if ast.unparse(called).endswith(("import_module", "__import__")):
-                    yield name
-
-
-@contextmanager
-def _recording_imports() -> Iterator[None]:
-    """Record the user's modules that a block imports, also by a name that it computes."""
-    before = set(sys.modules)
-    yield
-    for name in set(sys.modules) - before:
-        if file := _own_file(sys.modules.get(name)):
-            record_input(file)
-
-
-def _own_file(module: Any) -> Path | None:
-    file = Path(getattr(module, "__file__", None) or sys.prefix)
-    return file if file.is_absolute() and _is_own(file) else None
-
-
-def _is_own(file: Path) -> bool:
-    """Say whether a file belongs to neither Python, an installed package nor the kit."""
-    return not any(map(file.is_relative_to, (sys.prefix, sys.base_prefix, str(PACKAGE))))
+def _own_modules(beside: str) -> dict[str, Path]:
+    """List the loaded modules in the workspace or beside a module, less the installed ones."""
+    files = {name: str(getattr(each, "__file__", "")) for name, each in list(sys.modules.items())}
+    roots = [workspace_root()]
+    if os.sep in (file := files.get(beside, "")):
+        roots.append(Path(file).parents[beside.count(".") + file.endswith("__init__.py")])
+    inside = tuple(f"{root}{os.sep}" for root in roots)
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if file.startswith(inside) and not _INSTALLED.search(file)
+        if name != "__main__" and Path(file).is_file()
+    }
 
 
 def build_function(
@@ -160,13 +112,15 @@ def build_function(
 
     def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
         texts = pairs["sentence1"].tolist(), pairs["sentence2"].tolist()
-        with _recording_imports():
-            if takes_table:
-                answers = function(pairs.drop(columns="label", errors="ignore"), **arguments)
-            elif batched:
-                answers = function(*texts, **arguments)
-            else:
-                answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
+        if takes_table:
+            answers = function(pairs.drop(columns="label", errors="ignore"), **arguments)
+        elif batched:
+            answers = function(*texts, **arguments)
+        else:
+            answers = [function(*pair, **arguments) for pair in zip(*texts, strict=True)]
+        # By now it has imported all that it needs, and a study runs again when any of that changes.
+        for file in _own_modules(getattr(function, "__module__", None) or "").values():
+            record_input(file)
         answers = answers.tolist() if hasattr(answers, "tolist") else answers
         scores = scaled(_as_scores(answers, len(pairs), parser), kind)
         texts_given = [answer if isinstance(answer, str) else None for answer in answers]

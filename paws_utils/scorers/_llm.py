@@ -14,6 +14,7 @@ import pandas as pd
 from jinja2 import TemplateError
 from scipy.special import expit, logsumexp
 
+from paws_utils._core.checks import Count
 from paws_utils._core.errors import InputError, import_extra
 from paws_utils._core.notes import note
 from paws_utils._core.text import Pair, composed_pairs
@@ -25,7 +26,7 @@ from paws_utils.scorers._cache import Chunks, transformer_scorer
 from paws_utils.scorers._generate import generate_replies
 from paws_utils.scorers._judge import STOP_AFTER, Judge, Replies, reported
 from paws_utils.scorers._prompt import Prompt, PromptOptions, read_prompt
-from paws_utils.scorers._scorer import FromAnswers, Positive, Request, Scorer
+from paws_utils.scorers._scorer import FromAnswers, Request, Scorer
 
 _PAIRS_PER_CHUNK = 64
 _REPLY_TOKENS = 256
@@ -49,7 +50,7 @@ def build_llm(
     prompting: PromptOptions,
     chat: bool = True,
     generate: bool = False,
-    max_tokens: Positive = 0,
+    max_tokens: Count = 0,
     reading: AnswerOptions,
     stop_after: int = STOP_AFTER,
     shared: ModelOptions,
@@ -123,7 +124,7 @@ def local_rater(
     *,
     chat: bool = True,
     prefill: str = "Rating:",
-    max_tokens: Positive = 16,
+    max_tokens: Count = 16,
     shared: ModelOptions,
 ) -> Judge:
     """Make a judge whose requests are questions. One that is too long goes unanswered.

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
-from paws_utils._hf.loading import named_class, paraphrase_class, unclear
+from paws_utils._hf.labels import named_class, paraphrase_class, unclear
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import SENTENCES, Split, load_pairs
 from paws_utils.scorers._scorer import Request, ScoreKind, Scorer, scaled

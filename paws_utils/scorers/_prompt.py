@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from paws_utils._core.checks import Flag, Whole, typed
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
-from paws_utils._core.parameters import as_flag, as_integer
 from paws_utils._core.text import Pair
 from paws_utils.scorers._scorer import Request, Scorer
 
@@ -23,11 +23,11 @@ _EXAMPLE_FIELDS = {"sentence1", "sentence2", "label"}
 
 @dataclass(frozen=True)
 class PromptOptions:
-    """`examples` is a number of pairs to draw from `train`, or a list of pairs."""
+    """How `llm:` and `api:` ask."""
 
     prompt: str = PROMPT
     system: str = ""
-    examples: int | str | list[Any] = 0
+    examples: int | list[Any] = 0
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def read_prompt(request: Request, options: PromptOptions) -> Prompt:
         raise InputError("The option prompt must be text that holds {sentence1} and {sentence2}.")
     rows, origin = options.examples or [], "the options"
     if not isinstance(rows, list):
-        number = as_integer(rows, "examples")
+        number = typed(rows, Whole, "examples")
         rows, origin = (_draw(request, number), request.training().name) if number else ([], "")
     return Prompt(options.prompt, options.system, [_example(row) for row in rows], origin)
 
@@ -94,5 +94,5 @@ def _draw(request: Request, number: int) -> list[Any]:
 def _example(row: Any) -> tuple[Pair, str]:
     if not isinstance(row, dict) or row.keys() != _EXAMPLE_FIELDS:
         raise InputError(f"An example must have sentence1, sentence2 and label: {some([row])}.")
-    answer = "yes" if as_flag(row["label"], "An example's label") else "no"
+    answer = "yes" if typed(row["label"], Flag, "An example's label") else "no"
     return (str(row["sentence1"]), str(row["sentence2"])), answer

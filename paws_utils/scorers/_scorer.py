@@ -3,18 +3,20 @@
 import functools
 import importlib
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator
 from scipy.special import expit
 
+from paws_utils._core.checks import Flag, Options, Positive, Text, Values, Whole, checked, typed
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks
-from paws_utils._core.parameters import as_flag, as_integer, as_list, as_mapping, as_number
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
 from paws_utils.pairs import SENTENCES, Split, load_entries, load_training
@@ -24,8 +26,6 @@ ScoreKind = Literal["probability", "similarity", "label"]
 KINDS = ("probability", "logit", "similarity", "label")
 # A cosine or a softmax in float32 can pass its bound by this much.
 _ROUNDING = 1e-6
-# The type of an option that is a whole number from 1 up.
-Positive = Annotated[int, "from 1 up"]
 
 
 @dataclass(eq=False)
@@ -81,6 +81,7 @@ class Request:
     loaded: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
     data_dir: str | Path = ""
+    drop_overlap: bool = True
 
 
 # A builder's keyword arguments are its scorer's options. Its module loads only when it is used.
@@ -106,35 +107,43 @@ _OBJECT_BUILDERS = {
     "CrossEncoder": "_classifier.build_classifier",
     "TextClassificationPipeline": "_classifier.build_classifier",
 }
-_SHARED_OPTIONS = ("drop_overlap", "evaluate_on", "trained_on")
 
 
+@dataclass(frozen=True)
+class _Training:
+    """The options that any model takes."""
+
+    drop_overlap: bool = True
+    evaluate_on: Values = ()
+    trained_on: Text = ""
+
+
+@checked
 def load_scorer(
     model: Any,
     split: Split | None = None,
     *,
-    train: str | Path | Mapping[str, Any] | Sequence[Any] = "",
-    options: Mapping[str, Any] | str | None = None,
+    train: Values = (),
+    options: Options = {},
     data_dir: str | Path = "",
-    seed: int | str = 0,
+    seed: Whole = 0,
 ) -> Scorer:
     """Prepare a model to score `split`.
 
     `model` is a name such as "bow" or "classifier:ID", a function, an array or Series of scores,
     a DataFrame of predictions, a scikit-learn estimator, a SentenceTransformer, a CrossEncoder or
     a text-classification pipeline. A model that learns is trained on `train`, less the pairs that
-    share a sentence with `split` or with those in the option `evaluate_on`, unless the option
-    `drop_overlap` is false. The option `trained_on` says what a model from elsewhere has seen.
+    share a sentence with `split`. `help(paws_utils.scorers)` lists the `options`.
 
     >>> from paws_utils.pairs import load_pairs
     >>> scorer = load_scorer("edits", load_pairs("sample"), options={"regularisation": 3})
     >>> scorer.kind, scorer.trained_on
     ('probability', 'sample/train')
     """
-    chosen = as_mapping(options, "options")
-    drop_overlap = as_flag(chosen.pop("drop_overlap", True), "drop_overlap")
-    evaluate_on = as_list(chosen.pop("evaluate_on", ""), "evaluate_on")
-    declared_training = str(chosen.pop("trained_on", ""))
+    chosen = dict(options)
+    shared, shared_names = take_options(_Training, chosen)
+    learning = _Training(**shared)
+    drop = learning.drop_overlap
     name, loaded = (model.strip(), None) if isinstance(model, str) else ("", model)
     path, argument = (
         _named_builder(name) if isinstance(model, str) else (_object_builder(model), "")
@@ -144,17 +153,15 @@ def load_scorer(
     arguments, known = take_options(builder, chosen)
     if chosen:
         raise unknown(
-            f"option of {name or type(model).__name__}", min(chosen), [*known, *_SHARED_OPTIONS]
+            f"option of {name or type(model).__name__}", min(chosen), known + shared_names
         )
 
     @functools.cache
     def training() -> Split:
-        others = load_entries(list(evaluate_on), data_dir, "evaluate_on", "")
-        return load_training(train, split, data_dir, drop_overlap=drop_overlap, others=others)
+        others = load_entries(learning.evaluate_on, data_dir, "evaluate_on", "")
+        return load_training(train, split, data_dir, drop_overlap=drop, others=others)
 
-    train_given = bool(as_list(train, "train"))
-    seed, given = as_integer(seed, "seed"), as_mapping(options, "options")
-    request = Request(argument, split, training, train_given, seed, loaded, given, data_dir)
+    request = Request(argument, split, training, bool(train), seed, loaded, options, data_dir, drop)
     with remarks() as said:
         scorer: Scorer = builder(request, **arguments)
     scorer.notes += said.notes
@@ -167,11 +174,11 @@ def load_scorer(
         scorer.notes[:0] = training().notes
         known = split.warnings if split else []
         scorer.warnings[:0] = [warning for warning in training().warnings if warning not in known]
-        if not drop_overlap:
+        if not drop:
             scorer.settings["drop_overlap"] = False
-    elif train_given:
+    elif train:
         scorer.notes.append("This scorer does not learn here, so the train parameter is unused.")
-    scorer.trained_on = declared_training or scorer.trained_on
+    scorer.trained_on = learning.trained_on or scorer.trained_on
     return scorer
 
 
@@ -206,25 +213,15 @@ def _is_own_callable(model: Any, base: type) -> bool:
     return callable(model) and library not in ("transformers", "sentence_transformers")
 
 
-def _as_text(value: Any, name: str) -> str:
-    if isinstance(value, Mapping | list):
-        raise InputError(f"{name} must be text, not {value!r}. In YAML, put quotes around it.")
-    return str(value)
-
-
-# How an option is parsed, by its annotation. Any other type is passed on as it came.
-_PARSERS: dict[Any, Callable[[Any, str], Any]] = {
-    **dict.fromkeys((bool, bool | None), as_flag),
-    **dict.fromkeys((str, str | None), _as_text),
-    int: lambda value, name: as_integer(value or 0, name),
-    Positive: functools.partial(as_integer, least=1),
-    float: functools.partial(as_number, above=0),
-    dict[str, Any] | None: as_mapping,
-}
+# Unlike Text, this keeps a prompt's spaces, and refuses one that YAML took for a mapping.
+_AS_WRITTEN = BeforeValidator(lambda v: v if isinstance(v, Mapping | list) else str(v))
+_Verbatim = Annotated[str, "text (in YAML, put quotes around it)", _AS_WRITTEN]
+# What an option of a plain type must be. One of any other type is passed on as it came.
+_TYPES = {bool: Flag, str: _Verbatim, int: Whole, float: Positive}
 
 
 def take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """Move what a builder takes out of `options`, parsed. Return that, and the names it knows."""
+    """Move what a builder takes out of `options`, typed. Return that, and the names it knows."""
     taken: dict[str, Any] = {}
     known = []
     for name, parameter in inspect.signature(builder).parameters.items():
@@ -232,9 +229,13 @@ def take_options(builder: Any, options: dict[str, Any]) -> tuple[dict[str, Any],
             taken |= {key: options.pop(key) for key in list(options)}
         elif parameter.default is not parameter.empty:
             known.append(name)
-            parse = _PARSERS.get(parameter.annotation)
-            if name in options and ((value := options.pop(name)) is not None or not parse):
-                taken[name] = parse(value, name) if parse else value
+            choices = get_args(parameter.annotation)
+            kind = choices[0] if NoneType in choices else parameter.annotation
+            kind = _TYPES.get(kind, kind)
+            if name in options and get_origin(kind) is not Annotated:
+                taken[name] = options.pop(name)
+            elif (value := options.pop(name, None)) is not None:
+                taken[name] = typed(value, kind, name)
         elif parameter.kind is parameter.KEYWORD_ONLY:  # A dataclass of options that several share.
             group, names = take_options(parameter.annotation, options)
             taken[name] = parameter.annotation(**group)

@@ -7,16 +7,16 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
 
+from paws_utils._core.checks import Count, Options
 from paws_utils._core.errors import InputError, import_extra
 from paws_utils.scorers._answers import CUT_OFF, FAILED, REFUSED, TOO_LONG, Token
 from paws_utils.scorers._judge import TOP_LOGPROBS, Judge, Replies, Reply
-from paws_utils.scorers._scorer import Positive
 
 _OPENAI = "https://api.openai.com/v1"
 # Gemini's finish reasons, with the prefix or without.
@@ -33,26 +33,22 @@ _LONG = 4096
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """`body` adds to each request, or with null takes a field out.
-
-    A server does not say when its model changes, so `revision` is a label of the user's. Another
-    one asks again.
-    """
+    """The options of `api:` that a rating judge has too."""
 
     base_url: str = ""
     key_variable: str = "OPENAI_API_KEY"
     logprobs: bool = True
-    max_tokens: Positive = 0
-    body: dict[str, Any] | None = None
+    max_tokens: Count = 0
+    body: Options = field(default_factory=dict)
     revision: str = ""
-    concurrency: Positive = 4
+    concurrency: Count = 4
     timeout: float = 60
     retries: int = 5
 
     @property
     def fields(self) -> dict[str, Any]:
         """What a request holds besides the model, the messages and the wish for probabilities."""
-        fields = {"temperature": 0, "max_tokens": self.max_tokens or 16} | (self.body or {})
+        fields = {"temperature": 0, "max_tokens": self.max_tokens or 16, **self.body}
         return {name: value for name, value in fields.items() if value is not None}
 
     @property
@@ -69,7 +65,7 @@ class ServerOptions:
 
     def before_mending(self) -> Iterator["ServerOptions"]:
         """Yield the options that earlier releases turned into these, when a server refused them."""
-        body = self.body or {}
+        body = self.body
         mends = self.for_reasoning | {"top_logprobs": body.get("top_logprobs")}
         made = [name for name in mends if name in body and body[name] == mends[name]]
         for size in range(len(made) + 1):
@@ -293,7 +289,7 @@ def _failure(error: Exception, key: str, options: ServerOptions, model: str) -> 
     elif status in (408, 429) or status >= 500:
         return Reply(said, FAILED, remedy="Wait, lower concurrency or raise retries.")
     else:
-        body = json.dumps((options.body or {}) | options.for_reasoning).replace('"', "'")
+        body = json.dumps({**options.body, **options.for_reasoning}).replace('"', "'")
         remedy = (
             f"Check the prompt, and that the account may use {model}. If the server objects to a "
             "field, set the option logprobs to false, or change the field in body. For OpenAI's "

@@ -8,17 +8,17 @@ import re
 import tarfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from paws_utils._core.checks import Values, checked
 from paws_utils._core.errors import InputError, MissingDataError, count, some
 from paws_utils._core.files import write_files
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks
-from paws_utils._core.parameters import as_list
 from paws_utils._core.paths import data_folder, resolve, shown_path
 from paws_utils._tables import (
     Table,
@@ -67,9 +67,8 @@ _GET_QUESTIONS = (
 )
 
 
-def rebuild_paws_qqp(
-    index: str | Path, questions: str | Path | Sequence[str | Path], data_dir: str | Path = ""
-) -> list[str]:
+@checked
+def rebuild_paws_qqp(index: str | Path, questions: Values, data_dir: str | Path = "") -> list[str]:
     """Write PAWS-QQP into `data_dir`, and return sentences that say how it went.
 
     `index` is Google's paws_qqp.tar.gz or the folder of its files. `questions` is Quora's or
@@ -77,7 +76,7 @@ def rebuild_paws_qqp(
     that is already there gives way only to a better one.
     """
     with remarks() as said:
-        indices, texts = read_index(index), read_questions(as_list(questions, "questions"))
+        indices, texts = read_index(index), read_questions(questions)
     notes = said.notes
     tokens_of = cache(lambda qid: tokenize(texts[qid]))
     built = {split: _build_split(rows, tokens_of) for split, rows in indices.items()}
