@@ -150,3 +150,13 @@ def test_the_readmes_example_runs():
     exec("\n".join(steps), names := {})
     (comparison,) = eval(last, names)
     assert list(comparison.runs) == ["edits", names["mine"].metrics["name"]]
+
+
+@pytest.mark.parametrize("page", ["data.md", "models.md", "judges.md"])
+def test_a_pages_opening_example_runs(page, request):
+    if page == "judges.md":
+        request.getfixturevalue("server")
+    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs" / page).read_text())[1]
+    *steps, last = example.strip().splitlines()
+    exec("\n".join(steps), names := {})
+    assert len(eval(last, names)) >= 20
