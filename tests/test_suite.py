@@ -116,7 +116,7 @@ def test_a_cut_makes_labels_of_grades():
 def test_grades_are_never_cut_silently():
     with pytest.raises(paws.InputError, match="cut: 4"):
         paws.load_pairs(graded(0, 2.5), columns={"label": "score"})
-    with pytest.raises(paws.InputError, match="cannot be a grade: 'high'"):
+    with pytest.raises(paws.InputError, match="cannot be a label: 'high'"):
         paws.load_pairs(graded(1, "high"), columns={"label": "score", "cut": 1})
     rescaled = paws.load_pairs(graded(0.2, 0.9), columns={"label": "score", "cut": 4})
     assert "every pair the same label" in rescaled.warnings[0]
