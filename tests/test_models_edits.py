@@ -6,13 +6,13 @@ from importlib.metadata import version
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -26,6 +26,7 @@ from paws_utils.pairs import load_pairs
 from paws_utils.scorers import _edits, load_scorer, score_pairs
 from paws_utils.scorers._edits import alignment
 from paws_utils.scorers._edits.features import Description
+from support import ROOT
 
 TEXTS = ["sentence1", "sentence2"]
 WORDS = ["Ann", "Bo", "and", "the", "of", "saw", "cats", "cat", ",", "1999", "猫", "", "|"]
@@ -46,10 +47,11 @@ def pairs_of(*pairs):
     return pd.DataFrame(pairs, columns=TEXTS)
 
 
-def described(pairs):
+def described(pairs, kinds=False):
     """List each pair's features, and its counts other than 0."""
     found = []
-    for chunk in map(Description, alignment.aligned(pairs)):
+    for words in alignment.aligned(pairs):
+        chunk = Description(words, kinds)
         for row in range(chunk.words.pairs):
             features = {chunk.names[column] for column in chunk.columns[chunk.rows == row]}
             counts = {name: int(n[row]) for name, n in chunk.counts.items() if n[row]}
@@ -110,30 +112,43 @@ def test_scores_are_those_of_scikit_learn_in_any_number_of_tables(data, tmp_path
     made.astype({"label": int}).to_csv(tmp_path / "t.csv", index=False)
     training = load_pairs(tmp_path / "t.csv").pairs
     assert len(training) >= 1000
-    features, counts = zip(*described(training[TEXTS].to_numpy()), strict=True)
+    features, counts = zip(*described(training[TEXTS].to_numpy(), True), strict=True)
     named = CountVectorizer(analyzer=list, min_df=2, dtype=float).fit_transform(features)
     counted, labels = DictVectorizer(sparse=False).fit_transform(counts), training["label"]
     linear = LogisticRegression(C=0.1, solver="liblinear", tol=1e-6)
     folds = GroupKFold(5, shuffle=True, random_state=0).split(named, groups=training["group"])
-    trees = HistGradientBoostingClassifier(
-        learning_rate=0.04,
-        max_iter=200,
+    trees = GradientBoostingClassifier(
+        init="zero",
+        learning_rate=0.06,
+        n_estimators=150,
+        subsample=0.5,
+        max_depth=None,
         max_leaf_nodes=16,
-        min_samples_leaf=30,
-        max_features=0.3,
+        min_samples_leaf=15,
+        max_features=0.2,
         random_state=0,
     )
     with threadpool_limits(1):
-        unseen = cross_val_predict(linear, named, labels, cv=folds, method="decision_function")
+        rough = LogisticRegression(C=0.1, solver="liblinear", tol=1e-3)
+        unseen = cross_val_predict(rough, named, labels, cv=folds, method="decision_function")
         logits = linear.fit(named, labels).decision_function(named)
-        trees.fit(np.c_[unseen, counted], labels)
-        expected = expit((logits + trees.decision_function(np.c_[logits, counted])) / 2)
+        expected = trees.fit(np.c_[unseen, counted], labels).predict_proba(np.c_[logits, counted])[
+            :, 1
+        ]
     monkeypatch.setattr(alignment, "_TABLE_SIZE", 2_000_000)
     assert len(list(alignment.aligned(training[TEXTS].to_numpy()))) > 1
     for _ in ("trained", "read from the cache"):
         _edits._latest.clear()
-        scores = load_scorer("edits", train=tmp_path / "t.csv").predict(training)
-        np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
+        scorer = load_scorer("edits", train=tmp_path / "t.csv")
+        np.testing.assert_allclose(scorer.predict(training), expected, rtol=0, atol=1e-9)
+    alone = [scorer.predict(training.iloc[[row]]).item() for row in range(100, 140)]
+    np.testing.assert_allclose(alone, expected[100:140], rtol=0, atol=1e-9)
+
+
+def test_a_released_pickle_with_trees_gives_its_old_scores():
+    folder = ROOT / "tests" / "released" / "edits_model"
+    pairs, scorer = pd.read_csv(folder / "scores.csv"), joblib.load(folder / "edits.joblib")
+    np.testing.assert_allclose(score_pairs(scorer, pairs)["score"], pairs["score"], atol=1e-12)
 
 
 @pytest.fixture

@@ -288,8 +288,8 @@ def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFram
             "pairs must be a DataFrame with the columns sentence1 and sentence2, such as a "
             "split's .pairs. Rename other columns with DataFrame.rename."
         )
-    is_text = pairs[list(SENTENCES)].map(lambda cell: isinstance(cell, str)).all(axis=1)
-    if len(rows := pairs.index[~is_text]):
+    both = zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True)
+    if len(rows := pairs.index[[not (isinstance(x, str) and isinstance(y, str)) for x, y in both]]):
         raise InputError(
             f"A sentence is missing or is not text in {count(len(rows), 'pair')} (index "
             f"{some(rows)}). Drop those rows, or fill them in."
@@ -304,7 +304,8 @@ def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFram
     if scorer.kind != "similarity":
         check_probabilities(values)
     hard = scorer.kind == "probability" and np.isin(values[~np.isnan(values)], (0, 1)).all()
-    scores = pairs.filter(["id", "group", "label"]).assign(score=values)
+    kept = {name: pairs[name].array for name in ("id", "group", "label") if name in pairs}
+    scores = pd.DataFrame(kept | {"score": values}, pairs.index)
     scores = scores.reset_index(drop=True) if "id" in pairs else scores
     kind = "label" if hard else scorer.kind
     scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}

@@ -17,6 +17,7 @@ from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.text import WORD
+from paws_utils._text_indices import contrasts
 from paws_utils._text_indices.lexical import STEMMER_NOTE
 from paws_utils.pairs import SENTENCES
 from paws_utils.scorers._edits.model import Model, fit
@@ -25,9 +26,8 @@ from paws_utils.scorers._scorer import Request, Scorer
 _FEATURES_SHOWN = 10
 _LIBRARIES = ("numpy", "pandas", "PyStemmer", "rapidfuzz", "scikit-learn", "scipy")
 # Taken on import, since a running kernel keeps its code when the files change.
-_CODE = fingerprint(
-    Path(__file__).with_name("*.*"), WORD.pattern, sys.version, list(map(version, _LIBRARIES))
-)
+_FILES = [Path(module).with_name("*.*") for module in (__file__, contrasts.__file__)]
+_CODE = fingerprint(*_FILES, WORD.pattern, sys.version, list(map(version, _LIBRARIES)))
 # The last model, by its file, which a read-only cache does not hold.
 _latest: dict[Path, Model] = {}
 

@@ -57,10 +57,11 @@ class Words:
     `text`, `stem` and `shape` hold `codes`, as does `mark`: a function word's text, or else _.
     `link` is the position of the same word or edge in the other sentence, or -1.
     `first` and `last` are each sentence's edges, and `kept` the linked content words.
+    `texts` has each pair's sentences.
     """
 
-    def __init__(self, read: list[tuple[list[str], list[str], bool]]) -> None:
-        self.pairs = len(read)
+    def __init__(self, texts: list[Pair], read: list[tuple[list[str], list[str], bool]]) -> None:
+        self.texts, self.pairs = texts, len(read)
         self.truncated = sum(truncated for *_, truncated in read)
         sentences = [[_EDGE, *tokens, _EDGE] for *both, _ in read for tokens in both]
         self.sentence = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
@@ -81,16 +82,17 @@ class Words:
 
 def aligned(pairs: Iterable[Pair]) -> Iterator[Words]:
     """Read pairs into tables of bounded size. The order of a pair's sentences is ignored."""
-    read, size = [], 0
-    for pair in pairs:
-        left, right, truncated = _tokenise(*sorted(pair))
+    texts, read, size = [], [], 0
+    for first, second in map(sorted, pairs):
+        left, right, truncated = _tokenise(first, second)
+        texts.append((first, second))
         read.append((left, right, truncated))
         size += (len(left) + len(right) + 20) ** 2  # The shortest pair takes room too.
         if size > _TABLE_SIZE:
-            yield Words(read)
-            read, size = [], 0
+            yield Words(texts, read)
+            texts, read, size = [], [], 0
     if read:
-        yield Words(read)
+        yield Words(texts, read)
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -11,19 +11,23 @@ import pandas as pd
 from rapidfuzz import fuzz, process
 
 from paws_utils._stats import Bools, Ints
+from paws_utils._text_indices.contrasts import KINDS, contrast
 from paws_utils.scorers._edits.alignment import Words, matches, stretches
 
 _MOST_RUNS = 10
+# So few rows are quicker to spell than to sort.
+_FEW = 100
 
 
 class Description:
     """Pairs' edits, as features for a linear model and as counts for trees.
 
     Pair `rows[k]` has the feature `names[columns[k]]`, which may be listed more than once.
-    `counts` has one number a pair under each name.
+    `counts` has one number a pair under each name. With `kinds`, both also tell which kinds of
+    word differ.
     """
 
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Words, kinds: bool = False) -> None:
         self.words = words
         self.names: list[str] = []
         self._cells: list[tuple[Ints, Ints]] = []
@@ -42,6 +46,8 @@ class Description:
         for name, ratio in (("", fuzz.ratio), (" in any order", fuzz.token_sort_ratio)):
             self.counts[f"similarity{name}"] = np.round(list(map(ratio, texts[::2], texts[1::2])))
         self.counts["words"] = (words.last + 1 - words.first).reshape(-1, 2).min(axis=1)
+        if kinds:
+            _contrasts(words, self)
         self.rows, self.columns = np.hstack(self._cells)
 
     def name(self, i: Ints, template: str, *parts: Ints) -> None:
@@ -80,6 +86,8 @@ class Description:
 
     def _distinct(self, parts: Sequence[Ints] | Ints) -> tuple[Ints, list[list[str]]]:
         """Spell each combination of parts once, and say which of them each row has."""
+        if len(parts[0]) < _FEW:
+            return np.arange(len(parts[0])), list(map(self.words.codes.spell, parts))
         which = np.zeros(1, int)
         for part in parts:
             which, seen = pd.factorize(which * len(self.words.codes) + part)
@@ -92,6 +100,20 @@ def _among(flags: Bools, start: Ints, end: Ints) -> Ints:
     """Count the flagged words in each stretch."""
     flagged = np.flatnonzero(flags)
     return flagged.searchsorted(end) - flagged.searchsorted(start)
+
+
+def _contrasts(words: Words, found: Description) -> None:
+    """The kinds of word that differ, which matter most where little else does."""
+    rows = [contrast(*texts) for texts in words.texts]
+    counts = dict(zip(rows[0], np.array([[*row.values()] for row in rows]).T, strict=True))
+    # What is learnt of their sum carries over to a kind that training lacks.
+    counts["words that matter"] = sum(counts[kind] for kind in KINDS)
+    others = words.codes.of(["0", "1", "2", "3+"])[counts["other words"].clip(max=3)]
+    for kind in (*KINDS, "words that matter"):
+        i = words.first[::2][differ := counts[kind] > 0]
+        found.name(i, "{} differ", words.codes.of([kind]).repeat(len(i)))
+        found.name(i, kind + " differ, and {} others", others[differ])
+    found.counts |= counts
 
 
 def _changes(words: Words, found: Description) -> None:

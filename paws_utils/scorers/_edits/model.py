@@ -1,5 +1,6 @@
 """A logistic regression weighs the named edits, and boosted trees correct it from their counts."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
@@ -18,11 +19,12 @@ from paws_utils._core.notes import warn
 from paws_utils._core.progress import progress
 from paws_utils._core.text import composed_pairs
 from paws_utils._stats import Floats, Ints
+from paws_utils._text_indices.contrasts import cancelled
 from paws_utils.scorers._edits.alignment import LONGEST, Codes, aligned
 from paws_utils.scorers._edits.features import Description
 
 _FOLDS = 5
-# With fewer training pairs, trees have nothing to add.
+# With fewer training pairs, trees have nothing to add, and most kinds of word are hardly seen.
 _FEWEST_FOR_TREES = 1000
 
 # A leaf's value, or a column, a threshold, and the trees for values up to it and above it.
@@ -39,18 +41,27 @@ class Model:
     intercept: float
     counts: list[str]
     trees: list[Tree]
+    # These defaults are what the models that earlier releases pickled have.
+    reads_kinds: bool = False
+    share_of_trees: float = 0.5
+
+    @functools.cached_property
+    def _lookup(self) -> tuple[dict[str, int], Floats]:
+        """Each feature's place, and the weights, with a last one for what training did not see."""
+        return {name: place for place, name in enumerate(self.features)}, np.append(self.weights, 0)
 
     def predict(self, pairs: pd.DataFrame) -> Floats:
         """Score a table of pairs."""
-        places = {name: place for place, name in enumerate(self.features)}
-        weights = np.append(self.weights, 0)  # For any feature that training did not see.
+        places, weights = self._lookup
         scores, truncated = [np.empty(0)], 0
-        for chunk in _described(pairs, "Scoring"):
+        for chunk in _described(pairs, "Scoring", self.reads_kinds):
             columns = np.fromiter(map(places.get, chunk.names, repeat(len(places))), int)
             logits = _incidence(chunk, columns, len(weights)) @ weights + self.intercept
             if self.trees:
                 table = [logits, *(chunk.counts[name] for name in self.counts)]
-                logits = (logits + sum(_verdict(tree, table) for tree in self.trees)) / 2
+                table = [column.item() for column in table] if len(logits) == 1 else table
+                verdict = sum(_verdict(tree, table) for tree in self.trees)
+                logits += self.share_of_trees * (verdict - logits)
             scores.append(expit(logits))
             truncated += chunk.words.truncated
         if truncated:
@@ -63,8 +74,9 @@ class Model:
 def fit(pairs: pd.DataFrame, strength: float) -> Model:
     """Train on pairs with both labels, and with groups."""
     labels = pairs["label"].to_numpy()
+    folds = _folds(labels, pairs["group"].to_numpy())
     names, blocks, tables = Codes(), [], []
-    for chunk in _described(pairs, "Training"):
+    for chunk in _described(pairs, "Training", bool(folds)):
         blocks.append(_incidence(chunk, names.of(chunk.names), len(names)))
         tables.append(pd.DataFrame(chunk.counts))
     for block in blocks:
@@ -77,38 +89,43 @@ def fit(pairs: pd.DataFrame, strength: float) -> Model:
     columns = names.of(features)
     named = named[:, columns].sorted_indices()
 
-    def regression(rows: Any) -> Any:
-        learner = LogisticRegression(C=1 / strength, solver="liblinear", tol=1e-6, random_state=0)
+    def regression(rows: Any, tolerance: float) -> Any:
+        learner = LogisticRegression(
+            C=1 / strength, solver="liblinear", tol=tolerance, random_state=0
+        )
         return learner.fit(named[rows], labels[rows])
 
-    linear = regression(slice(None))
+    linear = regression(slice(None), 1e-6)
     found = features, linear.coef_[0].tolist(), seen[columns].tolist(), linear.intercept_.item()
-    if not (folds := _folds(labels, pairs["group"].to_numpy())):
+    if not folds:
         return Model(*found, [], [])
     # The trees must see verdicts on groups that the regression has not seen, as they will later.
     unseen = np.empty(len(labels))
     for learn, held in folds:
-        unseen[held] = regression(learn).decision_function(named[held])
+        unseen[held] = regression(learn, 1e-3).decision_function(named[held])
     counts = pd.concat(tables).sort_index(axis=1)
     counts = counts.loc[:, counts.any()]
-    boosted = HistGradientBoostingClassifier(
-        learning_rate=0.04,
-        max_iter=200,
+    boosted = GradientBoostingClassifier(
+        init="zero",
+        learning_rate=0.06,
+        n_estimators=150,
+        subsample=0.5,
+        max_depth=None,
         max_leaf_nodes=16,
-        min_samples_leaf=30,
-        max_features=0.3,
-        early_stopping=False,
+        min_samples_leaf=15,
+        max_features=0.2,
         random_state=0,
     ).fit(np.column_stack([unseen, counts]), labels)
-    # scikit-learn's only public way to save these is a pickle, and loading one can run code.
-    trees = [_plain(tree.nodes) for (tree,) in boosted._predictors]
-    return Model(*found, list(counts.columns), [boosted._baseline_prediction.item(), *trees])
+    # scikit-learn saves models only as pickles, and loading one can run code.
+    trees = [_plain(tree.tree_, boosted.learning_rate) for (tree,) in boosted.estimators_]
+    return Model(*found, list(counts.columns), trees, reads_kinds=True, share_of_trees=1.0)
 
 
-def _described(pairs: pd.DataFrame, task: str) -> Iterator[Description]:
+def _described(pairs: pd.DataFrame, task: str, kinds: bool) -> Iterator[Description]:
+    texts = composed_pairs(pairs["sentence1"], pairs["sentence2"])
     with progress(task, len(pairs)) as advance:
-        for words in aligned(composed_pairs(pairs["sentence1"], pairs["sentence2"])):
-            yield Description(words)
+        for words in aligned(map(cancelled, texts) if kinds else texts):
+            yield Description(words, kinds)
             advance(words.pairs)
 
 
@@ -127,16 +144,18 @@ def _folds(labels: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
     return folds if all(len(set(labels[learn])) == 2 for learn, _ in folds) else []
 
 
-def _plain(nodes: Any, at: int = 0) -> Tree:
-    node = nodes[at]
-    if node["is_leaf"]:
-        return float(node["value"])
-    branches = _plain(nodes, node["left"]), _plain(nodes, node["right"])
-    return [int(node["feature_idx"]), float(node["num_threshold"]), *branches]
+def _plain(nodes: Any, rate: float, at: int = 0) -> Tree:
+    if nodes.children_left[at] < 0:
+        return float(rate * nodes.value[at].item())
+    below = (_plain(nodes, rate, side[at]) for side in (nodes.children_left, nodes.children_right))
+    return [int(nodes.feature[at]), float(nodes.threshold[at]), *below]
 
 
 def _verdict(tree: Tree, table: list[Any]) -> Floats | float:
+    """Run a tree on columns of numbers, or on one pair's, which takes only one branch."""
     if isinstance(tree, float):
         return tree
     column, threshold, low, high = tree
-    return np.where(table[column] <= threshold, _verdict(low, table), _verdict(high, table))
+    if isinstance(is_low := table[column] <= threshold, bool):
+        return _verdict(low if is_low else high, table)
+    return np.where(is_low, _verdict(low, table), _verdict(high, table))
