@@ -250,7 +250,7 @@ def open_in_lab(workspace, page, tmp_path, monkeypatch):
             wait_until(is_listening)
             yield open_file
         finally:
-            server.terminate()
+            server.kill()  # Asked to end while a kernel starts, it can hang. Kernels follow it.
 
 
 def test_the_index_leads_to_the_reports_inside_jupyterlab(page, open_in_lab):

@@ -44,7 +44,7 @@ def study(tmp_path_factory):
         code('file = "a b.csv"\nsource = ""\noutput_dir = ""', "parameters"),
         code(START),
         v4.new_markdown_cell("## Only the finding"),
-        code('report.say("The finding")', "headline"),
+        code('report.link("The finding", "../data/report.html")', "headline"),
         v4.new_markdown_cell("## Not for this run\n\nIts prose."),
         code("report.say([])"),
         code('report.say("An exercise")', "lab-only"),
@@ -84,6 +84,8 @@ def test_the_index_opens_with_the_comparison_and_ends_with_the_runs(study):
     assert re.findall(r'<h2><a href="(\w+)/report.html', page) == ["compare", "data"]
     assert re.findall(r'<h2><a href=\\"(\w+)/report.ipynb', in_lab) == ["compare", "data"]
     assert_once_and_in_order(page, '<h2><a href="compare', "<h2>Runs", ".../texts/absent.csv")
+    assert 'href="compare/../data/report.html">The finding' in page
+    assert "report.html" not in re.sub(r"<details>.*?</details>", "", in_lab)
     assert page.count('alt="pr curves"') == 2
     assert TERMS not in page
     assert "/home" not in page

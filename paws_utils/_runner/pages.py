@@ -230,8 +230,9 @@ def _section(task: Task) -> dict[str, Any]:
     file = task.folder / DO_NOT_SHARE
     terms = file.read_text("utf-8").splitlines() if file.is_file() else []
     parts = "".join(_html(o) for o in answer if _text(o).removeprefix("Warning: ") not in terms)
-    # Its links count from the run's own report.
+    # Its links lead to notebooks, and count from the run's own folder.
     folder = quote(relative(task.folder, task.study_folder))
+    parts = parts.replace(f'/{NOTEBOOK}"', f'/{REPORT}"')
     parts = parts.replace('href="#', f'href="{REPORT}#').replace('href="', f'href="{folder}/')
     return {
         "title": title or _without_folders(task.title),
