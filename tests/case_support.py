@@ -95,12 +95,12 @@ def pasted(error, words):
 
 
 def read_pairs(path, **given):
-    split = load_pairs(path, **given)
+    split = load_pairs(path, labelled=True, **given)
     return split.pairs[["id", "sentence1", "sentence2", "label"]].to_numpy().tolist(), split
 
 
 def read_labels(path, **given):
-    split = load_pairs(path, **given)
+    split = load_pairs(path, labelled=True, **given)
     return split.pairs["label"].tolist(), split
 
 

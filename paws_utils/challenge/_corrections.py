@@ -77,7 +77,7 @@ def _remembered(file: Path) -> list[Rows]:
 
 def _changes(file: Path, written: Rows, known: Rows) -> Rows:
     """Find each row that a person has changed, by id. One deleted or left blank is None."""
-    rows = load_pairs(file, columns={"id": None}).pairs
+    rows = load_pairs(file, columns={"id": None}, labelled=True).pairs
     ids = rows.reindex(columns=["file_id"], fill_value="")["file_id"]
     rows = rows.drop(columns=["id", "file_id", "group"], errors="ignore")
     new_ids = "added-" + (rows["sentence1"] + rows["sentence2"]).map(key)

@@ -32,7 +32,7 @@ from paws_utils.metrics._thresholds import (
     rates_at,
     tuning_scores,
 )
-from paws_utils.pairs import Split, grouped, limited, load_pairs, read_split, renamed
+from paws_utils.pairs import Split, grouped, limited, load_pairs, read_split, refuse_drawn, renamed
 from paws_utils.scorers import Scorer, load_scorer, scores_and_answers
 
 _LONGEST_SETTING = 32
@@ -42,7 +42,7 @@ _POOLED = (
 )
 _UNLABELLED = (
     "The pairs have no labels, so they were scored and not measured. If a column holds labels, "
-    'name it, as in columns={"label": NAME}.'
+    'name it, as in columns={"label": NAME}. Else 12_few_labels measures a model from a few.'
 )
 
 
@@ -100,7 +100,7 @@ def evaluate(
         whole = grouped(
             read_split(dataset, split, data_dir, columns, labelled=False), data_dir, drop
         )
-    whole = renamed(whole, dataset_name)
+    whole = renamed(refuse_drawn(whole), dataset_name)
     data = limited(whole, limit)
     if isinstance(model, pd.Series) and isinstance(dataset, pd.DataFrame):
         model = _in_row_order(model, dataset)

@@ -15,7 +15,15 @@ from paws_utils._stats.measures import accuracy_with_interval, is_right
 from paws_utils._stats.thresholds import best_threshold, fewest_hits, precise_threshold
 from paws_utils._tables import Source
 from paws_utils.metrics._measures import answered
-from paws_utils.pairs import Split, limited, load_pairs, need_originals, shares_sentence
+from paws_utils.pairs import (
+    Split,
+    limited,
+    load_pairs,
+    need_labels,
+    need_originals,
+    refuse_drawn,
+    shares_sentence,
+)
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 
@@ -38,7 +46,8 @@ def tuning_scores(
     """Name the split to choose a cut on, and score its pairs that share no sentence with `data`."""
     if not isinstance(split, Split):
         source = (data.dataset, str(split)) if is_word(split) else (split, "")
-        split = load_pairs(*source, data_dir, columns=columns)
+        split = load_pairs(*source, data_dir, columns=columns, labelled=True)
+    need_labels(refuse_drawn(split))
     if not isinstance(model, str) or model:
         scorer = load_scorer(model, split, options=options, data_dir=data_dir, seed=seed)
         warn(*(f"On {split.name}: {warning}" for warning in scorer.warnings))

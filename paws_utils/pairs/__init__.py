@@ -1,4 +1,4 @@
-"""Labelled sentence pairs: loading a split, and describing it."""
+"""Sentence pairs: loading a split, describing it, and having some of it labelled."""
 
 from paws_utils.pairs._describe import (
     describe_split,
@@ -7,6 +7,7 @@ from paws_utils.pairs._describe import (
     plot_by_label,
     word_measures,
 )
+from paws_utils.pairs._labelling import Labelling, collect_labels
 from paws_utils.pairs._load import load_pairs
 from paws_utils.pairs._qqp import rebuild_paws_qqp
 from paws_utils.pairs._sentences import load_sentences
@@ -24,7 +25,15 @@ from paws_utils.pairs._groups import (
     sentence_numbers,
     shares_sentence,
 )
-from paws_utils.pairs._load import grouped, load_entries, load_training, read_split, renamed
+from paws_utils.pairs._labelling import refuse_drawn
+from paws_utils.pairs._load import (
+    grouped,
+    load_entries,
+    load_training,
+    need_labels,
+    read_split,
+    renamed,
+)
 from paws_utils.pairs._read import PAIR_ROLES, soft_labels
 from paws_utils.pairs._sample import limited
 from paws_utils.pairs._split import sharing_terms

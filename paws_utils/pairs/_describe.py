@@ -12,7 +12,7 @@ from paws_utils._core.text import count_cosine, inversion_rate, words
 from paws_utils._stats import Ints
 from paws_utils.pairs._datasets import SPLITS, find_files
 from paws_utils.pairs._groups import SENTENCES, shares_sentence
-from paws_utils.pairs._load import has_placeholder, read_split
+from paws_utils.pairs._load import has_placeholder, need_labels, read_split
 from paws_utils.pairs._split import Split
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def describe_split(split: Split) -> dict[str, Any]:
     """Count a split's pairs, labels, groups and distinct sentences, the last by exact text."""
-    pairs = split.pairs
+    pairs = need_labels(split).pairs
     positives = int(pairs["label"].sum())
     groups = pairs["group"].value_counts()
     return {
@@ -54,7 +54,7 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
     Copies and identical sentences go by exact text. The dataset's other splits are compared where
     they are at hand; none is downloaded for this, and the count for an absent one is undefined.
     """
-    pairs = split.pairs
+    pairs = need_labels(split).pairs
     numbers = _exact_numbers(pairs)
     empty = (pairs[SENTENCES] == "").any(axis=1)
     placeholder = has_placeholder(pairs)

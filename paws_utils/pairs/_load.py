@@ -42,19 +42,31 @@ def load_pairs(
     columns: Options = {},
     drop_placeholders: Flag = False,
     name: Text = "",
+    labelled: Flag = False,
 ) -> Split:
-    """Load labelled pairs: a data set such as `sample` or `paws_wiki`, a file or a DataFrame.
+    """Load pairs: a data set such as `sample` or `paws_wiki`, a file or a DataFrame.
 
     An empty `split` is the benchmark's own; for a file, it may name a sheet or a value of its
     split column. `columns` maps id, sentence1, sentence2, label or group to a file's own names,
     and its `cut` turns grades into labels. `name` is what reports call a file or a DataFrame.
-    `drop_placeholders` leaves out the pairs in which PAWS-X has "NS" for a sentence.
+    `drop_placeholders` leaves out the pairs in which PAWS-X has "NS" for a sentence. Pairs with no
+    labels come without that column, or are refused if they have to be `labelled`.
 
     >>> len(load_pairs("sample", "dev").pairs)
     60
     """
-    loaded = renamed(read_split(dataset, split, data_dir, columns), name)
+    loaded = renamed(read_split(dataset, split, data_dir, columns, labelled=labelled), name)
     return grouped(loaded, data_dir, drop_placeholders)
+
+
+def need_labels(split: Split) -> Split:
+    """Refuse pairs that were loaded without labels."""
+    if "label" not in split.pairs:
+        raise InputError(
+            f"{split.name} has no labels, which this needs. If a column holds them, name it, as in "
+            'columns={"label": NAME}. Else 12_few_labels chooses some pairs to label.'
+        )
+    return split
 
 
 @checked
@@ -228,11 +240,12 @@ def _load_entry(
             "of dataset with split, columns or name."
         )
     dataset = settings["dataset"]
+    labelled = parameter == "train"
     if isinstance(dataset, Split):
-        return dataset
+        return need_labels(dataset) if labelled else dataset
     if not isinstance(dataset, pd.DataFrame) and str(dataset).strip() in SPLITS:
         settings["split"] = settings.get("split") or bare_split
-    return load_pairs(data_dir=data_dir, **settings)
+    return load_pairs(data_dir=data_dir, labelled=labelled, **settings)
 
 
 def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool) -> Split:

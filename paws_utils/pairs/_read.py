@@ -55,6 +55,8 @@ def read_pairs(
         account += f": {count(len(pairs), 'labelled pair')}, and {left_out}"
     elif "label" in pairs:
         account += ", each a labelled pair"
+    else:
+        account += ", with no labels"
     dataset = str(data) if isinstance(data, Path) else ""
     return Split(pairs, dataset, "", name, [f"{account}.", *said.notes], said.warnings, ids)
 

@@ -17,14 +17,14 @@ MARKED = "The labels are marked as"
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Labelled sentence pairs.
+    """Sentence pairs.
 
     `pairs` has the text columns id, sentence1, sentence2 and group, the integer column label
-    (1 is a paraphrase), and any other columns of the file. `dataset` is a dataset's name or a
-    file's path (empty for a DataFrame), and `split` is empty for a file. `name` is what reports
-    call it, such as "paws_wiki/test". `notes` account for every row that was read. Where rows were
-    left out, `ids_read` has the id of every row in the file's order, to line up predictions made
-    for all.
+    (1 is a paraphrase) if they have labels, and any other columns of the file. `dataset` is a name
+    or a file's path (empty for a DataFrame), and `split` is empty for a file. `name` is what
+    reports call it, such as "paws_wiki/test". `notes` account for every row that was read. Where
+    rows were left out, `ids_read` has the id of every row in the file's order, to line up
+    predictions made for all.
     """
 
     pairs: pd.DataFrame = field(repr=False)

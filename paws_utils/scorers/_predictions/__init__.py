@@ -43,8 +43,8 @@ def build_file(
     `made_for` confirms the split, as in "paws_wiki/test".
     """
     split = request.split
-    if split is None or "label" not in split.pairs:
-        raise InputError("Predictions made elsewhere are for one labelled split, and no others.")
+    if split is None:
+        raise InputError("Predictions made elsewhere are for one split, and no others.")
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
     if len(wanted := typed(column, Names, "column")) > 2:
@@ -54,7 +54,7 @@ def build_file(
     elif pd.api.types.is_integer_dtype(data.index) and not data.index.is_monotonic_increasing:
         data = data.assign(labels_of_the_frame=data.index)  # which may tell the pairs' order
     ids, labels = _column_or_none(id_column), _column_or_none(label_column)
-    truth = split.pairs["label"].to_numpy(dtype=float)
+    truth = split.pairs.reindex(columns=["label"])["label"].to_numpy(dtype=float)  # or all NaN
     with tables.answers_go_in("options", request.options):
         layout = read_layout(data, [*wanted, ids, labels], reading, encoding)
         written, is_confirmed = match_rows(layout, split, ids)

@@ -220,8 +220,8 @@ def check_name(table: Table, split: Split) -> None:
             )
     warn(
         f"Nothing in {table.source} shows that it was made for {split.name} and not for "
-        "another split or language. To have that checked, add the true labels as a column "
-        "named label, or use the ids that 01_load_data exports."
+        "another split or language. To have that checked, add the sentences, or the true labels "
+        "as a column named label, or use the ids that 01_load_data exports."
     )
 
 

@@ -202,7 +202,7 @@ def check_labels(layout: Layout, named: str, used: Sequence[str], truth: Floats)
     if named == "none" or not (key := table.column(named) if named else next(own, "")):
         return ""
     labels = tables.parse_labels(table.cells(key))
-    if len(wrong := table.cells(key)[labels != truth]):
+    if len(wrong := table.cells(key)[(labels != truth) & pd.notna(truth)]):
         doubt = (
             f"{key!r} disagrees with the true labels in {len(wrong):,} of "
             f"{count(len(truth), 'row')}: {table.examples(wrong)}. {WRONG_SPLIT}"

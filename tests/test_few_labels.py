@@ -1,0 +1,201 @@
+"""The sheet of pairs to label, and 12_few_labels against scikit-learn and exact distributions."""
+
+import shutil
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import betabinom
+from sklearn.metrics import accuracy_score, precision_score, recall_score
+
+import paws_utils as paws
+from paws_utils.pairs import collect_labels
+from support import require, run_notebook, shell
+
+TEXTS = ["=1+1", "é, 猫", 'a "b"\nc', "_x0041_", "'x"]
+LOG = pd.DataFrame({"id": [f"{n:03}" for n in range(40)], "sentence1": TEXTS * 8})
+LOG["sentence2"] = "pair " + LOG["id"]
+
+
+def collect(folder, budget=10, log=LOG, seed=0):
+    draw = pd.DataFrame({"turn": np.random.default_rng(seed).permutation(len(log)) + 1})
+    given = {"model": f"m{seed}", "threshold": 0.5, "budget": budget, "output_dir": folder}
+    return collect_labels(paws.load_pairs(log), draw, **given)
+
+
+def labels(found, log=LOG):
+    return found.draw["label"].set_axis(log["id"]).dropna().to_dict()
+
+
+def read(folder):
+    header, *rows = openpyxl.load_workbook(folder / "to_label.xlsx").worksheets[0].values
+    return pd.DataFrame(rows, columns=header, dtype=object)
+
+
+def fill(folder, answers):
+    """Type labels into the sheet's first rows, and return them by id."""
+    book = openpyxl.load_workbook(folder / "to_label.xlsx")
+    for row, answer in enumerate(answers, 2):
+        book.worksheets[0].cell(row, 4).value = answer
+    book.save(folder / "to_label.xlsx")
+    return read(folder).set_index("id")["label"].dropna().to_dict()
+
+
+def test_the_sheet_is_shuffled_hides_the_draw_and_has_a_drop_down(tmp_path):
+    turns, sheet = collect(tmp_path).draw["turn"].set_axis(LOG["id"]), read(tmp_path)
+    assert list(sheet) == ["id", "sentence1", "sentence2", "label", "drawn_by"]
+    assert sorted(turns[sheet["id"]]) == list(range(1, 11)) != list(turns[sheet["id"]])
+    assert sheet["drawn_by"].nunique() == 1
+    book = openpyxl.load_workbook(tmp_path / "to_label.xlsx")
+    (check,) = book.worksheets[0].data_validations.dataValidation
+    assert (check.type, check.formula1, str(check.sqref)) == ("list", '"1,0"', "D2:D11")
+
+
+def test_a_larger_budget_keeps_every_label_and_a_current_sheet_is_left_alone(tmp_path):
+    collect(tmp_path)
+    given, before = fill(tmp_path, [1, 0, None, 1]), read(tmp_path)
+    content = (tmp_path / "to_label.xlsx").read_bytes()
+    assert "Only 3 of the 10" in collect(tmp_path, budget=5).warnings[0]
+    assert (tmp_path / "to_label.xlsx").read_bytes() == content
+    found = collect(tmp_path, budget=25, log=LOG[::-1], seed=1)
+    assert (labels(found, LOG[::-1]), found.model) == (given, "m0")
+    assert read(tmp_path).head(10).equals(before)
+    assert set(read(tmp_path)["id"]) == set(LOG[::-1]["id"][found.draw["turn"].to_numpy() <= 25])
+    assert [path.read_bytes() for path in tmp_path.glob("earlier_sheets/*")] == [content]
+
+
+@pytest.mark.parametrize("program", ["pandas", pytest.param("soffice", marks=pytest.mark.slow)])
+def test_a_sheet_comes_back_sorted_half_done_and_as_csv(tmp_path, program):
+    collect(folder := tmp_path / "out")
+    blank, given = (folder / "to_label.xlsx").read_bytes(), fill(folder, [1, 0, 0, 1, 1])
+    if program == "pandas":
+        sheet = read(folder).sort_values("sentence2").astype({"id": int})
+        sheet["sentence1"] = sheet["sentence1"].str.replace("_x005F_", "_")
+        sheet.to_csv(folder / "to_label (1).csv", sep=";", index=False)
+    else:
+        require(shutil.which("soffice"), "needs LibreOffice")
+        office = f"soffice -env:UserInstallation=file://{tmp_path}/profile --convert-to"
+        for kind in ("ods", "'csv:Text - txt - csv (StarCalc):44,34,76'"):
+            shell(f"{office} {kind} to_label.xlsx", folder)
+    (folder / "to_label.xlsx").write_bytes(blank)
+    assert labels(collect(folder)) == given == fill(folder, [])
+
+
+def test_a_sheet_that_was_out_finds_its_draw_after_another_was_made(tmp_path):
+    first = collect(tmp_path)
+    given = fill(tmp_path, [1, 0])
+    (tmp_path / "to_label.xlsx").rename(tmp_path / "away.xlsx")
+    assert collect(tmp_path, seed=1).model == "m1"
+    (tmp_path / "away.xlsx").rename(tmp_path / "Ann to_label.xlsx")
+    found = collect(tmp_path, seed=1)
+    assert labels(found) == given
+    assert found.draw["turn"].equals(first.draw["turn"])
+
+
+def test_saving_over_the_sheet_loses_no_label(tmp_path):
+    collect(tmp_path)
+    given = fill(tmp_path, [1, 0, 1])
+    collect(tmp_path)
+    changed = fill(tmp_path, [0, None, None])
+    found = collect(tmp_path)
+    assert labels(found) == given | changed == fill(tmp_path, [])
+    assert "was 1" in found.warnings[0]
+    assert "lost 2 labels" in found.warnings[1]
+    assert len(pd.read_csv(tmp_path / "accepted_labels.csv")) == 4
+    (tmp_path / "to_label.xlsx").unlink()
+    assert labels(collect(tmp_path, seed=1)) == given | changed
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"label": "maybe"}, "line 2, id '0.*', label 'maybe': it must be 1 or 0"),
+        ({"label": 0}, "another row labels this pair otherwise"),
+        ({"sentence2": "other"}, "its sentences are not this id's"),
+        ({"id": "x", "sentence2": "other"}, "this pair was not drawn"),
+    ],
+)
+def test_a_faulty_label_is_named_and_nothing_changes(tmp_path, change, message):
+    collect(tmp_path)
+    fill(tmp_path, [1])
+    read(tmp_path).head(1).assign(**change).to_csv(tmp_path / "to_label.csv", index=False)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with pytest.raises(paws.InputError, match=message):
+        collect(tmp_path, budget=20)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_labels_serve_only_their_own_log_and_never_as_a_random_sample(tmp_path):
+    collect(tmp_path)
+    fill(tmp_path, [1, 0])
+    with pytest.raises(paws.InputError, match="another log"):
+        collect(tmp_path, log=LOG[1:])
+    for sheet in (tmp_path / "to_label.xlsx", read(tmp_path)):
+        for given in ({"dataset": sheet}, {"threshold_split": sheet}):
+            with pytest.raises(paws.InputError, match=r"not a random sample.*12_few_labels"):
+                paws.evaluate("bow", resamples=5, **given)
+
+
+def test_unlabelled_pairs_load_unless_labels_are_needed():
+    log = paws.load_pairs(LOG)
+    assert list(log.pairs) == ["id", "sentence1", "sentence2", "group"]
+    assert paws.load_scorer("edits", train="sample", options={"evaluate_on": [LOG]}).trained_on
+    for pairs in (LOG, log):
+        for given in ({"train": [pairs]}, {"threshold_split": pairs}):
+            with pytest.raises(paws.InputError, match=r"holds label|has no labels"):
+                paws.evaluate("edits", resamples=5, **given)
+
+
+@pytest.mark.slow
+def test_two_runs_and_a_second_model_through_the_notebook(tmp_path):
+    generator, out = np.random.default_rng(0), tmp_path / "out"
+    truth = pd.Series(generator.random(3000) < 0.2).astype(int)
+    scores = {
+        n: expit(d * (truth - 0.6) + generator.normal(size=3000)) for n, d in ((1, 4), (2, 1))
+    }
+    log = pd.DataFrame({"sentence1": "a" + truth.index.astype(str), "sentence2": "b"})
+    log.assign(label=truth[:50]).to_csv(tmp_path / "log.csv", index_label="id")
+
+    def run(model, budget):
+        scores[model].to_csv(file := tmp_path / f"{model}.csv", index_label="id", header=["score"])
+        given = {"model": f"file:{file}", "budget": budget, "target_precision": 0.8}
+        return run_notebook("12_few_labels", out, dataset=tmp_path / "log.csv", **given)
+
+    assert "Fill in" in run(1, 300)
+    assert not (out / "estimates.csv").exists()
+    ids = read(out)["id"].astype(int)[:250]
+    fill(out, truth[ids].tolist())
+    assert "Only 250 of the 400" in run(2, 400)
+    table = pd.read_csv(out / "estimates.csv")
+    first, second = (part.set_index("measure") for _, part in table.groupby("model", sort=False))
+
+    stratum = pd.read_parquet(next(out.glob("draws/*")))["stratum"].reset_index(drop=True)
+    sizes, counts = stratum.value_counts(), truth[ids].groupby(stratum).agg(["size", "sum"])
+    weights = stratum[ids].map(sizes / counts["size"])
+    assert first.loc["prevalence", "value"] == pytest.approx(
+        np.average(truth[ids], weights=weights)
+    )
+    oracles = {"precision": precision_score, "recall": recall_score, "accuracy": accuracy_score}
+    for name, oracle in oracles.items():
+        weighted = oracle(truth[ids], scores[1][ids] >= 0.5, sample_weight=weights)
+        assert first.loc[name, "value"] == pytest.approx(weighted)
+        assert second.loc[name, "low"] < oracle(truth, scores[2] >= 0.5) < second.loc[name, "high"]
+
+    def exact(yes):
+        """The distribution of the paraphrases in the two accepted strata."""
+        parts = [
+            betabinom(sizes[h] - n, k + yes + 1e-9, n - k + 0.5 - yes + 1e-9).pmf(range(sizes[h]))
+            for h, (n, k) in counts.head(2).iterrows()
+        ]
+        return np.convolve(*parts)
+
+    ends = np.searchsorted(np.cumsum(exact(0) + exact(0.5)) / 2, [0.025, 0.975])
+    ends = (ends + counts["sum"][:2].sum()) / (scores[1] >= 0.5).sum()
+    assert first.loc["precision", ["low", "high"]].tolist() == pytest.approx(ends, abs=0.007)
+    accepted = scores[1] >= first.loc["threshold", "value"]
+    assert precision_score(truth, accepted) >= 0.8
+    assert recall_score(truth, accepted) > 0.8
+    assert pd.isna(second.loc["threshold", "value"])
+    assert pd.read_csv(out / "comparison.csv")["significant"].all()
