@@ -146,12 +146,12 @@ def test_no_run_loses_a_correction(lab, workspace):
 
     edited.loc[[flipped, reworded, "mine"], "provenance"] = ["corrected", "corrected", "added"]
     edited.loc[reworded, "sentence2"] = "'=My own words, at last."
-    below = lab.below("RULES: dict")
+    below = lab.below("kit.apply_rules(")
     lab.run(*below)
     assert read(file).equals(edited)
     for parameters in ({"sentences": "sample/dev"}, {"sentences": "mine.txt", "seed": 1}):
         lab.set(**parameters)
-        lab.run("output_dir = ", "load_sentences(sentences", *below)
+        lab.run("output_dir = ", "source = load_sentences(", *below)
         assert {flipped in read(file).index, "mine" in read(file).index} == {"seed" in parameters}
     kept = [flipped, reworded, noted, "mine"]
     assert read(file).loc[kept].equals(edited.loc[kept])
@@ -170,32 +170,68 @@ def test_no_run_loses_a_correction(lab, workspace):
 
 
 @pytest.mark.slow
-def test_real_sentences_are_covered_and_leave_no_shortcut(lab, workspace, data_dir):
-    sources = {
-        "paws_wiki/dev": "",
-        f"{data_dir}/qqp/dev.tsv": "",
-        f"{data_dir}/ratings/mohler.csv": "response",
-        "paws_qqp/dev": "",
-    }
-    below = lab.below("RULES: dict")
-    folder = workspace / "outputs" / "10_challenge"
-    for number, (source, column) in enumerate(sources.items()):
-        size = 60 if "paws_qqp" in source else 500
-        lab.set(sentences=source, column=column, data_dir=str(data_dir), max_sentences=size)
-        lab.run(*["output_dir = ", "load_sentences(sentences", *below] * (number > 0))
-        data = paws.load_pairs(folder / "challenge.csv")
-        assert bool(data.terms) == (folder / "DO_NOT_SHARE.txt").exists() == (size == 60)
-        if size == 60:
-            continue
-        pairs = data.pairs
-        first, second = pairs["sentence1"], pairs["sentence2"]
-        assert first.nunique() >= 0.6 * size
-        assert pairs["label"].mean() == 0.5
-        assert (pairs.groupby("sentence1")["group"].nunique() == 1).all()
-        counts = CountVectorizer(token_pattern=r"\w+").fit([*first, *second]).transform
-        distance = paired_cosine_distances(counts(first), counts(second)).round(9)
-        for cue in (distance, first.str.len(), second.str.len() - first.str.len()):
-            assert roc_auc_score(pairs["label"], cue) == pytest.approx(0.5, abs=0.05)
+def test_the_notebook_makes_the_calls_table_and_passes_on_warnings_and_terms(
+    lab, workspace, data_dir
+):
+    (workspace / "mine.txt").write_bytes(f"{COMMANDS}Ayşe sent 3 letters.".encode("cp1254"))
+    folder, again = workspace / "outputs" / "10_challenge", lab.below("source = load_sentences(")
+    lab.set(sentences="mine.txt")
+    lab.run()
+    opening = [o for o in lab.outputs if "headline" in o.get("metadata", {}).get("tags", [])]
+    assert any("encoding" in output["data"]["text/plain"] for output in opening)
+    lab.set(encoding="cp1254", seed=2)
+    lab.run("output_dir = ", *again)
+    assert "Ayşe sent 3 letters." in set(read(folder / "all_pairs.csv")["sentence1"])
+    called = paws.make_challenge("mine.txt", encoding="cp1254", seed=2)
+    assert read(folder / "challenge.csv").equals(called.set_index("id"))
+    assert not (folder / "DO_NOT_SHARE.txt").exists()
+
+    lab.set(sentences="paws_qqp/dev", encoding="", data_dir=str(data_dir), max_sentences=60)
+    lab.run("output_dir = ", *again)
+    assert paws.load_pairs(folder / "challenge.csv").terms
+    assert (folder / "DO_NOT_SHARE.txt").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "column", "swaps"),
+    [
+        ("paws_wiki/dev", "", 0.2),
+        ("qqp/dev.tsv", "", 0.1),
+        ("ratings/mohler.csv", "response", 0.15),
+    ],
+)
+def test_real_sentences_are_covered_and_leave_no_shortcut(data_dir, source, column, swaps):
+    require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
+    source = data_dir / source if "." in source else source
+    pairs = paws.make_challenge(source, column=column, data_dir=data_dir, max_sentences=500)
+    first, second = pairs["sentence1"], pairs["sentence2"]
+    assert first.nunique() >= 0.6 * 500
+    assert pairs["label"].mean() == 0.5
+    assert pairs["rule"].str.match("swap|move").groupby(pairs["label"]).mean().min() >= swaps
+    counts = CountVectorizer(token_pattern=r"\w+").fit([*first, *second]).transform
+    distance = paired_cosine_distances(counts(first), counts(second)).round(9)
+    for cue in (distance, first.str.len(), second.str.len() - first.str.len()):
+        assert roc_auc_score(pairs["label"], cue) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.slow
+def test_a_challenge_set_repairs_edits_and_lends_it_no_evaluated_sentence(data_dir):
+    require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
+    made = paws.make_challenge("stsb/train", data_dir=data_dir, max_sentences=3000)
+    held = made[made["sentence1"].isin(made["sentence1"].unique()[::4])]
+    run = paws.evaluate("edits", held, train=[made], resamples=20)
+    assert f"{len(held):,} of the {len(made):,} training pairs" in " ".join(run.metrics["notes"])
+    pairs = [
+        ("He is guilty.", "He is not guilty.", 0),
+        ("He is guilty.", "He is innocent.", 0),
+        ("He is not guilty.", "He is innocent.", 1),
+        ("It is possible that it rains.", "It is not impossible that it rains.", 1),
+        ("Wait 10 minutes.", "Wait ten minutes.", 1),
+    ]
+    pairs = pd.DataFrame(pairs, columns=["sentence1", "sentence2", "label"])
+    scores = paws.score_pairs(paws.load_scorer("edits", train=[made]), pairs)
+    assert (scores["score"] >= 0.5).tolist() == pairs["label"].tolist()
 
 
 @pytest.mark.slow
