@@ -46,7 +46,7 @@ def test_gold_csv_reads_back_both_ways(write, fill_with_mean):
     assert [way.suffix for way in gold.ways] == ["", "_provisional"]
     assert gold.provenance == "model-written and model-labelled"
     assert gold.provenance in gold.warnings[0]
-    assert "20 undecided cells" in gold.warnings[1]
+    assert "20 undecided cells" in " ".join(gold.notes)
     assert load_gold("", ratings=ratings).values.equals(gold.values)
 
 

@@ -226,7 +226,7 @@ def _build(frame: pd.DataFrame, other: Table, rubric: Rubric, ratings: Ratings |
                 f"({some(blank.index[blank])})."
             )
     if undecided := int(provisional.count().sum()):
-        warn(
+        note(
             f"The gold has {count(undecided, 'undecided cell')}. Such cells are not missing at "
             "random, so each dimension that has any comes both ways: without them, and with the "
             "raters' mean."

@@ -73,8 +73,6 @@ def load_ratings(
         if absent := [each.name for each in rubric.dimensions if each.name not in present]:
             warn(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
         names = [SAMPLE_NAME if data is sources.SAMPLE else shown_source(data) for data, _ in files]
-        if SAMPLE_NAME in names:
-            warn("This is a demonstration on the sample. Set ratings to your own sheet.")
         found = Ratings(
             table,
             _items(rows, table, layouts[0], text_sheets, choices),
@@ -209,7 +207,8 @@ def _sum_up(ratings: Ratings, layouts: list[Layout]) -> str:
             "value is that rating."
         )
     if ratings.provenance:
-        warn(f"These ratings are marked as {ratings.provenance}.")
+        demonstration = "This is a demonstration on the sample. " * (ratings.name == SAMPLE_NAME)
+        warn(f"{demonstration}These ratings are marked as {ratings.provenance}.")
     return (
         f"Read {count(len(ratings.table), 'rating')} of {count(len(ratings.items), 'item')} on "
         f"{count(len(ratings.rubric.dimensions), 'dimension')}, by "
