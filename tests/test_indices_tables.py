@@ -199,6 +199,8 @@ def test_what_does_not_vary_is_undefined_and_not_ranked_among_the_best():
         view = classification_view(classify(gold, indices))
         assert view.loc[0, ["index", "accuracy"]].tolist() == ["copy", 1]
         assert "blank" not in set(view["index"])
+    joined = pd.concat([classify_by_indices(gold, indices), classify_held_out(gold, indices)])
+    assert (classification_view(joined)["index"] == "(guess)").sum() == len(values.columns)
 
 
 def test_stsb_is_a_gold_that_ranks_by_spearman(data_dir):

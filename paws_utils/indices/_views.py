@@ -78,7 +78,7 @@ def classification_view(
     """
     parts = []
     for _, table in classes.groupby("dimension", sort=False):
-        guess = table.loc[[(table["n_low"] + table["n_high"]).idxmax()]]
+        guess = table.iloc[[int((table["n_low"] + table["n_high"]).argmax())]]
         guess = guess.filter(regex="^(dimension|guess_)")
         guess.columns = guess.columns.str.removeprefix("guess_")
         parts += [_best(table, "mean_f1", best), guess.assign(index="(guess)")]
