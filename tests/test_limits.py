@@ -13,7 +13,8 @@ from pyarrow import parquet
 
 from case_support import workbook
 from paws_utils import InputError
-from paws_utils._core.parameters import as_list, as_mapping, parse_argument, read_yaml
+from paws_utils._core.checks import Options, Values, typed
+from paws_utils._core.parameters import parse_argument, read_yaml
 from paws_utils._tables import LIMITS, _workbooks
 from paws_utils.pairs import load_pairs, load_sentences
 
@@ -164,11 +165,15 @@ def test_yaml_in_a_file_or_a_parameter(tmp_path, kind):
     (tmp_path / "study.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"study\.yaml.*{cause}"):
         read_yaml(tmp_path / "study.yaml")
-    for parse, value in ((as_mapping, text), (as_list, f"[{text}]"), (parse_argument, f"[{text}]")):
+    for parse, value in (
+        (lambda value, name: typed(value, Options, name), text),
+        (lambda value, name: typed(value, Values, name), f"[{text}]"),
+        (parse_argument, f"[{text}]"),
+    ):
         with pytest.raises(InputError, match=f"parameter options.*{cause}"):
             parse(value, "options")
 
 
 def test_ordinary_aliases_still_work():
-    parsed = as_mapping("{a: &a {x: [1]}, b: {<<: *a, y: 2}, c: *a}", "options")
+    parsed = typed("{a: &a {x: [1]}, b: {<<: *a, y: 2}, c: *a}", Options, "options")
     assert parsed == {"a": {"x": [1]}, "b": {"x": [1], "y": 2}, "c": {"x": [1]}}

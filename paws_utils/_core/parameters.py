@@ -1,8 +1,8 @@
-"""YAML files and notebook parameters, which `papermill -p` can pass only as scalars."""
+"""YAML, in files and in parameters, within limits and with plain scalars only."""
 
 import math
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -137,52 +137,6 @@ def locate(source: str, mapping: object, key: object) -> str:
     """Return "FILE, line N" for a key of a mapping that came from `read_yaml`."""
     line = mapping.lines.get(key) if isinstance(mapping, LocatedMapping) else None
     return f"{source}, line {line}" if line else source
-
-
-def as_mapping(value: object, name: str) -> dict[str, Any]:
-    """Read a parameter that is a mapping, a YAML string of one, or empty."""
-    parsed = parse_yaml(value, f"The parameter {name}") if isinstance(value, str) else value
-    if parsed is None:
-        return {}
-    if not isinstance(parsed, Mapping):
-        raise InputError(f'{name} must be a mapping such as "{{name: value}}", not {value!r}.')
-    return {str(key): item for key, item in parsed.items()}
-
-
-def as_list(value: object, name: str) -> list[Any]:
-    """Read a parameter that is a list, a YAML string of one, a single value, or empty."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "- ")):
-        value = parse_yaml(value, f"The parameter {name}")
-    if isinstance(value, list | tuple):
-        return list(value)
-    return [] if value is None or (isinstance(value, str) and not value) else [value]
-
-
-def as_flag(value: object, name: str) -> bool:
-    """Read a yes-or-no parameter. papermill passes `-p x false` as a string, which is truthy."""
-    word = str(value).strip().lower()
-    if word not in {"true", "yes", "1", "false", "no", "0"}:
-        raise InputError(f"{name} must be true or false, not {value!r}.")
-    return word in {"true", "yes", "1"}
-
-
-def as_integer(value: object, name: str, *, least: int = 0) -> int:
-    """Read a parameter that is a whole number."""
-    if not re.fullmatch(r"-?\d{1,99}", str(value).strip()) or int(str(value)) < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
-    return int(str(value))
-
-
-def as_number(value: object, name: str, *, above: float, below: float = math.inf) -> float:
-    """Read a parameter that is a number strictly between two bounds."""
-    try:
-        number = float(str(value))
-    except ValueError:
-        number = math.nan
-    if not above < number < below:
-        upper = f" and below {below:g}" if math.isfinite(below) else ""
-        raise InputError(f"{name} must be a number above {above:g}{upper}, not {value!r}.")
-    return number
 
 
 def parse_argument(text: str, name: str) -> Any:

@@ -8,9 +8,9 @@ from string import digits
 import pandas as pd
 
 from paws_utils import _tables as tables
+from paws_utils._core.checks import Whole, checked
 from paws_utils._core.errors import InputError, count, some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import as_integer
 from paws_utils._core.text import sentence_key, words
 from paws_utils.pairs._datasets import SPLITS
 from paws_utils.pairs._groups import SENTENCES
@@ -25,13 +25,14 @@ _SEARCHED_LINES = 5
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
+@checked
 def load_sentences(
     sentences: tables.Source | list[str],
     data_dir: str | Path = "",
     *,
     column: str = "",
-    limit: int | str = 0,
-    seed: int | str = 0,
+    limit: Whole = 0,
+    seed: Whole = 0,
     encoding: str = "",
     part: str = "",
 ) -> "pd.Series[str]":
@@ -45,7 +46,6 @@ def load_sentences(
     >>> load_sentences(["Stop.", "", "Go on. ", "Stop."]).tolist()
     ['Stop.', 'Go on.']
     """
-    limit, seed = as_integer(limit, "max_sentences"), as_integer(seed, "seed")
     with remarks() as said:
         read, name, terms = _read(sentences, data_dir, column, encoding)
         # In one column, only a header's name tells it, and any titles above it, from sentences.

@@ -104,7 +104,7 @@ def _column_or_none(name: Any) -> str:
     return "none" if name is None or name is False or str(name).lower() == "none" else str(name)
 
 
-def predictions_path(template: str, dataset: str, split: str, seed: int | str = 0) -> str:
+def predictions_path(template: str, dataset: str, split: str, seed: object = 0) -> str:
     """Fill in {dataset}, {split} and {seed}. A dataset that is a file counts by its stem."""
     name, _, part = dataset.partition("/")
     if name in SPLITS and not Path(part).suffix:
