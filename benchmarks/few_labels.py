@@ -24,8 +24,8 @@ import paws_utils as paws
 from timing import ROOT, run_module
 
 NOTEBOOK = ROOT / "notebooks" / "12_few_labels.ipynb"
-# The threshold and the second model take longer, and get fewer draws.
-BUDGETS, DRAWS, FEWER = (100, 300, 1000), 1000, 300
+# The threshold takes longer and gets fewer draws, as does the second model, at one budget.
+BUDGETS, DRAWS, FEWER = (100, 300, 1000), 500, 300
 Model = tuple[pd.Series, float]
 
 
@@ -51,11 +51,13 @@ def settings(data: Path) -> Iterator[tuple[str, pd.Series, Model, Model]]:
         good = "edits" if is_paws else "embedding:sentence-transformers/all-MiniLM-L6-v2"
         given = {"train": "paws_wiki/dev", "data_dir": data, "resamples": 1}
         scores = {m: paws.evaluate(m, pairs, **given).scores["score"] for m in ("bow", good)}
-        if not is_paws:
+        if log == "Quora 5%":
             scores["simulated"] = expit(3 * labels - 2 + generator.normal(size=len(labels)))
         # Each accepts as many pairs as the log has paraphrases.
         models = {m[-12:]: (s, s.quantile(1 - labels.mean())) for m, s in scores.items()}
-        for name, model in (models | {"bow at 0.5": (scores["bow"], 0.5)}).items():
+        if log == "Quora 5%":
+            models["bow at 0.5"] = scores["bow"], 0.5
+        for name, model in models.items():
             second = models[good[-12:] if name.startswith("bow") else "bow"]
             yield f"{log}, {name}", labels, model, second
 
@@ -96,19 +98,21 @@ def mean_widths(intervals: list) -> np.ndarray:
 def draws(data: Path) -> None:
     """Each list is prevalence, precision, recall, false positive rate and accuracy."""
     kit = notebook_functions()
+    kit["best_guess"] = lambda cells: cells[["found"]].to_numpy().T  # no interval needs it
     for name, labels, model, second in settings(data):
         true, true_second = truth(labels, model), truth(labels, second)
         print(f"{name}: accepts {(model[0] >= model[1]).mean():.1%}, truth {true}")
         own, other = kit["verdicts"](*model), kit["verdicts"](*second)
-        plans = [kit["draw"](*model, seed) for seed in range(DRAWS)]
+        plans = [kit["draw"](*model, seed) for seed in range(1000, 1000 + DRAWS)]
         for budget in BUDGETS:
             first, seconds, gaps, cuts = [], [], [], []
             for seed, plan in enumerate(plans):
                 log = plan.assign(label=labels.where(plan["turn"] <= budget))
                 first.append(kit["estimate"](log, own).to_numpy())
-                if seed < FEWER:
+                if seed < FEWER and budget == 300:
                     seconds.append(kit["estimate"](log, other).to_numpy()[1:])
                     gaps.append(kit["estimate"](log, other, own).to_numpy()[1:])
+                if seed < FEWER:
                     # A target that the model can just reach, so that a miss is possible.
                     cuts.append(kit["lowest_threshold"](log, model[0], true[1]))
             misses = np.mean([labels[model[0] >= cut].mean() < true[1] for cut in cuts])
@@ -116,10 +120,13 @@ def draws(data: Path) -> None:
                 f"{budget:6} covered {coverage(first, true)}",
                 f"saving {savings(mean_widths(first), labels, model, budget)}",
                 f"threshold found {np.isfinite(cuts).mean():.0%} missed {misses:.1%}",
-                f"second model {coverage(seconds, true_second[1:])}",
-                f"gap {coverage(gaps, (true_second - true)[1:])}",
                 flush=True,
             )
+            if gaps:
+                print(
+                    f"       second model covered {coverage(seconds, true_second[1:])}",
+                    f"its gap {coverage(gaps, (true_second - true)[1:])}",
+                )
 
 
 def ppi(data: Path) -> None:
