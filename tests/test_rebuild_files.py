@@ -7,11 +7,9 @@ import pandas as pd
 import pytest
 
 from paws_utils import InputError, MissingDataError
-from paws_utils._core.fingerprint import fingerprint
-from paws_utils._tables import read_table
 from paws_utils.pairs import load_pairs, rebuild_paws_qqp
-from paws_utils.pairs._qqp import FILE_NAMES, differing_rows
 
+FILE_NAMES = {"train": "train.tsv", "dev": "dev_and_test.tsv"}
 DEV = "paws_qqp/dev_and_test.tsv"
 INDEX_HEADER = "id qid1 sentence1 qid2 sentence2 label"
 QUESTION_HEADER = "id qid1 qid2 question1 question2 is_duplicate"
@@ -86,7 +84,8 @@ def test_all_rows_whose_questions_are_at_hand_come_out_exactly(data_dir, at_hand
 
 @pytest.mark.parametrize("name", ["kaggle.csv", "glue.tsv"])
 def test_other_layouts_of_the_question_file(name, data_dir, at_hand, tmp_path):
-    questions = pd.concat(read_table(file).frame for file in at_hand)
+    options = {"sep": "\t", "index_col": 0, "dtype": str, "na_filter": False}
+    questions = pd.concat(pd.read_csv(file, **options) for file in at_hand)
     if name == "kaggle.csv":
         questions.to_csv(tmp_path / name, header=QUESTION_HEADER.split(), index=False, quoting=1)
     else:
@@ -119,20 +118,14 @@ def test_a_near_miss_names_its_rows_then_and_later(whole):
 
 
 @pytest.mark.parametrize("split", FILE_NAMES)
-def test_differing_rows(split, data_dir):
-    pairs = read_table(data_dir / "paws_qqp" / FILE_NAMES[split]).frame.reset_index(drop=True)
-    pairs["label"] = pairs["label"].astype(int)
-    assert differing_rows(pairs, split) == []
-    pairs.loc[1, "sentence2"] += "!"
-    pairs.loc[2, "label"] = 1 - pairs.loc[2, "label"]
-    pairs.loc[3, "id"] = "extra"
-    assert differing_rows(pd.concat([pairs, pairs.loc[[8]]]), split) == [
-        "2",
-        "3",
-        "4",
-        "9",
-        "extra",
-    ]
+def test_a_changed_copy_names_its_rows(split, data_dir, tmp_path):
+    rows = rows_of(data_dir / "paws_qqp" / FILE_NAMES[split])
+    rows[1][2] += "!"
+    rows[2][3] = 1 - int(rows[2][3])
+    rows[3][0] = "extra"
+    write(tmp_path / "paws_qqp" / FILE_NAMES[split], "id sentence1 sentence2 label", rows)
+    (warning,) = load_pairs("paws_qqp", split, tmp_path).warnings
+    assert "4 rows are changed or missing: id 2, 3, 4, extra." in warning
 
 
 @pytest.mark.parametrize("form", ["clean", "literals", "spreadsheet", "one row short", "ragged"])
@@ -154,7 +147,9 @@ def test_a_better_copy_is_never_replaced(form, toy, data_dir):
 def test_a_sound_parquet_copy_is_not_hidden_by_a_worse_one(toy, data_dir):
     target = toy / "data" / DEV
     target.parent.mkdir(parents=True)
-    read_table(data_dir / DEV).frame.to_parquet(target.with_suffix(".parquet"), index=False)
+    pd.read_csv(data_dir / DEV, sep="\t", quoting=3).to_parquet(
+        target.with_suffix(".parquet"), index=False
+    )
     assert "Kept the existing" in rebuild(toy)
     assert not target.exists()
 
@@ -165,8 +160,9 @@ def test_an_empty_short_or_reordered_copy_gives_way_to_the_whole(inputs, kept, w
     target = write(whole / "data" / DEV, "id sentence1 sentence2 label", sound[kept])
     assert "Replaced" in rebuild(whole)
     assert rows_of(target) == sound
-    assert inputs.read[target] == fingerprint(target)
+    recorded = inputs.read[target]
     assert "Kept the existing" in rebuild(whole)
+    assert inputs.read[target] == recorded  # so a study does not run again for its own writing
 
 
 def test_more_questions_improve_a_partial_copy(data_dir, at_hand, tmp_path):
