@@ -240,8 +240,9 @@ class Report:
             result.mixed |= differing
             raise InputError(result.refusal())
         for name, content in contents.items():
-            if Path(name).name != name:
-                raise InputError(f"{name!r} is not a plain file name. Leave out the folders.")
+            parts = name.split("/")
+            if parts[2:] or any(Path(part).name != part or part in ("", "..") for part in parts):
+                raise InputError(f"{name!r} is not a plain file name. Give NAME or FOLDER/NAME.")
             if callable(content):
                 result.writers[name] = content
             else:

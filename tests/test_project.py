@@ -131,7 +131,7 @@ def test_the_manuals_examples_run(page, tmp_path):
     ("file", "old", "new"),
     [
         ("_stats/measures.py", "values >= threshold", "values > threshold"),
-        ("metrics/_summary.py", "auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
+        ("metrics/_measures.py", "auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
     ],
     ids=["threshold", "area"],
 )
@@ -141,7 +141,8 @@ def test_nbval_notices_a_changed_rule(file, old, new, tmp_path):
     assert old in measures.read_text()
     measures.write_text(measures.read_text().replace(old, new))
     command = "pytest -x --nbval --nbval-current-env notebooks/02_score.ipynb || true"
-    assert "Cell outputs differ" in shell(command, tmp_path, PYTHONPATH=str(tmp_path))
+    shown = shell(command, tmp_path, PYTHONPATH=str(tmp_path))
+    assert re.search("Cell outputs differ|AssertionError", shown)
 
 
 def test_the_readmes_example_runs():

@@ -14,8 +14,8 @@ from paws_utils._core.files import render
 
 _LONGEST_CELL = 600
 # A figure between double stars is set in bold, as in Markdown.
-BOLD = re.compile(r"\*\*(-?\d[-\d. ±†‡]*)\*\*")
-_ESTIMATE = re.compile(r"[-\d. ±*]*(\[[-\d., ]+\]|± [\d.]+[†‡*]*)")
+BOLD = re.compile(r"\*\*(-?\d[-\d. ±†‡§\[\],]*)\*\*")
+_ESTIMATE = re.compile(r"[-\d. ±*†‡§]*(\[[-\d., ]+\]\**|± [\d.]+[†‡§*]*)")
 # What has to stay on one line: a word or a number, or a part of a long name such as a model's.
 _UNBROKEN = re.compile(r"\S{1,20}(?!\S)|\S{1,30}?[-/:_](?=[^\W\d])|\S{1,40}")
 # Tables that people read have plain headers, while files keep the kit's column names.

@@ -20,6 +20,7 @@ _LATEX = {
     "±": r"$\pm$",
     "†": r"$^{\dagger}$",
     "‡": r"$^{\ddagger}$",
+    "§": r"$^{\S}$",
     "−": "$-$",
     "→": r"$\to$",
     "–": "--",
@@ -101,7 +102,7 @@ def latex_table(rows: Rows, caption: str, label: str) -> str:
 
 def _width(cell: str) -> float:
     """Estimate a cell's width, in digits."""
-    text = re.sub(r" ± [\d.]+", "0000", re.sub("[†‡–]", "0", cell.strip("*")))
+    text = re.sub(r" ± [\d.]+", "0000", re.sub("[†‡§–]", "0", cell.strip("*")))
     text = re.sub("[^ -ɏ]", "[U+0000]", text) + "." * bool(BOLD.fullmatch(cell))
     return sum(1.5 if c.isupper() else 0.6 if c in " .-ijlft" else 1.05 for c in text)
 

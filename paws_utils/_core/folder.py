@@ -48,11 +48,14 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _is_ours(path: Path, written: Mapping[str, str]) -> bool:
-    """Tell whether a file is as the kit wrote it. The first release kept names but no digests."""
-    if path.name not in written or not path.is_file():
-        return False
-    return written[path.name] in ("", digest(path.read_bytes()))
+def _our_files(folder: Path, written: Mapping[str, str]) -> dict[str, bytes]:
+    """Read the files that are as the kit wrote them, in the folder or one level below it."""
+    paths = (path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file())
+    names = {path.relative_to(folder).as_posix() for path in paths} & written.keys()
+    found = {name: (folder / name).read_bytes() for name in sorted(names)}
+    # The first release kept names but no digests, and wrote none below the folder.
+    unchecked = {name for name in names if not written[name] and "/" not in name}
+    return {n: data for n, data in found.items() if n in unchecked or written[n] == digest(data)}
 
 
 def mark_unfinished(folder: Path, cause: str = "") -> None:
@@ -115,7 +118,7 @@ def save_run(
                 written[name], is_same = digest(now), False
             elif written[name] == digests[name]:
                 differing.remove(name)  # The run has nothing new, so the latest changes stay.
-    old = {path.name: path.read_bytes() for path in folder.glob("*") if _is_ours(path, written)}
+    old = _our_files(folder, written)
     if foreign := [folder / n for n in differing if n not in old and (folder / n).exists()]:
         raise InputError(
             f"Nothing was saved, because it would overwrite {some(map(shown_path, foreign))}. "

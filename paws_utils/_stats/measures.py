@@ -12,6 +12,8 @@ from paws_utils._stats.bootstrap import Units, bootstrap, interval, percentile_i
 THRESHOLD = 0.5
 UNANSWERED = -1
 ALPHA = 0.05
+POWER = 0.8
+_NEARLY_ALL = 0.95
 
 
 def predictions(scores: ArrayLike, threshold: float = THRESHOLD) -> Ints:
@@ -23,6 +25,19 @@ def predictions(scores: ArrayLike, threshold: float = THRESHOLD) -> Ints:
 def is_right(labels: ArrayLike, scores: ArrayLike, threshold: float = THRESHOLD) -> Bools:
     """Say for each pair whether the prediction is right. An unanswered pair is wrong."""
     return np.asarray(predictions(scores, threshold) == np.asarray(labels))
+
+
+def one_answer(labels: Ints, scores: ArrayLike, threshold: float = THRESHOLD) -> int | None:
+    """Return the answer that nearly all answered pairs of each class get, if there is one.
+
+    Taking the classes apart spares a good model on data where one class is rare.
+    """
+    said = predictions(scores, threshold)
+    classes = [said[(labels == label) & (said != UNANSWERED)] for label in (0, 1)]
+    for answer in (0, 1):
+        if all(len(each) and (each == answer).mean() >= _NEARLY_ALL for each in classes):
+            return answer
+    return None
 
 
 def accuracy_with_interval(
@@ -149,6 +164,21 @@ def difference(
     low, high = np.clip([low - unseen, high + unseen], -1, 1)
     p = np.array(list(map(paired_p, gap, error, freedom, differing)))
     return {"difference": gap, "low": low, "high": high, "p": p}
+
+
+def power(a: Floats, b: Floats, draws: Floats, units: Units, pairs: ArrayLike) -> dict[str, Floats]:
+    """Return the smallest gap that one test finds four times in five, and the pairs that the gap
+    between A and B needs for that. More pairs do not shrink the spread over seeds, so no number of
+    them may be enough: that is NaN, as are both figures for two models that never differ.
+    """
+    error, freedom = over_pairs_and_seeds(draws, units.size, a, b)
+    law = stats.norm if len(a) == len(b) == 1 else stats.t(freedom)
+    errors = law.isf(ALPHA / 2) + law.ppf(POWER)
+    gap, of_pairs = a.mean(axis=0) - b.mean(axis=0), variance(draws)
+    room = (gap / errors) ** 2 - (error**2 - of_pairs)
+    is_possible = (room > 1e-15) & (of_pairs > 1e-24)
+    needed = np.ceil(np.multiply(pairs, of_pairs) / np.where(is_possible, room, np.nan))
+    return {"detectable": np.where(error > 1e-12, errors * error, np.nan), "pairs_needed": needed}
 
 
 def paired_p(difference: float, error: float, freedom: float, differing_units: int) -> float:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 from sklearn.metrics import roc_auc_score
 
 from paws_utils._core.checks import Count, Whole, checked
@@ -33,16 +34,16 @@ def _quartiles(values: pd.Series) -> pd.Series:
     return parts.map(names).astype(pd.CategoricalDtype(list(names.values())))
 
 
-def _own_column(cells: pd.Series) -> pd.Series | None:
+def _own_column(cells: pd.Series, most: int) -> pd.Series | None:
     """Slice numbers by quartile and text by its commonest values; None for ids and free text."""
     text = cells.astype(str).str.strip().fillna("")
     numbers = parse_numbers(text)
-    if text.nunique() > _MOST_VALUES and (numbers.notna() | (text == "")).all():
+    if text.nunique() > most and (numbers.notna() | (text == "")).all():
         return _quartiles(numbers).cat.add_categories("(blank)").fillna("(blank)")
-    if text.nunique() > max(_MOST_VALUES, len(text) / 2):
+    if text.nunique() > max(most, len(text) / 2):
         return None
     text = text.replace("", "(blank)")
-    common = text.value_counts().index[:_MOST_VALUES]
+    common = text.value_counts().index[:most]
     return text.where(text.isin(common), "(other)").astype("category")
 
 
@@ -78,7 +79,9 @@ def slice_columns(
             note("No train split is available, so there is no slice by shared sentences.")
         unsliced = []
         for name in pairs.columns.difference(_CORE_COLUMNS, sort=False):
-            if (values := _own_column(pairs[name])) is None:
+            # Every rule of a challenge set gets its slice, however many there are.
+            most = len(pairs) if name == "rule" else _MOST_VALUES
+            if (values := _own_column(pairs[name], most)) is None:
                 unsliced.append(name)
             else:
                 table[f"{name} (own column)" if name in table else name] = values
@@ -120,6 +123,43 @@ def slice_table(
         low=np.where(groups < FEWEST_UNITS, np.nan, low),
         high=np.where(groups < FEWEST_UNITS, np.nan, high),
     )
+
+
+def ranking_table(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return the ROC area of the paraphrases against each kind of other pair, with its interval.
+
+    `pairs` has label, score, group, the columns of `word_measures`, and perhaps `rule`. The kinds
+    are all other pairs, word swaps, and those of each rule. An interval needs ten groups a side.
+    """
+    kinds = {
+        "all other pairs": pairs["label"] == 0,
+        "word swaps": pairs["same_words"] & (pairs["inversion"] > 0),
+    }
+    for rule in sorted(set(pairs.get("rule", ()))):
+        kinds[f"pairs from {rule or '(blank)'}"] = pairs["rule"] == rule
+    rows = []
+    for kind, is_of_kind in kinds.items():
+        part = pairs[pairs["score"].notna() & ((pairs["label"] == 1) | is_of_kind)]
+        if part["label"].nunique() == 2:
+            rows.append([kind, (part["label"] == 0).sum(), *_roc_area(part)])
+    return pd.DataFrame(rows, columns=["against", "n", "roc_area", "low", "high"])
+
+
+def _roc_area(pairs: pd.DataFrame) -> list[float]:
+    """Return the area and a binomial interval with DeLong's variance, summed by group."""
+    label, score = pairs["label"], pairs["score"]
+    size = label.map(label.value_counts())
+    share_below = (score.rank() - score.groupby(label).rank()) / (len(pairs) - size)
+    wins = share_below.where(label == 1, 1 - share_below)
+    area = wins[label == 1].mean()
+    variance = (((wins - area) / size).groupby(pairs["group"]).sum() ** 2).sum()
+    if (groups := pairs.groupby("label")["group"].nunique().min()) < FEWEST_UNITS:
+        return [area, np.nan, np.nan]
+    # Near 0 and 1 a sample hardly varies, and the groups at hand are all that it is worth.
+    trials = (area * (1 - area) + 1 / groups) / (variance + 1 / groups**2)
+    half = np.array([0.25, 0.75])
+    low, high = betaincinv(trials * area + half, trials * (1 - area) + 1 - half, [0.025, 0.975])
+    return [area, min(low, area), max(high, area)]
 
 
 def overlap_reliance(scores: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:

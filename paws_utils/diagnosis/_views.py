@@ -18,7 +18,7 @@ from paws_utils._core.errors import count
 from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes, inches, literals
 from paws_utils._core.files import render
 from paws_utils._core.text import WORD
-from paws_utils._stats.measures import THRESHOLD
+from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils.diagnosis._measures import answered_and_reordered
 from paws_utils.metrics import CLASSES, error_table
 
@@ -36,14 +36,26 @@ _FAILURES = {
 }
 
 
-def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame) -> list[str]:
-    """Sum up the tables from `slice_table` and `overlap_reliance`, and 04_diagnose's probes."""
+def findings(
+    slices: pd.DataFrame,
+    reliance: pd.DataFrame,
+    probes: pd.DataFrame,
+    *,
+    ranking: pd.DataFrame | None = None,
+    suite_error: float | None = None,
+) -> list[str]:
+    """Sum up `slice_table`, `overlap_reliance`, 04_diagnose's probes and `ranking_table`.
+
+    A run's `suite_error` takes the place of its accuracy, which means nothing on a suite.
+    """
     overall = slices.iloc[0]
     said = [
         f"The model is correct on {overall['accuracy']:.1%} of {count(overall['n'], 'pair')}. "
         f"It says yes to {overall['answered_yes']:.1%}, "
         f"and {overall['paraphrases']:.1%} are paraphrases."
     ]
+    if suite_error is not None:
+        said = [f"The overall error at {THRESHOLD} is {suite_error:.1%}."]
     overlap, order = (reliance.T[name] for name in ("overlap_r2", "reordered_roc_auc"))
     if pd.notna(overlap["scores"]):
         leans = overlap["scores"] >= _OVERLAP_LED
@@ -79,7 +91,34 @@ def findings(slices: pd.DataFrame, reliance: pd.DataFrame, probes: pd.DataFrame)
             f"Its weakest slice is “{worst['slice']}: {worst['value']}”, with "
             f"{worst['accuracy']:.1%} accuracy on {count(worst['n'], 'pair')}."
         )
+    if ranking is not None and len(below := ranking[ranking["high"] < 0.5]):
+        kinds = ", ".join(f"{row.against} ({row.roc_area:.2f})" for row in below.itertuples())
+        said.append(
+            "Its ranking is inverted, which no threshold can mend. True paraphrases tend to score "
+            f"below these (ROC area in brackets): {kinds}."
+        )
     return said
+
+
+def rule_findings(pairs: pd.DataFrame, *, threshold: float = THRESHOLD) -> list[str]:
+    """Name the rules on which over a third of the answers are wrong, the worst first.
+
+    `pairs` has label, score and, as those of 10_challenge do, `rule`. Without it, nothing is said.
+    """
+    if "rule" not in pairs:
+        return []
+    wrong = pairs.assign(wrong=~is_right(pairs["label"], pairs["score"], threshold))
+    wrong["rule"] = wrong["rule"].replace("", "(blank)")
+    said = []
+    for label, fault in enumerate(["misses changes of meaning", "rejects harmless edits"]):
+        counts = (
+            wrong[wrong["label"] == label].groupby("rule")["wrong"].agg(["sum", "size", "mean"])
+        )
+        failed = counts[(counts["mean"] > 1 / 3) & (counts["sum"] > 1)]
+        failed = failed.sort_values(["mean", "size"], ascending=False)
+        if listed := [f"{rule} ({errors} of {n})" for rule, errors, n, _ in failed.itertuples()]:
+            said.append(f"It {fault} made by {', '.join(listed)}.")
+    return said or ["No rule has more than one error and over a third of its answers wrong."]
 
 
 def plot_diagnosis(

@@ -1,7 +1,8 @@
 """The PAWS protocol: from scores to metrics, comparisons and their figures."""
 
 from paws_utils.metrics._breakdown import breakdown
-from paws_utils.metrics._comparison import Comparison, compare, leaderboard_view
+from paws_utils.metrics._compare import Comparisons, compare
+from paws_utils.metrics._comparison import Comparison, leaderboard_view
 from paws_utils.metrics._evaluate import evaluate
 from paws_utils.metrics._measures import (
     accuracy,
@@ -13,7 +14,10 @@ from paws_utils.metrics._measures import (
     metric_table,
     pr_auc,
     pr_curve,
+    verdict,
 )
+from paws_utils.metrics._names import paper_names
+from paws_utils.metrics._paper import paper_files
 from paws_utils.metrics._plots import (
     plot_confusion,
     plot_leaderboard,
@@ -24,11 +28,13 @@ from paws_utils.metrics._plots import (
 )
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._stored import load_run, load_runs
+from paws_utils.metrics._suite import Suite, measure_suite
+from paws_utils.metrics._summary import Summary
 from paws_utils.metrics._views import (
+    compare_prompts,
     hard_pairs,
     language_table,
     pairwise_view,
-    paper_names,
     published_results,
     to_latex,
     to_markdown,

@@ -16,14 +16,15 @@ from paws_utils._core.errors import InputError, some, unknown
 from paws_utils._stats import Bools, Floats, Ints, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._tables import name_key
-from paws_utils.metrics._comparison import Comparison, shared_units, variants
+from paws_utils.metrics._comparison import Comparison, shared_units
 from paws_utils.metrics._measures import TITLES, is_lifted
+from paws_utils.metrics._names import variants
 from paws_utils.metrics._run import Run
 
 _METRICS = TITLES | {"f1": "F1", "roc_auc": "ROC-AUC"}
 _MOST_PARTS = 100
 _MEAN = "mean"
-_TESTS = ("model_a", "model_b", "difference", "low", "high", "p")
+_TESTS = ("model_a", "model_b", "difference", "low", "high", "p", "detectable", "pairs_needed")
 _OWN_COLUMNS = {*_TESTS, "p_holm", "model", "metric", "n", "value", "sd", "by_seed"}
 # From how often each group was drawn, by resample, to the metric in each resample.
 _Statistic = Callable[[Floats], Floats]
@@ -104,10 +105,9 @@ def breakdown(
     for a, b in couples if baseline else itertools.combinations(at, 2):
         differs = by_run[at[a]].mean(axis=0) != by_run[at[b]].mean(axis=0)
         differing = [len(np.unique(units.of_row[rows & differs])) for rows in inside] @ (means > 0)
-        gaps = mean_draws[a] - mean_draws[b]
-        found = measures.difference(
-            values[at[a]], values[at[b]], gaps, units, differing, informative
-        )
+        sides = values[at[a]], values[at[b]], mean_draws[a] - mean_draws[b], units
+        found = measures.difference(*sides, differing, informative)
+        found |= measures.power(*sides, keys["n"].to_numpy())
         tests.append(keys.assign(model_a=a, model_b=b, **found))
     paired = pd.concat(tests or [keys.head(0)]).reindex(columns=[*keys, *_TESTS])
     paired["p_holm"] = paired.groupby(level=0)["p"].transform(measures.holm).to_numpy()

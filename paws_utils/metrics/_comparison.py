@@ -1,28 +1,31 @@
-"""Models side by side: a leaderboard and paired tests for each split."""
+"""Models side by side on one split: a leaderboard and paired tests."""
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from paws_utils._core.checks import (
-    Count,
-    Flag,
-    Whole,
-    checked,
-)
 from paws_utils._core.display import table_bundle, with_intervals
-from paws_utils._core.errors import InputError
-from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.errors import InputError, some
+from paws_utils._core.figures import OwnAxes
 from paws_utils._stats import Floats, bootstrap, measures
-from paws_utils._stats.bootstrap import RESAMPLES, Units
+from paws_utils._stats.bootstrap import Units
 from paws_utils._stats.measures import ALPHA, MEASURES, THRESHOLD, difference, over_seeds
-from paws_utils.metrics._measures import TITLES, is_lifted, point_measures, ranking_area, to_arrays
+from paws_utils.metrics._measures import (
+    TITLES,
+    is_lifted,
+    point_measures,
+    pr_curve,
+    ranking_area,
+    to_arrays,
+)
+from paws_utils.metrics._names import paper_names, variants
+from paws_utils.metrics._plots import plot_leaderboard
 from paws_utils.metrics._run import Run
 from paws_utils.pairs import KNOWN
 
@@ -34,9 +37,8 @@ _SUITE_LEGEND = (
     "The overall error at 0.5 is the mean over the suite's objectives. 09_suite gives it by set, "
     "with intervals and tests."
 )
-# The settings that go with a prompt: the length of its replies, and how they are read.
-_OF_PROMPT = {"prompt", "request", "max_tokens", "max_length", "pattern", "words"}
-_OF_A_TEST = ("difference", "low", "high", "p", "p_holm")
+_ONE_ANSWER = "Says {} to nearly every pair, so its accuracy only reflects the share of each label."
+_OF_A_TEST = ("difference", "low", "high", "p", "p_holm", "detectable", "pairs_needed")
 _MCNEMAR = ("right_to_wrong", "wrong_to_right", "mcnemar_p")
 
 
@@ -47,7 +49,8 @@ class Comparison:
     `title` names the data, and `key` does so in file names. `runs` maps each model to its runs,
     one a seed or prompt. `warnings` hold for all models; the leaderboard has each one's own too.
     A PR-AUC that ties inflate is NaN, and no model's is then tested. Figures pooled over a suite's
-    sets are NaN too: its models are ranked by `suite_error`.
+    sets are NaN too: its models are ranked by `suite_error`. `names` has the short names of the
+    models and of `title`, which tables for people and figures use.
     """
 
     title: str
@@ -56,6 +59,17 @@ class Comparison:
     leaderboard: pd.DataFrame = field(repr=False)
     pairwise: pd.DataFrame = field(repr=False)
     warnings: list[str]
+    names: dict[str, str] = field(repr=False)
+
+    @property
+    def first_run(self) -> Run:
+        """Return the best model's first run, which can stand for the data."""
+        return next(iter(self.runs.values()))[0]
+
+    @property
+    def is_suite(self) -> bool:
+        """Tell whether the pairs are in sets, over which pooled figures mean nothing."""
+        return "suite_error" in self.leaderboard
 
     @property
     def is_sample(self) -> bool:
@@ -65,9 +79,56 @@ class Comparison:
     @property
     def is_changed(self) -> bool:
         """Tell whether the data has a benchmark's name, but not its published pairs."""
-        about = next(iter(self.runs.values()))[0].metrics
+        about = self.first_run.metrics
         size, digest = KNOWN.get(about["data"], (about["n"], ""))
         return size != about["n"] or digest not in ("", about["fingerprint"])
+
+    @property
+    def curves(self) -> dict[str, pd.DataFrame]:
+        """Return each model's precision-recall curve, of its first run if it has several."""
+        return {self.names[name]: pr_curve(runs[0].scores) for name, runs in self.runs.items()}
+
+    @property
+    def pages(self) -> dict[str, Path | None]:
+        """Return each model's own report, to link to."""
+        return {self.names[name]: runs[0].page for name, runs in self.runs.items()}
+
+    @property
+    def own_warnings(self) -> list[str]:
+        """Return the warnings that only some models have, but for those about PR-AUC."""
+        about: dict[str, dict[str, None]] = {}
+        for name, runs in self.runs.items():
+            for text in (text for run in runs for text in run.metrics["warnings"]):
+                if text not in self.warnings and not text.startswith("PR-AUC"):
+                    about.setdefault(text, {})[self.names[name]] = None
+        return [f"{some(models)}: {text}" for text, models in about.items()]
+
+    @property
+    def verdict(self) -> str:
+        """Name the best model, those that are not significantly worse, and what the test sees."""
+        board = self.leaderboard.assign(model=self.leaderboard["model"].map(self.names))
+        start = f"On {self.names[self.title]}, {board['model'][0]} has"
+        if self.is_suite:
+            best = "the lowest overall error," if len(board) > 1 else "an overall error of"
+            return f"{start} {best} {board['suite_error'][0]:.1%}."
+        best = "the best accuracy," if len(board) > 1 else "an accuracy of"
+        said = [f"{start} {best} {board['accuracy'][0]:.1%}."]
+        if len(close := board[board["among_best"]].iloc[1:]):
+            said.append(f"Not significantly worse: {some(close['model'])}.")
+            # The best model's tests come first, in the leaderboard's order.
+            test = self.pairwise.iloc[close.index[0] - 1].filter(like="accuracy_")
+            test = test.rename(lambda name: name.removeprefix("accuracy_"))
+            said.append(describe_power(test, close["model"].iloc[0]))
+        elif len(board) > 1:
+            said.append("Every other model is significantly worse.")
+        if len(constant := board.loc[board["one_answer"], "model"]):
+            said.append(f"Giving one answer to nearly every pair: {some(constant)}.")
+        return " ".join(filter(None, said))
+
+    def plot(self, ax: OwnAxes = None) -> Figure:
+        """Draw the leaderboard. `ax` takes two Axes."""
+        board = self.leaderboard.assign(model=self.leaderboard["model"].map(self.names))
+        return plot_leaderboard(board, title=self.names[self.title], ax=ax)
 
     def cut(self, run: Run) -> float:
         """Return the threshold at which a run counts here."""
@@ -78,15 +139,15 @@ class Comparison:
         return table_bundle(view, " ".join([f"{self.title}.", *notes]))
 
 
-class _Comparisons(list[Comparison]):
-    """A list that shows its leaderboards in a notebook."""
-
-    def _repr_html_(self) -> str:
-        return "".join(each._repr_mimebundle_()["text/html"] for each in self)
-
-    def __repr__(self) -> str:
-        tables = (f"{each.title}\n{each._repr_mimebundle_()['text/plain']}" for each in self)
-        return "\n\n".join(tables) or "[]"
+def describe_power(test: "pd.Series[Any]", rival: str) -> str:
+    """Say what a paired test that found nothing could have found."""
+    if pd.isna(test["detectable"]):
+        return ""
+    said = f"Against {rival}, a test detects gaps from {100 * test['detectable']:.1f} points"
+    if pd.isna(test["pairs_needed"]):
+        return f"{said}."
+    gap, pairs = 100 * abs(test["difference"]), float(f"{test['pairs_needed']:.2g}")
+    return f"{said}; the gap of {gap:.1f} would need about {pairs:,.0f} pairs."
 
 
 @dataclass(frozen=True)
@@ -99,60 +160,23 @@ class _Entry:
     scores: Floats  # by pair: the mean over seeds
 
 
-@checked
-def compare(
-    runs: Iterable[Run],
-    *,
-    own_threshold: Flag = False,
-    seed: Whole = 0,
-    resamples: Count = RESAMPLES,
-) -> list[Comparison]:
-    """Rank the runs on each split, with paired tests. Runs on different data are never paired.
-
-    The result has one `Comparison` for each split. In a notebook it shows their leaderboards.
-    With `own_threshold`, accuracy is at each run's own cut, `Run.threshold`, in place of 0.5.
-
-    >>> from paws_utils import evaluate
-    >>> (comparison,) = compare([evaluate(model) for model in ("majority", "bow", "edits")])
-    >>> comparison.leaderboard["model"].tolist()
-    ['edits', 'majority', 'bow']
-    """
-    is_list = isinstance(runs, Iterable) and not isinstance(runs, str | dict | pd.DataFrame)
-    given = list(runs) if is_list else []
-    if strays := [run for run in given if not isinstance(run, Run)] if is_list else [runs]:
-        found = ("an element" if is_list else "a value") + f" of type {type(strays[0]).__name__}"
-        raise InputError(
-            f"compare takes a list of runs, as in compare([first, second]), but got {found}. Make "
-            "a run with evaluate(model, data), or read saved ones with load_runs(folder)[0]."
-        )
-    by_data: dict[str, list[Run]] = {}
-    for run in given:
-        if "label" not in run.scores:
-            raise InputError(f"{run.title} cannot be compared, as its pairs have no labels.")
-        by_data.setdefault(run.metrics["fingerprint"], []).append(run)
-    uses = Counter(_file_key(same[0]) for same in by_data.values())
-    comparisons = _Comparisons()
-    for digest, same in by_data.items():
-        title, key = same[0].metrics["data"], _file_key(same[0])
-        if uses[key] > 1:
-            title, key = f"{title}@{digest}", f"{key}_{digest}"
-        comparisons.append(_compare_split(same, title, key, own_threshold, seed, resamples))
-    return comparisons
-
-
-def _file_key(run: Run) -> str:
-    return re.sub(r"\W+", "_", run.metrics["data"]).strip("_").lower()[-40:]
-
-
 def shared_units(runs: list[Run]) -> Units:
     """Copies of one split can differ in how much is known of its groups. Take the coarsest."""
     groups = min((run.scores["group"] for run in runs), key=pd.Series.nunique)
     return bootstrap.resampling_units(len(groups), groups)
 
 
-def _compare_split(
-    runs: list[Run], title: str, key: str, own: bool, seed: int, resamples: int
+def compare_split(
+    rows: dict[str, list[Run]],
+    title: str,
+    key: str,
+    names: dict[str, str],
+    own: bool,
+    seed: int,
+    resamples: int,
 ) -> Comparison:
+    """Rank and test the models of `rows`, each with its runs. `own` takes each run's own cut."""
+    runs = [run for seeds in rows.values() for run in seeds]
     pairs = runs[0].scores[["id", "label"]]
     for run in runs:
         if not run.scores[["id", "label"]].equals(pairs):
@@ -179,7 +203,7 @@ def _compare_split(
             right=np.mean([right[run] for run in seeds], axis=0),
             scores=np.mean([run.scores["score"] for run in seeds], axis=0),
         )
-        for name, seeds in _entries(runs).items()
+        for name, seeds in rows.items()
     }
     leaderboard = pd.DataFrame(
         {"data": title} | _leaderboard_row(entry, units) for entry in entries.values()
@@ -201,6 +225,7 @@ def _compare_split(
     against_best = pairwise[pairwise["model_a"] == ranked[0].name]
     behind = against_best.loc[against_best["accuracy_p_holm"] < ALPHA, "model_b"]
     leaderboard.insert(3, "among_best", ~leaderboard["model"].isin(behind) & (not is_suite))
+    leaderboard["one_answer"] = [any(r.one_answer(cuts[r]) for r in each.runs) for each in ranked]
     if own:
         leaderboard["threshold"] = [np.mean([cuts[run] for run in each.runs]) for each in ranked]
         leaderboard["accuracy_at_half"] = [
@@ -210,7 +235,7 @@ def _compare_split(
     told = [run.metrics["warnings"] for run in runs]
     shared = [warning for warning in told[0] if all(warning in each for each in told)]
     by_name = {entry.name: entry.runs for entry in ranked}
-    return Comparison(title, key, by_name, leaderboard, pairwise, shared)
+    return Comparison(title, key, by_name, leaderboard, pairwise, shared, names)
 
 
 def _leaderboard_row(entry: _Entry, units: Units) -> dict[str, Any]:
@@ -238,7 +263,8 @@ def _paired_tests(a: _Entry, b: _Entry, units: Units, tested: list[str]) -> dict
     row: dict[str, Any] = {"model_a": a.name, "model_b": b.name}
     changes = a.right - b.right, a.scores != b.scores, a.scores != b.scores
     differing = np.array([np.count_nonzero(np.bincount(units.of_row, each)) for each in changes])
-    found = difference(a.values, b.values, a.draws - b.draws, units, differing, units.size)
+    paired = a.values, b.values, a.draws - b.draws, units
+    found = difference(*paired, differing, units.size) | measures.power(*paired, len(a.right))
     for name in tested:
         row |= {f"{name}_{key}": values[MEASURES.index(name)] for key, values in found.items()}
     if len(a.runs) == len(b.runs) == 1:
@@ -255,12 +281,14 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
     references = []
     for runs in comparison.runs.values():
         own = [w for run in runs for w in run.metrics["warnings"] if w not in comparison.warnings]
+        answers = filter(None, (run.one_answer(comparison.cut(run)) for run in runs))
+        own += [_ONE_ANSWER.format(answer) for answer in answers]
         cited = {numbers.setdefault(text, len(numbers) + 1) for text in own}
         references.append(", ".join(map(str, sorted(cited))))
     by_trapezoid = ranking_area(board) == "pr_auc"
     view = pd.DataFrame(
         {
-            "Model": board["model"],
+            "Model": board["model"].map(comparison.names),
             TITLES["accuracy"]: with_intervals(board, "accuracy"),
             "Own cut": board.get("threshold"),
             "At 0.5": board.get("accuracy_at_half"),
@@ -270,7 +298,7 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
             if by_trapezoid
             else with_intervals(board, "average_precision"),
             "Overall error": board.get("suite_error"),
-            "Trained on": board["trained_on"],
+            "Trained on": board["trained_on"].map(paper_names(board["trained_on"])),
             "Seeds": board["seeds"],
             "Notes": references,
         }
@@ -297,64 +325,3 @@ def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[st
     legend = _SUITE_LEGEND if "Overall error" in view else legend
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [legend, *comparison.warnings, *numbered]
-
-
-def _settings(run: Run) -> dict[str, object]:
-    # A column of a predictions file may well be a seed; the run's name then says whose.
-    is_named = run.metrics["name"] != run.metrics["model"]
-    ignored = ("seed", "column") if is_named else ("seed",)
-    return {key: value for key, value in run.metrics["settings"].items() if key not in ignored}
-
-
-def _entries(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """Group runs on one split that differ in their seed or prompt alone, each under a name."""
-    rows = _joined([[run] for run in runs], set(), lambda run: run.metrics["resampling"]["seed"])
-    rows = _joined(rows, _OF_PROMPT, lambda run: run.metrics["settings"].get("prompt"))
-    return dict(zip(_distinct_names([row[0] for row in rows]), rows, strict=True))
-
-
-def _joined(
-    rows: list[list[Run]], ignored: set[str], variant: Callable[[Run], object]
-) -> list[list[Run]]:
-    """Join the rows that are alike but for `ignored` settings, if no `variant` occurs twice."""
-    families: dict[str, list[list[Run]]] = {}
-    for row in rows:
-        about = row[0].metrics
-        settings = {key: value for key, value in _settings(row[0]).items() if key not in ignored}
-        key = fingerprint(about["name"], about["trained_on"], settings)
-        families.setdefault(key, []).append(row)
-    joined: list[list[Run]] = []
-    for family in families.values():
-        runs = [run for row in family for run in row]
-        joined += [runs] if len(set(map(variant, runs))) == len(runs) else family
-    return joined
-
-
-def variants(runs: Sequence[Run]) -> list[object]:
-    """Return what tells the runs of one row apart: their seeds, or else their prompts."""
-    seeds = [run.metrics["resampling"]["seed"] for run in runs]
-    is_seeds = len(set(seeds)) == len(runs)
-    return seeds if is_seeds else [run.metrics["settings"]["prompt"] for run in runs]
-
-
-def _distinct_names(runs: list[Run]) -> list[str]:
-    def differing_settings(run: Run, namesakes: list[Run]) -> str:
-        own = run.metrics["settings"].items()
-        shared = [other.metrics["settings"].items() for other in namesakes]
-        return ", ".join(f"{k}={v}"[:40] for k, v in own if any((k, v) not in s for s in shared))
-
-    details: list[Callable[[Run, list[Run]], str]] = [
-        lambda run, _: run.metrics["trained_on"],
-        differing_settings,
-        lambda run, _: run.folder.rpartition("/")[2],
-        lambda run, _: str(runs.index(run) + 1),
-    ]
-    names = [str(run.metrics["name"]) for run in runs]
-    for detail in details:
-        for name in [name for name, uses in Counter(names).items() if uses > 1]:
-            places = [place for place, other in enumerate(names) if other == name]
-            texts = [detail(runs[place], [runs[other] for other in places]) for place in places]
-            if len(set(texts)) > 1:
-                for place, text in zip(places, texts, strict=True):
-                    names[place] += f" ({text})" if text else ""
-    return names

@@ -171,6 +171,18 @@ def _warn_about(metrics: dict[str, Any]) -> None:
         warn(f"PR-AUC is {-gap:.3f} below average precision, as with few pairs or few scores.")
 
 
+def verdict(metrics: dict[str, Any]) -> str:
+    """Say in a sentence what the result of `measure` amounts to."""
+    if "suite_error" in metrics:
+        return f"The overall error is {metrics['suite_error']:.1%}. 09_suite gives it by set."
+    (low, high), floor = metrics["accuracy_ci"] or (0, 1), metrics["majority_accuracy"]
+    word = "better" if low > floor else "worse" if high < floor else "not significantly better"
+    return (
+        f"Accuracy is {metrics['accuracy']:.1%} on {count(metrics['n'], 'pair')}, which is {word} "
+        f"than always answering with the larger class ({floor:.1%})."
+    )
+
+
 def metric_table(metrics: dict[str, Any]) -> pd.DataFrame:
     """Lay out the result of `measure`, beside what guessing would get."""
     if "accuracy" not in metrics:

@@ -123,7 +123,8 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
     """Draw each model's accuracy and area with their intervals. `ax` takes two Axes."""
     names = figures.literals(leaderboard["model"])
     area = ranking_area(leaderboard)
-    description = f"Accuracy and {TITLES[area]} with 95% CIs for {some(leaderboard['model'])}."
+    second = TITLES[area].replace("Average", "average")
+    description = f"Accuracy and {second} with 95% CIs for {some(leaderboard['model'])}."
     size = 7.2 + figures.inches(names), 1.5 + 0.25 * len(names)
     canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
     panels = canvas.panels

@@ -22,8 +22,8 @@ from paws_utils._core.files import csv_text, json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import DO_NOT_SHARE, REPORT, save_run
 from paws_utils._core.paths import cache_dir, resolve, workspace_root
-from paws_utils._stats.measures import THRESHOLD, is_right
-from paws_utils.metrics._measures import metric_table, pr_curve
+from paws_utils._stats.measures import THRESHOLD, is_right, one_answer
+from paws_utils.metrics._measures import metric_table, pr_curve, verdict
 from paws_utils.metrics._plots import plot_pr_curves
 from paws_utils.pairs import SENTENCES, Split, limited, load_pairs, sharing_terms
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
@@ -84,6 +84,37 @@ class Run:
         """Return the run's own cut: its operating point's, else the tuned one, else 0.5."""
         cuts = (self.metrics.get(key, {}).get("threshold") for key in ("operating_point", "tuned"))
         return next((float(cut) for cut in cuts if cut is not None), THRESHOLD)
+
+    @property
+    def findings(self) -> list[str]:
+        """Say how well the model does, what it was trained on, and which cut it was given."""
+        answer = self.one_answer()
+        said = [verdict(self.metrics), f"Trained on: {self.metrics['trained_on']}."]
+        if answer:
+            said.insert(1, f"At {THRESHOLD}, it says {answer} to nearly every pair.")
+        point = self.metrics.get("operating_point", {})
+        if "chosen_on" in point and point["threshold"] is not None:
+            chosen = "For a precision of {target_precision:g} on {chosen_on}, cut at {threshold}."
+            said.append(chosen.format(**point))
+        return said
+
+    @property
+    def notes(self) -> list[str]:
+        """Say how the pairs were read and scored. A stored run keeps only its warnings."""
+        sources = [each.notes for each in (self._data, self._scorer) if each]
+        return [text for notes in (*sources, self.scores.attrs.get("notes", ())) for text in notes]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Say what may make a figure wrong, at any of the run's cuts."""
+        reason = self.metrics.get("operating_point", {}).get("reason")
+        tuning = self.metrics.get("tuned", {}).get("warnings", [])
+        return [*self.metrics["warnings"], *tuning, *filter(None, [reason])]
+
+    def one_answer(self, threshold: float = THRESHOLD) -> str:
+        """Return "yes" or "no" if 95% of the answers in each class are that, and else ""."""
+        answer = one_answer(self._labelled()["label"].to_numpy(), self.scores["score"], threshold)
+        return "" if answer is None else ("no", "yes")[answer]
 
     def errors(self, data_dir: str | Path = "") -> pd.DataFrame:
         """Return the wrong pairs with their sentences, the most confident first."""
@@ -191,7 +222,7 @@ class Run:
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         table = metric_table(self.metrics) if "label" in self.scores else self.scores
         caption = f"{self.title}, {self.metrics['n']:,} pairs"
-        return summary_bundle(table, caption, self.metrics["warnings"])
+        return summary_bundle(table, caption, self.warnings)
 
 
 def _receipt(model: str, options: Mapping[str, Any]) -> Path:

@@ -1,9 +1,9 @@
 """A comparison laid out for reading, beside the published figures, and as Markdown and LaTeX."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from paws_utils._core import export
 from paws_utils._core.display import cell_text, table_text, with_intervals
 from paws_utils._core.errors import InputError, count, some
 from paws_utils._core.paths import PACKAGE
-from paws_utils._stats.measures import is_right
+from paws_utils._stats.measures import UNANSWERED, is_right, predictions
 from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
 from paws_utils.metrics._measures import TITLES, is_lifted, ranking_area
-from paws_utils.pairs import SPLITS
+from paws_utils.metrics._names import NAMED_SPLIT
+from paws_utils.metrics._run import Run
+from paws_utils.pairs import SENTENCES
 
 
 def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
@@ -32,10 +34,12 @@ def pairwise_view(comparison: Comparison, *, most: int = 15) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "A": tests["model_a"],
-            "B": tests["model_b"],
+            "A": tests["model_a"].map(comparison.names),
+            "B": tests["model_b"].map(comparison.names),
             "Accuracy, A − B": differences("accuracy"),
             "p": p_values("accuracy_p_holm"),
+            "Detectable gap": tests["accuracy_detectable"].astype(float),
+            "Pairs needed": list(map(cell_text, tests["accuracy_pairs_needed"].astype("Int64"))),
             f"{TITLES[area]}, A − B": differences(area),
             "p (PR-AUC)" if area == "pr_auc" else "p (avg. prec.)": p_values(f"{area}_p_holm"),
             "Only A right": tests["right_to_wrong"].astype("Int64"),
@@ -84,34 +88,82 @@ def hard_pairs(
 ) -> tuple[pd.DataFrame, str]:
     """Return the pairs that every run gets wrong, most confident first, and a sentence about them.
 
-    Scorers in `ignore` do not count. The sentences are left out where the data is not available.
+    A run that gives one answer to nearly every pair does not count, as it would hide all errors in
+    one class. Nor do the scorers in `ignore`. The sentences are left out where the data is not
+    available.
     """
     skipped = set(ignore)
-    runs = [
-        r for seeds in comparison.runs.values() for r in seeds if r.metrics["model"] not in skipped
-    ]
+    models = {run: name for name, seeds in comparison.runs.items() for run in seeds}
+    cuts = {run: comparison.cut(run) for run in models}
+    runs = [r for r in models if r.metrics["model"] not in skipped and not r.one_answer(cuts[r])]
     if len(runs) < 2:
         nothing = pd.DataFrame(columns=["id", "label", "mean_score"])
-        return nothing, "Shared errors need at least two runs."
-    pairs = runs[0].scores[["id", "label"]]
-    cuts = {run: comparison.cut(run) for run in runs}
+        return nothing, "Shared errors need two runs that give both answers."
+    scores = pd.concat([run.scores["score"] for run in runs], axis=1)
+    pairs = runs[0].scores[["id", "label"]].assign(mean_score=scores.mean(axis=1))
     wrong = ~np.any([is_right(pairs["label"], r.scores["score"], cuts[r]) for r in runs], axis=0)
-    pairs = pairs.assign(
-        mean_score=pd.concat([r.scores["score"] for r in runs], axis=1).mean(axis=1)
-    )
-    left_out = sorted(skipped & {seeds[0].metrics["model"] for seeds in comparison.runs.values()})
+    left_out = dict.fromkeys(comparison.names[models[run]] for run in models if run not in runs)
     who = f"All {len(runs)} runs" + (f" other than {some(left_out)}" if left_out else "")
     sentence = f"{who} are wrong on {wrong.sum():,} of {count(len(pairs), 'pair')}."
-    if wrong.any():
-        try:
-            texts = runs[0].load_pairs(data_dir).pairs[["sentence1", "sentence2"]]
-            pairs = pairs.join(texts.reset_index(drop=True))
-        except InputError as error:
-            sentence += f" Their sentences cannot be shown. {error}"
-    margins = pd.concat([run.scores["score"] - cuts[run] for run in runs], axis=1)
-    distance = margins.mean(axis=1).abs()[wrong]
+    distance = (scores - [cuts[run] for run in runs]).mean(axis=1).abs()[wrong]
     order = distance.sort_values(ascending=False, kind="stable").index
-    return pairs.loc[order].reset_index(drop=True), sentence
+    return _with_sentences(pairs.loc[order], sentence, runs[0], data_dir)
+
+
+def _with_sentences(
+    rows: pd.DataFrame, sentence: str, run: Run, data_dir: str | Path
+) -> tuple[pd.DataFrame, str]:
+    """Add their texts to some of a run's rows, or else add the reason to the sentence on them."""
+    if rows.empty:
+        return rows.reset_index(drop=True), sentence
+    try:
+        texts = run.load_pairs(data_dir).pairs[SENTENCES]
+    except InputError as error:
+        return rows.reset_index(drop=True), f"{sentence} Their sentences cannot be shown. {error}"
+    return rows.join(texts.reset_index(drop=True)).reset_index(drop=True), sentence
+
+
+class Prompts(NamedTuple):
+    """One model under several prompts: each one's figures, and the pairs on which they differ."""
+
+    key: str
+    table: pd.DataFrame
+    differences: pd.DataFrame
+    sentence: str
+
+
+def compare_prompts(comparison: Comparison, data_dir: str | Path = "") -> Iterator[Prompts]:
+    """Yield the `key`, `table`, `differences` and `sentence` of each model with several prompts."""
+    models: dict[str, dict[str, Run]] = {}
+    for run in (run for seeds in comparison.runs.values() for run in seeds):
+        if prompt := run.metrics["settings"].get("prompt"):
+            models.setdefault(run.metrics["model"], {}).setdefault(prompt, run)
+    for model, asked in models.items():
+        if len(runs := list(asked.values())) < 2:
+            continue
+        names = [run.metrics["name"] for run in runs]
+        folders = [run.folder.rpartition("/")[2] for run in runs]
+        labels = next(each for each in (names, folders, list(asked)) if len(set(each)) == len(runs))
+        said = [predictions(run.scores["score"], comparison.cut(run)) for run in runs]
+        answers, pairs = pd.DataFrame(dict(zip(labels, said, strict=True))), runs[0].scores
+        table = pd.DataFrame(
+            {
+                "accuracy": answers.eq(pairs["label"], axis=0).mean(),
+                "answered_yes": answers.eq(1).mean(),
+                "unanswered": answers.eq(UNANSWERED).sum(),
+            }
+        ).rename_axis("prompt")
+        words = answers.map({0: "no", 1: "yes", UNANSWERED: "unanswered"}.get)
+        differing = pd.concat([pairs[["id", "label"]], words], axis=1)[answers.nunique(axis=1) > 1]
+        mean, sd, low, high = table["accuracy"].agg(["mean", "std", "min", "max"])
+        sentence = (
+            f"Over {len(runs)} prompts, {model} has an accuracy of {mean:.1%} ± {sd:.1%} on "
+            f"{comparison.title}, from {low:.1%} to {high:.1%}. The prompts differ on "
+            f"{len(differing):,} of {len(pairs):,} pairs."
+        )
+        differing, sentence = _with_sentences(differing, sentence, runs[0], data_dir)
+        key = comparison.key + "_" + re.sub(r"\W+", "_", model.lower())[-60:]
+        yield Prompts(key, table, differing, sentence)
 
 
 _PAWS = "paws_qqp/dev"
@@ -131,7 +183,7 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     There are no rows unless runs of one name were scored on PAWS-QQP, after training on files of
     your own with and without PAWS-QQP. Those stand for QQP, as does a single scored file.
     """
-    files = [each for each in comparisons if not _NAMED_SPLIT.search(each.title)]
+    files = [each for each in comparisons if not NAMED_SPLIT.search(each.title)]
     comparisons = [each for each in comparisons if each.title == _PAWS or [each] == files]
     runs = pd.DataFrame(
         [run.metrics for c in comparisons for seeds in c.runs.values() for run in seeds],
@@ -142,7 +194,7 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     seeds = [runs[name] for name in ("model", "trained_on", "evaluated_on")]
     runs["pr_auc"] = runs["pr_auc"].mask(lifted.groupby(seeds).transform("any"))
     besides = runs["trained_on"].str.replace("paws_qqp/train", "")
-    runs = runs[(besides != "") & besides.map(_NAMED_SPLIT.search).isna()]
+    runs = runs[(besides != "") & besides.map(NAMED_SPLIT.search).isna()]
     on_paws = runs[runs["evaluated_on"] == _PAWS].groupby("model")
     # Exactly one training set of each kind, so that only seeds are averaged.
     complete = (on_paws[["with_paws", "trained_on"]].nunique() == 2).all(axis=1)
@@ -165,54 +217,6 @@ def transfer_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-_TITLES = {"paws_wiki": "PAWS-Wiki", "paws_qqp": "PAWS-QQP", "stsb": "STS-B", "sample": "Sample"}
-_NAMED_SPLIT = re.compile(rf"(?<![\w/.-])({'|'.join(SPLITS)})/([a-z]+)(?![\w/.-])")
-_SCORER = re.compile(r"^(file|python|classifier|nli|embedding|llm|api|index):(?=\S)")
-# A file's path: folders, which may hold spaces, and a name with an extension.
-_EXTENSION = re.compile(r"\.([ct]sv|txt|jsonl?|parquet|xls.?|ods|npy)(\.gz|\.zip)?\b")
-_PATH = re.compile(rf"[^\s()+,=][^()+,=]*?{_EXTENSION.pattern}")
-
-
-def paper_names(names: Iterable[str]) -> dict[str, str]:
-    """Shorten the names of models or splits for a paper, as far as leaves them distinct.
-
-    >>> list(paper_names(["file:runs/a/{seed}.csv", "nli:org/small", "paws_x_de/test"]).values())
-    ['a', 'small', 'PAWS-X de']
-    """
-
-    def title(match: re.Match[str]) -> str:
-        dataset, split = match.groups()
-        name = _TITLES.get(dataset) or re.sub(
-            "PAWS_X_.*", f"PAWS-X {dataset[-2:]}", dataset.upper()
-        )
-        return name if split == SPLITS[dataset][0] else f"{name} {split}"
-
-    def short(name: str, depth: int) -> str:
-        def last_parts(path: str) -> str:
-            path = re.sub(r"[-_.]?(seed[-_]?)?\{\w+\}", "", _EXTENSION.sub("", path))
-            parts = [p.strip("-_") for p in path.split("/") if p.strip("-_.") not in ("", "model")]
-            return " ".join(parts[-depth:]) or "predictions"
-
-        model, bracket, detail = name.partition(" (")
-        model = last_parts(_SCORER.sub(r"\1/", model)) if _SCORER.match(model) else model
-        return _PATH.sub(
-            lambda path: last_parts(path[0]), _NAMED_SPLIT.sub(title, model + bracket + detail)
-        )
-
-    depths = dict.fromkeys(names, 1)
-    while True:
-        found = {name: short(name, depth) if depth < 9 else name for name, depth in depths.items()}
-        uses = Counter(found.values())
-        if not (shared := [name for name in found if uses[found[name]] > 1]):
-            return found
-        depths |= {name: depths[name] + 1 for name in shared}
-
-
-_MOST_ROWS_A_TABLE = 20
-# The model and its training data wrap, so that long names leave room for the figures.
-_NAME_COLUMNS = r"p{0.18\linewidth}p{0.15\linewidth}"
-
-
 def to_markdown(comparisons: Sequence[Comparison]) -> str:
     """Return one table for each split, with its legend and warnings."""
     blocks = []
@@ -225,19 +229,9 @@ def to_markdown(comparisons: Sequence[Comparison]) -> str:
 
 def to_latex(comparisons: Sequence[Comparison]) -> str:
     """Return table environments to input into a document that loads booktabs."""
-    lines = [export.LATEX_NEEDS]
+    tables = []
     for comparison in comparisons:
         view, notes = annotated_leaderboard(comparison)
-        header, *body = table_text(view)
-        for start in range(0, len(body), _MOST_ROWS_A_TABLE):
-            part = (header, *body[start : start + _MOST_ROWS_A_TABLE])
-            title = export.latex(comparison.title) + (", continued" if start else "")
-            is_last = start + _MOST_ROWS_A_TABLE >= len(body)
-            lines += [
-                r"\begin{table}\centering\scriptsize\setlength{\tabcolsep}{2pt}",
-                rf"\caption{{Results on {title}.}}",
-                *export.latex_tabular(part, _NAME_COLUMNS + "l" * (len(header) - 2)),
-                rf"\par\smallskip\raggedright {export.latex(' '.join(notes)) if is_last else ''}",
-                r"\end{table}",
-            ]
-    return "\n".join(lines) + "\n"
+        caption = " ".join([f"Results on {comparison.title}.", *notes])
+        tables.append(export.latex_table(table_text(view), caption, comparison.key))
+    return "".join(tables)
