@@ -185,6 +185,7 @@ class Report:
     def save(self, content: object, filename: str, *, merged: bool = False) -> None:
         """Save without showing: a table as CSV, text and bytes as they are, HTML as a page, and the
         rest as JSON. These files are the run's data: where one differs, it is another run.
+        `filename` may lie one folder down, as in "paper/methods.md".
 
         A function is called at `finish` with the path, to write a folder such as a model.
         `merged` says that people edit the file, and that the content has their changes so far.

@@ -186,7 +186,7 @@ def test_the_paper_compiles_and_holds_no_sentence(tmp_path, data_dir):
     latex = "pdflatex -halt-on-error -interaction=nonstopmode paper"
     log = shell(f"{latex} >/dev/null; bibtex paper >/dev/null; {latex} >/dev/null; {latex}", paper)
     assert not re.search("Overfull|undefined|too large", log)
-    assert "Cross-lingual" in (paper / "paper.bbl").read_text()
+    assert "PAWS-X" in (paper / "paper.bbl").read_text()
 
 
 @pytest.mark.slow

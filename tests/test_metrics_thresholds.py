@@ -137,8 +137,9 @@ def test_a_precision_is_not_promised_from_the_training_pairs():
 
 def test_shared_errors_and_the_leaderboards_axis_follow_each_runs_own_cut():
     high = 0.7 + 0.2 * paws.load_pairs("sample").pairs["label"].to_numpy()
+    high[np.flatnonzero(high < 0.8)[:10]] = 0.1  # so that the model gives both answers
     runs = [paws.evaluate(high, name=name, threshold=0.8, **FEW) for name in "ab"]
-    for own, errors, axis in ((False, (high < 0.8).sum(), "at 0.5"), (True, 0, "own cut")):
+    for own, errors, axis in ((False, (high == 0.7).sum(), "at 0.5"), (True, 0, "own cut")):
         (comparison,) = paws.compare(runs, own_threshold=own, **FEW)
         assert len(hard_pairs(comparison)[0]) == errors
         assert axis in plot_leaderboard(comparison.leaderboard).axes[0].get_xlabel()

@@ -52,7 +52,8 @@ def slice_columns(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return one column for each way to slice the pairs, and notes on those that cannot be had.
 
-    `measures` comes from `word_measures`.
+    `measures` comes from `word_measures`. The pairs' own columns are sliced by quartile, or by
+    their 12 commonest values.
     """
     pairs = data.pairs
     overlap_names = ["under 0.8", "0.8 to 0.9", "0.9 to 0.95", "0.95 to 1", "1"]

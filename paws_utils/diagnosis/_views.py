@@ -227,6 +227,7 @@ def confident_errors(
 ) -> pd.DataFrame:
     """Return every wrong pair with its moved and changed words, the most confident first.
 
+    A word outside the longest common subsequence has moved if the other sentence has it too.
     Last come the pairs' own columns, such as `rule`, but for those with a single value.
     """
     table = error_table(scores, pairs, threshold)

@@ -42,11 +42,12 @@ def breakdown(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each model's metric in each part of the split, and the paired tests there.
 
-    `metric` is accuracy, pr_auc, average_precision, f1 or roc_auc; areas are undefined for hard
-    labels. Where ties inflate any PR-AUC, all models get average precision, as the column `metric`
-    then says. `by` has a row a pair, and its values make the parts. Each of its columns, from the
-    last to the first, is then averaged out, in rows where that column is "mean". The tests cover
-    each two models, or each model against `baseline`, and are Holm-corrected within a part.
+    `metric` is accuracy, pr_auc, average_precision, f1 (of the paraphrases) or roc_auc; areas are
+    undefined for hard labels. Where ties inflate any PR-AUC, all models get average precision, as
+    the column `metric` then says. `by` has a row a pair, and its values make the parts. Each of its
+    columns, from the last to the first, is then averaged out, in rows where that column is "mean".
+    The tests cover each two models, or each model against `baseline`, and are Holm-corrected within
+    a part.
 
     >>> from paws_utils import compare, evaluate
     >>> (comparison,) = compare([evaluate("majority", "sample")])
