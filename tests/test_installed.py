@@ -41,7 +41,7 @@ def workspace(tmp_path_factory):
     ).startswith(str(site))
     command = "paws-eval init ws && cd ws && paws-eval run parameters/quickstart.yaml"
     printed = shell(command, folder, scripts, PAWS_CACHE_DIR=str(folder / "cache"))
-    assert re.search(r"edits +0\.\d{3}.* sample/train", printed)
+    assert re.search(r"edits +0\.\d{3}.* Sample train", printed)
     return folder / "ws"
 
 
