@@ -48,6 +48,18 @@ def test_a_response_gets_the_same_alone_as_in_any_batch(gold, model):
     assert model.score(gold.items[:10], gold.values[NAME][:10]) > 0.7
 
 
+def test_a_response_that_may_contradict_its_target_gets_the_whole_scale(gold, model):
+    responses = [
+        "The ice melts in 3 days.",
+        "The ice does not melt in 3 days.",
+        "Ice melts in 9 days.",
+    ]
+    low, high = model.predict_range(pd.DataFrame({"target": responses[0], "response": responses}))
+    rated = gold.values[NAME][10:]
+    assert low[0] > rated.min()
+    assert (low[1:].tolist(), high[1:].tolist()) == ([rated.min()] * 2, [rated.max()] * 2)
+
+
 def test_it_is_cloned_and_saved_like_any_estimator(gold, model, tmp_path):
     assert clone(model).get_params() == model.get_params()
     joblib.dump(model, file := tmp_path / "model.joblib")

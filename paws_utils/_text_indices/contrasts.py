@@ -38,6 +38,7 @@ _KNOWN = {
     **{word: ("numbers", f"{n}0") for n, word in enumerate(_TENS.split(), 2)},
 }
 _DENIAL = re.compile(r"\bnot ((?:true|the case) that (?:\w+ ){1,6}?)?(?:not|never) ")
+_FEW_WORDS = 4
 _PREFIXES = ("un", "non", "dis")
 _STEMMER = Stemmer.Stemmer("english")
 
@@ -61,6 +62,13 @@ def contrast(first: str, second: str) -> dict[str, int]:
     found["opposites"] = sum(len(_opposites(stem) & right) for stem in left) if right else 0
     others = len(ours["content"] + theirs["content"]) - 2 * found["opposites"]
     return found | {"other words": max(others, 0)}
+
+
+def may_contradict(first: str, second: str) -> bool:
+    """Whether a negation sets two texts apart, or another of KINDS does and little else."""
+    found = contrast(first, second)
+    is_close = found["other words"] <= _FEW_WORDS
+    return bool(found["negations"] or (is_close and any(found[kind] for kind in KINDS)))
 
 
 def cancelled(pair: Pair) -> Pair:

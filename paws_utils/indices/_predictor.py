@@ -24,6 +24,7 @@ from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats, Ints
 from paws_utils._stats.correlation import assign_folds, combined_model
 from paws_utils._text_indices import both_texts, index_values, lexical
+from paws_utils._text_indices.contrasts import may_contradict
 from paws_utils._text_indices.entailer import NO_PARSER, load_wordnet, parser_present
 from paws_utils.indices._combined import Combined, as_numbers
 
@@ -108,12 +109,19 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @checked
     def predict_range(self, items: pd.DataFrame, coverage: Share = 0.9) -> tuple[Floats, Floats]:
-        """Return the ends of a range that held this share of like predictions' gold values."""
+        """Return the ends of a range that held this share of like predictions' gold values.
+
+        It is the whole scale for a response that may contradict its target. The indices hardly
+        see that, and rated responses show it too seldom to learn from.
+        """
+        doubted = np.array(list(map(may_contradict, *both_texts(items))), bool)
         tail = (1 - coverage) / 2
-        ranges = [
-            np.array([_range(model, *each, tail) for each in zip(values, known, strict=True)])
-            for model, values, known in self._predictions(items)
-        ]
+        ranges = []
+        for model, values, known in self._predictions(items):
+            ends = np.array([_range(model, *at, tail) for at in zip(values, known, strict=True)])
+            # A model from an earlier release keeps its ranges.
+            ends[doubted & model.get("sees_contrasts", False)] = model["ends"]
+            ranges.append(ends)
         return self._shaped([r[:, 0] for r in ranges]), self._shaped([r[:, 1] for r in ranges])
 
     def knows_target(self, items: pd.DataFrame) -> list[bool]:
@@ -240,6 +248,7 @@ def _fit(
     corrected = (truth - left_out[:, best]).clip(*ends)
     return {
         "ends": ends,
+        "sees_contrasts": True,
         "folds": folds,
         "fold_of": dict(zip(keys, fold, strict=True)) if by_target else {},
         "weights": {name: each[:, best] for name, each in zip(names, weights, strict=True)},
