@@ -31,7 +31,7 @@ from paws_utils.report import Report
 
 report = Report(output_dir)
 with open("started.log", "a") as log:
-    print(model or "gather", os.getpid(), os.environ["OMP_NUM_THREADS"], sys.prefix, file=log)
+    print(model or "gather", os.getpid(), os.environ["MKL_NUM_THREADS"], sys.prefix, file=log)
 orders = record_input(Path(f"{model}.txt").absolute())
 order = orders.read_text() if orders.exists() else "fine"
 report.save(order, "result.txt")
@@ -61,7 +61,8 @@ def workspace(tmp_path, monkeypatch):
     )
     (tmp_path / "started.log").touch()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    for library in ("OMP", "MKL"):
+        monkeypatch.delenv(f"{library}_NUM_THREADS", raising=False)
 
 
 def write_study(models, gather=""):
@@ -278,6 +279,11 @@ def test_kernels_are_this_environments_and_share_the_cores(monkeypatch):
     write_study(["a", "b"])
     assert run() == (0, ["a", "b"])
     assert [row[2:] for row in started()] == [["3", sys.prefix]] * 2
+    # torch heeds MKL's limit before OpenMP's.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    write_study(["c"])
+    assert run() == (0, ["c"])
+    assert started()[-1][2] == "1"
 
 
 @pytest.mark.slow

@@ -217,7 +217,7 @@ def _execute(task: Task, key: str, output_dir: str, root: Path, threads: int) ->
 
     if not task.folder.is_dir():
         return Outcome("failed", f"The worker cannot see {task.folder}. Use a shared file system.")
-    limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    limits = dict.fromkeys(_THREAD_LIMITS, os.environ.get("OMP_NUM_THREADS", str(threads)))
     markers = {
         IN_STUDY: str(task.study_folder),
         "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE),
