@@ -57,7 +57,7 @@ def test_sentences_are_read_whole(workspace, name, content):
 
 def test_a_table_gives_its_named_column_or_both_sides_of_its_pairs():
     table = pd.DataFrame({"asked": SENTENCES, "answered": "Yes, it is."})
-    with pytest.raises(paws.InputError, match=r"asked, answered\. Set the parameter column"):
+    with pytest.raises(paws.InputError, match=r'(?s)column = "asked".*column = "answered"'):
         load_sentences(table)
     assert load_sentences(table, column="asked").tolist() == SENTENCES
     pairs = paws.load_pairs("sample/dev").pairs
@@ -222,6 +222,8 @@ def test_a_challenge_set_repairs_edits_and_lends_it_no_evaluated_sentence(data_d
     held = made[made["sentence1"].isin(made["sentence1"].unique()[::4])]
     run = paws.evaluate("edits", held, train=[made], resamples=20)
     assert f"{len(held):,} of the {len(made):,} training pairs" in " ".join(run.metrics["notes"])
+    told = paws.evaluate("edits", "sample", train=[made], resamples=20).metrics["warnings"]
+    assert f"Training data: The labels are marked as rule-made on {len(made):,} pairs." in told
     pairs = [
         ("He is guilty.", "He is not guilty.", 0),
         ("He is guilty.", "He is innocent.", 0),

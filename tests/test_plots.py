@@ -40,6 +40,7 @@ PANELS = {
     "kappas": 1,
     "leaderboard": 2,
     "loss": 1,
+    "machine_kappas": 1,
     "pr_curves": 1,
     "pr_panels": 2,
     "predictions": 2,
@@ -66,6 +67,9 @@ def plots():
         rubric=replace(rated.rubric, dimensions=tuple(rated.rubric[name] for name in kept)),
     )
     agreement = ratings.measure_agreement(rated, resamples=50)
+    machines = ratings.measure_machines(
+        ratings.load_ratings("sample", machines="sample"), resamples=20
+    )
     gold = indices.load_gold()
     gold = replace(gold, values=gold.values[kept])
     found = indices.compute_indices(gold.items, entailer=False)
@@ -85,6 +89,7 @@ def plots():
         partial(diagnosis.plot_slices, diagnosis.slice_table(scores, kinds, resamples=50)),
         partial(ratings.plot_kappas, agreement),
         partial(ratings.plot_rater_kappas, agreement),
+        partial(ratings.plot_machine_kappas, machines.table),
         partial(ratings.plot_cross_ratings, ratings.cross_ratings(rated), rated),
         partial(
             ratings.plot_dimension_correlations,

@@ -193,6 +193,7 @@ def test_a_run_on_a_suite_shows_no_pooled_accuracy():
     run = paws.evaluate("majority", "sample/suite", **FEW)
     assert metric_table(run.metrics)["value"].tolist() == pytest.approx([(0.55 + 0 + 1) / 3])
     assert "pooled" in run.metrics["warnings"][0]
+    assert "pooled" not in " ".join(paws.compare([run], resamples=20).warnings)
 
 
 @pytest.mark.slow

@@ -26,7 +26,7 @@ from paws_utils.metrics._measures import (
 )
 from paws_utils.metrics._names import paper_names, variants
 from paws_utils.metrics._plots import plot_leaderboard
-from paws_utils.metrics._run import Run
+from paws_utils.metrics._run import POOLED, Run
 from paws_utils.pairs import KNOWN
 
 _LEGEND = (
@@ -99,7 +99,7 @@ class Comparison:
         about: dict[str, dict[str, None]] = {}
         for name, runs in self.runs.items():
             for text in (text for run in runs for text in run.metrics["warnings"]):
-                if text not in self.warnings and not text.startswith("PR-AUC"):
+                if text not in self.warnings and not text.startswith(("PR-AUC", POOLED)):
                     about.setdefault(text, {})[self.names[name]] = None
         return [f"{some(models)}: {text}" for text, models in about.items()]
 
@@ -232,7 +232,8 @@ def compare_split(
             np.mean([run.metrics["accuracy"] for run in each.runs]) for each in ranked
         ]
 
-    told = [run.metrics["warnings"] for run in runs]
+    # A comparison shows no pooled figure to warn of.
+    told = [[text for text in run.metrics["warnings"] if text != POOLED] for run in runs]
     shared = [warning for warning in told[0] if all(warning in each for each in told)]
     by_name = {entry.name: entry.runs for entry in ranked}
     return Comparison(title, key, by_name, leaderboard, pairwise, shared, names)

@@ -24,7 +24,7 @@ from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils._tables import Source
 from paws_utils.metrics._measures import calibration, measure
-from paws_utils.metrics._run import FORMAT_VERSION, Run, remember_model
+from paws_utils.metrics._run import FORMAT_VERSION, POOLED, Run, remember_model
 from paws_utils.metrics._thresholds import (
     for_precision,
     is_word,
@@ -36,10 +36,6 @@ from paws_utils.pairs import Split, grouped, limited, load_pairs, read_split, re
 from paws_utils.scorers import Scorer, load_scorer, scores_and_answers
 
 _LONGEST_SETTING = 32
-_POOLED = (
-    "Accuracy and PR-AUC pooled over a suite's sets mean nothing, since the sets differ in size "
-    "and most hold one label. Report the error by set and the overall error, from 09_suite."
-)
 _UNLABELLED = (
     "The pairs have no labels, so they were scored and not measured. If a column holds labels, "
     'name it, as in columns={"label": NAME}. Else 12_few_labels measures a model from a few.'
@@ -198,7 +194,7 @@ def _record(
         "paws-eval": __version__,
     }
     every_warning = [*data.warnings, *scorer.warnings, *metrics["warnings"]]
-    every_warning[:0] = [_POOLED] * ("suite_error" in metrics)
+    every_warning[:0] = [POOLED] * ("suite_error" in metrics)
     return {
         "format_version": FORMAT_VERSION,
         **metrics,

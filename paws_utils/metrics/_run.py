@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from paws_utils.report import Report
 
 FORMAT_VERSION = 1
+POOLED = (
+    "Accuracy and PR-AUC pooled over a suite's sets mean nothing, since the sets differ in size "
+    "and most hold one label. Report the error by set and the overall error, from 09_suite."
+)
 METRICS, SCORES, ANSWERS = "metrics.json", "scores.csv", "answers.jsonl"
 # Pairs that came as a DataFrame have no other file to be loaded from.
 PAIRS = "pairs.parquet"

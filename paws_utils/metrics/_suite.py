@@ -208,7 +208,7 @@ def measure_suite(
         points = points[["accuracy", "accuracy_low", "accuracy_high"]].join(_totals(errors))
     warnings = [f"Left out the runs on {each.title}." for each in others]
     # The pooled figures are not used here.
-    warnings += [w for w in suite.warnings if not w.startswith(("PR-AUC", "Accuracy and PR-AUC"))]
+    warnings += [w for w in suite.warnings if not w.startswith("PR-AUC")]
     warnings += suite.own_warnings
     return Suite(suite, pairs, errors, tests.reset_index(drop=True), paws, points, warnings)
 

@@ -69,7 +69,7 @@ def sharing_terms(name: str, digest: str, warnings: Iterable[str] = ()) -> str:
     """Give the terms of PARAPHRASUS, or of PAWS-QQP by its name, fingerprint or provenance."""
     if name.startswith("paraphrasus/test"):
         return "This holds sentences of PARAPHRASUS. Check each set's terms before sharing them."
-    name += "".join(warning for warning in warnings if warning.startswith(MARKED))
+    name += "".join(warning for warning in warnings if MARKED in warning)
     known = [found for split, (_, found) in KNOWN.items() if split.startswith("paws_qqp")]
     if "paws_qqp" not in name and digest not in known:
         return ""

@@ -173,7 +173,8 @@ def load_scorer(
         scorer.trained_on = training().name if own else scorer.trained_on
         scorer.notes[:0] = training().notes
         known = split.warnings if split else []
-        scorer.warnings[:0] = [warning for warning in training().warnings if warning not in known]
+        new = [warning for warning in training().warnings if warning not in known]
+        scorer.warnings[:0] = [f"Training data: {warning}" for warning in new]
         if not drop:
             scorer.settings["drop_overlap"] = False
     elif train:
