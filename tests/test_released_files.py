@@ -205,3 +205,19 @@ def test_exported_pairs_join_back_as_predictions(workspace):
     scorer = load_scorer("file:scored.jsonl", dev)
     assert score_pairs(scorer, dev.pairs)["score"].tolist() == [n / 100 for n in range(60)]
     assert not scorer.warnings
+
+
+@pytest.mark.slow
+def test_a_challenge_set_keeps_its_corrections_under_new_rules(later_workspace):
+    require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
+    file = later_workspace / "outputs/challenge/challenge.csv"
+    stored = pd.read_csv(file, index_col="id")
+    notebook = ROOT / "notebooks/10_challenge.ipynb"
+    shell(f"papermill {notebook} out.ipynb -p output_dir outputs/challenge", later_workspace)
+    now = pd.read_csv(file, index_col="id")
+    touched = ["se10d1d6a35-5c9100", "sead31f23ca-72449a", "s499cb56f21-c40b12", *stored.index[-2:]]
+    kept = ["sentence1", "sentence2", "label", "note"]
+    pd.testing.assert_frame_equal(now.loc[touched, kept], stored.loc[touched, kept])
+    assert now["provenance"].isin(["corrected", "added"]).sum() == 4
+    assert "s1bbd826cdd-53dadc" not in now.index  # It was deleted.
+    assert "swap_words" in set(now["rule"])
