@@ -75,14 +75,12 @@ class Report:
     """
 
     def __init__(
-        self, output_dir: str | Path, *, parameters: Parameters | str = "", derived: str = ""
+        self, output_dir: str | Path, *, parameters: Parameters | None = None, derived: str = ""
     ) -> None:
         if shell := get_ipython():
             enter_workspace()
         self.folder = _folder(output_dir)
-        self._parameters = (
-            parameters if isinstance(parameters, str) else " ".join(parameters.keys())
-        )
+        self._parameters = " ".join(parameters.keys() if parameters else ())
         self._derived = derived.split()
         self._result = _results.get(self._parameters) or Result()
         self._inputs, self._has_title = Inputs(), False
