@@ -221,7 +221,7 @@ def test_a_challenge_set_repairs_edits_and_lends_it_no_evaluated_sentence(data_d
     made = paws.make_challenge("stsb/train", data_dir=data_dir, max_sentences=3000)
     held = made[made["sentence1"].isin(made["sentence1"].unique()[::4])]
     run = paws.evaluate("edits", held, train=[made], resamples=20)
-    assert f"{len(held):,} of the {len(made):,} training pairs" in " ".join(run.metrics["notes"])
+    assert f"{len(held):,} of the {len(made):,} training pairs" in " ".join(run.notes)
     told = paws.evaluate("edits", "sample", train=[made], resamples=20).metrics["warnings"]
     assert f"Training data: The labels are marked as rule-made on {len(made):,} pairs." in told
     pairs = [

@@ -91,7 +91,7 @@ def test_a_name_leads_to_its_report_and_that_to_its_errors_and_files(workspace, 
     for name in ("pr_curves_sample_test.png", "leaderboard_sample_test.csv"):
         link = page.locator(f"a[href$='{name}']:visible").evaluate("link => link.href")
         assert link == (study / "compare" / name).as_uri()
-    page.locator(".answer td").get_by_role("link", name="bow").click()
+    page.locator(".answer td").get_by_role("link", name="bow").first.click()
     assert page.inner_text("h1") == "bow on sample/test"
     link = page.get_by_role("link", name="errors (65)")
     assert link.bounding_box()["y"] < 900

@@ -334,8 +334,14 @@ def test_a_failed_batch_run_marks_the_results_before_it(workspace):
 
 @pytest.mark.slow
 def test_whatever_holds_sentences_of_paws_qqp_says_so(workspace, data_dir):
-    for model in ("bow", "majority"):
-        paws.evaluate(model, "paws_qqp", data_dir=data_dir, resamples=20).save(f"runs/{model}")
+    # Each gives both answers, so that the comparison quotes hard pairs.
+    for name, model in {
+        "bow": "bow",
+        "odd": [0, 1] * 338 + [0],
+        "late": [0] * 377 + [1] * 300,
+    }.items():
+        run = paws.evaluate(model, "paws_qqp", name=name, data_dir=data_dir, resamples=20)
+        run.save(f"runs/{name}")
     by_path = {"dataset": data_dir / "as_found" / "paws_qqp_dev_byte_literals.tsv"}
     for name, parameters in {
         "01_load_data": by_path,

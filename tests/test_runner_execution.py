@@ -174,7 +174,7 @@ def test_a_report_says_when_its_folder_has_moved_on():
 
     Path("b.txt").write_text("other")
     plain = "papermill toy.ipynb out.ipynb -k python3 -p model b -p output_dir out/scores/a"
-    shell(plain, ".", OMP_NUM_THREADS="1")
+    shell(plain, ".", MKL_NUM_THREADS="1")
     assert are_marked() == [True, True]
     assert run() == (0, ["a"])
     assert are_marked() == [False, False]
@@ -377,4 +377,5 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
     ]
     assert len(results) > 15
     for path in results:
-        assert path.read_bytes() == Path("cluster", *path.parts[1:]).read_bytes()
+        theirs = Path("cluster", *path.parts[1:]).read_bytes()
+        assert path.read_bytes() == theirs.replace(b",cluster/scores/", b",local/scores/")
