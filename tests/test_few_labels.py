@@ -1,5 +1,6 @@
 """The sheet of pairs to label, and 12_few_labels against scikit-learn and exact distributions."""
 
+import json
 import shutil
 
 import numpy as np
@@ -199,3 +200,16 @@ def test_two_runs_and_a_second_model_through_the_notebook(tmp_path):
     assert recall_score(truth, accepted) > 0.8
     assert pd.isna(second.loc["threshold", "value"])
     assert pd.read_csv(out / "comparison.csv")["significant"].all()
+
+
+@pytest.mark.slow
+def test_01_load_data_describes_and_exports_a_log_with_no_labels(tmp_path):
+    log = paws.load_pairs("sample").pairs[["sentence1", "sentence2"]]
+    pd.concat([log, log.head(2)]).to_csv(tmp_path / "log.csv", index=False)
+    shown = run_notebook("01_load_data", tmp_path / "out", dataset=tmp_path / "log.csv")
+    assert "has 122 pairs" in shown
+    assert "Always answering" not in shown
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["majority_accuracy"] is None
+    assert summary["oddities"]["copy of an earlier pair"] == 2
+    assert len((tmp_path / "out/pairs_to_score.jsonl").read_text().splitlines()) == 122

@@ -12,7 +12,7 @@ from paws_utils._core.text import count_cosine, inversion_rate, words
 from paws_utils._stats import Ints
 from paws_utils.pairs._datasets import SPLITS, find_files
 from paws_utils.pairs._groups import SENTENCES, shares_sentence
-from paws_utils.pairs._load import has_placeholder, need_labels, read_split
+from paws_utils.pairs._load import has_placeholder, read_split
 from paws_utils.pairs._split import Split
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 def describe_split(split: Split) -> dict[str, Any]:
     """Count a split's pairs, labels, groups and distinct sentences, the last by exact text."""
-    pairs = need_labels(split).pairs
-    positives = int(pairs["label"].sum())
+    pairs = split.pairs
+    positives, negatives = (int(_labels(pairs).eq(label).sum()) for label in (1, 0))
     groups = pairs["group"].value_counts()
     return {
         "format_version": 1,
@@ -32,15 +32,19 @@ def describe_split(split: Split) -> dict[str, Any]:
         "fingerprint": split.fingerprint,
         "n": len(pairs),
         "positives": positives,
-        "negatives": len(pairs) - positives,
+        "negatives": negatives,
         "left_out": 0 if split.ids_read is None else len(split.ids_read) - len(pairs),
-        "majority_accuracy": max(positives, len(pairs) - positives) / len(pairs),
+        "majority_accuracy": max(positives, negatives) / len(pairs) or None,
         "sentences": int(_exact_numbers(pairs).max()) + 1,
         "groups": len(groups),
         "largest_group": int(groups.max()),
         "notes": split.notes,
         "warnings": split.warnings,
     }
+
+
+def _labels(pairs: pd.DataFrame) -> "pd.Series[float]":
+    return pairs.reindex(columns=["label"])["label"]
 
 
 def _exact_numbers(pairs: pd.DataFrame) -> Ints:
@@ -54,18 +58,18 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
     Copies and identical sentences go by exact text. The dataset's other splits are compared where
     they are at hand; none is downloaded for this, and the count for an absent one is undefined.
     """
-    pairs = need_labels(split).pairs
+    pairs, labels = split.pairs, _labels(split.pairs)
     numbers = _exact_numbers(pairs)
     empty = (pairs[SENTENCES] == "").any(axis=1)
     placeholder = has_placeholder(pairs)
     real = ~(empty | placeholder)
     identical = real & (numbers[:, 0] == numbers[:, 1])
-    either_order = pairs["label"].groupby([numbers.min(axis=1), numbers.max(axis=1)])
+    either_order = labels.groupby([numbers.min(axis=1), numbers.max(axis=1)])
     marks = {
         "copy of an earlier pair": real & pd.DataFrame(numbers).duplicated().to_numpy(),
         "same two sentences with both labels": real & (either_order.transform("nunique") > 1),
         "identical sentences": identical,
-        "identical sentences, labelled 0": identical & (pairs["label"] == 0),
+        "identical sentences, labelled 0": identical & (labels == 0),
         "empty sentence": empty,
         "placeholder NS for a sentence": placeholder,
     }
@@ -143,8 +147,8 @@ def plot_by_label(
     canvas = Canvas(ax, f"{_AXIS_LABELS[measure]}, as a histogram for each label.", (6.0, 3.4))
     axes = canvas.axes
     styles = {1: ("Paraphrase", BLUE, "-"), 0: ("Not a paraphrase", ORANGE, "--")}
-    for label, (name, colour, line) in styles.items():
-        values = measures[measure][labels == label]
+    for label, (name, colour, line) in (styles | {-1: ("No label", BLUE, "-")}).items():
+        values = measures[measure][pd.Series(labels, measures.index).fillna(-1) == label]
         if len(values):
             counts, edges = np.histogram(values, _BINS, (0, 1))
             shares, legend = counts / len(values), f"{name} (n = {len(values):,})"
