@@ -238,6 +238,14 @@ def test_a_queue_that_cannot_be_read_is_not_overwritten(run, queue):
     assert queue.read_bytes() == damaged
 
 
+def test_saving_a_queue_again_changes_nothing(tmp_path):
+    adjudication = adjudicate(study([[1, 6], [2, 2]]), output_dir=tmp_path)
+    save_queue(adjudication)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert save_queue(adjudication) == ["queue.xlsx lists 1 disputed cell."]
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
 def test_a_queue_saved_during_a_run_is_not_overwritten(run, queue):
     late = adjudicate(study([[1, 6], [2, 2]]), output_dir=queue.parent)
     before = edit_queue(queue, {"007": 4}).read_bytes()

@@ -65,6 +65,8 @@ class Adjudication:
     _queue_as_read: str = field(repr=False)
     _queue_is_current: bool | None = field(repr=False)
     _copied: "pd.Series[str]" = field(repr=False)
+    # The fingerprints of what `save_queue` wrote, so that its cell can be run again.
+    _queue_as_saved: list[str] = field(default_factory=list, repr=False)
 
     @property
     def disputed(self) -> pd.DataFrame:
@@ -222,7 +224,8 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     path = adjudication._queue
     if path is None:
         raise InputError("Give adjudicate an output_dir, so that it reads any queue there first.")
-    if fingerprint(path) != adjudication._queue_as_read:
+    is_saved = (found := fingerprint(path)) in adjudication._queue_as_saved
+    if found != adjudication._queue_as_read and not is_saved:
         raise InputError(
             f"{shown_path(path)} has changed since its decisions were read, so it was left as it "
             "is. Run adjudicate again."
@@ -230,8 +233,9 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     if adjudication._queue_is_current is None:
         return ["This rule leaves no cell to people, so it needs no queue."]
     sentences = [f"{path.name} lists {count(len(adjudication.disputed), 'disputed cell')}."]
-    if not adjudication._queue_is_current:
+    if not (adjudication._queue_is_current or is_saved):
         sentences += _write_queue(path, adjudication)
+        adjudication._queue_as_saved.append(fingerprint(path))
     decided = adjudication.record.loc[adjudication.record["status"] == "decided", LOGGED]
     log = pd.concat([accepted_decisions(path.parent), decided.astype("str")])
     log = log.assign(value=id_keys(log["value"])).drop_duplicates(keep="last")
