@@ -169,7 +169,7 @@ def million(data: Path) -> None:
             used = resource.getrusage(resource.RUSAGE_CHILDREN)
             seconds, cpu = time.perf_counter() - start, sum(used[:2]) - sum(before[:2])
             print(f"{run}: {seconds:.0f} s, CPU {cpu:.0f} s, peak {used.ru_maxrss / 1e6:.2f} GB")
-            sheet = pd.read_excel(f"{folder}/to_label.xlsx")
+            sheet = pd.read_excel(f"{folder}/to_label.xlsx", engine="openpyxl")
             sheet["label"] = sheet["id"].map(pairs["label"])
             sheet.to_csv(f"{folder}/to_label.csv", index=False)
 

@@ -5,6 +5,8 @@ Usage: python benchmarks/model_speed.py DATA_DIR [--onnx PYTHON] [--openvino PYT
 Each PYTHON is that of an environment with the back end, since their requirements conflict.
 All get one thread and take turns, and their CPU time is compared. bfloat16 is timed where the
 processor has it. Loading and exporting are left out, and the kit's score cache is always empty.
+The manual's figures for ONNX are from sentence-transformers 5.7.0, optimum-onnx 0.1.0 and
+onnxruntime 1.32.0; for OpenVINO from 6.3.0, optimum-intel 2.2.0 and openvino 2026.4.1.
 """
 
 import argparse

@@ -198,7 +198,7 @@ def plot_slices(
 _LONGEST_SHOWN = 1000
 # A page with more rows than these is too large for a browser.
 _MOST_SEARCHED = 50_000
-_TAGS = {"": "{}", "moved": "<u>{}</u>", "changed": "<b>{}</b>"}
+_TAGS = {"moved": "<u>{}</u>", "changed": "<b>{}</b>"}
 _USUAL = ["id", "error", "label", "score", "sentence1", "sentence2", "moved", "changed", "group"]
 
 
@@ -242,10 +242,12 @@ def confident_errors(
 
 
 def _highlighted(text: str, marks: list[str]) -> Markup:
-    *gaps, end = WORD.split(text)
-    words = zip(gaps, WORD.findall(text), marks, strict=True)
-    parts = (f"{escape(gap)}{_TAGS[mark].format(escape(word))}" for gap, word, mark in words)
-    return Markup("".join(parts)) + end
+    parts, done = [], 0
+    for word, mark in zip(WORD.finditer(text), marks, strict=True):
+        if mark:
+            parts += [escape(text[done : word.start()]), _TAGS[mark].format(escape(word[0]))]
+            done = word.end()
+    return Markup("".join(parts)) + text[done:]
 
 
 @checked
