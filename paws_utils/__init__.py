@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from paws_utils.ratings import load_ratings, measure_agreement
     from paws_utils.scorers import load_scorer, score_pairs
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "InputError",
