@@ -24,7 +24,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def some(values: Iterable[object], limit: int = 5) -> str:
+def list_some(values: Iterable[object], limit: int = 5) -> str:
     """List the first few values, and say how many more there are."""
     texts = [str(value) for value in values]
     shown = ", ".join(text if len(text) <= 80 else text[:77] + "..." for text in texts[:limit])
@@ -36,7 +36,7 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     known = list(choices)
     nearest = difflib.get_close_matches(str(name), known, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    offer = f"Choose from: {some(known, 40)}." if known else "There are none to choose from."
+    offer = f"Choose from: {list_some(known, 40)}." if known else "There are none to choose from."
     return InputError(f"Unknown {what}: {name!r}.{hint} {offer}")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.files import json_text, write_files
 from paws_utils._core.paths import shown_path
 
@@ -121,7 +121,7 @@ def save_run(
     old = _our_files(folder, written)
     if foreign := [folder / n for n in differing if n not in old and (folder / n).exists()]:
         raise InputError(
-            f"Nothing was saved, because it would overwrite {some(map(shown_path, foreign))}. "
+            f"Nothing was saved, because it would overwrite {list_some(map(shown_path, foreign))}. "
             "The kit replaces only files that it wrote and that nobody has changed. Move or "
             "rename what is named here, or choose another output_dir."
         )

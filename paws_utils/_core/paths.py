@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from paws_utils._core.errors import MissingDataError, some
+from paws_utils._core.errors import MissingDataError, list_some
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -75,7 +75,7 @@ def not_found(path: Path, what: str = "file") -> MissingDataError:
     names = [shown_path(found) for found in dict.fromkeys(nearby) if found.exists()]
     beside = [other.name for other in path.parent.glob("*")]
     names = names or difflib.get_close_matches(path.name, beside, n=1, cutoff=0.75)
-    hint = f"Did you mean {some(map(repr, names), 3)}?" if names else "Check the path."
+    hint = f"Did you mean {list_some(map(repr, names), 3)}?" if names else "Check the path."
     return MissingDataError(f"There is no {what} {from_root(path)}. {hint}")
 
 

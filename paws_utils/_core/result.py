@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from paws_utils._core.checks import Flag, Names, Number, Options, Text, Values, Whole, typed
-from paws_utils._core.errors import some
+from paws_utils._core.errors import list_some
 from paws_utils._core.fingerprint import fingerprint
 
 
@@ -106,13 +106,13 @@ class Result:
         """Say why this cannot be saved now, if it cannot."""
         if changed := sorted(self.mixed | self.differing()):
             cause = (
-                f"{some(changed)} changed since the cell that gave “{self.title}” last succeeded. "
+                f"{list_some(changed)} changed since the cell that gave “{self.title}” last succeeded. "
                 "If a cell of your own sets a variable of that name, give it another"
             )
         elif missing := [name for name in derived if name not in variables()]:
             cause = f"the cell that sets `{missing[0]}` failed or was skipped"
         elif self._outdated:
-            cause = f"{some(sorted(self._outdated))} came before a change in a cell above"
+            cause = f"{list_some(sorted(self._outdated))} came before a change in a cell above"
         else:
             return ""
         return f"Nothing was saved: {cause}. Choose Run All Cells."

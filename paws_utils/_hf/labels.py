@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 
 _SAME = r"(paraphrased?s?|duplicated?s?|equivalent|same|similar|match)"
 _YES = re.compile(rf"(is)?{_SAME}|yes|true|1")
@@ -47,6 +47,6 @@ def named_class(label: str, names: Sequence[str]) -> int:
 def unclear(model: str, meaning: str, names: Sequence[str]) -> InputError:
     """Build the error for labels that do not say which of them has a meaning."""
     return InputError(
-        f"The labels of {model} ({some(names)}) do not say which one means {meaning}. Give its "
+        f"The labels of {model} ({list_some(names)}) do not say which one means {meaning}. Give its "
         'name or number, as in options "{label: 1}".'
     )

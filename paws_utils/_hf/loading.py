@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from paws_utils._core.errors import InputError, import_extra, some, unknown
+from paws_utils._core.errors import InputError, import_extra, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.paths import resolve, shown_path
 
@@ -204,7 +204,7 @@ def load_modules(source: Source, class_name: str, **options: Any) -> tuple[Any, 
 def incomplete(source: Source, missing: Iterable[str], fix: str = "") -> InputError:
     """Build the error for weights that a checkpoint lacks."""
     return InputError(
-        f"{source.name} has no weights for {some(sorted(missing), 2)}, so its scores would be "
+        f"{source.name} has no weights for {list_some(sorted(missing), 2)}, so its scores would be "
         "random. If it was saved from a wrapper such as torch.compile's, which renames the "
         f"weights, save the model inside it. {fix}".strip()
     )

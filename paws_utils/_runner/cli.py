@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paws_utils import __version__
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.paths import enter_workspace, from_root, shipped, workspace_root
 
 
@@ -140,7 +140,7 @@ def _run(options: argparse.Namespace) -> int:
             troubles.setdefault((outcome.status, outcome.cause), []).append(task.title)
     for (status, cause), titles in troubles.items():
         stream = sys.stdout if status == "skipped" else sys.stderr
-        print(f"\n{status.capitalize()}: {some(titles)}\n  {cause}", file=stream)
+        print(f"\n{status.capitalize()}: {list_some(titles)}\n  {cause}", file=stream)
     tally = Counter(outcome.status for outcome in outcomes.values())
     print("\nRuns:", ", ".join(f"{number} {status}" for status, number in tally.items()))
     print(f"Report: {from_root(study.folder / INDEX)}")

@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._tables._cells import name_key
 from paws_utils._tables._json import leaves
 from paws_utils._tables._questions import paste, question
@@ -96,7 +96,7 @@ class Table:
         if not (found := self.find(reference)):
             raise unknown(f"column of {self.source}", reference, self.names(self.columns))
         if len(found) > 1:
-            raise question(self, f"{reference!r} fits {some(self.names(found))}. Name one so.")
+            raise question(self, f"{reference!r} fits {list_some(self.names(found))}. Name one so.")
         return found[0]
 
     def names(self, keys: Iterable[str]) -> list[str]:
@@ -135,7 +135,7 @@ class Table:
     def examples(self, cells: "pd.Series[str]") -> str:
         """Show some cells for a message, as "'x' (line 3), 'y' (line 8)"."""
         shown = [f"{text[:40]!r} ({self.unit} {row})" for row, text in cells.head(5).items()]
-        return some(shown + [""] * (len(cells) - len(shown)))
+        return list_some(shown + [""] * (len(cells) - len(shown)))
 
 
 def aliases(*roles: str) -> list[str]:
@@ -193,7 +193,7 @@ def assign_roles(
             values = pd.DataFrame({key: meaning(table.cells(key)) for key in found})
             if (values.ne(values.bfill(axis=1).iloc[:, 0], axis=0) & values.notna()).any(axis=None):
                 names = table.names(found)
-                doubt = f"{some(names)} could each be the {role}, and they differ. Keep one."
+                doubt = f"{list_some(names)} could each be the {role}, and they differ. Keep one."
                 raise question(table, doubt, *(paste(f"For {n}", {role: n}) for n in names))
         if found:
             chosen[role] = found[0]

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import warn
 from paws_utils._core.paths import not_found, resolve, shown_path
@@ -108,7 +108,7 @@ def _as_utf8(content: bytes, source: str, encoding: str) -> bytes:
         words = re.finditer(r"\b[^\s,;]{0,12}[^\0-\x7f\s][^\s,;]{0,12}|[^\0-\x7f]", text)
         warn(
             f"{source} is not Unicode, and was read as {taken}, which gives "
-            f"{some(dict.fromkeys(repr(word[0]) for word in islice(words, 3)))}. If that is not "
+            f"{list_some(dict.fromkeys(repr(word[0]) for word in islice(words, 3)))}. If that is not "
             "what it says, save it as UTF-8, or set encoding, as in {encoding: cp1254}."
         )
     # Files that were joined end to end have a byte-order mark where each began.

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import note
@@ -126,7 +126,7 @@ def read_form(
         at, _ = find_header(sheet, lambda text: name_key(text) in map(name_key, names))
         if not set(needed) <= set(map(name_key, sheet.cells.iloc[at])):
             if sheet.name != "guide":
-                note(f"{sheet.source} was not read, as it lacks one of {some(needed)}.")
+                note(f"{sheet.source} was not read, as it lacks one of {list_some(needed)}.")
             continue
         part = pd.DataFrame()
         if at + 1 < len(sheet.cells):
@@ -138,7 +138,7 @@ def read_form(
         parts.append(part.assign(sheet=sheet.source, place=places).astype("str"))
     if not parts:
         raise InputError(
-            f"{shown_source(path)} is not {kind}: it needs the columns {some(needed)}."
+            f"{shown_source(path)} is not {kind}: it needs the columns {list_some(needed)}."
         )
     return pd.concat(parts)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import each_cell, is_absent, name_key, parse_labels, parse_numbers
 from paws_utils._tables._columns import Column, Table
@@ -49,11 +49,11 @@ def read_table(
         by_split = "\n\n".join(paste(f"For {part}", split=part) for part in parts[:5])
         raise InputError(
             f"{shown_source(data)} has several sheets or lists that could hold the table: "
-            f"{some(parts)}.\n\n"
+            f"{list_some(parts)}.\n\n"
             + (f"Name a column by its path: {chosen.name}.COLUMN." if sheet is None else by_split)
         )
     if others := [found.name for found in sheets if found is not chosen]:
-        note(f"Only {chosen.name} was read, and not {some(others)}.")
+        note(f"Only {chosen.name} was read, and not {list_some(others)}.")
     return to_table(chosen, *find_header(chosen, is_known)).opened(names)
 
 

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 
 if TYPE_CHECKING:
     from paws_utils._tables._columns import Table
@@ -65,7 +65,7 @@ def question(table: "Table", doubt: str, *readings: str) -> InputError:
     lines = [f"{table.source}: {doubt}", "", "Its columns:"]
     for key, column in list(table.columns.items())[:_SHOWN_COLUMNS]:
         cells = filter(None, table.frame[key].head(100).unique()[:3])
-        lines.append(f"  {column.label}: {some(repr(text[:40]) for text in cells)}")
+        lines.append(f"  {column.label}: {list_some(repr(text[:40]) for text in cells)}")
     if (more := len(table.columns) - _SHOWN_COLUMNS) > 0:
         lines.append(f"  and {more:,} more")
     return InputError("\n\n".join(filter(None, ["\n".join(lines), *readings])))

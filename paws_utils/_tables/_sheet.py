@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._tables._cells import each_cell
 
 LIMITS = {
@@ -74,7 +74,7 @@ class Sheet:
 def row_list(unit: str, rows: Iterable[object], limit: int = 5) -> str:
     """Return "line 3" or "lines 3, 8"."""
     numbers = list(rows)
-    return f"{unit}{'s' if len(numbers) > 1 else ''} {some(numbers, limit)}"
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {list_some(numbers, limit)}"
 
 
 def grid(rows: Iterable[Row], source: str) -> tuple[pd.DataFrame, "pd.Series[int]"]:

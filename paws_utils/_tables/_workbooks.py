@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 import xlrd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from paws_utils._core.errors import some
+from paws_utils._core.errors import list_some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import as_text, name_key
 from paws_utils._tables._columns import Column
@@ -53,7 +53,7 @@ def read_workbook(content: bytes, source: str, hidden: Hidden) -> list[Sheet]:
     asked = set(map(name_key, book.sheet_names if hidden == "all" else hidden))
     names = [name for name in book.sheet_names if name in visible or name_key(name) in asked]
     if unseen := [name for name in book.sheet_names if name not in names]:
-        note(f"Hidden sheets of {source} were not read: {some(unseen)}.")
+        note(f"Hidden sheets of {source} were not read: {list_some(unseen)}.")
     sheets = []
     for name in names:
         place = f"{source}, sheet {name!r}" if len(names) > 1 else source

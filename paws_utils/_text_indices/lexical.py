@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator, eigsh, svds
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note, warn
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._core.text import words
@@ -229,5 +229,5 @@ def _cells(file: Path) -> list[str]:
     ]
     if not columns:
         raise InputError(f"{table.source} has no column of text. {_FIX}")
-    note(f"Each cell under {some(columns)} is one document for LSA.")
+    note(f"Each cell under {list_some(columns)} is one document for LSA.")
     return [text for column in columns for text in table.frame[column].tolist()]

@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 from sklearn.metrics import roc_auc_score
 
 from paws_utils._core.checks import Count, Whole, checked
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.notes import note, remarks
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.correlation import pearson
@@ -87,7 +87,7 @@ def slice_columns(
             else:
                 table[f"{name} (own column)" if name in table else name] = values
         if unsliced:
-            note(f"Not sliced, as most values occur once: {some(unsliced)}.")
+            note(f"Not sliced, as most values occur once: {list_some(unsliced)}.")
     return table, said.notes
 
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import numpy as np
 
 from paws_utils._core.checks import Share, Values, Whole, checked
-from paws_utils._core.errors import InputError, MissingDataError, count, some
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some
 from paws_utils._core.files import json_text
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import read_record
@@ -132,7 +132,7 @@ def _move_in(new: Path, target: Path, names: list[str]) -> None:
         shutil.copytree(new, spare, dirs_exist_ok=True)
         raise InputError(
             f"{shown_path(target)} has files that fine-tuning did not write or that were changed "
-            f"since ({some(in_the_way)}), and saving would replace them. Move them away or choose "
+            f"since ({list_some(in_the_way)}), and saving would replace them. Move them away or choose "
             f"another folder. The new model was saved in {shown_path(spare)}."
         )
     # A folder without config.json is refused, so an interruption never leaves a mixed model.

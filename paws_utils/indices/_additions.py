@@ -8,7 +8,7 @@ import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.checks import Flag, Names, Values, Whole, checked, model_entries, typed
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
@@ -62,7 +62,7 @@ def _numeric_columns(table: Table) -> list[str]:
     keys = [key for key in table.columns if tables.fits(table.frame[key], tables.parse_labels)]
     keys = [key for key in keys if name_key(key) not in _NO_INDICES]
     if others := [key for key in table.columns if key not in keys]:
-        note(f"Not taken, as text, groups or splits: {some(others, 20)}.")
+        note(f"Not taken, as text, groups or splits: {list_some(others, 20)}.")
     return keys
 
 
@@ -113,8 +113,8 @@ def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd
     known = items.isin(gold.items.index)
     if not known.any():
         raise InputError(
-            f"{table.source} shares no item with the gold: it has {some(items, 3)}, and the gold "
-            f"has {some(gold.items.index, 3)}. Use the ids of the gold's item column."
+            f"{table.source} shares no item with the gold: it has {list_some(items, 3)}, and the gold "
+            f"has {list_some(gold.items.index, 3)}. Use the ids of the gold's item column."
         )
     note(f"Joined {known.sum():,} of the {count(len(items), 'row')} of {table.source} on item.")
     if not known.all():
@@ -188,7 +188,7 @@ def _extended(
 ) -> Indices:
     added = pd.DataFrame(columns).reindex(indices.values.index)
     gaps = [
-        f"The index {name} has no value for {count(len(items), 'item')} ({some(items)}). Its "
+        f"The index {name} has no value for {count(len(items), 'item')} ({list_some(items)}). Its "
         "figures leave them out, and the combined model takes its mean there."
         for name, column in added.items()
         if len(items := column.index[column.isna()])

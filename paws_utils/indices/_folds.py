@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import Field
 
 from paws_utils._core.checks import Text, Whole, checked
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._stats.correlation import assign_folds
 from paws_utils.indices._gold import GoldTable
 
@@ -33,7 +33,7 @@ def make_folds(
         if part.isna().any() or not {"train", "test"} <= set(part):
             raise InputError(
                 f"{split_column} must give every item one of {', '.join(_PARTS)}, and have a "
-                f"training and a test part. It holds {some(map(repr, sorted(set(names))), 10)}."
+                f"training and a test part. It holds {list_some(map(repr, sorted(set(names))), 10)}."
             )
         table = pd.DataFrame({"fold": (part == "test") - 1, "validation": part == "validation"})
         seen = targets[part == "test"].isin(targets[part == "train"])

@@ -15,7 +15,14 @@ from scipy.sparse.csgraph import connected_components
 from paws_utils import _tables as tables
 from paws_utils import ratings as rated
 from paws_utils._core.checks import Names, Options, checked
-from paws_utils._core.errors import InputError, MissingDataError, count, few_groups, some, unknown
+from paws_utils._core.errors import (
+    InputError,
+    MissingDataError,
+    count,
+    few_groups,
+    list_some,
+    unknown,
+)
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.parameters import read_yaml
 from paws_utils._core.paths import resolve
@@ -113,7 +120,7 @@ def load_gold(
             found = replace(found, parameters=found.parameters | {"rubric": rubric})
             found = _by_the_rules(found, ratings)
         if nominal := [each.name for each in scales.dimensions if each.categories]:
-            note(f"Left out, as categories have no order: {some(nominal, 10)}.")
+            note(f"Left out, as categories have no order: {list_some(nominal, 10)}.")
         items = found.items.assign(**{name: _kept(found, name) for name in keep})
     marked = [f"This gold is marked as {found.provenance}."] * bool(found.provenance)
     if any(found.provenance in warning for warning in said.warnings):
@@ -180,7 +187,7 @@ def _read(
         return found
     present = tuple(each for each in rubric.scales if each.name in found[0])
     if absent := [each.name for each in rubric.scales if each not in present]:
-        note(f"It has no column for {some(absent, 10)}.")
+        note(f"It has no column for {list_some(absent, 10)}.")
     if not present:
         raise MissingDataError("The indices need a scale, and the gold has only categories.")
     return _build(*found, Rubric(rubric.name, present), ratings)
@@ -207,7 +214,7 @@ def _build(frame: pd.DataFrame, other: Table, rubric: Rubric, ratings: Ratings |
     """Take apart a table shaped like gold.csv and indexed by item, and account for its cells."""
     # Such as a row of means beneath the data, or an item that a file of texts lacks.
     if (bare := ((frame["target"] == "") & (frame["response"] == "")).to_numpy()).any():
-        left_out = f"{count(bare.sum(), 'item')} ({some(frame.index[bare])})"
+        left_out = f"{count(bare.sum(), 'item')} ({list_some(frame.index[bare])})"
         warn(f"Left out, with neither target nor response: {left_out}.")
         frame, other = frame[~bare], replace(other, frame=other.frame[~bare])
     names = [dimension.name for dimension in rubric.dimensions]
@@ -218,12 +225,12 @@ def _build(frame: pd.DataFrame, other: Table, rubric: Rubric, ratings: Ratings |
     items = frame[["target", "response"]].assign(group=_groups(frame))
     for side in ("target", "response"):
         if len(empty := items.index[items[side].str.strip() == ""]):
-            note(f"Kept, with an empty {side}: {count(len(empty), 'item')} ({some(empty)}).")
+            note(f"Kept, with an empty {side}: {count(len(empty), 'item')} ({list_some(empty)}).")
     for name, blank in (values.isna() & provisional.isna()).items():
         if blank.any():
             note(
                 f"Left out of {name}, with no gold value: {count(blank.sum(), 'item')} "
-                f"({some(blank.index[blank])})."
+                f"({list_some(blank.index[blank])})."
             )
     if undecided := int(provisional.count().sum()):
         note(
@@ -267,13 +274,13 @@ def _check_ratings(ratings: Ratings, items: pd.DataFrame, source: str) -> None:
     if shared.empty:
         raise InputError(
             f"The ratings in {ratings.name} share no item with the gold of {source}: they have "
-            f"{some(known.index, 3)}, and it has {some(items.index, 3)}. {fix}"
+            f"{list_some(known.index, 3)}, and it has {list_some(items.index, 3)}. {fix}"
         )
     if "response" in known:
         theirs, ours = (t.loc[shared, "response"].map(sentence_key) for t in (known, items))
         if 2 * (differs := (theirs != ours) & (theirs != "")).sum() > len(shared):
             raise InputError(
-                f"The items {some(shared[differs])} have one response in {ratings.name} and "
+                f"The items {list_some(shared[differs])} have one response in {ratings.name} and "
                 f"another in {source}. {fix}"
             )
     if not len(shared) == len(items) == len(known):

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from paws_utils._core.checks import Flag, Share, Values, Whole, checked, typed
-from paws_utils._core.errors import InputError, MissingDataError, some
+from paws_utils._core.errors import InputError, MissingDataError, list_some
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import remarks
@@ -182,7 +182,9 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         targets, responses = both_texts(items)
         own = typed(self.columns, Values, "columns")
         if absent := [name for name in own if name not in items]:
-            raise InputError(f"The model also needs the indices {some(absent)}. Add these columns.")
+            raise InputError(
+                f"The model also needs the indices {list_some(absent)}. Add these columns."
+            )
         if self.parses_ and not parser_present():
             raise MissingDataError(NO_PARSER)
         space = lexical.Space(**self.space_)

@@ -12,7 +12,7 @@ from paws_utils._core.checks import (
     Whole,
     checked,
 )
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._stats import Bools, Floats, Ints, bootstrap, measures
 from paws_utils._stats.bootstrap import RESAMPLES, Units
 from paws_utils._tables import name_key
@@ -128,7 +128,7 @@ def _parts(by: pd.DataFrame | None, pairs: int) -> tuple[pd.DataFrame, list[Bool
     part_of, parts = pd.MultiIndex.from_frame(cells).factorize()
     if len(parts) > _MOST_PARTS:
         raise InputError(
-            f"{some(by)} has {len(parts):,} different values, too many for a table. Choose a "
+            f"{list_some(by)} has {len(parts):,} different values, too many for a table. Choose a "
             f"column with at most {_MOST_PARTS}."
         )
     rows = level = dict(zip(parts, np.eye(len(parts)), strict=True))

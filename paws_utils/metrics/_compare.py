@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils._core.checks import Count, Flag, Text, Whole, checked
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._comparison import Comparison, compare_split
@@ -41,7 +41,7 @@ class Comparisons(list[Comparison]):
             for name, runs in each.runs.items()
             if any(run.threshold != each.cut(run) for run in runs)
         )
-        said = f"These have a cut of their own, which own_threshold would use: {some(unused)}."
+        said = f"These have a cut of their own, which own_threshold would use: {list_some(unused)}."
         return [said] if unused else []
 
     @property

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.display import table_bundle, with_intervals
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.figures import OwnAxes
 from paws_utils._stats import Floats, bootstrap, measures
 from paws_utils._stats.bootstrap import Units
@@ -101,7 +101,7 @@ class Comparison:
             for text in (text for run in runs for text in run.metrics["warnings"]):
                 if text not in self.warnings and not text.startswith(("PR-AUC", POOLED)):
                     about.setdefault(text, {})[self.names[name]] = None
-        return [f"{some(models)}: {text}" for text, models in about.items()]
+        return [f"{list_some(models)}: {text}" for text, models in about.items()]
 
     @property
     def verdict(self) -> str:
@@ -114,7 +114,7 @@ class Comparison:
         best = "the best accuracy," if len(board) > 1 else "an accuracy of"
         said = [f"{start} {best} {board['accuracy'][0]:.1%}."]
         if len(close := board[board["among_best"]].iloc[1:]):
-            said.append(f"Not significantly worse: {some(close['model'])}.")
+            said.append(f"Not significantly worse: {list_some(close['model'])}.")
             # The best model's tests come first, in the leaderboard's order.
             test = self.pairwise.iloc[close.index[0] - 1].filter(like="accuracy_")
             test = test.rename(lambda name: name.removeprefix("accuracy_"))
@@ -122,7 +122,7 @@ class Comparison:
         elif len(board) > 1:
             said.append("Every other model is significantly worse.")
         if len(constant := board.loc[board["one_answer"], "model"]):
-            said.append(f"Giving one answer to nearly every pair: {some(constant)}.")
+            said.append(f"Giving one answer to nearly every pair: {list_some(constant)}.")
         return " ".join(filter(None, said))
 
     def plot(self, ax: OwnAxes = None) -> Figure:

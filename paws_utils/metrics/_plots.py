@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core import figures
-from paws_utils._core.errors import some
+from paws_utils._core.errors import list_some
 from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, Canvas, OwnAxes
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._measures import CLASSES, TITLES, ranking_area
@@ -45,7 +45,7 @@ def plot_pr_panels(
     across = max(1, min(3, int(wide // entry)))
     size = max(wide, entry), high + 0.24 * math.ceil((min(len(names), 8) + 2) / across)
     every = dict.fromkeys(model for own in panels.values() for model in own)
-    description = f"Precision against recall for {some(every)}, with the chance level."
+    description = f"Precision against recall for {list_some(every)}, with the chance level."
     canvas = Canvas(ax, description, size, len(panels), nrows=rows, ncols=columns)
     dot: dict[str, Any] = {"marker": "o", "ls": "", "mec": "white", "ms": 8, "zorder": 4}
     lines, marks = {}, {}
@@ -124,7 +124,7 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
     names = figures.literals(leaderboard["model"])
     area = ranking_area(leaderboard)
     second = TITLES[area].replace("Average", "average")
-    description = f"Accuracy and {second} with 95% CIs for {some(leaderboard['model'])}."
+    description = f"Accuracy and {second} with 95% CIs for {list_some(leaderboard['model'])}."
     size = 7.2 + figures.inches(names), 1.5 + 0.25 * len(names)
     canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
     panels = canvas.panels

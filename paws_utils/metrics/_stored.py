@@ -15,7 +15,7 @@ from paws_utils._core.checks import (
     Values,
     typed,
 )
-from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import EARLIER, IN_STUDY, STEP_RUNS, UNFINISHED, read_record
 from paws_utils._core.notes import remarks, warn
@@ -77,7 +77,7 @@ def _damaged(path: Path) -> InputError:
 def _path(run: object) -> Path:
     if not isinstance(run, str | os.PathLike) or not str(run).strip():
         raise InputError(
-            f"Expected a run or its folder, such as outputs/02_score, but got {some([repr(run)])}."
+            f"Expected a run or its folder, such as outputs/02_score, but got {list_some([repr(run)])}."
         )
     return resolve(str(run))
 
@@ -141,7 +141,7 @@ def load_runs(runs: str | Path | Run | Iterable[str | Path | Run]) -> tuple[list
                 if not latest.scores.equals(run.scores):
                     warn(f"Left out {run.folder}: a later run has the same name, {run.title}.")
     if not found and not given:
-        missing = f"No finished run of 02_score is in {some(map(shown_path, roots))}."
+        missing = f"No finished run of 02_score is in {list_some(map(shown_path, roots))}."
         raise MissingDataError(" ".join([missing, *said.warnings]))
     return [*given, *found.values()], said.warnings
 
@@ -178,7 +178,7 @@ def _run_folders(root: Path) -> Iterator[Path]:
             if stale:
                 warn(
                     f"Left out {count(len(stale), 'earlier run')} that the study did not make "
-                    f"this time: {some(stale)}."
+                    f"this time: {list_some(stale)}."
                 )
         failed_in_study = (
             UNFINISHED in files and Path(parent).parent == root and (root / STEP_RUNS).exists()

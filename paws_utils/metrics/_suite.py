@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.checks import Count, Whole, checked
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.figures import COLOURS, GREY, Canvas, OwnAxes, literal
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import ALPHA
@@ -77,7 +77,7 @@ class Suite:
         said = [self._holds(model) for model in errors.index if model in self.points.index]
         if missing := [names[model] for model in errors.index if model not in self.points.index]:
             said.append(
-                f"For {some(missing)}, there is no PAWS score to hold the suite against. Score the "
+                f"For {list_some(missing)}, there is no PAWS score to hold the suite against. Score the "
                 "model on paws_wiki under the same name and, if it is trained here, with both data "
                 "sets in the option evaluate_on."
             )
@@ -85,7 +85,7 @@ class Suite:
             said.append(self.comparison.verdict)
         best = self.tests[self.tests["model_a"] == errors.index[0]]
         if len(close := best[best["p_holm"] >= ALPHA]):
-            said.append(f"Not significantly worse: {some(close['model_b'].map(names))}.")
+            said.append(f"Not significantly worse: {list_some(close['model_b'].map(names))}.")
             said.append(describe_power(close.iloc[0], names[close["model_b"].iloc[0]]))
         elif len(best):
             said.append("All others are significantly worse.")

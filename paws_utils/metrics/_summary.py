@@ -10,7 +10,7 @@ import pandas as pd
 
 from paws_utils._core import export
 from paws_utils._core.display import shown_cells, summary_bundle
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._stats.measures import ALPHA, THRESHOLD
 from paws_utils.metrics._breakdown import breakdown
 from paws_utils.metrics._comparison import Comparison
@@ -101,7 +101,7 @@ def summarise(
         figures["column"] = figures["data"] + ": " + figures["column"]
     if len(undefined := figures[figures["value"].isna()]):
         where = undefined["model"].map(names) + " on " + undefined["column"]
-        notes.append(f"Undefined, for hard labels or a single class: {some(where, 20)}.")
+        notes.append(f"Undefined, for hard labels or a single class: {list_some(where, 20)}.")
 
     defined = figures.dropna(subset="value")
     columns, means = list(defined["column"].unique()), _means(defined)

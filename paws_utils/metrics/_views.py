@@ -10,7 +10,7 @@ import pandas as pd
 
 from paws_utils._core import export
 from paws_utils._core.display import cell_text, table_text, with_intervals
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.paths import PACKAGE
 from paws_utils._stats.measures import UNANSWERED, is_right, predictions
 from paws_utils.metrics._comparison import Comparison, annotated_leaderboard
@@ -103,7 +103,7 @@ def hard_pairs(
     pairs = runs[0].scores[["id", "label"]].assign(mean_score=scores.mean(axis=1))
     wrong = ~np.any([is_right(pairs["label"], r.scores["score"], cuts[r]) for r in runs], axis=0)
     left_out = dict.fromkeys(comparison.names[models[run]] for run in models if run not in runs)
-    who = f"All {len(runs)} runs" + (f" other than {some(left_out)}" if left_out else "")
+    who = f"All {len(runs)} runs" + (f" other than {list_some(left_out)}" if left_out else "")
     sentence = f"{who} are wrong on {wrong.sum():,} of {count(len(pairs), 'pair')}."
     distance = (scores - [cuts[run] for run in runs]).mean(axis=1).abs()[wrong]
     order = distance.sort_values(ascending=False, kind="stable").index

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.text import count_cosine, inversion_rate, words
 from paws_utils._stats import Ints
 from paws_utils.pairs._datasets import SPLITS, find_files
@@ -88,7 +88,7 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
             unchecked[oddity] = f"not checked: {error}"
         else:
             found[oddity] = pairs["id"][shares_sentence(split, other, data_dir)]
-    rows = [(name, len(ids), len(ids) / len(pairs), some(ids)) for name, ids in found.items()]
+    rows = [(name, len(ids), len(ids) / len(pairs), list_some(ids)) for name, ids in found.items()]
     counts = pd.DataFrame(
         [*rows, *((name, None, None, why) for name, why in unchecked.items())],
         columns=["oddity", "pairs", "share", "ids"],

@@ -9,7 +9,7 @@ import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.checks import Count, checked
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import note, remarks, warn
@@ -174,11 +174,11 @@ def _merged(rows: pd.DataFrame, path: Path) -> "pd.Series[float]":
     given = rows.dropna(subset="label").drop_duplicates("pair", keep="last").set_index("pair")
     before = rows[rows["file"] == path.name].groupby("pair")["label"].last().dropna()
     if len(changed := before[before != given["label"][before.index]]):
-        listed = some(f"id {pair!r} was {label:g}" for pair, label in changed.items())
+        listed = list_some(f"id {pair!r} was {label:g}" for pair, label in changed.items())
         warn(f"Changed since an earlier run: {listed}. {path.name} keeps both labels.")
     if len(lost := given.index[given["file"] == path.name]):
         warn(
-            f"The sheet had lost {count(len(lost), 'label')}, now restored: id {some(lost)}. To "
+            f"The sheet had lost {count(len(lost), 'label')}, now restored: id {list_some(lost)}. To "
             f"withdraw a label, remove it from {path.name} too."
         )
     return given["label"]

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils._core.checks import Flag, Options, Text, Values, checked
-from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some, unknown
 from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._core.paths import resolve
 from paws_utils._core.text import PLACEHOLDER
@@ -148,7 +148,9 @@ def _difference(split: Split) -> str:
     if len(split.pairs) == size:
         found = f"its fingerprint is {split.fingerprint}, not {known}"
     if split.dataset == "paws_qqp" and (ids := differing_rows(split.pairs, split.split)):
-        found += f"; {count(len(ids), 'row is', 'rows are')} changed or missing: id {some(ids, 20)}"
+        found += (
+            f"; {count(len(ids), 'row is', 'rows are')} changed or missing: id {list_some(ids, 20)}"
+        )
     return (
         f"This copy of {split.name} differs from the known one: {found}. Figures from it may not "
         "compare with published ones."
@@ -172,7 +174,7 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
     if marked.all():
         raise InputError(f"{split.name} has only {found}. Set drop_placeholders to false.")
     warn(
-        f"Left out {found} (ids {some(split.pairs['id'][marked])}), which leaves "
+        f"Left out {found} (ids {list_some(split.pairs['id'][marked])}), which leaves "
         f"{int((~marked).sum()):,}. Published figures keep them."
     )
     return replace(split, pairs=split.pairs[~marked].reset_index(drop=True))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.checks import Number, typed
-from paws_utils._core.errors import InputError, MissingDataError, count, some, unknown
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import Table, parse_classes, parse_labels, paste, question, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
@@ -193,7 +193,7 @@ def _checked_pairs(
         warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
     for column in tables.candidates(table, "provenance", others.columns):
         marks = pairs[column].str.strip().replace("", None).value_counts().items()
-        if found := some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
+        if found := list_some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
             warn(f"{MARKED} {found}.")
     return pairs.reset_index(drop=True), ids
 

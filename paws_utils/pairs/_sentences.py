@@ -9,7 +9,7 @@ import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.checks import Whole, checked
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.text import sentence_key, words
 from paws_utils.pairs._datasets import SPLITS
@@ -51,7 +51,7 @@ def load_sentences(
         # In one column, only a header's name tells it, and any titles above it, from sentences.
         top = [text.strip().lower() in tables.aliases(_NAMES) for text in read[:_SEARCHED_LINES]]
         if start := top.index(True) + 1 if any(top) else 0:
-            note(f"Skipped as a header: {some(map(repr, read[:start]))}.")
+            note(f"Skipped as a header: {list_some(map(repr, read[:start]))}.")
         worded = (text.strip() for text in read[start:] if sentence_key(text).strip(digits))
         texts = pd.Series(worded, dtype="str")
         distinct = texts.drop_duplicates()

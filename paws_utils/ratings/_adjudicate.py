@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.checks import Flag, Text, Values, checked
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
@@ -166,7 +166,7 @@ def _warn_of_lost_decisions(record: pd.DataFrame, folder: Path, rubric: Rubric) 
         warn(
             f"{count(len(rows), 'decision')} that an earlier run accepted "
             f"{'changed' if status == 'decided' else 'went missing'}, as when someone saves over "
-            f"the queue: {some((f'item {i!r} on {d} was {id_key(v)}' for i, d, v in listed), 10)}. "
+            f"the queue: {list_some((f'item {i!r} on {d} was {id_key(v)}' for i, d, v in listed), 10)}. "
             f"{ACCEPTED} keeps them all."
         )
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.notes import note, warn
 from paws_utils.ratings._ratings import Ratings
 
@@ -104,7 +104,7 @@ def _standardised(table: pd.DataFrame, average: str) -> pd.DataFrame:
     if len(kept := table.loc[~usable, "rater"].unique()):
         warn(
             f"Not standardised on a dimension where they gave under {_FEWEST_TO_STANDARDISE} "
-            f"ratings, or always the same: {some(kept, 10)}."
+            f"ratings, or always the same: {list_some(kept, 10)}."
         )
     z = (table["value"] - own.transform("mean")) / own.transform("std")
     z = z.where(usable, (table["value"] - mean) / spread).fillna(0)

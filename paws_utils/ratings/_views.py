@@ -10,7 +10,7 @@ from scipy.special import betainc
 
 from paws_utils._core.checks import Names, Values, checked, typed
 from paws_utils._core.display import plain_name
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.paths import PACKAGE
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Floats
@@ -96,7 +96,7 @@ def _find(agreement: Agreement, name: str | Mapping[str, Any]) -> Key:
     pairs = ["/".join(key[2:]) for key in offered if key[1] == coefficient and key[2]]
     raise InputError(
         f"{dimension} has no {coefficient} for the raters {'/'.join(raters)}. "
-        f"It has one for: {some(pairs, 20) or 'no single pair'}. {_COMPARE}"
+        f"It has one for: {list_some(pairs, 20) or 'no single pair'}. {_COMPARE}"
     )
 
 
@@ -122,8 +122,8 @@ def explain_agreement(agreement: Agreement) -> list[str]:
     for note, rows in suited_rows(agreement).query("note != ''").groupby("note", sort=False):
         dimensions = rows["dimension"].unique()
         everywhere = len(dimensions) == table["dimension"].nunique()
-        where = "every dimension" if everywhere else some(dimensions, 10)
-        which = some(map(plain_name, rows["coefficient"].unique()), 20)
+        where = "every dimension" if everywhere else list_some(dimensions, 10)
+        which = list_some(map(plain_name, rows["coefficient"].unique()), 20)
         verb = "is " if str(note).startswith("undefined") else ""
         each = "each of " if rows["coefficient"].nunique() > 1 else ""
         sentences.append(f"On {where}, {each}{which} {verb}{note}.")

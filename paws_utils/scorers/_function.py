@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.paths import PACKAGE, resolve, workspace_root
 from paws_utils._stats import Floats
@@ -178,7 +178,7 @@ def _as_scores(answers: Any, expected: int, parser: Parser) -> Floats:
     texts = [answer for answer in answers if isinstance(answer, str)]
     if len(texts) >= STOP_AFTER and np.isnan(values).all():
         raise InputError(
-            f"None of the function's answers has a verdict: {some(dict.fromkeys(texts), 3)}. "
+            f"None of the function's answers has a verdict: {list_some(dict.fromkeys(texts), 3)}. "
             "Return numbers as numbers, or set the option words or pattern to read the text."
         )
     return values
@@ -193,7 +193,7 @@ def _as_score(answer: Any, parser: Parser) -> float:
         value = float(answer.item() if hasattr(answer, "item") else answer)
     except (TypeError, ValueError, RuntimeError):
         raise InputError(
-            f"The function must give one number a pair, but gave {some([answer])}. If it takes "
+            f"The function must give one number a pair, but gave {list_some([answer])}. If it takes "
             'two lists of sentences, set options to "{batched: true}".'
         ) from None
     if not np.isfinite(value):

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._hf.labels import named_class, paraphrase_class, unclear
@@ -84,8 +84,8 @@ def _rows(given: Any, split: Split) -> Ints:
         by_id = _by_id(index, split)
         if len(missing := ids[by_id < 0]):
             raise InputError(
-                f"The index of the scores ({some(index, 3)}) must hold each id of {split.name} "
-                f"once, but {count(len(missing), 'id')} cannot be matched: {some(missing)}. To "
+                f"The index of the scores ({list_some(index, 3)}) must hold each id of {split.name} "
+                f"once, but {count(len(missing), 'id')} cannot be matched: {list_some(missing)}. To "
                 "count those as unanswered, reindex the Series. To go by position, use .to_numpy()."
             )
         return by_id
@@ -105,7 +105,7 @@ def _rows(given: Any, split: Split) -> Ints:
         return by_id
     if holds_ids or not index.equals(pd.RangeIndex(len(index))):
         raise InputError(
-            f"The index of the scores ({some(index, 3)}) leaves their order unclear. Use "
+            f"The index of the scores ({list_some(index, 3)}) leaves their order unclear. Use "
             f".to_numpy() if they are in the order of {split.name}, .sort_index() if the index "
             'has its row numbers, or .rename_axis("id") if it has its ids.'
         )
@@ -146,7 +146,9 @@ def build_estimator(request: Request, *, label: str = "", kind: str = "") -> Sco
         usual = "similarity"  # A regression on 0 and 1 is cut at 0.5, however far it overshoots.
     methods = ("predict_proba", "decision_function", "predict")
     if not (method := next((name for name in methods if hasattr(estimator, name)), "")):
-        raise InputError(f"The estimator has none of {some(methods)}. End it with a classifier.")
+        raise InputError(
+            f"The estimator has none of {list_some(methods)}. End it with a classifier."
+        )
     classes = np.asarray(getattr(estimator, "classes_", [0, 1] * (method != "predict"))).tolist()
     position = _paraphrase_position(classes, label) if classes else 0
     if classes and kind:

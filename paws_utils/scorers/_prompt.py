@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paws_utils._core.checks import Flag, Whole, typed
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
@@ -93,6 +93,8 @@ def _draw(request: Request, number: int) -> list[Any]:
 
 def _example(row: Any) -> tuple[Pair, str]:
     if not isinstance(row, dict) or row.keys() != _EXAMPLE_FIELDS:
-        raise InputError(f"An example must have sentence1, sentence2 and label: {some([row])}.")
+        raise InputError(
+            f"An example must have sentence1, sentence2 and label: {list_some([row])}."
+        )
     answer = "yes" if typed(row["label"], Flag, "An example's label") else "no"
     return (str(row["sentence1"]), str(row["sentence2"])), answer

@@ -15,7 +15,7 @@ from pydantic import BeforeValidator
 from scipy.special import expit
 
 from paws_utils._core.checks import Flag, Options, Positive, Text, Values, Whole, checked, typed
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks
 from paws_utils._core.text import count_cosine, words
 from paws_utils._stats import Floats
@@ -262,7 +262,7 @@ def scaled(values: Floats, kind: str) -> Floats:
     if kind == "logit":
         return np.asarray(expit(values))
     if kind == "label" and len(unfit := np.setdiff1d(values[~np.isnan(values)], (0, 1))):
-        raise InputError(f"A label is 0 or 1, not {some(unfit)}. Set another kind.")
+        raise InputError(f"A label is 0 or 1, not {list_some(unfit)}. Set another kind.")
     if kind != "similarity":
         check_probabilities(values)
     return values
@@ -293,7 +293,7 @@ def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFram
     if len(rows := pairs.index[[not (isinstance(x, str) and isinstance(y, str)) for x, y in both]]):
         raise InputError(
             f"A sentence is missing or is not text in {count(len(rows), 'pair')} (index "
-            f"{some(rows)}). Drop those rows, or fill them in."
+            f"{list_some(rows)}). Drop those rows, or fill them in."
         )
     with remarks() as said:
         if isinstance(scorer.predict, FromAnswers):

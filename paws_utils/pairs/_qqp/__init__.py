@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from paws_utils._core.checks import Values, checked
-from paws_utils._core.errors import InputError, MissingDataError, count, some
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some
 from paws_utils._core.files import write_files
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks
@@ -156,7 +156,7 @@ def _account(split: str, pairs: pd.DataFrame, failed: dict[str, list[str]]) -> l
         f"{len(pairs) - len(changed):,} of the {whole} right. The whole, unedited index and "
         "question files should give them all.",
         *(
-            f"In {split}, {count(len(ids), 'row was', 'rows were')} {fault} (id {some(ids, 10)})."
+            f"In {split}, {count(len(ids), 'row was', 'rows were')} {fault} (id {list_some(ids, 10)})."
             for fault, ids in faults.items()
             if ids
         ),
@@ -246,8 +246,8 @@ def _columns(table: Table, roles: dict[str, str], fix: str) -> list["pd.Series[s
     found = assign_roles(table, roles)
     if absent := [role for role in roles if role not in found]:
         raise InputError(
-            f"{table.source} has no column {some(absent)}; its columns are "
-            f"{some(table.frame.columns, 10)}. {fix}"
+            f"{table.source} has no column {list_some(absent)}; its columns are "
+            f"{list_some(table.frame.columns, 10)}. {fix}"
         )
     return [table.frame[key] for key in found.values()]
 
@@ -291,7 +291,7 @@ def read_questions(files: Iterable[str | Path]) -> dict[str, str]:
     if unclear := list(versions["qid"][later].unique()):
         note(
             f"Used the first text of {count(len(unclear), 'question id')} with several: "
-            f"{some(unclear)}."
+            f"{list_some(unclear)}."
         )
     first = versions[~later]
     return dict(zip(first["qid"].tolist(), first["text"].tolist(), strict=True))

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils._core.checks import Names, Options, Text, Values, checked
-from paws_utils._core.errors import InputError, count, some, unknown
+from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import Source, answers_go_in, row_list, shown_source
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
@@ -63,7 +63,7 @@ def load_ratings(
         models, model_files = sources.find_machines(machines, filled["rater"].unique())
         is_model = _by(filled, models)
         if (left_out := _by(filled, exclude_raters)).any():
-            who = some(filled.loc[left_out, "rater"].unique(), 10)
+            who = list_some(filled.loc[left_out, "rater"].unique(), 10)
             note(f"Left out, as asked: {count(left_out.sum(), 'rating')} by {who}.")
         if (people := filled[~is_model & ~left_out]).empty:
             raise InputError("Every rater is excluded or a machine. Leave two people or more.")
@@ -71,13 +71,13 @@ def load_ratings(
         table, repeated = cells.checked(people, rubric, repeats)
         present = set(table["dimension"].unique())
         if absent := [each.name for each in rubric.dimensions if each.name not in present]:
-            warn(f"The rubric has dimensions with no ratings: {some(absent, 10)}.")
+            warn(f"The rubric has dimensions with no ratings: {list_some(absent, 10)}.")
         names = [SAMPLE_NAME if data is sources.SAMPLE else shown_source(data) for data, _ in files]
         found = Ratings(
             table,
             _items(rows, table, layouts[0], text_sheets, choices),
             replace(rubric, dimensions=tuple(x for x in rubric.dimensions if x.name in present)),
-            some(dict.fromkeys(names)),
+            list_some(dict.fromkeys(names)),
             repeated=repeated,
             anonymous=bool((people["by"] == "nobody").any()),
             parameters=given | {"exclude_raters": exclude_raters},
@@ -128,7 +128,7 @@ def _warn_of_unread_numbers(layout: Layout, rubric: Rubric) -> None:
     if doubtful := [str(column.name) for column in fitting if column.nunique() > 1]:
         warn(
             f"{layout.table.source} has numbers that were not read: "
-            f"{some(layout.table.labels(doubtful), 10)}. If they are ratings, correct the header "
+            f"{list_some(layout.table.labels(doubtful), 10)}. If they are ratings, correct the header "
             "or the rubric; if not, list them in columns, as in {ignore: [HEADER]}."
         )
 
@@ -141,7 +141,7 @@ def _raters_only(
     listed = [rater for _, dimension, rater in choices.ratings if not dimension]
     if listed and set(listed) <= set(in_order):
         if unlisted := [name for name in dict.fromkeys(in_order) if name not in listed]:
-            note(f"Left out, as not among the raters in columns: {some(unlisted)}.")
+            note(f"Left out, as not among the raters in columns: {list_some(unlisted)}.")
         return filled[~filled["rater"].isin(unlisted)]
     if choices.ratings:
         return filled
@@ -174,17 +174,17 @@ def _beside_people(machines: pd.DataFrame, people: Ratings) -> pd.DataFrame:
     is_person = cells.rater_keys(machines["rater"]).isin(cells.rater_keys(people.table["rater"]))
     if len(both := machines.loc[is_person, "rater"].unique()):
         raise InputError(
-            f"Both the ratings and the machines have the rater {some(both)}. If that is a model, "
+            f"Both the ratings and the machines have the rater {list_some(both)}. If that is a model, "
             "give its name in machines, in place of a file. If not, rename the machine."
         )
     shared = machines.merge(people.table[["item", "dimension"]].drop_duplicates())
     for name in sorted(set(machines["rater"]) - set(shared["rater"])):
         raise InputError(
             f"The machine {name} rated nothing that people did. It has the items "
-            f"{some(machines.loc[machines['rater'] == name, 'item'].unique(), 3)}, and they have "
-            f"{some(people.items['item'], 3)}. Name the items and dimensions alike in both."
+            f"{list_some(machines.loc[machines['rater'] == name, 'item'].unique(), 3)}, and they have "
+            f"{list_some(people.items['item'], 3)}. Name the items and dimensions alike in both."
         )
-    names = some(shared["rater"].unique(), 8)
+    names = list_some(shared["rater"].unique(), 8)
     note(f"Kept apart from the people's: {count(len(shared), 'rating')} by machines ({names}).")
     if spare := len(machines) - len(shared):
         note(f"Left out, as no person rated the same: {count(spare, 'rating')} by machines.")
@@ -197,13 +197,13 @@ def _sum_up(ratings: Ratings, layouts: list[Layout]) -> str:
     if sizes.max() < 2:
         raise InputError(
             f"No item has ratings from two raters. {' '.join(x.describe() for x in layouts)} The "
-            f"raters are {some(ratings.raters)}. Give all raters' files, or name the columns, as "
+            f"raters are {list_some(ratings.raters)}. Give all raters' files, or name the columns, as "
             "in columns: {item: HEADER, rater: HEADER}."
         )
     if len(once := sizes[sizes == 1]):
         warn(
             f"Only one rating was given in {count(len(once), 'cell')}, of the items "
-            f"{some(once.index.unique('item'))}. Such a cell shows no agreement, and its gold "
+            f"{list_some(once.index.unique('item'))}. Such a cell shows no agreement, and its gold "
             "value is that rating."
         )
     if ratings.provenance:
@@ -212,5 +212,5 @@ def _sum_up(ratings: Ratings, layouts: list[Layout]) -> str:
     return (
         f"Read {count(len(ratings.table), 'rating')} of {count(len(ratings.items), 'item')} on "
         f"{count(len(ratings.rubric.dimensions), 'dimension')}, by "
-        f"{count(len(ratings.raters), 'rater')} ({some(ratings.raters, 8)})."
+        f"{count(len(ratings.raters), 'rater')} ({list_some(ratings.raters, 8)})."
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note, warn
 from paws_utils._tables import check_limit, parse_numbers, row_list, translate, word_key
 from paws_utils.ratings._ratings import RATING_COLUMNS
@@ -67,7 +67,7 @@ def _from_counts(cells: pd.DataFrame, source: str) -> pd.DataFrame:
     """Write out each point, which stands in the rater's place, as often as it was given."""
     times = parse_numbers(cells["text"].replace("", "0"))
     if len(wrong := cells.loc[~((times >= 0) & (times % 1 == 0)), "text"]):
-        raise InputError(f"Correct the counts in {source} that are not whole: {some(wrong)}.")
+        raise InputError(f"Correct the counts in {source} that are not whole: {list_some(wrong)}.")
     check_limit(source, int(times.sum()), "rows")
     cells = cells.loc[cells.index.repeat(times.astype(int))].reset_index(drop=True)
     places = cells.groupby(["row", "dimension"]).cumcount() + 1
@@ -78,7 +78,10 @@ def parsed(
     cells: pd.DataFrame, rubric: Rubric, words: dict[str, str], codes: Iterable[object]
 ) -> pd.DataFrame:
     """Keep the cells that hold a rating. Add its value, and spell each rater in one way."""
-    missing, source = {"", *(word_key(str(code)) for code in codes)}, some(cells["source"].unique())
+    missing, source = (
+        {"", *(word_key(str(code)) for code in codes)},
+        list_some(cells["source"].unique()),
+    )
     cells = cells.assign(number=translate(cells["text"], words))
     blank = pd.Series(False, cells.index)
     for texts in (cells["text"], cells["number"]):
@@ -91,7 +94,7 @@ def parsed(
         first = foreign.iloc[0]
         warn(
             f"The rubric {rubric.name} has no dimension "
-            f"{some(map(repr, foreign['dimension'].unique()), 10)}. Left out for this: "
+            f"{list_some(map(repr, foreign['dimension'].unique()), 10)}. Left out for this: "
             f"{count(len(foreign), 'rating')}, the first in {first['source']}, {first['unit']} "
             f"{first['row']}."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import InputError, MissingDataError, count, some
+from paws_utils._core.errors import InputError, MissingDataError, count, list_some
 from paws_utils._core.notes import note, remarks
 from paws_utils._tables import Source, Table
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
@@ -99,7 +99,7 @@ def item_ids(table: Table, keys: list[str]) -> "pd.Series[str]":
     items = joined_names(table.frame[keys])
     if (unclear := items.duplicated(keep=False) | (items == "")).any():
         raise InputError(
-            f"{table.source}, column {some(keys)}: each row needs an item of its own, but these "
+            f"{table.source}, column {list_some(keys)}: each row needs an item of its own, but these "
             f"are blank or repeated: {table.examples(items[unclear].sort_values(kind='stable'))}. "
             "Correct them. If the rows are several raters' ratings, pass them through 07_gold."
         )

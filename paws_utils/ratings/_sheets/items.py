@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
 from paws_utils._tables import id_keys, paste, question, shared_start
@@ -74,7 +74,9 @@ def find_item(layout: Layout, *, alone: bool) -> None:
         rivals = leading[1:] or [key for key in layout.unused[1:8] if _is_key(layout, [key])]
         if rivals and not is_row:
             offers = [{"item": table.names(leading)} | offer for offer in proposals(layout)]
-            readings = (paste(f"If {some(offer['item'])} names an item", offer) for offer in offers)
+            readings = (
+                paste(f"If {list_some(offer['item'])} names an item", offer) for offer in offers
+            )
             raise question(table, "no column is called item, and several could name it.", *readings)
     if leading:
         layout.roles["item"] = leading
@@ -118,7 +120,7 @@ def item_facts(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
             at = max(0, len(shared_start(places[fact].tolist())) - 30)
             shown = (f"{x[at : at + 60]!r} in {s}, {u} {n}" for x, s, u, n in places.to_numpy()[:3])
             raise InputError(
-                f"Rows of one item differ, for {some(clashing, 20)}: the {fact} of item "
+                f"Rows of one item differ, for {list_some(clashing, 20)}: the {fact} of item "
                 f"{clashing[0]!r} is {' but '.join(shown)}. Correct the rows, in case ratings have "
                 "slipped. If it takes several columns to name an item, list them in columns."
             )
@@ -138,7 +140,7 @@ def text_rows(texts: Layout, rated: Layout, rows: pd.DataFrame) -> pd.DataFrame:
         shared = [key for key in texts.unused if key in rated.table.columns]
         raise question(
             table,
-            f"it names none of the rated items ({some(rows['item'].unique(), 3)}). Name them alike "
+            f"it names none of the rated items ({list_some(rows['item'].unique(), 3)}). Name them alike "
             "in both, or name the columns that match, as in {join: [IN_RATINGS, IN_TEXTS]}.",
             *(paste(f"If {key!r} matches in both", {"join": key}) for key in shared[:3]),
         )
@@ -147,5 +149,5 @@ def text_rows(texts: Layout, rated: Layout, rows: pd.DataFrame) -> pd.DataFrame:
         note(f"Its other rows match no rated item: {table.rows(found.index[~matched])}.")
     joined = found[matched].drop(columns="item").merge(wanted.drop_duplicates(), on="join")
     if len(lacking := rows.loc[~rows["item"].isin(joined["item"].unique()), "item"].unique()):
-        warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {some(lacking)}.")
+        warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {list_some(lacking)}.")
     return joined

@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import count, some
+from paws_utils._core.errors import count, list_some
 from paws_utils._tables import Sheet, Table, parse_numbers
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets import headers
@@ -76,9 +76,9 @@ class Layout:
     def describe(self) -> str:
         """Say how the sheet was read."""
         table, read = self.table, self.roles | {"ratings": [*self.slots]}
-        unused = some(table.labels(self.unused + read.pop("ignore", [])), 20)
+        unused = list_some(table.labels(self.unused + read.pop("ignore", [])), 20)
         rows = count(len(table.frame), "row") + ", one for each rater" * self.row_for_each_rater
-        parts = (f"{role} from {some(table.labels(keys), 3)}" for role, keys in read.items())
+        parts = (f"{role} from {list_some(table.labels(keys), 3)}" for role, keys in read.items())
         account = f"{table.source} has {rows}: {'; '.join(parts)}."
         return f"{account} Columns not read: {unused}." if unused else account
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, some
+from paws_utils._core.errors import InputError, list_some
 from paws_utils._tables import Column, candidates, paste, question, shared_start
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.headers import RATING_ROLES, is_rater, splits
@@ -21,7 +21,7 @@ _MOST_COLUMNS = 30
 def ask_for_ratings(layout: Layout, rubric: Rubric, one_rater: bool) -> InputError:
     """Offer the last run of numbers as the ratings: by `one_rater`, or by one in each column."""
     table, own = layout.table, [each.name for each in rubric.dimensions]
-    doubt = f"no header names a dimension of the rubric ({some(own, 10)})."
+    doubt = f"no header names a dimension of the rubric ({list_some(own, 10)})."
     keys = [*layout.slots] or candidates(table, RATING_ROLES["value"], layout.unused)
     if not (keys := keys or _last_numbers(layout)):
         return question(table, doubt)
@@ -43,9 +43,9 @@ def ask_for_ratings(layout: Layout, rubric: Rubric, one_rater: bool) -> InputErr
     scales = {
         str(name): _scale(part) for name, part in numbers.groupby(level=0, sort=False) if name
     }
-    reading = f"If the ratings are in {some(table.names(keys))}"
+    reading = f"If the ratings are in {list_some(table.names(keys))}"
     if settings:
-        reading = f"If {some(settings['raters'])} are raters"
+        reading = f"If {list_some(settings['raters'])} are raters"
     if len(scales) == len(own) == 1 and not rows:
         settings = settings or {own[0]: table.names(keys) if keys[1:] else table.names(keys)[0]}
         offers = (paste(reading, offer | settings) for offer in proposals(layout))

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import some
+from paws_utils._core.errors import list_some
 from paws_utils._core.notes import note
 from paws_utils._tables import Table, candidates, paste, question
 from paws_utils.ratings._rubric import Rubric
@@ -45,7 +45,7 @@ def place_raters(layout: Layout, rubric: Rubric, choices: Choices) -> None:
             own.setdefault(dimension or "raters", []).append(name)
         raise question(
             table,
-            f"cannot tell whose ratings are in {some(table.labels(unclear))}.",
+            f"cannot tell whose ratings are in {list_some(table.labels(unclear))}.",
             paste("If each column is another rater's, in the same order", own) * (not in_rows),
             paste("If only these count", {dimension: x[0] for dimension, x in own.items()}),
         )
@@ -99,7 +99,7 @@ def _is_survey(layout: Layout) -> bool:
         (who,) = table.names(others[:1])
         raise question(
             table,
-            f"{some(table.labels(layout.slots), 3)} could be items, or raters.",
+            f"{list_some(table.labels(layout.slots), 3)} could be items, or raters.",
             paste("If each row is a rater's", {"rater": who}),
             paste("If each row is an item", {"item": who}),
         )
@@ -159,13 +159,13 @@ def without_derived(
     wide = own.pivot(index=["item", "dimension"], columns="rater", values="value")
     found = worked_out(wide.reindex(columns=names))
     if certain := [name for name in found if found[name]]:
-        note(f"Left out, as worked out from the other ratings in every row: {some(certain)}.")
+        note(f"Left out, as worked out from the other ratings in every row: {list_some(certain)}.")
     names = [name for name in names if name not in certain]
     if odd := [name for name in names if name in found or name == UNNAMED or _SUMMARY.match(name)]:
         raise question(
             table,
-            f"{some(odd)} may be no rater, but a summary of the ratings or a remark on them.",
-            paste(f"To leave out {some(odd)}", {"raters": [x for x in names if x not in odd]}),
+            f"{list_some(odd)} may be no rater, but a summary of the ratings or a remark on them.",
+            paste(f"To leave out {list_some(odd)}", {"raters": [x for x in names if x not in odd]}),
             paste("If all are raters", {"raters": names}),
         )
     return cells[~cells["rater"].isin(certain)]

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils._core.checks import Options, Values, typed
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import PACKAGE, resolve, shown_path
@@ -124,7 +124,7 @@ def read_layouts(
         check_choices(choices, others)
         raise ask_for_ratings(others[0], rubric, len(others) > 1 or choices.whose != "people")
     if not found:
-        raise InputError(f"{some(shown_source(data) for data, _ in files)} holds no ratings.")
+        raise InputError(f"{list_some(shown_source(data) for data, _ in files)} holds no ratings.")
     unnamed = {x: path for x, path in found if not (x.rater or "rater" in x.roles or any(x.names))}
     _name_after_files(unnamed, rubric)
     return [layout for layout, _ in found]
@@ -156,7 +156,7 @@ def check_choices(choices: Choices, layouts: list[Layout]) -> None:
     for header in (header for header in choices.headers if header not in raters):
         if not any(table.find(header) or pattern_matches(table, header) for table in tables):
             names = dict.fromkeys(name for table in tables for name in table.names(table.columns))
-            raise unknown(f"column of {some(table.source for table in tables)}", header, names)
+            raise unknown(f"column of {list_some(table.source for table in tables)}", header, names)
 
 
 def read_texts(data: Source, choices: Choices) -> Layout:

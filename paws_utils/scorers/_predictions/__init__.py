@@ -9,7 +9,7 @@ import pandas as pd
 
 from paws_utils import _tables as tables
 from paws_utils._core.checks import Names, typed
-from paws_utils._core.errors import InputError, some, unknown
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve
@@ -75,7 +75,7 @@ def build_file(
         note("Each score is 1 less the file's, as the option reverse asks.")
         values = 1 - values
     if unused := set(written.columns) - {*columns, answer, true_column, *layout.roles.values()}:
-        note(f"Columns that give no score here: {some(sorted(unused))}.")
+        note(f"Columns that give no score here: {list_some(sorted(unused))}.")
     if not true_column and (values == truth).all():
         warn(f"The predictions in {written.source} equal the true labels in every row.")
     order = pd.Index(split.pairs["id"])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note, warn
 from paws_utils._core.text import PLACEHOLDER
 from paws_utils._tables import Table, id_keys, parse_numbers, paste, question, shared_start
@@ -96,7 +96,7 @@ def _rows_of_split(layout: Layout, split: Split) -> tuple[Table, bool]:
     names = table.frame[layout.roles["split"]].str.strip().str.lower().replace(SPLIT_ALIASES)
     if not (ours := names.isin([split.split, split.name])).any():
         raise InputError(
-            f"{table.source} is for the split {some(names.unique())}, not {split.name}. "
+            f"{table.source} is for the split {list_some(names.unique())}, not {split.name}. "
             "Set dataset and split to match."
         )
     return replace(table, frame=table.frame[ours]), True
@@ -110,7 +110,7 @@ def _unqualify(table: Table, ids: "pd.Series[str]", split: Split) -> tuple["pd.S
     prefixes = ids.str.extract(rf"^((?:{'|'.join(SPLITS)})/\w+|[^/]+\.\w+)/", expand=False)
     if prefixes.notna().all() and not ids.isin(split.pairs["id"]).any():
         raise InputError(
-            f"The ids in {table.source} are those of {some(prefixes.unique())}, not {split.name}. "
+            f"The ids in {table.source} are those of {list_some(prefixes.unique())}, not {split.name}. "
             "Set dataset and split to match."
         )
     return ids, bool(prefixes.notna().all())
@@ -171,7 +171,7 @@ def _check_ids(table: Table, ids: "pd.Series[str]", split: Split, key: str) -> N
     if len(repeated := ids[used & ids.duplicated()]):
         faults.append(f"{count(len(repeated), 'repeated id')}: {table.examples(repeated)}")
     if len(missing := ours[~_among(ours, ids)]):
-        faults.append(f"no prediction for {count(len(missing), 'pair')}: ids {some(missing)}")
+        faults.append(f"no prediction for {count(len(missing), 'pair')}: ids {list_some(missing)}")
     if len(extra := ids[~used & ~_among(ids, left_out)]):
         faults.append(f"{count(len(extra), 'id')} that the split lacks: {table.examples(extra)}")
     if faults:
