@@ -22,7 +22,13 @@ from pandas.io.formats.style import Styler
 
 from paws_utils import __version__
 from paws_utils._core import export, figures
-from paws_utils._core.display import sentence_bundle, shown_cells, table_bundle, with_row_labels
+from paws_utils._core.display import (
+    list_bundle,
+    sentence_bundle,
+    shown_cells,
+    table_bundle,
+    with_row_labels,
+)
 from paws_utils._core.errors import InputError
 from paws_utils._core.files import csv_text, json_text, render
 from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
@@ -115,6 +121,11 @@ class Report:
         """Show computed sentences as a paragraph."""
         if text := " ".join(_each(sentences)):
             self._show(sentence_bundle(text), headline)
+
+    def bullets(self, lines: str | Iterable[str], *, headline: bool = False) -> None:
+        """Show a short list, such as one line for each model. Empty lines are left out."""
+        if items := _each(lines):
+            self._show(list_bundle(items), headline)
 
     def heading(self, text: str, *, headline: bool = False) -> None:
         """Show a computed heading, such as the name of one split among several."""

@@ -225,6 +225,12 @@ def sentence_bundle(text: str, kind: str = "note", href: str = "") -> dict[str, 
     return {"text/plain": f"Warning: {text}" if kind == "warning" else text, "text/html": markup}
 
 
+def list_bundle(lines: list[str]) -> dict[str, str]:
+    """Render a list with bullets for a notebook's output."""
+    text = "\n".join(f"- {line}" for line in lines)
+    return {"text/plain": text, "text/html": render("list.html", lines=lines)}
+
+
 def summary_bundle(table: pd.DataFrame, caption: str, warnings: list[str]) -> dict[str, str]:
     """Render an object for a notebook's output: a small table, and any warnings beneath."""
     parts = [

@@ -84,6 +84,7 @@ def test_users_text_is_shown_as_text(tmp_path, shown):
     report.say(text)
     report.warn(text)
     report.heading(text)
+    report.bullets([text])
     report.table(pd.DataFrame({text: [text]}), "table")
     for bundle in shown:
         assert "<script>" not in bundle["text/html"]
