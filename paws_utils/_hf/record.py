@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from paws_utils._core.errors import InputError
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import warn
 from paws_utils._core.text import sentence_key
 from paws_utils._hf.loading import Source
+from paws_utils._stats import Bools
 from paws_utils.pairs import Split, english_originals
 
 # The entry in config.json, and the file beside it with a digest of each training sentence.
@@ -34,8 +37,8 @@ def training_record(source: Source, config: Any) -> dict[str, Any]:
     return {**record, "sentences": set((digests or "").split())}
 
 
-def count_overlap(record: dict[str, Any], split: Split, data_dir: str | Path) -> int:
-    """Count the pairs with a sentence that the model was trained on, or a translation of one."""
+def has_seen(record: dict[str, Any], data_dir: str | Path, split: Split) -> Bools:
+    """Mark the pairs with a sentence that the model was trained on, or a translation of one."""
     tables = [split.pairs, english_originals(split, data_dir)]
     sides = [
         sentence_digests(table[side])
@@ -43,4 +46,4 @@ def count_overlap(record: dict[str, Any], split: Split, data_dir: str | Path) ->
         if table is not None
         for side in ("sentence1", "sentence2")
     ]
-    return sum(not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True))
+    return np.array([not record["sentences"].isdisjoint(pair) for pair in zip(*sides, strict=True)])

@@ -53,6 +53,7 @@ docs/files.md has the options of file:.
 from paws_utils.scorers._asking import ask_judges
 from paws_utils.scorers._predictions import predictions_path, score_columns
 from paws_utils.scorers._rater import load_judges
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import (
     Scorer,
     check_probabilities,

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,9 +24,10 @@ from paws_utils._hf.labels import (
     unclear,
 )
 from paws_utils._hf.loading import ModelOptions, Source
-from paws_utils._hf.record import count_overlap, training_record
+from paws_utils._hf.record import has_seen, training_record
 from paws_utils._stats import Bools, Floats
 from paws_utils.scorers._cache import Chunks, transformer_scorer
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import Request, Scorer
 
 # A probability this near 0.5 in bfloat16 is computed again in float32.
@@ -38,6 +39,11 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "sigmoid": expit,
     "softmax": functools.partial(softmax, axis=1),
     "none": np.asarray,
+}
+_DESCRIPTIONS = {
+    "classifier": "Reads the two sentences together with a transformer that was trained on pairs.",
+    "nli": "Asks a transformer whether each sentence follows from the other, and takes the lower "
+    "of the two probabilities.",
 }
 _SAME_AND_UNRELATED = [("A man sings.", "A man sings."), ("A man sings.", "Wheat prices fell.")]
 
@@ -64,6 +70,7 @@ class _Reading:
     to_score: Callable[[Floats], Floats]
     settings: dict[str, Any]
     combine: Callable[[Floats, Floats], Floats] | None = None
+    scale: Scale = field(default_factory=Scale)
 
 
 def build_classifier(
@@ -80,7 +87,7 @@ def build_classifier(
     reading = _reading(model, _paraphrase_output(model, label, request), kind, scale)
     if model.record.get("both_orders") if both_orders is None else both_orders:
         settings = {**reading.settings, "both_orders": True}
-        reading = _Reading(reading.to_score, settings, lambda one, other: (one + other) / 2)
+        reading = replace(reading, settings=settings, combine=lambda one, other: (one + other) / 2)
     return _scorer(request, "classifier", model, reading)
 
 
@@ -189,7 +196,11 @@ def _reading(model: _Model, position: int, kind: str, scale: int) -> _Reading:
     if scale:
         if kind == "logit" or model.activation == "softmax":
             raise InputError(f"{model.source.name} gives logits, so leave out the option scale.")
-        return _Reading(lambda logits: logits[:, position] / scale, settings | {"scale": scale})
+        return _Reading(
+            lambda logits: logits[:, position] / scale,
+            settings | {"scale": scale},
+            scale=Scale(top=scale),
+        )
     activation = model.activation
     if kind == "logit":
         activation = _of_logits(model.network.config, model.labels)
@@ -205,7 +216,9 @@ def _reading(model: _Model, position: int, kind: str, scale: int) -> _Reading:
         settings["activation"] = getattr(activation, "__name__", str(activation))
     tensor = import_extra("torch", "models").from_numpy
     apply = _ACTIVATIONS.get(activation, lambda logits: activation(tensor(logits)).detach().numpy())
-    return _Reading(lambda logits: apply(logits)[:, position], settings)
+    return _Reading(
+        lambda logits: apply(logits)[:, position], settings, scale=Scale(logit=kind == "logit")
+    )
 
 
 def _rates(model: _Model) -> bool:
@@ -220,7 +233,7 @@ def _leaks(request: Request, model: _Model) -> bool:
     """Refuse a split that a fine-tuned model has learnt from, unless the user allows it."""
     if not (split := request.split):
         return False
-    if shared := count_overlap(model.record, split, request.data_dir):
+    if shared := int(has_seen(model.record, request.data_dir, split).sum()):
         found = (
             f"The model's training data shares a sentence with {count(shared, 'pair')} of "
             f"{split.name}, so the figures may be too high."
@@ -282,4 +295,9 @@ def _scorer(request: Request, family: str, model: _Model, reading: _Reading) -> 
         settings=settings,
         trained_on=record.get("trained_on", "unknown"),
         base_model=record.get("base_model", ""),
+        scale=reading.scale,
+        has_seen=functools.partial(has_seen, record, request.data_dir)
+        if record.get("sentences")
+        else None,
+        description=_DESCRIPTIONS[family],
     )

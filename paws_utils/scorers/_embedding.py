@@ -91,6 +91,7 @@ def build_embedding(request: Request, *, prefix: str | None = None, shared: Mode
         note(f"The score is the cosine, not the model's own {model.similarity_fn_name} similarity.")
     cut = [f"{{}} had a sentence of more than {limit} tokens, which was truncated."]
     described: dict[str, Any] = {"kind": "similarity", "settings": settings}
+    described["description"] = "Turns each sentence into a vector, and takes the cosine of the two."
     variant = batching.variant(pads, precision)
     return transformer_scorer(request, "embedding", source, compute, cut, variant, **described)
 

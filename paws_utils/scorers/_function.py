@@ -22,6 +22,7 @@ from paws_utils._core.paths import PACKAGE, resolve, workspace_root
 from paws_utils._stats import Floats
 from paws_utils.scorers._answers import AnswerOptions, Parser, answer_table
 from paws_utils.scorers._judge import STOP_AFTER
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import FromAnswers, Request, Scorer, scaled
 
 # A file that has changed since may be newer than the module that Python keeps for it.
@@ -132,6 +133,8 @@ def build_function(
         model=f"function {getattr(function, '__name__', type(function).__name__)}",
         revision=revision,
         settings=settings,
+        scale=Scale(logit=kind == "logit"),
+        description="Gets each score from a Python function that was supplied for this run.",
     )
 
 

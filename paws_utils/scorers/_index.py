@@ -58,7 +58,11 @@ def build_index(request: Request, *, corpus: str = "", wordnet: bool | str = Fal
     def predict(pairs: pd.DataFrame) -> Floats:
         return np.asarray(expit(intercept + slope * index.predict(pairs)))
 
-    return replace(index, predict=predict, kind="probability")
+    description = (
+        f"Turns the index {name} ({DEFINITIONS[name]}) into a probability, by a logistic "
+        "regression on labelled pairs."
+    )
+    return replace(index, predict=predict, kind="probability", description=description)
 
 
 def _entailment(name: str, wordnet: bool | str) -> Scorer:

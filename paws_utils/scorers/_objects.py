@@ -16,6 +16,7 @@ from paws_utils._core.notes import note
 from paws_utils._hf.labels import named_class, paraphrase_class, unclear
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import SENTENCES, Split, load_pairs
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import Request, ScoreKind, Scorer, scaled
 
 _PAIRS_IN_REVISION = 1000
@@ -48,6 +49,8 @@ def build_array(request: Request, *, kind: str = "") -> Scorer:
         revision=fingerprint(values.tolist())[:12],
         settings={"kind": kind} if kind else {},
         scores_new_pairs=False,
+        scale=Scale(logit=kind == "logit"),
+        description="Takes scores that were computed elsewhere, one for each pair.",
     )
 
 
@@ -175,6 +178,8 @@ def build_estimator(request: Request, *, label: str = "", kind: str = "") -> Sco
         model=_estimator_name(request.loaded),
         revision=fingerprint(answers.round(9).tolist())[:12],
         settings=settings,
+        scale=Scale(logit=kind == "logit" or method == "decision_function"),
+        description="Scores each pair with a scikit-learn estimator supplied for this run.",
     )
 
 

@@ -1,16 +1,21 @@
 """The question that `llm:` and `api:` put to a language model."""
 
+import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paws_utils._core.checks import Flag, Whole, typed
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
+from paws_utils._stats import Bools
+from paws_utils.pairs import SENTENCES, Split, shares_sentence
 from paws_utils.scorers._scorer import Request, Scorer
 
 PROMPT = (
@@ -38,6 +43,7 @@ class Prompt:
     system: str
     examples: list[tuple[Pair, str]]
     examples_from: str
+    has_seen: Callable[[Split], Bools] | None = None
 
     def question(self, pair: Pair) -> str:
         """Fill in the template. Other braces, in it or in the sentences, stay as they are."""
@@ -59,6 +65,8 @@ class Prompt:
     def describe(self, scorer: Scorer) -> Scorer:
         """Note the prompt, and put its fingerprint in a new scorer's settings."""
         scorer.settings["prompt"] = fingerprint(self.template, self.system, self.examples)[:12]
+        scorer.has_seen = self.has_seen
+        scorer.description = "Asks a language model whether the two sentences mean the same."
         note(self.system and f"The system message is {self.system!r}.")
         note(f"The prompt is {self.template!r}.")
         if self.examples:
@@ -72,14 +80,22 @@ def read_prompt(request: Request, options: PromptOptions) -> Prompt:
     """Check the template, and draw the examples."""
     if set(_PLACEHOLDER.findall(options.prompt)) != {"1", "2"}:
         raise InputError("The option prompt must be text that holds {sentence1} and {sentence2}.")
-    rows, origin = options.examples or [], "the options"
-    if not isinstance(rows, list):
-        number = typed(rows, Whole, "examples")
-        rows, origin = (_draw(request, number), request.training().name) if number else ([], "")
-    return Prompt(options.prompt, options.system, [_example(row) for row in rows], origin)
+    if isinstance(options.examples, list):
+        examples = [_example(row) for row in options.examples]
+        pairs = pd.DataFrame([pair for pair, _ in examples], columns=SENTENCES)
+        shown = Split(pairs, "", "", "the options")
+    elif number := typed(options.examples or 0, Whole, "examples"):
+        shown = replace(request.training(), pairs=_draw(request, number))
+        examples = list(map(_example, shown.pairs[sorted(_EXAMPLE_FIELDS)].to_dict("records")))
+    else:
+        examples = []
+    if not examples:
+        return Prompt(options.prompt, options.system, [], "")
+    has_seen = functools.partial(shares_sentence, other=shown, data_dir=request.data_dir)
+    return Prompt(options.prompt, options.system, examples, shown.name, has_seen)
 
 
-def _draw(request: Request, number: int) -> list[Any]:
+def _draw(request: Request, number: int) -> pd.DataFrame:
     """Draw as many of one label as of the other, in a random order."""
     pairs = request.training().pairs
     if number > len(pairs):
@@ -88,7 +104,7 @@ def _draw(request: Request, number: int) -> list[Any]:
     shuffled = pairs.iloc[generator.permutation(len(pairs))]
     turn = shuffled.groupby("label").cumcount().to_numpy()
     chosen = generator.permutation(np.argsort(turn, kind="stable")[:number])
-    return shuffled.iloc[chosen][sorted(_EXAMPLE_FIELDS)].to_dict("records")
+    return shuffled.iloc[chosen]
 
 
 def _example(row: Any) -> tuple[Pair, str]:

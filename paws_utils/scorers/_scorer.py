@@ -3,8 +3,9 @@
 import functools
 import importlib
 import inspect
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -18,8 +19,9 @@ from paws_utils._core.checks import Flag, Options, Positive, Text, Values, Whole
 from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks
 from paws_utils._core.text import count_cosine, words
-from paws_utils._stats import Floats
-from paws_utils.pairs import SENTENCES, Split, load_entries, load_training
+from paws_utils._stats import Bools, Floats
+from paws_utils.pairs import SENTENCES, Split, load_entries, load_training, shares_sentence
+from paws_utils.scorers._scale import Scale
 
 ScoreKind = Literal["probability", "similarity", "label"]
 # What the option `kind` can say of a model's numbers.
@@ -50,6 +52,11 @@ class Scorer:
     scores_new_pairs: bool = True
     # What a fine-tuned model started from, which has seen data of its own.
     base_model: str = field(default="", kw_only=True)
+    description: str = field(default="", kw_only=True)
+    scale: Scale = field(default=Scale(), kw_only=True)
+    # Marks the pairs of a split that share a sentence with what the model learnt from, if known.
+    has_seen: Callable[[Split], Bools] | None = field(default=None, kw_only=True)
+    training_pairs_dropped: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -172,6 +179,11 @@ def load_scorer(
         own = scorer.trained_on == "unknown"
         scorer.trained_on = training().name if own else scorer.trained_on
         scorer.notes[:0] = training().notes
+        scorer.has_seen = scorer.has_seen or functools.partial(
+            shares_sentence, other=training(), data_dir=data_dir
+        )
+        dropped = (re.match(r"([\d,]+) of the .* were dropped", text) for text in training().notes)
+        scorer.training_pairs_dropped = sum(int(n[1].replace(",", "")) for n in dropped if n)
         known = split.warnings if split else []
         new = [warning for warning in training().warnings if warning not in known]
         scorer.warnings[:0] = [f"Training data: {warning}" for warning in new]
@@ -310,6 +322,7 @@ def scores_and_answers(scorer: Scorer, pairs: pd.DataFrame) -> tuple[pd.DataFram
     scores = scores.reset_index(drop=True) if "id" in pairs else scores
     kind = "label" if hard else scorer.kind
     scores.attrs = {"kind": kind, "notes": said.notes, "warnings": said.warnings}
+    scores.attrs["scale"] = asdict(scorer.scale)
     if len(answers):
         answers = pairs.filter(["id"]).reset_index(drop=True).join(answers.reset_index(drop=True))
     return scores, answers
@@ -319,8 +332,14 @@ def build_majority(request: Request) -> Scorer:
     """Answer the larger class of `train`, and "no" without one or on a draw."""
     yes = request.train_given and request.training().pairs["label"].mean() > 0.5
     note(f"This scorer always answers {'yes' if yes else 'no'}.")
+    description = f"Answers {'yes' if yes else 'no'} to every pair, as a baseline."
     trained_on = "unknown" if request.train_given else "nothing"
-    return Scorer(lambda pairs: np.full(len(pairs), float(yes)), "label", trained_on=trained_on)
+    return Scorer(
+        lambda pairs: np.full(len(pairs), float(yes)),
+        "label",
+        trained_on=trained_on,
+        description=description,
+    )
 
 
 def build_bow(request: Request) -> Scorer:
@@ -330,4 +349,5 @@ def build_bow(request: Request) -> Scorer:
         texts = zip(pairs["sentence1"], pairs["sentence2"], strict=True)
         return np.array([count_cosine(words(a), words(b), bigrams=True) for a, b in texts])
 
-    return Scorer(predict, "similarity", trained_on="nothing")
+    description = "Compares the two sentences' counts of words and word pairs, with no training."
+    return Scorer(predict, "similarity", trained_on="nothing", description=description)

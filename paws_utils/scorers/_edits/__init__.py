@@ -53,6 +53,8 @@ def build_edits(request: Request, *, regularisation: float = 10.0) -> Scorer:
         revision=training.fingerprint,
         settings={"regularisation": regularisation},
         tables={"strongest_features": _strongest(model)},
+        description="Lines up the two sentences word by word, and learns from labelled pairs which "
+        "differences between them change the meaning.",
     )
 
 

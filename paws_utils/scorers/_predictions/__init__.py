@@ -63,7 +63,7 @@ def build_file(
         layout = replace(layout, table=without_prompt(written, replies, split.pairs))
         columns, answer = choose(layout, wanted, kind, truth)
         true_column = check_labels(layout, labels, (*columns, answer), truth)
-        values, found_kind = read_scores(layout, columns, answer, kind)
+        values, found_kind, scale = read_scores(layout, columns, answer, kind)
         if not (is_confirmed or true_column or made_for == split.name):
             check_name(written, split)
         if reverse is None:
@@ -96,6 +96,8 @@ def build_file(
         revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],
         settings={name: value for name, value in options.items() if value},
         scores_new_pairs=False,
+        scale=replace(scale, reverse=bool(reverse)),
+        description="Reads predictions that were made elsewhere, one for each pair.",
     )
 
 

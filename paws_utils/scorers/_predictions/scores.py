@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from paws_utils._core.errors import count
 from paws_utils._core.notes import note
@@ -20,6 +19,7 @@ from paws_utils._tables import (
 )
 from paws_utils.scorers._predictions.layout import Layout, class_of
 from paws_utils.scorers._predictions.replies import NUMBER_LIST
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import ScoreKind
 
 KINDS = ("probability", "logit", "similarity", "label", "confidence")
@@ -34,7 +34,7 @@ _AGAINST, _FEWEST = -0.3, 10
 
 def read_scores(
     layout: Layout, columns: tuple[str, ...], answer: str, kind: str
-) -> tuple[Floats, ScoreKind]:
+) -> tuple[Floats, ScoreKind, Scale]:
     """Read one model's columns. With no `kind`, the header tells it, or they are probabilities."""
     table, words = layout.table, read_words(layout.reading.words)
     kind = kind or next((k for word, k in _KIND_BY_WORD.items() if word in columns[-1].lower()), "")
@@ -48,14 +48,14 @@ def read_scores(
     elif len(cells) == 1 and (kind == "label" or not fits(table.cells(columns[0]), parse_numbers)):
         note(f"The answers come from {origin}.")
         values = _answers(layout, columns[0])
-        return values, "probability" if (values % 1 > 0).any() else "label"
+        return values, "probability" if (values % 1 > 0).any() else "label", Scale()
     *negative, values = (_numbers(table, column, origin) for column in cells)
     if kind == "logit":
         note(f"The scores come from the logits in {origin}.")
-        return expit(values - sum(negative)), "probability"
+        return Scale(logit=True).to_score(values - sum(negative)), "probability", Scale(logit=True)
     note(f"The scores come from {origin}.")
     if kind == "similarity":
-        return values, "similarity"
+        return values, "similarity", Scale()
     as_logits = paste("If they are logits", {"kind": "logit"})
     if len(outside := cells[-1][(values < 0) | (values > 1)]):
         raise question(
@@ -74,8 +74,8 @@ def read_scores(
         # However unsure of it the model is, its answer stands.
         said, sure = _answers(layout, answer), np.maximum(values, THRESHOLD)
         no = np.minimum(1 - sure, np.nextafter(THRESHOLD, 0))
-        return np.select([said == 1, said == 0], [sure, no], np.nan), "probability"
-    return values, "label" if not kind and np.isin(values, (0, 1)).all() else "probability"
+        return np.select([said == 1, said == 0], [sure, no], np.nan), "probability", Scale()
+    return values, "label" if not kind and np.isin(values, (0, 1)).all() else "probability", Scale()
 
 
 def _numbers(table: Table, cells: "pd.Series[str]", origin: str) -> Floats:
