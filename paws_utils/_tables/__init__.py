@@ -18,17 +18,18 @@ from paws_utils._tables._cells import (
     translate,
     word_key,
 )
-from paws_utils._tables._columns import (
-    Column,
-    Meaning,
-    Table,
-    aliases,
-    assign_roles,
-    candidates,
-    fits,
-)
+from paws_utils._tables._columns import Meaning, aliases, assign_roles, candidates, fits
 from paws_utils._tables._formats import Source, read_content, read_lines, read_sheets, shown_source
 from paws_utils._tables._forms import as_kept, form_copies, read_form, refuse_answers, write_form
 from paws_utils._tables._header import find_header, read_table, to_table
-from paws_utils._tables._questions import answers_go_in, paste, question, rewriting_answers
+from paws_utils._tables._questions import (
+    Blank,
+    answers_go_in,
+    ask_for_columns,
+    paste,
+    question,
+    refuse_unfilled,
+    rewriting_answers,
+)
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_sentences, row_list
+from paws_utils._tables._table import Column, Table

@@ -11,10 +11,10 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import each_cell, is_absent, name_key, parse_labels, parse_numbers
-from paws_utils._tables._columns import Column, Table
 from paws_utils._tables._formats import Source, read_sheets, shown_source
 from paws_utils._tables._questions import paste
 from paws_utils._tables._sheet import Sheet, row_list
+from paws_utils._tables._table import Column, Table
 
 _SEARCHED_ROWS = 50
 # What pandas calls an index that has no name.

@@ -19,8 +19,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from paws_utils._core.errors import list_some
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import as_text, name_key
-from paws_utils._tables._columns import Column
 from paws_utils._tables._sheet import LIMITS, Row, Sheet, check_limit, check_shape, grid
+from paws_utils._tables._table import Column
 
 # The first and the last cell of a merged block, each as (row, column) from 0.
 Block = tuple[tuple[int, int], tuple[int, int]]

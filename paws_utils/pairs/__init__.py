@@ -36,4 +36,4 @@ from paws_utils.pairs._load import (
 )
 from paws_utils.pairs._read import PAIR_ROLES, soft_labels
 from paws_utils.pairs._sample import limited
-from paws_utils.pairs._split import sharing_terms
+from paws_utils.pairs._split import Preparation, sharing_terms

@@ -1,7 +1,9 @@
 """Pairs that share a sentence: groups within a split, and overlap between two."""
 
 import string
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +70,12 @@ def is_translated(split: Split) -> bool:
 
 def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None:
     """Return the English sentences behind a translated split, row for row, if they can be had."""
+    if any(map(is_translated, split._sources)):
+        originals = split.pairs[SENTENCES].copy()
+        for rows, source in _by_source(split):
+            if (english := english_originals(source, data_dir)) is not None:
+                originals.loc[rows] = english.to_numpy()
+        return originals
     if not is_translated(split):
         return None
     # PAWS-X's dev and test are both drawn from PAWS-Wiki's dev, and keep its ids.
@@ -83,6 +91,15 @@ def english_originals(split: Split, data_dir: str | Path) -> pd.DataFrame | None
     return None
 
 
+def _by_source(split: Split) -> Iterator[tuple[Bools, Split]]:
+    """Take stacked pairs apart. Yield the rows of each source, and those rows as its own split."""
+    for number, source in enumerate(split._sources, 1):
+        rows = split.pairs["id"].str.startswith(f"{number}/").to_numpy(bool)
+        if rows.any():
+            ids = split.pairs["id"][rows].str.removeprefix(f"{number}/")
+            yield rows, replace(source, pairs=split.pairs[rows].assign(id=ids))
+
+
 def need_originals(split: Split, other: Split, data_dir: str | Path) -> None:
     """Refuse to keep two parts of PAWS-X apart by their translations, which miss most overlap."""
     if all(each.dataset in PAWS_X and each.split != "train" for each in (split, other)):
@@ -96,6 +113,8 @@ def need_originals(split: Split, other: Split, data_dir: str | Path) -> None:
 
 def shares_sentence(split: Split, other: Split, data_dir: str | Path = "") -> Bools:
     """Mark the pairs of `split` that have a sentence of `other`, PAWS-X's by the English ones."""
+    if split._sources or other._sources:
+        return _shared_by_source(split, other, data_dir)
     ours, theirs = english_originals(split, data_dir), english_originals(other, data_dir)
     if ours is not None and theirs is not None:
         return _shared(ours, theirs)
@@ -107,6 +126,17 @@ def shares_sentence(split: Split, other: Split, data_dir: str | Path = "") -> Bo
         if left is not None and right is not None
     ]
     return np.asarray(np.any(found, axis=0))
+
+
+def _shared_by_source(split: Split, other: Split, data_dir: str | Path) -> Bools:
+    shared = np.zeros(len(split.pairs), dtype=bool)
+    if split._sources:
+        for rows, source in _by_source(split):
+            shared[rows] = shares_sentence(source, other, data_dir)
+    else:
+        for _, source in _by_source(other):
+            shared |= shares_sentence(split, source, data_dir)
+    return shared
 
 
 def _shared(ours: pd.DataFrame, theirs: pd.DataFrame) -> Bools:

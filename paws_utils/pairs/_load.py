@@ -177,7 +177,11 @@ def _handle_placeholders(split: Split, drop: bool) -> Split:
         f"Left out {found} (ids {list_some(split.pairs['id'][marked])}), which leaves "
         f"{int((~marked).sum()):,}. Published figures keep them."
     )
-    return replace(split, pairs=split.pairs[~marked].reset_index(drop=True))
+    return replace(
+        split,
+        pairs=split.pairs[~marked].reset_index(drop=True),
+        preparation=replace(split.preparation, placeholder_rows=int(marked.sum())),
+    )
 
 
 @checked
@@ -265,7 +269,11 @@ def _keep_apart(part: Split, evaluated: Split, data_dir: str | Path, drop: bool)
             note(f"No pair in {part.name} shares a sentence with {evaluated.name}.")
         elif drop:
             note(f"{found} and were dropped, which leaves {int((~shared).sum()):,}.")
-            part = replace(part, pairs=part.pairs[~shared].reset_index(drop=True))
+            part = replace(
+                part,
+                pairs=part.pairs[~shared].reset_index(drop=True),
+                overlap_dropped=part.overlap_dropped + int(shared.sum()),
+            )
         else:
             warn(f"{found} and were kept, so the figures may be too high.")
     return _told(part, said)
@@ -287,4 +295,7 @@ def _join(parts: list[Split]) -> Split:
     name = " + ".join(part.name for part in parts)
     notes = [note for part in parts for note in part.notes]
     warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
-    return Split(pairs, name, "", name, notes, list(warnings))
+    dropped = sum(part.overlap_dropped for part in parts)
+    return Split(
+        pairs, name, "", name, notes, list(warnings), overlap_dropped=dropped, _sources=tuple(parts)
+    )

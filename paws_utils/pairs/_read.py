@@ -13,7 +13,7 @@ from paws_utils._core.errors import InputError, MissingDataError, count, list_so
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import Table, parse_classes, parse_labels, paste, question, translate
 from paws_utils.pairs._datasets import REBUILD_QQP
-from paws_utils.pairs._split import MARKED, Split
+from paws_utils.pairs._split import MARKED, Preparation, Split
 
 # As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them.
 PAIR_ROLES = {
@@ -58,7 +58,13 @@ def read_pairs(
     else:
         account += ", with no labels"
     dataset = str(data) if isinstance(data, Path) else ""
-    return Split(pairs, dataset, "", name, [f"{account}.", *said.notes], said.warnings, ids)
+    preparation = Preparation(
+        unlabelled_rows=len(ids) - len(pairs),
+        paraphrase_from_grade=cut,
+        group_column=roles.get("group", ""),
+    )
+    notes = [f"{account}.", *said.notes]
+    return Split(pairs, dataset, "", name, notes, said.warnings, ids, preparation=preparation)
 
 
 def _part_of(table: Table, part: str) -> tuple[Table, str]:

@@ -15,6 +15,20 @@ from paws_utils.pairs._datasets import KNOWN
 MARKED = "The labels are marked as"
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """How a file's rows became a split's pairs: the facts that a paper's methods section needs."""
+
+    # Rows that were left out because they have no label.
+    unlabelled_rows: int = 0
+    # Rows that were left out because PAWS-X has a placeholder for one of their sentences.
+    placeholder_rows: int = 0
+    # Where grades were made into labels, the lowest grade that counts as a paraphrase.
+    paraphrase_from_grade: float | None = None
+    # The user's own column that links pairs into groups, beside their shared sentences.
+    group_column: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
     """Sentence pairs.
@@ -34,6 +48,11 @@ class Split:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     ids_read: "pd.Series[str] | None" = field(default=None, repr=False)
+    preparation: Preparation = field(default=Preparation(), repr=False, kw_only=True)
+    # In training pairs: how many were left out for sharing a sentence with an evaluated split.
+    overlap_dropped: int = field(default=0, repr=False, kw_only=True)
+    # The splits that were stacked to make this one, if several were.
+    _sources: "tuple[Split, ...]" = field(default=(), repr=False, kw_only=True)
     # What a sample was drawn from.
     _whole: "Split | None" = field(default=None, repr=False, kw_only=True)
 
