@@ -14,6 +14,7 @@ from paws_utils._core.files import csv_text, write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve, shown_path
+from paws_utils.pairs._drawn import refuse_drawn  # noqa: F401
 from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._split import Split
 
@@ -92,17 +93,6 @@ def collect_labels(
             )
     table = draw.assign(label=labels.astype(float)).set_axis(log.pairs.index)
     return Labelling(table, draw.attrs["model"], draw.attrs["threshold"], said.notes, said.warnings)
-
-
-def refuse_drawn(split: Split) -> Split:
-    """Stop where a sheet of 12_few_labels would be taken for a random sample."""
-    if "drawn_by" in split.pairs and split.pairs["drawn_by"].str.startswith(_MARK).any():
-        raise InputError(
-            f"{split.name} was drawn by score and is not a random sample, so plain figures from it "
-            f"would be wrong. {_MARK} weighs its labels: run that with the whole log as dataset, "
-            "and with this sheet in its output_dir."
-        )
-    return split
 
 
 def _read_sheets(folder: Path) -> pd.DataFrame:
