@@ -43,15 +43,19 @@ def candidates(
     With `nested`, a field such as output.label counts if no column has one of the aliases itself.
     """
     names = {key: table.columns[key].name for key in (table.columns if among is None else among)}
-    spellings = [{key: name_key(name) for key, name in names.items()}]
-    if nested:
-        spellings.append({key: name_key(name.rpartition(".")[2]) for key, name in names.items()})
-    found = (
-        [key for alias in map(name_key, rank.split()) for key in keys if keys[key] == alias]
-        for keys in spellings
-        for rank in role.split(">")
-    )
-    return next(filter(None, found), [])
+    keys = _by_alias(role, names)
+    if nested and not keys:
+        return _by_alias(role, {key: name.rpartition(".")[2] for key, name in names.items()})
+    return keys
+
+
+def _by_alias(role: str, names: Mapping[str, str]) -> list[str]:
+    spellings = {key: name_key(name) for key, name in names.items()}
+    for rank in role.split(">"):
+        wanted = map(name_key, rank.split())
+        if keys := [key for alias in wanted for key in spellings if spellings[key] == alias]:
+            return keys
+    return []
 
 
 def assign_roles(
@@ -70,17 +74,24 @@ def assign_roles(
     chosen = {role: table.column(name) for role, name in given.items() if name not in (None, "")}
     if len(set(chosen.values())) < len(chosen):
         raise InputError(f"One column is named for two roles: {dict(given)}. Change one.")
-    allowed = [k for k in (table.columns if among is None else among) if not _OF_A_MODEL.search(k)]
+    keys = table.columns if among is None else among
+    allowed = [key for key in keys if not _OF_A_MODEL.search(key)]
     for role in (role for role in roles if role not in given):
         free = [key for key in allowed if key not in chosen.values()]
-        found = candidates(table, roles[role], free, nested=role not in _NEVER_NESTED)
-        if len(found) > 1:
-            found = [key for key in found if fits(table.cells(key), meaning)] or found
-            values = pd.DataFrame({key: meaning(table.cells(key)) for key in found})
-            if (values.ne(values.bfill(axis=1).iloc[:, 0], axis=0) & values.notna()).any(axis=None):
-                names = table.names(found)
-                doubt = f"{list_some(names)} could each be the {role}, and they differ. Keep one."
-                raise question(table, doubt, *(paste(f"For {n}", {role: n}) for n in names))
-        if found:
-            chosen[role] = found[0]
+        if rivals := candidates(table, roles[role], free, nested=role not in _NEVER_NESTED):
+            chosen[role] = _one_of(rivals, role, table, meaning)
     return chosen
+
+
+def _one_of(rivals: list[str], role: str, table: Table, meaning: Meaning) -> str:
+    """Take the first of the columns that are named for a role, unless they disagree."""
+    if len(rivals) == 1:
+        return rivals[0]
+    rivals = [key for key in rivals if fits(table.cells(key), meaning)] or rivals
+    values = pd.DataFrame({key: meaning(table.cells(key)) for key in rivals})
+    first_value = values.bfill(axis=1).iloc[:, 0]
+    if (values.ne(first_value, axis=0) & values.notna()).any(axis=None):
+        names = table.names(rivals)
+        problem = f"{list_some(names)} could each be the {role}, and they differ. Choose one."
+        raise question(table, problem, *(paste(f"For {name}", {role: name}) for name in names))
+    return rivals[0]

@@ -1,178 +1,285 @@
-"""CSV and its kin: which character divides the cells, and whether quotation marks are syntax."""
+"""CSV and its kin. This chooses the delimiter and the quoting, and pandas parses the text.
+
+pandas accepts any quotation marks in silence, and tells neither a row's line nor its length. So the
+rows are first outlined from the positions of the delimiters, with and without quoting.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from paws_utils._core.errors import InputError
 from paws_utils._core.files import FORMULA
 from paws_utils._core.notes import note
 from paws_utils._tables._cells import NUMBER, each_cell
-from paws_utils._tables._sheet import LIMITS, Row, Sheet, grid, lines, row_list
+from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, lines, without_blanks
 
 # In order of preference: sentences and decimals hold commas far more often than tabs.
 _DELIMITERS = "\t;|,"
-# Stands for the delimiter of a file with one column, as no text file holds it.
-_NONE = "\0"
+# The delimiter of a file with one column: a control character that text does not hold.
+_NO_DELIMITER = "\x1f"
 _SAMPLE_LINES = 300
+_NUMBERS_BETWEEN_SPACES = re.compile(rf"\s*{NUMBER}(?:\s+{NUMBER})*\s*")
+# A sentence with commas inside it, as opposed to a row such as "1, A cat sat., A cat lay."
+_SENTENCE = re.compile(r"""[^\d,]+(?<![.?!"]),(?: [^,]*(?<![.?!]),)* [^,]*[.?!]["”']?\s*""")
+
+
+@dataclass(frozen=True)
+class _Outline:
+    """The rows that one reading of the quotation marks gives."""
+
+    first_lines: NDArray[np.intp]
+    widths: NDArray[np.intp]
+    # The positions of the columns that hold anything, and the widths of the rows that do.
+    filled_columns: list[int]
+    filled_widths: NDArray[np.intp]
+
+    @property
+    def usual_width(self) -> int:
+        return _usual_width(self.filled_widths)[0]
+
+    @property
+    def misfits(self) -> int:
+        return _misfits(self.filled_widths)
 
 
 def read_delimited(content: bytes, source: str) -> Sheet:
     """Read UTF-8 text with any usual delimiter, quoted or not."""
-    csv.field_size_limit(LIMITS["bytes"])
     sample = list(islice(filter(str.strip, lines(content, source)), _SAMPLE_LINES))
-    delimiter: str | None = _find_delimiter(sample)
-    if delimiter == _NONE and all(re.fullmatch(rf"\s*(?:{NUMBER}\s+)+", f"{s} ") for s in sample):
-        delimiter = None  # spaces between plain numbers
-    # Some people type a space after every comma.
-    spaced = delimiter in (",", ";") and _is_spaced(sample, delimiter)
-    parsed = None
-    openings = ('\n"', f'{delimiter}"', f'{delimiter}{" " * spaced}"')
-    if delimiter and (content[:1] == b'"' or any(x.encode() in content for x in openings)):
-        parsed = _read_quoted(content, delimiter, spaced, source)
-        if parsed is None:
-            note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
-    rows = (line.rstrip("\n").split(delimiter) for line in lines(content, source))
-    rows = ([cell.lstrip(" ") for cell in row] for row in rows) if spaced else rows
-    cells, widths = parsed or grid(enumerate(rows, 1), source)
-    if delimiter != "\t" and cells.size and b"'" in content:
-        _unguard(cells)
-    return Sheet(cells, source, unit="line", widths=widths)
+    if not sample:
+        return Sheet(pd.DataFrame(), source)
+    delimiter = _find_delimiter(sample)
+    is_numeric = delimiter == _NO_DELIMITER and all(map(_NUMBERS_BETWEEN_SPACES.fullmatch, sample))
+    if is_numeric and any(" " in line.strip() for line in sample):
+        content = b"\n".join(b"\t".join(line.split()) for line in content.splitlines())
+        delimiter = "\t"
+    spaced = delimiter in ",;" and _has_space_after(delimiter, sample)
+    if not content.endswith(b"\n"):
+        content += b"\n"
+    outline, is_quoted = _choose_quoting(content, delimiter, spaced, source)
+    width = int(outline.widths.max())
+    check_shape(source, len(outline.widths), width)
+    # pandas takes the number of columns from the first line, so that has to be the widest.
+    numbers = delimiter.join(map(str, range(width))).encode() + b"\n"
+    cells = pd.read_csv(
+        io.BytesIO(numbers + content),
+        sep=delimiter,
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        skipinitialspace=spaced,
+        usecols=outline.filled_columns or [0],
+        dtype=pd.ArrowDtype(pa.large_string()),  # several times quicker than "str"
+        na_filter=False,
+        skip_blank_lines=False,
+    )
+    cells = cells.astype("str").rename(columns=int).set_axis(pd.Index(outline.first_lines))
+    cells = without_blanks(cells)
+    if delimiter != "\t" and not cells.empty:
+        _remove_formula_guards(cells)
+    return Sheet(cells, source, unit="line", widths=pd.Series(outline.widths, outline.first_lines))
 
 
-def _usual(widths: Iterable[int]) -> tuple[int, int]:
-    """Return the most common width above 1, and how many rows have it."""
-    tally = Counter(width for width in widths if width > 1)
-    return max(tally.items(), key=lambda item: item[::-1], default=(1, 0))
+def _usual_width(widths: Iterable[int]) -> tuple[int, int]:
+    """Return the most common number of cells above 1, and how many rows have it."""
+    tally = np.bincount(np.asarray(widths, dtype=int), minlength=2)
+    tally[:2] = 0
+    return int(np.flatnonzero(tally == tally.max())[-1]), int(tally.max())
 
 
-def _misfits(widths: list[int]) -> int:
-    return len(widths) - _usual(widths)[1]
-
-
-def _line_widths(sample: list[str], delimiter: str) -> list[int]:
-    """Give each line the number of cells in its row, which may span several lines."""
-    reader = csv.reader(sample, delimiter=delimiter)
-    widths: list[int] = []
-    for row in reader:
-        widths += [len(row)] * (reader.line_num - len(widths))
-    plain = [line.count(delimiter) + 1 for line in sample]
-    return min(widths, plain, key=_misfits) if delimiter == "\t" else widths
+def _misfits(widths: "list[int] | NDArray[np.intp]") -> int:
+    return len(widths) - _usual_width(widths)[1]
 
 
 def _find_delimiter(sample: list[str]) -> str:
-    fits, starts = {}, {}
+    """Take the most preferred delimiter that divides the lines about as evenly as the best one."""
+    even_lines: Counter[str] = Counter()
+    first_divided = {}
     for delimiter in _DELIMITERS:
-        widths = _line_widths(sample, delimiter)
+        widths = _sample_widths(sample, delimiter)
+        divided = [number for number, width in enumerate(widths) if width > 1]
+        if not divided:
+            continue
         # Title lines may lack the delimiter. From there on, most lines must have it.
-        start = next((at for at, width in enumerate(widths) if width > 1), len(widths))
-        divided = sum(width > 1 for width in widths)
-        throughout = divided >= min(2, len(widths)) and divided > 0.6 * (len(widths) - start)
-        if throughout or (divided and start == 0 and delimiter == "\t"):
-            fits[delimiter], starts[delimiter] = _usual(widths)[1], start
-    if not fits:
-        return _NONE
-    best = max(fits, key=fits.__getitem__)
-    # A few ragged lines do not rule out a preferred delimiter, as missing the header does.
-    best = next(d for d in fits if fits[d] >= 0.8 * fits[best] and starts[d] <= starts[best])
-    return _NONE if best == "," and _are_decimals(sample) else best
+        enough = len(divided) >= min(2, len(widths))
+        throughout = enough and len(divided) > 0.6 * (len(widths) - divided[0])
+        if throughout or (delimiter == "\t" and divided[0] == 0):
+            even_lines[delimiter], first_divided[delimiter] = _usual_width(widths)[1], divided[0]
+    if not even_lines:
+        return _NO_DELIMITER
+    ((best, most),) = even_lines.most_common(1)
+    # A few ragged lines do not rule out a preferred delimiter, but missing the header does.
+    chosen = next(
+        delimiter
+        for delimiter, number in even_lines.items()
+        if number >= 0.8 * most and first_divided[delimiter] <= first_divided[best]
+    )
+    if chosen == "," and (_are_decimals(sample) or _are_sentences(sample)):
+        return _NO_DELIMITER
+    return chosen
+
+
+def _sample_widths(sample: list[str], delimiter: str) -> list[int]:
+    """Give each line the number of cells in its row, which may span several lines."""
+    unquoted = [line.count(delimiter) + 1 for line in sample]
+    if max(unquoted) == 1:
+        return unquoted
+    csv.field_size_limit(LIMITS["bytes"])
+    reader = csv.reader(sample, delimiter=delimiter)
+    quoted: list[int] = []
+    for row in reader:
+        quoted += [len(row)] * (reader.line_num - len(quoted))
+    return min(quoted, unquoted, key=_misfits) if delimiter == "\t" else quoted
 
 
 def _are_decimals(sample: list[str]) -> bool:
     """Tell one column of numbers such as 0,25 from two columns such as id and answer."""
-    titled = "," not in sample[0]
-    body = [line.strip() for line in sample[titled:]]
+    has_header = "," not in sample[0]
+    body = [line.strip() for line in (sample[1:] if has_header else sample)]
     if not all(re.fullmatch(NUMBER, line) for line in body):
         return False
-    wholes, _, fractions = zip(*(line.partition(",") for line in body), strict=True)
-    if max(map(len, fractions)) > 1 or (titled and len(set(wholes)) < len(wholes)):
+    before, _, after = zip(*(line.partition(",") for line in body), strict=True)
+    # Ids would not repeat, and an answer would have one digit.
+    if max(map(len, after)) > 1 or (has_header and len(set(before)) < len(before)):
         return True
-    return set(wholes) <= {"0", "1"} and not set(fractions) <= {"0", "1"}
+    return set(before) <= {"0", "1"} and not set(after) <= {"0", "1"}
 
 
-def _is_spaced(sample: list[str], delimiter: str) -> bool:
+def _are_sentences(sample: list[str]) -> bool:
+    """Tell one column of sentences, whose commas are punctuation, from several columns."""
+    is_sentence = [bool(_SENTENCE.fullmatch(line)) for line in sample if "," in line]
+    return is_sentence[0] and sum(is_sentence) > len(is_sentence) / 2
+
+
+def _has_space_after(delimiter: str, sample: list[str]) -> bool:
+    """Some people type a space after every comma."""
     divided = [line for line in sample if delimiter in line]
-    tight = re.search(rf"{delimiter}[^\s0-9]", divided[0])
-    return not tight and all(f"{delimiter} " in line for line in divided)
+    is_tight = re.search(rf"{delimiter}[^\s0-9]", divided[0])
+    return not is_tight and all(f"{delimiter} " in line for line in divided)
 
 
-def _quoted_rows(content: bytes, delimiter: str, spaced: bool, source: str) -> Iterator[Row]:
-    reader = csv.reader(
-        lines(content, source), delimiter=delimiter, skipinitialspace=spaced, strict=True
-    )
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error:
-        raise csv.Error(
-            f"{source}, line {start}: a quotation mark opens a cell and does not close at its "
-            'end. Close it, and write a " inside a quoted cell as "". If this is the last line, '
-            "the file may be cut short."
-        ) from None
-
-
-def _read_quoted(
+def _choose_quoting(
     content: bytes, delimiter: str, spaced: bool, source: str
-) -> "tuple[pd.DataFrame, pd.Series[int]] | None":
-    """Read the file as CSV-quoted, or return None where its quotation marks are plain text.
+) -> tuple[_Outline, bool]:
+    """Outline the rows, and say whether the quotation marks are CSV's syntax or plain text."""
+    codes = np.frombuffer(content, np.uint8)
+    is_separator = codes == ord(delimiter)
+    is_separator |= codes == ord("\n")
+    check_limit(source, int(np.count_nonzero(is_separator)), "cells")
+    separators = np.flatnonzero(is_separator)
+    unquoted = _outline(codes, separators, np.zeros(len(separators), bool))
+    pieces = _split_at_quoted_cells(content, delimiter, spaced)
+    if len(pieces) == 1:
+        return unquoted, False
+    ends = np.cumsum(np.fromiter(map(len, pieces), int))
+    if pieces[-1]:
+        quoted = _outline(codes, separators, np.searchsorted(ends, separators, "right") % 2 == 1)
+        if _fits_as_quoted(content, delimiter, pieces, quoted, unquoted, source):
+            return quoted, True
+    else:
+        is_ragged = delimiter != "\t" and unquoted.widths.max() > unquoted.usual_width
+        if is_ragged or _looks_written_as_csv(content, delimiter, unquoted):
+            raise InputError(
+                f"{source}, line {_line_of(pieces, -2)}: a quotation mark opens a cell and does "
+                'not close at its end. Close it, and write a " inside a quoted cell as "". If this '
+                "is the last line, the file may be cut short."
+            )
+    note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
+    return unquoted, False
 
-    Counts alone cannot decide: two lone marks can merge rows and leave a well-formed table.
+
+def _split_at_quoted_cells(content: bytes, delimiter: str, spaced: bool) -> list[bytes]:
+    """Cut the text into pieces, of which every second one is a cell in quotation marks.
+
+    A cell that is not closed properly takes all the rest, which leaves the last piece empty.
     """
-    separator = delimiter.encode()
-    plain = [
-        line.count(separator) + 1 for line in io.BytesIO(content) if line.strip(b" \n" + separator)
-    ]
-    try:
-        cells, widths = grid(_quoted_rows(content, delimiter, spaced, source), source)
-    except csv.Error as error:
-        width = _usual(plain)[0]
-        ragged = delimiter != "\t" and max(plain) > width
-        if ragged or _quoting_evidence(content, delimiter, len(plain)) > 0:
-            raise InputError(str(error)) from None
-        return None
-    gain = _misfits(plain) - _misfits(widths.tolist())
+    if b'"' not in content:
+        return [content]
+    separator = re.escape(delimiter) + r"\n"
+    opening = f'(?<![^{separator}]) *"' if spaced else f'"(?<![^{separator}]")'
+    return re.split(f'(?s)({opening}(?:[^"]++|"")*+(?:"(?=[{separator}])|.*))'.encode(), content)
+
+
+def _line_of(pieces: list[bytes], position: int) -> int:
+    return 1 + sum(piece.count(b"\n") for piece in pieces[:position])
+
+
+def _outline(
+    codes: NDArray[np.uint8], separators: NDArray[np.intp], is_quoted: NDArray[np.bool_]
+) -> _Outline:
+    """Find the rows from the positions of all delimiters and line feeds, some inside quotes."""
+    is_line_feed = codes[separators] == ord("\n")
+    cell_ends, ends_row = separators[~is_quoted], is_line_feed[~is_quoted]
+    last_cells = np.flatnonzero(ends_row)
+    widths = np.diff(last_cells, prepend=-1)
+    first_cells = last_cells - widths + 1
+    last_lines = np.flatnonzero(~is_quoted[is_line_feed]) + 1
+    is_filled = np.diff(cell_ends, prepend=-1) > 1
+    columns = np.arange(len(cell_ends)) - np.repeat(first_cells, widths)
+    return _Outline(
+        first_lines=np.append(0, last_lines[:-1]) + 1,
+        widths=widths,
+        filled_columns=np.flatnonzero(np.bincount(columns[is_filled])).tolist(),
+        filled_widths=widths[np.logical_or.reduceat(is_filled, first_cells)],
+    )
+
+
+def _fits_as_quoted(
+    content: bytes,
+    delimiter: str,
+    pieces: list[bytes],
+    quoted: _Outline,
+    unquoted: _Outline,
+    source: str,
+) -> bool:
+    """Choose between two readings that are both well-formed. Tab files are often not quoted."""
+    rows_mended = unquoted.misfits - quoted.misfits
     if delimiter != "\t":
-        return (cells, widths) if gain >= 0 or max(plain) > _usual(widths)[0] else None
-    swallowed = _rows_that_swallow(cells, _usual(plain)[0])
-    if swallowed and gain > 0:
+        return rows_mended >= 0 or bool(unquoted.widths.max() > quoted.usual_width)
+    # Two lone marks can merge several rows into one, and still leave a well-formed table.
+    tabs_in_a_row = unquoted.usual_width - 1
+    merging = [
+        position
+        for position in range(1, len(pieces), 2)
+        if b"\n" in pieces[position] and pieces[position].count(b"\t") >= tabs_in_a_row
+    ]
+    if merging and rows_mended > 0:
         raise InputError(
-            f"{source}, {row_list('line', swallowed)}: a quoted cell runs on over what look like "
-            "other rows. Close or remove its quotation mark, or save the table as xlsx or Parquet."
+            f"{source}, line {_line_of(pieces, merging[0])}: a quoted cell runs on over what look "
+            "like other rows. Close or remove its quotation mark, or save the table as xlsx or "
+            "Parquet."
         )
-    if swallowed or gain < 0:
-        return None
-    return (cells, widths) if gain or _quoting_evidence(content, "\t", len(plain)) > 0 else None
+    if merging or rows_mended < 0:
+        return False
+    return rows_mended > 0 or _looks_written_as_csv(content, delimiter, unquoted)
 
 
-def _rows_that_swallow(cells: pd.DataFrame, width: int) -> list[int]:
-    broken = (column[column.str.contains("\n", regex=False)] for _, column in cells.items())
-    return [row for column in broken for row in column.index[column.str.count("\t") >= width - 1]]
-
-
-def _quoting_evidence(content: bytes, delimiter: str, rows: int) -> int:
-    """Count the cells that a CSV writer would have quoted, less the lines with stray marks."""
-    edge = re.escape(delimiter).encode() + rb"\n"
-    quoted = re.compile(rb'"(?<![^%b]")((?:[^"\n]++|"")*+)"(?![^%b])' % (edge, edge))
-    insides = quoted.findall(content)
-    stray = sum(b'"' in line for line in io.BytesIO(quoted.sub(b"", content)))
-    if delimiter == "\t" and len(insides) < rows:
+def _looks_written_as_csv(content: bytes, delimiter: str, unquoted: _Outline) -> bool:
+    """Tell whether the cells that a CSV writer would quote outnumber the lines with stray marks."""
+    separator = re.escape(delimiter) + r"\n"
+    cell = rf'"(?<![^{separator}]")((?:[^"\n]++|"")*+)"(?=[{separator}])'
+    pieces = re.split(cell.encode(), content)
+    cells = pieces[1::2]
+    stray_lines = re.findall(rb'"[^\n]*', b"".join(pieces[::2]))
+    if delimiter == "\t" and len(cells) < len(unquoted.filled_widths):
         # Unless it quotes all text, a writer needs a reason. Without one, this is a quotation.
-        insides = [inside for inside in insides if re.search(rb'[",;\t]|^$', inside)]
-    return len(insides) - stray
+        cells = list(filter(re.compile(rb'[",;\t]|^$').search, cells))
+    return len(cells) > len(stray_lines)
 
 
-def _unguard(cells: pd.DataFrame) -> None:
+def _remove_formula_guards(cells: pd.DataFrame) -> None:
     """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    for row, place in zip(
-        *each_cell(cells, lambda t: t.str.startswith("'")).nonzero(), strict=True
-    ):
-        if FORMULA.match(text := str(cells.iat[row, place])[1:]):
-            cells.iat[row, place] = text
+    has_apostrophe = each_cell(cells, lambda texts: texts.str.startswith("'"))
+    for position in np.flatnonzero(has_apostrophe.any(axis=0)):
+        place = cells.columns[position]
+        bare = cells[place][has_apostrophe[:, position]].str[1:]
+        if len(formulas := bare[[bool(FORMULA.match(text)) for text in bare]]):
+            cells.loc[formulas.index, place] = formulas
             note("The apostrophe that guards a leading =, +, - or @ was removed.")

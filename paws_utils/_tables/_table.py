@@ -1,7 +1,7 @@
 """A table of text, and the ways in which a user or a message names its columns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,11 +9,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._tables._cells import name_key
-from paws_utils._tables._json import leaves
 from paws_utils._tables._sheet import row_list
-
-_SHOWN_COLUMNS = 40
-_SAMPLED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -42,13 +38,19 @@ class Column:
         header = f"{self.above} {self.name}".strip()
         return f"{self.letter} ({header})" if header and self.letter else header or self.letter
 
+    @property
+    def spellings(self) -> list[str]:
+        """The ways to write its header, with or without the one above."""
+        return [self.name, self.above + self.name, self.name + self.above, self.label]
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Rows of text. The index of `frame` is each row's number in the file.
 
-    `headers` tells of each column of `frame`. `row_names` holds an unnamed first column of distinct
-    whole numbers, as pandas and R write, which is then not in `frame`.
+    A column's *key* is its name in `frame`, which is unique even where headers repeat. `row_names`
+    holds an unnamed first column of distinct whole numbers, as pandas and R write, which is then
+    not in `frame`.
     """
 
     frame: pd.DataFrame = field(repr=False)
@@ -61,59 +63,70 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        """Each column of `frame`, by its name there."""
+        """Each column of `frame`, by its key."""
         return {key: self.headers.get(key, Column(None, key)) for key in self.frame.columns}
 
     def find(self, reference: object) -> list[str]:
         """Find what a user means by a header, a dotted path, a number from 1, or a letter."""
         text = str(reference).strip().removeprefix(f"{self.sheet}." if self.sheet else "")
-        key = name_key(text)
-        position = "" if "*" in text else key.removeprefix("column")
-        readings: list[Callable[[str, Column], bool]] = [
-            lambda own, c: text in (own, c.name),
-            lambda _, c: (
-                key in map(name_key, (c.name, c.above + c.name, c.name + c.above, c.label))
-            ),
-            lambda _, c: c.place is not None and position in (f"{c.place + 1}", c.letter.lower()),
-        ]
-        found = ([own for own, c in self.columns.items() if fits(own, c)] for fits in readings)
-        return next(filter(None, found), []) if key or text in self.columns else []
+        wanted, columns = name_key(text), self.columns.items()
+        if not wanted and text not in self.columns:
+            return []
+        position = "" if "*" in text else wanted.removeprefix("column")
+        return (
+            [key for key, column in columns if text in (key, column.name)]
+            or [key for key, column in columns if wanted in map(name_key, column.spellings)]
+            or [
+                key
+                for key, column in columns
+                if column.place is not None
+                and position in (str(column.place + 1), column.letter.lower())
+            ]
+        )
 
     def column(self, reference: object) -> str:
         """Find the one column that a user named."""
-        if not (found := self.find(reference)):
+        if not (keys := self.find(reference)):
             raise unknown(f"column of {self.source}", reference, self.names(self.columns))
-        if len(found) > 1:
+        if len(keys) > 1:
             raise InputError(
-                f"{self.source}: {reference!r} could mean {list_some(self.names(found))}. Use one "
+                f"{self.source}: {reference!r} could mean {list_some(self.names(keys))}. Use one "
                 f"of these names instead.\n{self.overview()}"
             )
-        return found[0]
+        return keys[0]
 
     def names(self, keys: Iterable[str]) -> list[str]:
         """Name columns as a user would: by the header, or by the letter if another has it too."""
         uses = Counter(column.name for column in self.columns.values())
-        columns = (self.columns[key] for key in keys)
-        return [c.name if c.name and uses[c.name] == 1 else f"column {c.letter}" for c in columns]
+        return [
+            column.name if column.name and uses[column.name] == 1 else f"column {column.letter}"
+            for column in map(self.columns.__getitem__, keys)
+        ]
 
     def opened(self, paths: Iterable[object]) -> "Table":
         """Add the fields of each column of JSON that one of these dotted paths leads into."""
         starts = [str(path).removeprefix(f"{self.sheet}.") for path in paths]
+        starts = [path for path in starts if "." in path or "[" in path]
         fields = [
-            leaves(self.frame[key], column.name, self.source)
+            self._fields(self.frame[key], column.name).drop(columns=[*self.frame], errors="ignore")
             for key, column in self.columns.items()
             if any(path.startswith((f"{column.name}.", f"{column.name}[")) for path in starts)
         ]
-        new = [part.drop(columns=self.frame.columns, errors="ignore") for part in fields]
-        return replace(self, frame=pd.concat([self.frame, *new], axis=1)) if new else self
+        return replace(self, frame=pd.concat([self.frame, *fields], axis=1)) if fields else self
 
     def cells(self, key: str) -> "pd.Series[str]":
-        """Return a column of values. One of JSON with one field, as in [{"rating": 4}], is that."""
+        """Return a column's values. Where it is JSON with one field, as [{"rating": 4}], that."""
         cells = self.frame[key]
-        if cells.iloc[0][:1] not in "[{":
+        first = cells.iloc[0]
+        if first and (first[0] not in "[{" or self._fields(cells.head(1), key).shape[1] > 1):
             return cells
-        fields = leaves(cells, key, self.source)
+        fields = self._fields(cells, key)
         return fields.iloc[:, 0] if fields.shape[1] == 1 else cells
+
+    def _fields(self, cells: "pd.Series[str]", name: str) -> pd.DataFrame:
+        from paws_utils._tables._json import leaves
+
+        return leaves(cells, name, self.source)
 
     def labels(self, keys: Iterable[str]) -> list[str]:
         """Name columns for a message, as "B (label)"."""
@@ -124,50 +137,14 @@ class Table:
         return row_list(self.unit, numbers, limit)
 
     def examples(self, cells: "pd.Series[str]") -> str:
-        """Show some cells for a message, as "'x' (line 3), 'y' (line 8)"."""
+        """Show some cells for a message, as "'x' (line 3), 'y' (line 8) and 4 more"."""
         shown = [f"{text[:40]!r} ({self.unit} {row})" for row, text in cells.head(5).items()]
-        return list_some(shown + [""] * (len(cells) - len(shown)))
+        more = len(cells) - len(shown)
+        return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
     def overview(self) -> str:
         """List the columns, and the paths into those that hold JSON, each with a few values."""
-        keys = list(self.columns)[:_SHOWN_COLUMNS]
-        samples: dict[str, list[str]] = {}
-        for key, name in zip(keys, self.names(keys), strict=True):
-            cells = self.frame[key].head(_SAMPLED_ROWS)
-            fields = leaves(cells, name, self.source)
-            if fields.empty:
-                samples[name] = cells.tolist()
-            for path, pattern in _path_patterns(fields.columns).items():
-                samples.setdefault(pattern, []).extend(fields[path])
-        names = list(samples)[:_SHOWN_COLUMNS]
-        width = min(max(map(len, names)), 40)
-        lines = [f"  {name:{width}}  {_some_values(samples[name])}" for name in names]
-        if more := len(self.columns) - len(keys) + len(samples) - len(names):
-            lines.append(f"  and {more:,} more")
-        if any(".*" in name for name in names):
-            lines.append("  (In a path, * stands for each position in a list: 0, 1 and so on.)")
-        return "\n".join(lines)
+        from paws_utils._tables._overview import overview
 
-
-def _path_patterns(paths: Iterable[str]) -> dict[str, str]:
-    """Map each path to its pattern, which has * for a position in a list of several entries."""
-    steps_of = {path: path.split(".") for path in paths}
-    long_lists = {
-        tuple(steps[:depth])
-        for steps in steps_of.values()
-        for depth, step in enumerate(steps)
-        if step == "1"
-    }
-    return {
-        path: ".".join(
-            "*" if step.isdecimal() and tuple(steps[:depth]) in long_lists else step
-            for depth, step in enumerate(steps)
-        )
-        for path, steps in steps_of.items()
-    }
-
-
-def _some_values(cells: list[str]) -> str:
-    values = list(dict.fromkeys(filter(None, cells)))
-    shown = [repr(text if len(text) <= 40 else text[:37] + "...") for text in values[:3]]
-    return ", ".join(shown) or "(blank)"
+        names = dict(zip(self.columns, self.names(self.columns), strict=True))
+        return overview(self.frame, names, self.source)

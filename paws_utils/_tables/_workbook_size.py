@@ -1,0 +1,140 @@
+"""Measure a workbook before it is loaded.
+
+calamine builds each sheet as a full grid, with a copy of the text in every cell, and ends the
+process if memory runs out. A small file can describe a huge grid.
+"""
+
+import contextlib
+import io
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
+from xml.etree import ElementTree
+
+import xlrd
+
+from paws_utils._tables._sheet import LIMITS, check_limit, check_shape
+from paws_utils._tables._table import Column
+
+# The first and the last cell of a merged block, each as (row, column) from 0.
+Block = tuple[tuple[int, int], tuple[int, int]]
+# Filled cells that are alike: their sheet, top, left, height and width, and the bytes copied.
+# A plain tuple, since there is one for nearly every cell.
+Filled = tuple[str, int, int, int, int, int]
+
+REPEATED = "bytes of repeated text"
+BYTES_IN_A_CELL = 32
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_SPACES = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}c"
+# A row or a cell, its address, its type, and the digits of its value. These are patterns because
+# calamine reads sheets that an XML parser refuses.
+_XLSX_TAG = re.compile(
+    rb"""<(?:\w+:)?(?:(row)|c)\b(?:\s+(?:r=["']([A-Za-z]{0,9})(\d{1,12})|t=["'](\w+)|"""
+    rb"""[^\s>]*[^\s>/])["']?)*+\s*(/?)>\s*(?:<(?:\w+:)?v>(\d{1,12})<|(</))?"""
+)
+_XLSX_STRING = re.compile(rb"<(?:\w+:)?si\b")
+
+
+def measure_workbook(content: bytes, source: str) -> dict[str, list[Block]]:
+    """Refuse a workbook that is past a limit. Return the merged cells of each sheet of an ods."""
+    ods_blocks: dict[str, list[Block]] = defaultdict(list)
+    is_zip = content.startswith(b"PK")
+    _check_size(_zipped(content, source, ods_blocks) if is_zip else _xls(content), source)
+    return ods_blocks
+
+
+def _check_size(cells: Iterable[Filled], source: str) -> None:
+    rows: dict[str, int] = defaultdict(int)
+    columns: dict[str, set[int]] = defaultdict(set)
+    bottoms: dict[str, int] = defaultdict(int)
+    copied, most_copied, most_columns = 0, LIMITS[REPEATED], LIMITS["columns"]
+    for sheet, top, left, height, width, size in cells:
+        if top >= bottoms[sheet]:
+            rows[sheet], bottoms[sheet] = rows[sheet] + height, top + height
+        if (copied := copied + size) > most_copied or left + width > most_columns:
+            check_limit(source, left + width, "columns")
+            check_limit(source, copied, REPEATED, "Shorten or remove the cells that repeat.")
+        columns[sheet].update(range(left, left + width))
+    blank = 0
+    for sheet, bottom in bottoms.items():
+        right = max(columns[sheet]) + 1
+        blank += bottom * right - rows[sheet] * len(columns[sheet])
+        corner = Column(right - 1, "").letter + str(bottom)
+        fix = f"A sheet reaches to {corner}: delete the rows and columns beyond the table."
+        check_limit(source, blank, "cells in blank rows and columns", fix)
+        check_shape(source, bottom, right)
+
+
+def _zipped(content: bytes, source: str, blocks: dict[str, list[Block]]) -> Iterator[Filled]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise zipfile.BadZipFile("it is encrypted")
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit(source, unpacked, "bytes when unpacked")
+        names = [name for name in archive.namelist() if name.endswith(".xml")]
+        strings = b"".join(archive.read(name) for name in names if "sharedstr" in name.lower())
+        lengths = list(map(len, _XLSX_STRING.split(strings)[1:]))
+        for name in names:
+            if name == "content.xml":
+                yield from _ods(archive.open(name), blocks)
+            elif re.search("(?i)worksheets|sheet[^/]*$", name):
+                yield from _xlsx(name, archive.read(name), lengths)
+
+
+def _xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:
+    row = column = 0
+    for tag in _XLSX_TAG.finditer(document):
+        is_row, letters, digits, kind, is_empty, value, is_closed = tag.groups()
+        # An address may be left out, and then it is the next one.
+        if digits:
+            row = int(digits)
+        elif is_row:
+            row += 1
+        column = 0 if is_row or letters else column + 1
+        for letter in letters or b"":
+            column = 26 * column + letter % 32
+        if not (is_row or is_empty or is_closed):
+            is_shared = kind == b"s" and value and int(value) < len(lengths)
+            yield sheet, row - 1, column - 1, 1, 1, lengths[int(value)] if is_shared else 0
+
+
+def _xls(content: bytes) -> Iterator[Filled]:
+    # Whatever xlrd trips over, calamine goes on to read the file or to name the fault.
+    with contextlib.suppress(Exception):
+        book = xlrd.open_workbook(file_contents=content, ragged_rows=True, logfile=io.StringIO())
+        for sheet in book:
+            for row in range(sheet.nrows):
+                for column, value in enumerate(sheet.row_values(row)):
+                    if value != "":
+                        yield sheet.name, row, column, 1, 1, len(str(value).encode())
+
+
+def _ods(document: IO[bytes], blocks: dict[str, list[Block]]) -> Iterator[Filled]:
+    """Also find the merged cells, which calamine reports for Excel's formats only."""
+    sheet, top = "", 0
+    for event, row in ElementTree.iterparse(document, ("start", "end")):
+        if (event, row.tag) == ("start", f"{_ODS}table"):
+            sheet, top = row.get(f"{_ODS}name", ""), 0
+        elif (event, row.tag) == ("end", f"{_ODS}table-row"):
+            left, height = 0, _number(row, f"{_ODS}number-rows-repeated")
+            for cell in row:
+                down = _number(cell, f"{_ODS}number-rows-spanned") - 1
+                across = _number(cell, f"{_ODS}number-columns-spanned") - 1
+                if down or across:
+                    blocks[sheet].append(((top, left), (top + down, left + across)))
+                width = _number(cell, f"{_ODS}number-columns-repeated")
+                if values := [text for key, text in cell.items() if "value" in key]:
+                    size = len("".join([*values, *cell.itertext()]).encode()) + BYTES_IN_A_CELL
+                    spaces = sum(_number(part, _ODS_SPACES) - 1 for part in cell.iter())
+                    copies = height * width
+                    yield sheet, top, left, height, width, (copies - 1) * size + copies * spaces
+                left += width
+            top += height
+            row.clear()
+
+
+def _number(element: ElementTree.Element, attribute: str) -> int:
+    digits = element.get(attribute, "")
+    return max(int(digits[:18]), 1) if digits.isdecimal() else 1
