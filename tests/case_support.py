@@ -20,6 +20,7 @@ from support import ROOT
 FOLDER = ROOT / "tests" / "cases"
 ONE = {"dimensions": {"meaning": {"min": 1, "max": 5}}}
 READING = re.compile(r"(?m)^(.*), paste into a notebook:\n((?:.+\n)+?)or a study:\n((?:.+\n?)+)")
+TO_FILL_IN = re.compile(r"(?s)\nFill in [^\n]*:\n(.*)\nIn a study file")
 
 
 @dataclass
@@ -27,7 +28,8 @@ class Case:
     """A file, the parameters that it is `given`, and its `right` result.
 
     `refusal` is a pattern for the error that comes first. The line that it prints under the words
-    `paste` then has to give the right result. `says` is a pattern for the notes and warnings.
+    `paste` then has to give the right result, or else its line with blanks, once `fill` is put
+    in them. `says` is a pattern for the notes and warnings.
     """
 
     file: Any
@@ -36,6 +38,7 @@ class Case:
     refusal: str = ""
     paste: str = ""
     says: str = ""
+    fill: dict = field(default_factory=dict)
 
 
 class Shipped(str):
@@ -92,6 +95,26 @@ def pasted(error, words):
     exec(in_python, {}, parameters := {})
     assert yaml.safe_load(in_yaml) == parameters
     return parameters
+
+
+def filled(error, values):
+    """Fill in an error's blanks as a user would, and delete those for which there is no value."""
+    block = TO_FILL_IN.search(str(error))[1]
+    exec(block, {}, parameters := {})
+    in_study = yaml.safe_load(re.sub(r"(?m)^(\w+) =", r"\1:", block))
+    assert in_study == json.loads(json.dumps(parameters, default=lambda _: "..."))
+    unused = dict(values)
+
+    def fill(mapping):
+        return {
+            key: unused.pop(key) if item is ... else fill(item) if isinstance(item, dict) else item
+            for key, item in mapping.items()
+            if item is not ... or key in unused
+        }
+
+    answer = fill(parameters)
+    assert not unused, f"No blank for {unused} in: {error}"
+    return answer
 
 
 def read_pairs(path, **given):

@@ -174,6 +174,18 @@ TABLES = {
     "R data": Case(gzip.compress(b"RDX3\nX\n\0\0\0\3"), refusal=FORMATS),
     "a pickle": Case(pickle.dumps(FRAME), refusal=FORMATS),
     "an array of objects": Case(npy(np.array([{}])), refusal=FORMATS),
+    "a Git LFS pointer": Case(
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12\n",
+        refusal="is a Git LFS pointer.*git lfs pull",
+    ),
+    "single sentences": Case("\n".join(PAIRS["sentence1"]), refusal="list of single sentences"),
+    "single sentences with commas": Case(
+        "Well, it rained.\nIf so, why not, then?\nIn May, we left.\nIt is cold.",
+        refusal="list of single sentences",
+    ),
+    "single sentences with one comma each": Case(
+        "Well, it rained.\nIn May, we left.", refusal="list of single sentences"
+    ),
     "a folder": Case(Files(), refusal="is a folder"),
 }
 
@@ -189,7 +201,10 @@ PAIR_CASES = {
     "PAWS-X with no header": Case(delimited(CLEAN, "\t"), CLEAN),
     "the label first, with no header": Case(f"1,{FIRST}\n0,{SECOND}", CLEAN),
     "other names": Case(
-        f"a,b,same\n{FIRST},1\n{SECOND},0", CLEAN, refusal="sentence1 or", paste="If these hold"
+        f"a,b,same\n{FIRST},1\n{SECOND},0",
+        CLEAN,
+        refusal="sentence1 or sentence2 or label",
+        fill={"sentence1": "a", "sentence2": "b", "label": "same"},
     ),
     "other names, given": Case(
         f"a,b,same,label\n{FIRST},1,x\n{SECOND},0,y",
@@ -232,7 +247,26 @@ LABEL_CASES = {
     "-1 as no label": Case(
         Shipped("minus_one_labels.csv"), [1, 1, 1], refusal="-1", paste="If it marks no label"
     ),
-    "-1 beside 0 and 1": Case(TEXTS[:3].assign(label=[1, -1, 0]), [1, 0], says="no label.*line 3"),
+    "-1 as unrelated": Case(
+        Shipped("three_way_labels.csv"), [1, 0, 0, 1, 0], refusal="-1", paste="If it is no para"
+    ),
+    "-1 as no label, beside 0 and 1": Case(
+        TEXTS[:3].assign(label=[1, -1, 0]), [1, 0], {}, "-1", "If it marks no", "no label: line 3"
+    ),
+    "-1 beside only 0": Case(TEXTS[:2].assign(label=[0, -1]), [0, 0], {}, "-1", "If it is no para"),
+    "a word for -1": Case(TEXTS[:3].assign(label=[1, "?", 0]), [1, 0], columns(words={"?": -1})),
+    "one row of lists": Case(Shipped("packed_row.parquet"), [1, 0, 1, 0, 0, 1]),
+    "several rows of lists": Case(
+        [{"lang": x, "s1": ["a", "b"], "s2": ["c", "d"], "labels": [1, 0]} for x in ("de", "en")],
+        [1, 0, 1, 0],
+    ),
+    "lists of different lengths": Case(
+        [{"s1": ["a", "b"], "s2": ["c", "d"], "labels": labels} for labels in ([1, 0], [1])],
+        refusal="line 2: the lists.*differ in length",
+    ),
+    "sentences as lists of tokens": Case(
+        [{"s1": ["a", "b"], "s2": ["c", "d"], "label": label} for label in (1, 0)], [1, 0]
+    ),
     "-1 among grades": Case(
         TEXTS[:3].assign(grade=[5, -1, 0]), [1, 0], GRADES, "-1", "If it marks no label"
     ),
@@ -243,10 +277,16 @@ LABEL_CASES = {
     "a mean": Case("s1,s2,label\na,b,1\nc,d,0\n,Mean,0.5", [1, 0]),
     "a last sentence called Total": Case("s1,s2,label\na,b,1\nTotal,Sum,1", [1, 1]),
     "Prodigy": Case(
-        Shipped("prodigy_binary.jsonl"), TRUTH, refusal="could be", paste="If 'answer' answers"
+        Shipped("prodigy_binary.jsonl"),
+        TRUTH,
+        refusal="could be",
+        fill={"label": "answer", "words": {"accept": 1, "reject": 0}},
     ),
     "a question and its answer": Case(
-        PAIRS.assign(label="duplicate", correct=KEY), TRUTH, {}, "could be", "If 'correct' answers"
+        PAIRS.assign(label="duplicate", correct=KEY),
+        TRUTH,
+        refusal="could be",
+        fill={"label": "correct"},
     ),
     "two columns of labels": Case(
         PAIRS.assign(label=YES, gold_label=TRUTH), TRUTH, {}, "could each be", "For gold_label"
@@ -261,7 +301,9 @@ LABEL_CASES = {
     "beside one verdict": Case(PAIRS.assign(answer="accept"), TRUTH),
     "beside a lesser name": Case(PAIRS.assign(quality=1 - PAIRS["label"]), TRUTH),
     "beside replies": Case(PAIRS.assign(response=WORDS), TRUTH),
-    "a model's label": Case(TEXTS.assign(**{"prediction.label": YES}), refusal="holds label"),
+    "a model's label": Case(
+        TEXTS.assign(**{"prediction.label": YES}), refusal="No header names label"
+    ),
 }
 
 # Predictions, for the pairs of pairs.csv.
@@ -398,7 +440,7 @@ PREDICTIONS = {
     "an echo of another form": Case(echoed(WORDS), ANSWERS),
     "an echo with nothing after it": Case(echoed(["", *WORDS[1:]]), [None, *ANSWERS[1:]]),
     "rows that were left out": Case(
-        lines(P), SCORES[1:], {"dataset": PAIRS.assign(label=[-1, *TRUTH[1:]])}, says="of which 1"
+        lines(P), SCORES[1:], {"dataset": PAIRS.assign(label=["", *TRUTH[1:]])}, says="of which 1"
     ),
     "a distance": asked(Shipped("cosine_distance.csv"), SCORES, REVERSED, "suggests"),
     "the other class": asked({"prob_not_paraphrase": 1 - P}, SCORES, REVERSED, "suggests"),
@@ -762,7 +804,7 @@ SENTENCES = {
         delimited([["title", "body"], *zip(["A b", "C d"], SAID, strict=True)], "\t"),
         SAID,
         refusal="which column",
-        paste="For 'body'",
+        fill={"column": "body"},
     ),
 }
 

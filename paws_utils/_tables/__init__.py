@@ -4,6 +4,7 @@ Every cell stays text until a caller asks. A reader acts on evidence, and asks a
 """
 
 from paws_utils._tables._cells import (
+    as_text,
     each_cell,
     id_key,
     id_keys,

@@ -242,7 +242,11 @@ def _fits_as_quoted(
     """Choose between two readings that are both well-formed. Tab files are often not quoted."""
     rows_mended = unquoted.misfits - quoted.misfits
     if delimiter != "\t":
-        return rows_mended >= 0 or bool(unquoted.widths.max() > quoted.usual_width)
+        # Such files are quoted, unless that merges lines which all fit as they are.
+        merges_lines = len(quoted.widths) < len(unquoted.widths)
+        return not (
+            merges_lines and rows_mended < 0 and unquoted.widths.max() <= quoted.usual_width
+        )
     # Two lone marks can merge several rows into one, and still leave a well-formed table.
     tabs_in_a_row = unquoted.usual_width - 1
     merging = [

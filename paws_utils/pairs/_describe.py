@@ -10,9 +10,11 @@ import pandas as pd
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.text import count_cosine, inversion_rate, words
 from paws_utils._stats import Ints
-from paws_utils.pairs._datasets import SPLITS, find_files
-from paws_utils.pairs._groups import SENTENCES, shares_sentence
+from paws_utils.pairs._datasets import SPLITS
+from paws_utils.pairs._files import find_files
+from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._load import has_placeholder, read_split
+from paws_utils.pairs._overlap import shares_sentence
 from paws_utils.pairs._split import Split
 
 if TYPE_CHECKING:
@@ -83,7 +85,7 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
             unchecked[oddity] = "not checked: it is not in data_dir"
             continue
         try:
-            other = read_split(split.dataset, part, data_dir, {})
+            other = read_split(split.dataset, part, data_dir, {}, labelled=False)
         except InputError as error:
             unchecked[oddity] = f"not checked: {error}"
         else:

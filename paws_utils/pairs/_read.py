@@ -1,7 +1,8 @@
 """From a file to checked pairs, with an account of every row."""
 
-from collections.abc import Mapping, Set
-from dataclasses import replace
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,23 @@ from paws_utils import _tables as tables
 from paws_utils._core.checks import Number, typed
 from paws_utils._core.errors import InputError, MissingDataError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import Table, parse_classes, parse_labels, paste, question, translate
+from paws_utils._tables import Table, paste, question
 from paws_utils.pairs._datasets import REBUILD_QQP
+from paws_utils.pairs._groups import SENTENCES
+from paws_utils.pairs._roles import PAIR_ROLES, find_roles
 from paws_utils.pairs._split import MARKED, Preparation, Split
 
-# As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them.
-PAIR_ROLES = {
-    "id": "id > idx > pair_id > index > test_id > guid",
-    "sentence1": "sentence1 > question1 > #1String > text1 > text_a > sentence_a > sent1 > s1 > q1"
-    " > premise",
-    "sentence2": "sentence2 > question2 > #2String > text2 > text_b > sentence_b > sent2 > s2 > q2"
-    " > hypothesis",
-    "label": "label is_duplicate labels gold_label gold true_label is_paraphrase paraphrase"
-    " > quality > noisy_label",
-    "group": "",
-}
-# Annotation tools put the question in `label`, and such a verdict in another column.
-_VERDICTS = {"accept": 1, "approved": 1, "reject": 0, "rejected": 0, "ignore": ""}
 _LISTED_ROWS = 50
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """The parameter `columns`: the user's name for each role, and how to read the cells."""
+
+    names: dict[str, Any]
+    words: dict[str, str]
+    cut: float | None
+    encoding: str
 
 
 def read_pairs(
@@ -38,174 +38,92 @@ def read_pairs(
 
     Unless they have to be `labelled`, pairs with no labels at all come without that column.
     """
-    given = dict(columns)
-    words, encoding = tables.read_words(given.pop("words", None)), given.pop("encoding", "")
-    cut = typed(given.pop("cut", None), Number | None, "cut")
-    for role in given.keys() - PAIR_ROLES.keys():
-        raise unknown("key in columns", role, [*PAIR_ROLES, "words", "cut", "encoding"])
-    with remarks() as said, tables.answers_go_in("columns", columns):
-        expected = [*tables.aliases(*PAIR_ROLES.values()), *given.values()]
-        table = tables.read_table(data, sheet=part, expected=expected, encoding=encoding)
-        table, name = _part_of(table, part)
-        roles = _find_roles(table, given, words, labelled or cut is not None)
-        pairs, ids = _checked_pairs(table, roles, words, cut, labelled)
-    account = f"Read {count(len(ids), 'row')} from {table.source}"
-    if len(pairs) < len(ids):
-        left_out = f"{count(len(ids) - len(pairs), 'row')} with no label (blank or -1)"
-        account += f": {count(len(pairs), 'labelled pair')}, and {left_out}"
-    elif "label" in pairs:
-        account += ", each a labelled pair"
-    else:
-        account += ", with no labels"
-    dataset = str(data) if isinstance(data, Path) else ""
-    preparation = Preparation(
-        unlabelled_rows=len(ids) - len(pairs),
-        paraphrase_from_grade=cut,
-        group_column=roles.get("group", ""),
+    with remarks() as reading, tables.answers_go_in("columns", columns):
+        settings = _settings(columns)
+        expected = [*tables.aliases(*PAIR_ROLES.values()), *settings.names.values()]
+        table = tables.read_table(data, sheet=part, expected=expected, encoding=settings.encoding)
+        table, name = _rows_of_part(table, part)
+        needs_label = labelled or settings.cut is not None
+        roles = find_roles(table, settings.names, settings.words, needs_label)
+        table = _unpacked(table, roles)
+        _check_sentences(table, roles)
+        rows = _all_rows(table, roles, settings)
+        pairs = _labelled_rows(rows, table, roles, labelled)
+        _check_pairs(pairs, table)
+    return Split(
+        pairs.reset_index(drop=True),
+        dataset=str(data) if isinstance(data, Path) else "",
+        split="",
+        name=name,
+        notes=[_account(table.source, len(rows), pairs), *reading.notes],
+        warnings=reading.warnings,
+        ids_read=rows["id"],
+        preparation=Preparation(
+            unlabelled_rows=len(rows) - len(pairs),
+            paraphrase_from_grade=settings.cut,
+            group_column=roles.get("group", ""),
+        ),
     )
-    notes = [f"{account}.", *said.notes]
-    return Split(pairs, dataset, "", name, notes, said.warnings, ids, preparation=preparation)
 
 
-def _part_of(table: Table, part: str) -> tuple[Table, str]:
+def _settings(columns: Mapping[str, Any]) -> _Settings:
+    keys = [*PAIR_ROLES, "words", "cut", "encoding"]
+    if strays := [key for key in columns if key not in keys]:
+        raise unknown("key in columns", strays[0], keys)
+    return _Settings(
+        names={role: name for role, name in columns.items() if role in PAIR_ROLES},
+        words=tables.read_words(columns.get("words")),
+        cut=typed(columns.get("cut"), Number | None, "cut"),
+        encoding=columns.get("encoding") or "",
+    )
+
+
+def _rows_of_part(table: Table, part: str) -> tuple[Table, str]:
     """Return the rows of one split, and its name."""
     if not part or (table.sheet and tables.name_key(table.sheet) == tables.name_key(part)):
         return table, table.source
-    if not (column := next(iter(tables.candidates(table, "split")), "")):
+    if not (keys := tables.candidates(table, "split")):
         note(f"{table.source} has no such sheet and no split column: split {part!r} is unused.")
         return table, table.source
-    parts = table.frame[column].str.strip()
-    if not (chosen := parts == part).any():
+    parts = table.frame[keys[0]].str.strip()
+    if not (is_chosen := parts == part).any():
         raise unknown(f"split in {table.source}", part, parts.unique())
-    note(f"Left out {count(int((~chosen).sum()), 'row')} whose split is not {part!r}.")
-    return replace(table, frame=table.frame[chosen]), f"{table.source}/{part}"
+    note(f"Left out {count(int((~is_chosen).sum()), 'row')} whose split is not {part!r}.")
+    return replace(table, frame=table.frame[is_chosen]), f"{table.source}/{part}"
 
 
-def _find_roles(
-    table: Table, given: dict[str, Any], words: Mapping[str, str], labelled: bool
-) -> dict[str, str]:
-    """Map each role to its column. An id is optional, and a group is used only when named."""
-
-    def as_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
-        return parse_classes(translate(cells, words))
-
-    roles = tables.assign_roles(table, PAIR_ROLES, given, meaning=as_labels)
-    free = [key for key in table.columns if key not in roles.values()]
-    needed = ["sentence1", "sentence2", *["label"] * labelled]
-    if not table.has_header:
-        roles |= _usual_layout(table, free, as_labels, roles.keys() | given.keys())
-    if missing := [role for role in needed if role not in roles]:
-        offered = _usual_layout(table, free, as_labels, roles.keys() | given.keys())
-        names = dict(zip(offered, table.names(offered.values()), strict=True))
-        reading = paste("If these hold the pairs and their true labels", names)
-        doubt = f"cannot tell which column holds {' or '.join(missing)}. Name it in columns."
-        raise question(table, doubt, reading * (offered.keys() >= set(missing)))
-    if label := roles.get("label"):
-        (name,) = table.names([label])
-        if "label" not in given:
-            _ask_about_verdicts(table, label, [key for key in free if key not in roles.values()])
-        if not words and tables.runs_backwards(name):
-            cells = table.cells(label).drop_duplicates()
-            flipped = (1 - parse_classes(cells).set_axis(pd.Index(cells)).dropna()).astype(int)
-            raise question(
-                table,
-                f"the name of the column {name!r} suggests that 1 is not a paraphrase there.",
-                paste("If 1 is not a paraphrase", {"words": flipped.to_dict()}),
-                paste("If 1 is a paraphrase", {"words": {"1": 1, "0": 0}}),
-            )
-    if renamed := [f"{role} from {key!r}" for role, key in roles.items() if role != key]:
-        note(f"Columns: {', '.join(renamed)}.")
-    return roles
-
-
-def _usual_layout(
-    table: Table, keys: list[str], as_labels: tables.Meaning, taken: Set[str]
-) -> dict[str, str]:
-    """Fit columns to the layout of the published files: two texts and a label, after any id."""
-    top = table.frame.head(2000)
-    labels = [key for key in keys if tables.fits(top[key].replace("-1", "0"), as_labels)]
-    texts = [k for k in keys if k not in labels and not tables.fits(top[k], tables.parse_numbers)]
-    first, roles = top.columns[0], {}
-    # The first column is an id only if the others fill its place.
-    is_spare = (first not in labels or len(labels) > 1) and (first not in texts or len(texts) > 2)
-    is_id = top[first].is_unique and not top[first].str.contains(" ").any()
-    if first in keys and len(keys) > 2 and "id" not in taken and is_spare and is_id:
-        roles["id"] = first
-        labels, texts = ([key for key in found if key != first] for found in (labels, texts))
-    for wanted, found in ((["sentence1", "sentence2"], texts), (["label"], labels)):
-        if len(wanted := [role for role in wanted if role not in taken]) == len(found):
-            roles |= zip(wanted, found, strict=True)
-    return roles
-
-
-def _ask_about_verdicts(table: Table, label: str, others: list[str]) -> None:
-    """Stop where the label may be only what was asked, and another column the answer."""
-    is_constant = len(table.frame) > 1 and table.cells(label).nunique() == 1
-    for key in others:
-        values = table.cells(key).drop_duplicates()
-        if not 1 < len(values) <= 3:
-            continue
-        words = {word: _VERDICTS[word.lower()] for word in values if word.lower() in _VERDICTS}
-        if 0 in words.values() or (is_constant and parse_classes(values).nunique() == 2):
-            own, other = table.names([label, key])
-            answers = {"label": other} | ({"words": words} if words else {})
-            raise question(
-                table,
-                f"the label could be in {own!r} or in {other!r}.",
-                paste(f"If {other!r} answers the question", answers) * is_constant,
-                paste(f"If {own!r} is right in every row, whatever {other!r} says", {"label": own}),
-            )
-
-
-def _checked_pairs(
-    table: Table,
-    roles: Mapping[str, str],
-    words: Mapping[str, str],
-    cut: float | None,
-    labelled: bool,
-) -> tuple[pd.DataFrame, "pd.Series[str]"]:
-    """Return the pairs that can be used, and the id of every row."""
-    frame = table.frame
-    _check_sentences(table, roles)
-    if "id" in roles:
-        ids = tables.id_keys(frame[roles["id"]])
-        if (blank := ids == "").any():
-            note(f"Pairs with no id go by their place: {table.rows(frame.index[blank])}.")
-            ids = ids.mask(blank, f"{table.unit} " + frame.index.to_series().astype("str"))
-    else:
-        note("The pairs have no ids, so they are numbered from 1 in the order given.")
-        ids = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
-    pairs = pd.DataFrame({role: frame[key] for role, key in roles.items()} | {"id": ids})
-    labels = _labels(table, roles["label"], words, cut) if "label" in roles else {"label": -1}
-    pairs = pairs.assign(**labels)
-    others = frame.drop(columns=list(roles.values()))
-    own = [*PAIR_ROLES, *(["grade", "soft_label"] if cut is not None else [])]
-    pairs = pairs[[role for role in own if role in pairs]]
-    pairs = pairs.join(others.rename(columns={role: f"file_{role}" for role in own}))
-    if (unlabelled := pairs["label"] < 0).all():
-        if labelled:
+def _unpacked(table: Table, roles: Mapping[str, str]) -> Table:
+    """Give each pair a row, where a row holds lists of sentences and of labels, as MTEB's do."""
+    if "label" not in roles:
+        return table
+    keys = [roles[role] for role in (*SENTENCES, "label")]
+    if not all(map(_as_list, table.frame[keys].iloc[0])):
+        return table
+    parts = []
+    for number, row in table.frame.iterrows():
+        lists = {key: _as_list(text) for key, text in row.items()}
+        size = len(lists[keys[0]])
+        if not size or any(len(lists[key]) != size for key in keys):
             raise InputError(
-                f"{table.source}: no row has a label in the column {roles['label']!r}, as in a "
-                "test set whose labels are withheld. Use a labelled split."
+                f"{table.source}, {table.rows([number])}: the lists in {list_some(keys)} differ in "
+                "length, so the pairs cannot be lined up. Give each an entry for every pair."
             )
-        pairs = pairs.drop(columns="label")
-    elif unlabelled.any():
-        pairs, rows = pairs[~unlabelled], table.rows(frame.index[unlabelled], _LISTED_ROWS)
-        warn(f"Left out {count(unlabelled.sum(), 'row')} with no label (blank or -1): {rows}.")
-    if len(again := pairs["id"][pairs["id"].duplicated(keep=False)].sort_values(kind="stable")):
-        doubt = f"{count(len(again), 'row')} with a repeated id: {table.examples(again)}."
-        raise question(table, doubt, paste("To number the pairs from 1", {"id": ""}))
-    if len(empty := pairs.index[(pairs.sentence1 == "") | (pairs.sentence2 == "")]):
-        warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
-    for column in tables.candidates(table, "provenance", others.columns):
-        marks = pairs[column].str.strip().replace("", None).value_counts().items()
-        if found := list_some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
-            warn(f"{MARKED} {found}.")
-    return pairs.reset_index(drop=True), ids
+        columns = {key: lists[key] if len(lists[key]) == size else row[key] for key in lists}
+        parts.append(pd.DataFrame(columns))
+    frame = pd.concat(parts, ignore_index=True).astype("str")
+    note(f"{table.source} holds its pairs as lists, in {count(len(parts), table.unit)}.")
+    return replace(table, frame=frame.set_axis(frame.index + 1), unit="pair", row_names=None)
+
+
+def _as_list(text: str) -> list[str]:
+    try:
+        return list(map(tables.as_text, json.loads(text))) if text.startswith("[") else []
+    except (ValueError, RecursionError):
+        return []
 
 
 def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
-    for role in ("sentence1", "sentence2"):
+    for role in SENTENCES:
         tables.check_sentences(f"{table.source}, {table.unit}", table.frame[roles[role]])
     opening = table.frame[roles["sentence1"]].head(20)
     if table.find("qid1") and opening.str.fullmatch(r"[\d(),:]+(/[\d(),:]+)+").all():
@@ -215,47 +133,118 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
         )
 
 
-def _labels(
-    table: Table, column: str, words: Mapping[str, str], cut: float | None
-) -> "dict[str, pd.Series[Any]]":
-    """Read the labels as 1 and 0, or make them of grades from `cut` up. -1 is no label."""
-    cells = translate(table.cells(column), words)
-    grades = parse_labels(cells)
-    is_wrong = ~grades.isin([1, 0, -1]) if cut is None else grades.isna()
-    if len(wrong := cells[is_wrong & ~tables.is_absent(cells)]):
+def _all_rows(table: Table, roles: Mapping[str, str], settings: _Settings) -> pd.DataFrame:
+    """Put the kit's columns first, and the file's others after them. A missing label is NaN."""
+    frame = table.frame
+    columns = {"id": _ids(table, roles.get("id")), **{r: frame[roles[r]] for r in SENTENCES}}
+    grades = None
+    if "label" in roles:
+        grades = _label_values(table, roles["label"], settings)
+        columns["label"] = grades
+    if "group" in roles:
+        columns["group"] = frame[roles["group"]]
+    if grades is not None and settings.cut is not None:
+        columns |= _from_grades(grades, settings.cut, roles["label"])
+    reserved = {name: f"file_{name}" for name in (*PAIR_ROLES, *columns)}
+    others = frame.drop(columns=list(roles.values())).rename(columns=reserved)
+    return pd.concat([pd.DataFrame(columns), others], axis=1)
+
+
+def _ids(table: Table, key: str | None) -> "pd.Series[Any]":
+    rows = table.frame.index
+    if key is None:
+        note("The pairs have no ids, so they are numbered from 1 in the order given.")
+        return pd.Series(range(1, len(rows) + 1), rows, "int64[pyarrow]").astype("str")
+    ids = tables.id_keys(table.frame[key])
+    if (is_blank := ids == "").any():
+        note(f"Pairs with no id are named by their place: {table.rows(rows[is_blank])}.")
+        return ids.mask(is_blank, f"{table.unit} " + rows.to_series().astype("str"))
+    return ids
+
+
+def _label_values(table: Table, key: str, settings: _Settings) -> "pd.Series[float]":
+    """Read labels as 1 and 0, or with a `cut`, grades as they are. A blank is NaN."""
+    cells = tables.translate(table.cells(key), settings.words)
+    values = tables.parse_labels(cells)
+    are_grades = settings.cut is not None
+    unusual = cells[values.isna() if are_grades else ~values.isin([1, 0, -1])]
+    if len(wrong := unusual[~tables.is_absent(unusual)]):
         raise InputError(
-            f"{table.source}: the column {column!r} has {count(len(wrong), 'value')} that cannot "
+            f"{table.source}: the column {key!r} has {count(len(wrong), 'value')} that cannot "
             f"be a label: {table.examples(wrong)}. Write 1, true or yes for a paraphrase and 0, "
             "false or no for any other pair; a blank leaves a row out. Or say in columns what your "
             f"values mean, as in {{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}, or from which "
             "grade up a pair is a paraphrase, as in {cut: 4}."
         )
-    seen = set(grades.dropna())
-    # Data sets write -1 both for a label that is withheld and for no paraphrase.
-    is_stray = max(seen, default=0) > 1 and {grade for grade in seen if grade < 0} == {-1}
-    if (seen == {-1, 1} if cut is None else is_stray) and "-1" not in words:
-        meaning, value = ("no paraphrase", 0) if cut is None else ("a grade", -1)
+    seen = set(values.dropna().unique())
+    if are_grades:
+        is_doubtful = max(seen, default=0) > 1 and {grade for grade in seen if grade < 0} == {-1}
+    else:
+        is_doubtful = seen > {-1}  # With nothing but -1, it is a test set without its labels.
+    is_explained = "-1" in settings.words or "-1" in settings.words.values()
+    if is_doubtful and not is_explained:
+        meaning, value = ("a grade", -1) if are_grades else ("no paraphrase", 0)
         raise question(
             table,
-            f"-1 in the column {column!r} could be {meaning}, or mark a pair that has no label.",
-            paste(f"If it is {meaning}", {"words": {**words, "-1": value}}),
-            paste("If it marks no label", {"words": {**words, "-1": ""}}),
+            f"-1 in the column {key!r} could be {meaning}, or mark a pair that has no label.",
+            paste(f"If it is {meaning}", {"words": {**settings.words, "-1": value}}),
+            paste("If it marks no label", {"words": {**settings.words, "-1": ""}}),
         )
-    if cut is None:
-        return {"label": grades.fillna(-1).astype("int64")}
+    return values if are_grades else values.mask(values == -1)
+
+
+def _from_grades(grades: "pd.Series[float]", cut: float, key: str) -> "dict[str, pd.Series[float]]":
+    """Make labels of grades. A soft label is 0.5 at the cut, 1 at the top, and 0 as far below."""
     low, high = grades.min(), grades.max()
-    span = f"{column!r} runs from {low:g} to {high:g}"
+    span = f"{key!r} runs from {low:g} to {high:g}"
     if low >= cut or high < cut:
         warn(f"{span}, so the cut of {cut:g} gives every pair the same label.")
     note(f"A pair counts as a paraphrase from a grade of {cut:g} up; {span}.")
-    labels = (grades >= cut).astype("int64").mask(grades.isna(), -1)
-    # One half at the cut, 1 at the highest grade, and 0 as far below the cut.
-    soft = (0.5 + (grades - cut) / (high - cut) / 2).clip(0, 1) if high > cut else labels * 1.0
+    labels = (grades >= cut).astype(float).mask(grades.isna())
+    soft = (0.5 + (grades - cut) / (high - cut) / 2).clip(0, 1) if high > cut else labels
     return {"label": labels, "grade": grades, "soft_label": soft}
 
 
-def soft_labels(pairs: pd.DataFrame) -> "pd.Series[float]":
-    """Return what a model should learn: the soft label of a graded pair, else the label."""
-    # A file's own column of this name is text.
-    is_graded = "soft_label" in pairs and pairs["soft_label"].dtype == float
-    return pairs["soft_label" if is_graded else "label"].astype(float)
+def _labelled_rows(
+    rows: pd.DataFrame, table: Table, roles: Mapping[str, str], labelled: bool
+) -> pd.DataFrame:
+    """Leave out the rows with no label. If none has one, keep them all and drop the column."""
+    if "label" not in rows:
+        return rows
+    is_unlabelled = rows["label"].isna()
+    if is_unlabelled.all():
+        if labelled:
+            raise InputError(
+                f"{table.source}: no row has a label in the column {roles['label']!r}, as in a "
+                "test set whose labels are withheld. Use a labelled split."
+            )
+        return rows.drop(columns="label")
+    if is_unlabelled.any():
+        places = table.rows(rows.index[is_unlabelled], _LISTED_ROWS)
+        warn(f"Left out {count(is_unlabelled.sum(), 'row')} with no label: {places}.")
+        rows = rows[~is_unlabelled]
+    return rows.astype({"label": "int64"})
+
+
+def _check_pairs(pairs: pd.DataFrame, table: Table) -> None:
+    ids = pairs["id"]
+    if not ids.is_unique:
+        repeated = ids[ids.duplicated(keep=False)].sort_values(kind="stable")
+        problem = f"{count(len(repeated), 'row')} with a repeated id: {table.examples(repeated)}."
+        raise question(table, problem, paste("To number the pairs from 1", {"id": ""}))
+    if len(empty := pairs.index[(pairs["sentence1"] == "") | (pairs["sentence2"] == "")]):
+        warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
+    for key in tables.candidates(table, "provenance", [key for key in table.frame if key in pairs]):
+        marks = pairs[key].str.strip().replace("", None).value_counts().items()
+        if listed := list_some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
+            warn(f"{MARKED} {listed}.")
+
+
+def _account(source: str, rows: int, pairs: pd.DataFrame) -> str:
+    opening = f"Read {count(rows, 'row')} from {source}"
+    if len(pairs) < rows:
+        left_out = count(rows - len(pairs), "row")
+        return f"{opening}: {count(len(pairs), 'labelled pair')}, and {left_out} with no label."
+    return (
+        f"{opening}, each a labelled pair." if "label" in pairs else f"{opening}, with no labels."
+    )

@@ -35,10 +35,10 @@ def limited(split: Split, limit: int, seed: int = 0) -> Split:
     for short in np.flatnonzero(2 * room > quotas):
         free = np.flatnonzero((sets == short) & ~chosen)
         chosen[generator.choice(free, room[short], replace=False)] = True
-    is_whole = not pairs["group"][chosen].isin(pairs["group"][~chosen]).any()
+    in_whole_groups = not pairs["group"][chosen].isin(pairs["group"][~chosen]).any()
     warning = (
         f"This is a sample of {chosen.sum():,} of the {len(pairs):,} pairs in {split.name}, drawn "
-        f"{'in whole groups' if is_whole else 'from groups too large to keep'}. "
+        f"{'in whole groups' if in_whole_groups else 'from groups too large to keep'}. "
         "Do not report its figures as those of the full split."
     )
     return replace(

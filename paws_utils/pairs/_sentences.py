@@ -15,7 +15,7 @@ from paws_utils._core.text import sentence_key, words
 from paws_utils.pairs._datasets import SPLITS
 from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._load import read_split
-from paws_utils.pairs._read import PAIR_ROLES
+from paws_utils.pairs._roles import PAIR_ROLES
 from paws_utils.pairs._split import sharing_terms
 
 _NAMES = "sentence sentences > text question questions query queries prompt utterance > response"
@@ -36,21 +36,32 @@ def load_sentences(
     encoding: str = "",
     part: str = "",
 ) -> "pd.Series[str]":
-    """Load the distinct sentences of a text file with one a line, a table, a list or a split.
+    """Load distinct sentences.
 
-    `limit` draws that many at random, and `encoding` is that of a file that is not Unicode. The
-    `name` is the source's, and `attrs` hold `notes`, `warnings` and `terms` (why the sentences may
-    not be shared, if so). `part` keeps those for "test", a quarter, or the rest for "train". A
-    sentence's words decide, in any order, so it has the same part in every source.
+    Args:
+        sentences: A text file with one a line, a table, a list, or a split such as "sample/dev".
+        data_dir: The folder that holds the data sets.
+        column: The table's column that holds the sentences, if its header does not say so.
+        limit: Draw this many at random; 0 keeps all.
+        seed: The seed of that draw.
+        encoding: The encoding of a file that is not Unicode, such as "cp1254".
+        part: "test" keeps a quarter of the sentences, and "train" the rest. A sentence's words
+            decide, in any order, so it falls in the same part whatever its source.
+
+    Returns:
+        The sentences, under the source's name. Their `attrs` hold `notes`, `warnings` and `terms`
+        (why they may not be shared, if so).
 
     >>> load_sentences(["Stop.", "", "Go on. ", "Stop."]).tolist()
     ['Stop.', 'Go on.']
     """
-    with remarks() as said:
+    with remarks() as reading:
         read, name, terms = _read(sentences, data_dir, column, encoding)
         # In one column, only a header's name tells it, and any titles above it, from sentences.
-        top = [text.strip().lower() in tables.aliases(_NAMES) for text in read[:_SEARCHED_LINES]]
-        if start := top.index(True) + 1 if any(top) else 0:
+        names = tables.aliases(_NAMES)
+        is_name = [text.strip().lower() in names for text in read[:_SEARCHED_LINES]]
+        start = is_name.index(True) + 1 if any(is_name) else 0
+        if start:
             note(f"Skipped as a header: {list_some(map(repr, read[:start]))}.")
         worded = (text.strip() for text in read[start:] if sentence_key(text).strip(digits))
         texts = pd.Series(worded, dtype="str")
@@ -64,9 +75,9 @@ def load_sentences(
             raise InputError(f"{name} has no sentences. Write one a line, or one a row.")
         if 0 < limit < len(usable):
             usable = usable.sample(limit, random_state=seed).sort_index()
-            note(f"Drew {limit:,} at random; max_sentences sets how many.")
+            note(f"Drew {limit:,} of them at random.")
     usable = usable.reset_index(drop=True).rename(name)
-    usable.attrs = {"notes": said.notes, "warnings": said.warnings, "terms": terms}
+    usable.attrs = {"notes": reading.notes, "warnings": reading.warnings, "terms": terms}
     return usable
 
 
@@ -76,9 +87,9 @@ def _part(texts: "pd.Series[str]", part: str) -> "pd.Series[str]":
     if part not in ("train", "test"):
         raise unknown("part", part, ("train", "test"))
     draws = texts.map(lambda text: zlib.crc32(" ".join(sorted(words(text))).encode()))
-    kept = texts[(draws % 4 == 0) == (part == "test")]
-    note(f"The {part} part has {len(kept):,} of them.")
-    return kept
+    chosen = texts[(draws % 4 == 0) == (part == "test")]
+    note(f"The {part} part has {len(chosen):,} of them.")
+    return chosen
 
 
 def _read(
@@ -115,13 +126,14 @@ def _unquoted(line: str) -> str:
 
 
 def _column(table: tables.Table, column: str) -> str:
-    found = [table.column(column)] if column else tables.candidates(table, _NAMES)
-    found = found or list(table.columns)
-    if len(found) > 1:
-        doubt = "cannot tell which column holds the sentences. If each line is one, name it .txt."
-        prose = [key for key in found if table.frame[key].head(20).str.contains(" ").any()]
-        readings = (tables.paste(f"For {name!r}", column=name) for name in table.names(prose[:3]))
-        raise tables.question(table, doubt, *readings)
+    keys = [table.column(column)] if column else tables.candidates(table, _NAMES)
+    keys = keys or list(table.columns)
+    if len(keys) > 1:
+        problem = (
+            "which column holds the sentences? If each whole line is one sentence, end the file's "
+            "name in .txt."
+        )
+        raise tables.ask_for_columns(table, problem, {}, column=tables.Blank("the sentences"))
     if table.has_header:
-        note(f"The sentences are those in the column {found[0]!r}.")
-    return found[0]
+        note(f"The sentences are those in the column {keys[0]!r}.")
+    return keys[0]

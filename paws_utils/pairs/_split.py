@@ -1,7 +1,7 @@
 """A split: its table of pairs, and what a report has to say about them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from paws_utils._core.display import summary_bundle
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.notes import Remarks
 from paws_utils.pairs._datasets import KNOWN
 
 # Opens the warning that quotes a file's provenance column.
@@ -31,14 +32,18 @@ class Preparation:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Sentence pairs.
+    """Sentence pairs, with an account of how they were read.
 
-    `pairs` has the text columns id, sentence1, sentence2 and group, the integer column label
-    (1 is a paraphrase) if they have labels, and any other columns of the file. `dataset` is a name
-    or a file's path (empty for a DataFrame), and `split` is empty for a file. `name` is what
-    reports call it, such as "paws_wiki/test". `notes` account for every row that was read. Where
-    rows were left out, `ids_read` has the id of every row in the file's order, to line up
-    predictions made for all.
+    Attributes:
+        pairs: A row for each pair: id, sentence1, sentence2, label (1 is a paraphrase; absent if
+            there are no labels), group, and then any other columns of the file, as text.
+        dataset: A data set's name or a file's path; empty for a DataFrame.
+        split: "train", "dev", "test" or the like; empty for a file.
+        name: What reports call it, such as "paws_wiki/test".
+        notes: What was done, which accounts for every row that was read.
+        warnings: What may make a figure wrong.
+        ids_read: The id of every row in the file's order, those that were left out included.
+        preparation: The number of rows left out, and any settings that made labels or groups.
     """
 
     pairs: pd.DataFrame = field(repr=False)
@@ -70,13 +75,14 @@ class Split:
         if not self.dataset:
             return "pairs/"
         file = Path(self.dataset).name  # without its folders, so that the file may move
-        return f"{file}{self.name.rpartition(file)[2] * (file in self.name)}/"
+        part = self.name.rpartition(file)[2] if file in self.name else ""  # such as "/test"
+        return f"{file}{part}/"
 
     @property
     def terms(self) -> str:
         """Say why these sentences may not be shared; empty if the kit knows of no reason."""
-        whole = self._whole or self
-        return sharing_terms(whole.name, whole.fingerprint, whole.warnings)
+        full_split = self._whole or self
+        return sharing_terms(full_split.name, full_split.fingerprint, full_split.warnings)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         pairs = self.pairs.filter(["id", "sentence1", "sentence2", "label", "group"])
@@ -84,13 +90,19 @@ class Split:
         return summary_bundle(pairs.head(), caption, [*self.warnings, *filter(None, [self.terms])])
 
 
+def with_remarks(split: Split, remarks: Remarks) -> Split:
+    """Add notes and warnings to those that a split has."""
+    notes, warnings = split.notes + remarks.notes, split.warnings + remarks.warnings
+    return replace(split, notes=notes, warnings=warnings)
+
+
 def sharing_terms(name: str, digest: str, warnings: Iterable[str] = ()) -> str:
     """Give the terms of PARAPHRASUS, or of PAWS-QQP by its name, fingerprint or provenance."""
     if name.startswith("paraphrasus/test"):
         return "This holds sentences of PARAPHRASUS. Check each set's terms before sharing them."
-    name += "".join(warning for warning in warnings if MARKED in warning)
-    known = [found for split, (_, found) in KNOWN.items() if split.startswith("paws_qqp")]
-    if "paws_qqp" not in name and digest not in known:
+    origins = [name, *(warning for warning in warnings if MARKED in warning)]
+    qqp_digests = [KNOWN[split][1] for split in KNOWN if split.startswith("paws_qqp")]
+    if not any("paws_qqp" in origin for origin in origins) and digest not in qqp_digests:
         return ""
     return (
         "This holds sentences of PAWS-QQP, which may not be redistributed. Do not share the report "

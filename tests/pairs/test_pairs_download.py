@@ -1,17 +1,21 @@
 """Downloads, against a stand-in for the Hub on loopback."""
 
 import hashlib
+import io
 import select
 import socket
 import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
-from huggingface_hub import close_session, constants, utils
+from huggingface_hub import close_session, constants, hf_hub_download, utils
 
 from paws_utils import MissingDataError, load_pairs
+from paws_utils._core.files import write_file
 from support import cache_folder
 
 PARQUET = pd.DataFrame(
@@ -57,7 +61,7 @@ class Hub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def hub(monkeypatch):
+def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     server.fault, server.paths = "", {}
     server.tokens, server.waits, server.transfers = [], [], 0
@@ -69,6 +73,7 @@ def hub(monkeypatch):
     template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(usual, address)
     monkeypatch.setattr(constants, "ENDPOINT", address)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     close_session()  # A session keeps the proxies that it was made with.
@@ -91,7 +96,7 @@ def test_a_split_is_downloaded_once_from_the_pinned_revision(hub, capsys):
         "/datasets/google-research-datasets/paws/resolve/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
         "/labeled_final/validation-00000-of-00001.parquet"
     ]
-    assert "100%" in capsys.readouterr().err
+    assert "100%" in "".join(capsys.readouterr())
 
 
 def test_a_translation_brings_its_english_originals(hub):
@@ -173,6 +178,51 @@ def test_a_download_of_the_first_release_is_found(hub):
     stem.with_suffix(".sha256").write_text(hashlib.sha256(PARQUET).hexdigest())
     assert len(load_pairs("paws_wiki", "dev").pairs) == 2
     assert not hub.tokens
+
+
+def test_a_split_that_another_program_downloaded_is_found_offline(hub, monkeypatch):
+    hf_hub_download(
+        "google-research-datasets/paws",
+        "labeled_final/validation-00000-of-00001.parquet",
+        repo_type="dataset",
+        revision="161ece9501cf0a11f3e48bd356eaa82de46d6a09",
+    )
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert len(load_pairs("paws_wiki", "dev").pairs) == 2
+    assert hub.transfers == 1
+
+
+def test_another_revision_in_the_hubs_cache_serves_only_offline(hub, monkeypatch, tmp_path):
+    repository = tmp_path / "hub/datasets--google-research-datasets--paws"
+    for split in ("validation", "train"):
+        file = repository / f"snapshots/{'0' * 40}/labeled_final/{split}-00000-of-00001.parquet"
+        write_file(file, pd.read_parquet(io.BytesIO(PARQUET))[:1].to_parquet())
+    write_file(repository / "refs/main", "0" * 40)
+    assert len(load_pairs("paws_wiki", "train").pairs) == 2
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert "differs from the known one: it has 1 pair" in load_pairs("paws_wiki", "dev").warnings[0]
+
+
+def test_a_file_on_github_says_that_a_mirror_of_the_hub_does_not_help(hub, monkeypatch):
+    def refuse(*arguments, **settings):
+        raise OSError("no route")
+
+    monkeypatch.setattr(utils, "http_backoff", refuse)
+    with pytest.raises(MissingDataError, match=r"HF_ENDPOINT does not cover.*fetch https://raw"):
+        load_pairs("stsb")
+
+
+@pytest.mark.slow
+def test_a_download_writes_nothing_to_stderr_in_a_kernel(hub):
+    settings = {"HF_ENDPOINT": constants.ENDPOINT, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    settings["HF_HUB_OFFLINE"] = "0"
+    cell = nbformat.v4.new_code_cell(
+        f"import os; os.environ.update({settings})\n"
+        "import paws_utils; print(len(paws_utils.load_pairs('paws_wiki', 'dev').pairs))"
+    )
+    (cell,) = nbclient.execute(nbformat.v4.new_notebook(cells=[cell]), kernel_name="python3").cells
+    assert hub.transfers == 1
+    assert {output.name for output in cell.outputs} == {"stdout"}
 
 
 def test_wiki_test_must_have_its_published_checksum(hub):

@@ -11,11 +11,15 @@ from paws_utils import InputError, MissingDataError, load_scorer
 from paws_utils._core.text import sentence_key
 from paws_utils.finetune import training_pairs
 from paws_utils.pairs import (
+    Preparation,
     describe_split,
     export_pairs,
     find_oddities,
+    limited,
     link_groups,
     load_pairs,
+    load_training,
+    shares_sentence,
     word_measures,
 )
 
@@ -50,14 +54,43 @@ def test_other_columns_can_be_named_and_the_rest_are_kept(write):
 
 
 def test_unlabelled_rows_are_counted_and_listed_by_line(write):
-    split = load_pairs(write(HEADER + "1\ta\tb\t1\n2\tc\td\t\n\n3\te\tf\t-1\n4\tg\t\t0\n"))
+    split = load_pairs(write(HEADER + "1\ta\tb\t1\n2\tc\td\t\n\n3\te\tf\tNA\n4\tg\t\t0\n"))
     assert split.pairs["id"].tolist() == ["1", "4"]
     assert "Read 4 rows" in split.notes[0]
     assert split.warnings == [
-        "Left out 2 rows with no label (blank or -1): lines 3, 5.",
+        "Left out 2 rows with no label: lines 3, 5.",
         "Kept 1 pair with an empty sentence: line 6.",
     ]
     assert describe_split(split)["left_out"] == 2
+
+
+def test_how_the_pairs_were_prepared_is_recorded(write):
+    path = write("s1,s2,grade,doc\na,b,5,x\nc,d,,x\nNS,e,1,y\nf,g,2,y\nh,i,4,z\n")
+    columns = {"label": "grade", "cut": 4, "group": "doc"}
+    split = load_pairs(path, columns=columns, drop_placeholders=True, name="Mine")
+    assert split.preparation == limited(split, 2).preparation == Preparation(1, 1, 4.0, "doc")
+    assert load_pairs("sample").preparation == Preparation(0, 0, None, "")
+
+
+def test_in_a_published_split_minus_one_is_no_label(write, tmp_path):
+    write(HEADER + "1\ta\tb\t1\n2\tc\td\t-1\n3\te\tf\t0\n", "paws_x/en/train.tsv")
+    assert load_pairs("paws_x_en/train", data_dir=tmp_path).pairs["id"].tolist() == ["1", "3"]
+
+
+def test_stacked_translations_keep_their_english_originals(write, tmp_path):
+    for language, split, text in [
+        ("en", "dev", "Same"),
+        ("en", "test", "Same"),
+        ("de", "dev", "Gleich"),
+        ("de", "test", "Selbe"),
+    ]:
+        rows = f"1\t{text}\t{split}\t1\n2\t{split} two\t{split} three\t0\n"
+        write(HEADER + rows, f"paws_x/{language}/{split}_2k.tsv")
+    mine = write(HEADER + "1\tx\ty\t1\n2\tSelbe\tz\t0\n")
+    test = load_pairs("paws_x_de/test", data_dir=tmp_path)
+    stacked = load_training(["paws_x_de/dev", mine], None, tmp_path)
+    assert shares_sentence(stacked, test, tmp_path).tolist() == [True, False, False, True]
+    assert load_training(["paws_x_de/dev", mine], test, tmp_path).overlap_dropped == 2
 
 
 def test_repeated_ids_can_be_set_aside(write):

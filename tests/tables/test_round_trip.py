@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from paws_utils import InputError
 from paws_utils._core.files import FORMULA, csv_text
+from paws_utils._tables import read_content
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
 
@@ -60,7 +61,7 @@ def test_quoted_text(read_back, rows, delimiter, quoting, end, encoding, title, 
     content = pack((title + text.getvalue()).encode(encoding))
     # Only a tab file whose cells hold tabs and line breaks together can be ambiguous.
     ambiguous = delimiter == "\t" and any({"\t", "\n"} <= set(c) for row in rows for c in row)
-    with contextlib.suppress(*[InputError] * ambiguous):
+    with contextlib.suppress(InputError) if ambiguous else contextlib.nullcontext():
         assert read_back(content) == rows
 
 
@@ -78,6 +79,25 @@ def test_unquoted_tabs(read_back, rows):
 @example([["1", "=A1", "'=A1", "1"], ["2", "''@x", "-5", "0"]])
 def test_the_kits_own_csv(read_back, rows):
     assert read_back(csv_text(pd.DataFrame(rows, columns=NAMES))) == rows
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["", "a", "b,c", 'd"', "e\nf"]), max_size=5), max_size=30),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_ragged_rows_get_the_lines_and_widths_of_the_csv_module(rows, quoting):
+    text = io.StringIO()
+    csv.writer(text, quoting=quoting, lineterminator="\n").writerows([NAMES] * 80 + rows)
+    reader, expected, line = csv.reader(io.StringIO(text.getvalue())), {}, 1
+    for row in reader:
+        if any(row):
+            expected[line] = ({place: cell for place, cell in enumerate(row) if cell}, len(row))
+        line = reader.line_num + 1
+    (sheet,) = read_content(text.getvalue().encode(), "file")
+    assert expected == {
+        line: ({place: cell for place, cell in row.items() if cell}, sheet.widths[line])
+        for line, row in sheet.cells.to_dict("index").items()
+    }
 
 
 def as_json(rows):

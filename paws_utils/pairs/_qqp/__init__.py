@@ -31,7 +31,8 @@ from paws_utils._tables import (
     read_table,
     to_table,
 )
-from paws_utils.pairs._datasets import KNOWN, find_files
+from paws_utils.pairs._datasets import KNOWN
+from paws_utils.pairs._files import find_files
 from paws_utils.pairs._qqp.tokens import tokenize
 from paws_utils.pairs._split import Split
 
@@ -71,13 +72,19 @@ _GET_QUESTIONS = (
 def rebuild_paws_qqp(index: str | Path, questions: Values, data_dir: str | Path = "") -> list[str]:
     """Write PAWS-QQP into `data_dir`, and return sentences that say how it went.
 
-    `index` is Google's paws_qqp.tar.gz or the folder of its files. `questions` is Quora's or
-    GLUE's question file, or a list of them. Rows that cannot be built are left out, and a copy
-    that is already there gives way only to a better one.
+    Rows that cannot be built are left out. A copy that is already there is replaced only by a
+    better one.
+
+    Args:
+        index: Google's paws_qqp.tar.gz, or the folder of its files.
+        questions: Quora's or GLUE's question file, or a list of them.
+        data_dir: The folder that holds the data sets.
+
+    For example: `rebuild_paws_qqp("paws_qqp.tar.gz", ["QQP/train.tsv", "QQP/dev.tsv"])`.
     """
-    with remarks() as said:
+    with remarks() as reading:
         indices, texts = read_index(index), read_questions(questions)
-    notes = said.notes
+    notes = reading.notes
     tokens_of = cache(lambda qid: tokenize(texts[qid]))
     built = {split: _build_split(rows, tokens_of) for split, rows in indices.items()}
     if all(pairs.empty for pairs, _ in built.values()):
@@ -140,9 +147,9 @@ def _account(split: str, pairs: pd.DataFrame, failed: dict[str, list[str]]) -> l
     """Say what became of every row of the index, and how the result compares with the known one."""
     name = f"paws_qqp/{split}"
     size, known = KNOWN[name]
-    whole = count(size, "row")
+    all_rows = count(size, "row")
     if not failed and Split(pairs.astype({"label": int}), "", "", name).fingerprint == known:
-        return [f"Rebuilt all {whole} of PAWS-QQP {split}, with the known fingerprint {known}."]
+        return [f"Rebuilt all {all_rows} of PAWS-QQP {split}, with the known fingerprint {known}."]
     differing = differing_rows(pairs, split)
     built = set(pairs["id"])
     indexed = built.union(*failed.values())
@@ -153,10 +160,11 @@ def _account(split: str, pairs: pd.DataFrame, failed: dict[str, list[str]]) -> l
     }
     return [
         f"This rebuild of PAWS-QQP {split} is not the published split: it has "
-        f"{len(pairs) - len(changed):,} of the {whole} right. The whole, unedited index and "
+        f"{len(pairs) - len(changed):,} of the {all_rows} right. The whole, unedited index and "
         "question files should give them all.",
         *(
-            f"In {split}, {count(len(ids), 'row was', 'rows were')} {fault} (id {list_some(ids, 10)})."
+            f"In {split}, {count(len(ids), 'row was', 'rows were')} {fault} "
+            f"(id {list_some(ids, 10)})."
             for fault, ids in faults.items()
             if ids
         ),
