@@ -1,12 +1,34 @@
 """Small ratings studies for the tests."""
 
 import csv
+import re
 
 import numpy as np
 import openpyxl
 import pandas as pd
 
 from paws_utils.ratings import Ratings, load_rubric, measure_agreement
+from support import ROOT
+
+FOLDER = ROOT / "tests" / "ratings" / "cases"
+ONE = {"dimensions": {"meaning": {"min": 1, "max": 5}}}
+
+
+def blanks(error):
+    """Return the parameters that a question asks to fill in, as a notebook would read them."""
+    lines = re.search(r"(?s)Fill in the names[^\n]*\n(.*?)\nIn a study", str(error))[1]
+    exec(lines, {}, parameters := {})
+    return parameters
+
+
+def filled_in(error, columns=None, rubric=None):
+    """Answer a question as a user would: fill in some of its blanks, and delete the others."""
+    asked, columns = blanks(error), columns or {}
+    assert ("rubric" in asked) == bool(rubric)
+    is_blank = {role: value in (..., [...]) for role, value in asked["columns"].items()}
+    assert all(is_blank[role] for role in columns)
+    proven = {role: value for role, value in asked["columns"].items() if not is_blank[role]}
+    return {"columns": proven | columns} | ({"rubric": rubric} if rubric else {})
 
 
 def study(matrix, low=1, high=6, *, groups=None, **settings):

@@ -13,7 +13,7 @@ from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._tables import Column, Source, Table, name_key
 from paws_utils._text_indices import DEFINITIONS, Indices
 from paws_utils.indices._gold import GoldTable
-from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_rater, item_ids, read_numbers
+from paws_utils.ratings import RATING_ROLES, dimension_and_rater, is_rater, unique_items, read_numbers
 from paws_utils.scorers import load_scorer, score_pairs
 
 _NO_INDICES = ("group", "split", "fold", "set", "partition", "trntestval")
@@ -109,7 +109,7 @@ def _joined(gold: GoldTable, file: Source, names: list[str]) -> tuple[Table, "pd
     table = tables.read_table(file, expected=[*tables.aliases(*role.values()), *names])
     if not (column := tables.assign_roles(table, role).get("item")):
         raise InputError(f"{table.source} needs a column named item, to join it to the gold.")
-    items = item_ids(table, [column])
+    items = unique_items(table, [column])
     known = items.isin(gold.items.index)
     if not known.any():
         raise InputError(

@@ -1,5 +1,6 @@
 """Rubrics, which give each rated dimension its scale or its categories."""
 
+import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import resolve, shipped, shown_path
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._tables import name_key, parse_numbers, translate, word_key
+from paws_utils._tables import name_key, parse_numbers, refuse_unfilled, translate, word_key
 
 # A scale with more points is a slider, whose ratings are tabulated on this many.
 MOST_POINTS = 101
@@ -123,6 +124,13 @@ class Rubric:
         """Return the dimension that a header names, by its name, short name or an alias."""
         return self._by_key.get(name_key(str(header)))
 
+    def resembling(self, text: str) -> Dimension | None:
+        """Return a dimension whose name or alias the text nearly spells, as a slip would."""
+        # Among short names, one letter's difference is another word.
+        names = [key for key in self._by_key if len(key) >= 5]
+        nearest = difflib.get_close_matches(name_key(text), names, n=1, cutoff=0.82)
+        return self._by_key[nearest[0]] if nearest and not self.find(text) else None
+
     @cached_property
     def _by_key(self) -> dict[str, Dimension]:
         return {key: each for each in reversed(self.dimensions) for key in _keys(each)}
@@ -163,7 +171,8 @@ def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rub
     if isinstance(rubric, Rubric):
         return rubric
     if isinstance(rubric, Mapping) or str(rubric).lstrip().startswith(("{", "dimensions:")):
-        return _parse(typed(rubric, Options, "rubric"), "rubric", "The parameter rubric")
+        refuse_unfilled("rubric", content := typed(rubric, Options, "rubric"))
+        return _parse(content, "rubric", "The parameter rubric")
     built_in = {path.stem: path for path in sorted(shipped("parameters").glob("rubrics/*.yaml"))}
     path = built_in.get(str(rubric).strip().lower() or "ulpc") or resolve(rubric)
     if not path.is_file() and not path.suffix:

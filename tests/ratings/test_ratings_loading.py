@@ -1,14 +1,13 @@
-"""Ratings from several files, their faults, and rubrics. The table of cases has the layouts."""
+"""Ratings from several files, their faults, and rubrics. The layouts have their own file."""
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from case_support import FOLDER, ONE, pasted
 from paws_utils import InputError
 from paws_utils.ratings import kappa_table, load_ratings, load_rubric, measure_agreement
-from ratings_support import coefficients, write_book, write_rows
+from ratings_support import FOLDER, ONE, blanks, coefficients, filled_in, write_book, write_rows
 
 RUBRIC = {"dimensions": {"meaning": {"min": 1, "max": 5}, "ease": {"min": -2, "max": 2}}}
 DIMENSIONS, RATERS = ("meaning", "ease"), ("Ann", "Bo")
@@ -118,8 +117,9 @@ def write(path, rows):
 )
 def test_any_study_reads_back(tmp_path_factory, study, layout, suffix):
     study = {" ".join(item.split()): row for item, row in study.items()}
+    constant = {"constant": RATERS}
     path = write(tmp_path_factory.mktemp("any") / f"r{suffix}", GRIDS[layout](study))
-    assert triples(load_ratings(path, RUBRIC)) == expected(study)
+    assert triples(load_ratings(path, RUBRIC, columns=constant)) == expected(study)
 
 
 def test_a_file_for_each_rater(tmp_path):
@@ -149,6 +149,13 @@ def test_a_file_for_each_rater(tmp_path):
         ("parallel_user_lists.jsonl", "", "pearson_r", 0.854),
         ("rater_attribute_before_ratings.csv", "{item: sentence_no}", "alpha_interval", 0.349),
         ("form_row_per_rater.csv", "", "alpha_interval", 0.898),
+        (
+            "nested_annotations.json",
+            {"meaning": "annotations.*.result.0.value.rating"},
+            "alpha_interval",
+            0.839,
+        ),
+        ("rounds.tsv", "{item: [identifier1, identifier2]}", "alpha_interval", 0.491),
     ],
 )
 def test_a_tools_export_gives_the_right_agreement(file, columns, coefficient, value):
@@ -173,12 +180,46 @@ def test_ratings_by_unknown_raters_get_only_the_coefficients_that_need_no_identi
     assert list(kappa_table(agreement)) == ["fleiss_kappa", "fleiss_kappa_quadratic", "n"]
 
 
-def test_a_wide_survey_is_refused_with_advice_that_reads_it():
-    with pytest.raises(InputError) as error:
+@pytest.mark.parametrize(
+    ("file", "rubric", "proven", "shown"),
+    [
+        ("class_several_questions.csv", "ulpc", {}, "Out of"),
+        ("class_several_questions.csv", ONE, {}, "Out of"),
+        ("nested_annotations.json", ONE, {"item": "id"}, "annotations.*.result.0.value.rating"),
+        ("rounds.tsv", ONE, {}, "round"),
+        ("rounds.tsv", "mohler", {"rater": "annotator"}, "round"),
+    ],
+)
+def test_a_question_fills_in_only_what_the_headers_prove(file, rubric, proven, shown):
+    with pytest.raises(InputError) as question:
+        load_ratings(FOLDER / file, rubric)
+    asked = blanks(question.value)
+    assert {role: x for role, x in asked["columns"].items() if x not in (..., [...])} == proven
+    assert {"item", "target", "response"} <= set(asked["columns"])
+    assert shown in str(question.value)
+    if rubric == "ulpc":
+        assert asked["rubric"] == {"dimensions": {"rating": {"min": ..., "max": ...}}}
+    for name, unfilled in asked.items():
+        with pytest.raises(InputError, match=rf"{name} still has \.\.\."):
+            load_ratings(FOLDER / file, **{"rubric": rubric, name: unfilled})
+
+
+def test_a_class_with_several_questions_is_read_after_one_question():
+    file = FOLDER / "class_several_questions.csv"
+    with pytest.raises(InputError) as question:
+        load_ratings(file)
+    columns = {"raters": ["KL", "MB"], "target": "Model answer", "response": "Pupil answer"}
+    rubric = {"dimensions": {"rating": {"min": 0, "max": 5}}}
+    ratings = load_ratings(file, **filled_in(question.value, columns, rubric))
+    assert (len(ratings.items), ratings.warnings) == (9, [])
+    assert coefficients(ratings)["kappa_quadratic"] == pytest.approx(0.920, abs=5e-4)
+
+
+def test_a_wide_survey_is_read_after_one_question():
+    with pytest.raises(InputError) as question:
         load_ratings(FOLDER / "wide_survey.csv", ONE)
-    ratings = load_ratings(
-        FOLDER / "wide_survey.csv", ONE, **pasted(error.value, "rows are raters")
-    )
+    answer = filled_in(question.value, {"rater": "ResponseId", "meaning": "Q-*"})
+    ratings = load_ratings(FOLDER / "wide_survey.csv", ONE, **answer)
     sheet = pd.read_csv(FOLDER / "wide_survey.csv", index_col=0)
     assert (len(ratings.raters), len(ratings.table)) == (len(sheet), sheet.count().sum())
 
@@ -208,15 +249,14 @@ def test_every_faulty_cell_is_listed_at_once(tmp_path):
 
 def test_every_row_is_accounted_for(tmp_path):
     rows = [["item", "rater", "dimension", "value"], *long_rows(STUDY)]
-    rows += [["007", "ann", "Meaning", "1,0"], ["x", "Bo", "ease", ""], ["NA", "Bo", "meanig", 2]]
+    rows += [["007", "ann", "Meaning", "1,0"], ["x", "Bo", "ease", ""]]
     ratings = load(tmp_path, rows)
     assert triples(ratings) == expected()
     told = " ".join(ratings.notes + ratings.warnings)
-    assert "has 19 rows" in told
+    assert "has 18 rows" in told
     assert "counted once: .../" in told
     assert "nobody rated the item: line 19" in told
-    assert "no dimension 'meanig'. Left out for this: 1 rating" in told
-    assert "Only one rating was given in 2 cells" in told
+    assert "2 ratings had no second rating" in told
 
 
 def test_items_with_no_column_of_their_own(tmp_path):

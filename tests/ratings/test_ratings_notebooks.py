@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 from papermill import PapermillExecutionError
 
-from case_support import FOLDER, pasted
 from paws_utils import InputError
 from paws_utils import ratings as kit
-from ratings_support import edit_queue, read_queue, write_rows
+from ratings_support import FOLDER, edit_queue, filled_in, read_queue, write_rows
 from support import ROOT, run_notebook, shell
 
 # Names that are markup, mathematics that does not parse, and a formula.
@@ -120,7 +119,12 @@ def test_a_teachers_sheet_goes_through_the_study_after_one_question(tmp_path):
     sheet = FOLDER / "class_sheet.csv"
     with pytest.raises(InputError) as question:
         kit.load_ratings(sheet)
-    answer = pasted(question.value, "are raters")
+    columns = {
+        "raters": ["Maria", "Tom"],
+        "target": "Original sentence",
+        "response": "Student paraphrase",
+    }
+    answer = filled_in(question.value, columns, {"dimensions": {"rating": {"min": 1, "max": 5}}})
     flags = [shlex.join(["-p", name, json.dumps(value)]) for name, value in answer.items()]
     study = ROOT / "parameters" / "ratings.yaml"
     command = f"paws-eval run {study} -p ratings {sheet} -p entailer false {' '.join(flags)}"
@@ -153,7 +157,7 @@ def test_what_follows_a_rater_is_refused_for_counts():
 
 
 def test_a_queue_whose_items_were_named_by_more_columns_keeps_its_decisions(tmp_path):
-    sheet = pd.read_csv(FOLDER / "class_sheet.csv").assign(Tom=1)
+    sheet = pd.read_csv(FOLDER / "class_sheet.csv").assign(Tom=[1] * 7 + [2])
     rubric, raters = "dimensions: {x: {min: 1, max: 5}}", {"raters": ["Maria", "Tom"]}
     before = kit.load_ratings(sheet, rubric, columns=raters | {"item": list(sheet)[:5]})
     kit.save_queue(kit.adjudicate(before, output_dir=tmp_path))

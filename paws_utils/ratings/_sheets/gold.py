@@ -12,27 +12,28 @@ from paws_utils._core.notes import note, remarks
 from paws_utils._tables import Source, Table
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
 from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets import load_ratings, sources
-from paws_utils.ratings._sheets.headers import RATING_ROLES, parse_choices
-from paws_utils.ratings._sheets.items import joined_names, proposals
-from paws_utils.ratings._sheets.layout import Layout
+from paws_utils.ratings._sheets import files, load_ratings
+from paws_utils.ratings._sheets.choices import parse_choices
+from paws_utils.ratings._sheets.columns import RatedSheet, RatingColumn
+from paws_utils.ratings._sheets.items import item_ids
+from paws_utils.ratings._sheets.questions import ask_for_roles
 
 
 def read_gold(
     data: Source, rubric: Rubric, columns: Mapping[str, Any], keep: Sequence[str]
 ) -> tuple[pd.DataFrame, Table] | Ratings:
     """Return a table like gold.csv and the file's other columns, or several raters' ratings."""
-    choices = replace(parse_choices(columns, [], rubric), whose="gold")
+    choices = replace(parse_choices(columns, rubric), one_value_a_row=True)
     with tables.rewriting_answers(_for_gold), tables.answers_go_in("columns", columns):
         with remarks() as said:
-            layout, *more = sources.read_layouts([(data, "")], rubric, choices, [])
+            layout, *more = files.read_ratings([files.RatingsFile(data)], rubric, choices)
         table, roles = layout.table, layout.roles
         items = table.frame[roles.get("item") or roles.get("response", [])]
         has_raters = "rater" in roles and (items.empty or items.duplicated().any())
         if more or has_raters or any(layout.names) or "dimension" in roles:
             return load_ratings(data, rubric, columns=columns, keep=keep)
         said.pass_on()
-        sources.check_choices(choices, [layout])
+        files.check_named_headers(choices, [layout])
         for side in ("target", "response"):
             if not table.frame[roles.get(side, [])].any(axis=None):
                 roles.pop(side, None)
@@ -40,9 +41,9 @@ def read_gold(
     # Standardised gold may lie beyond the ends of its scale.
     marks = tables.candidates(table, "standardised")
     is_bounded = not any(tables.parse_labels(table.frame[key]).all() for key in marks)
-    for key, (name, _) in list(layout.slots.items()):
+    for key, (name, _) in list(layout.ratings.items()):
         scale, provisional = rubric[name], tables.candidates(table, f"{name}_provisional")[:1]
-        layout.slots |= dict.fromkeys(provisional + marks, (name, ""))
+        layout.ratings |= dict.fromkeys(provisional + marks, RatingColumn(name, ""))
         if scale.categories:
             continue
         for own, column in zip((name, f"{name}_provisional"), (key, *provisional), strict=False):
@@ -60,9 +61,8 @@ def read_gold(
 
 def read_items(data: Source, columns: Mapping[str, Any]) -> tuple[pd.DataFrame, Table]:
     """Return the texts of items that nobody has rated, and the file's other columns."""
-    own = {key: value for key, value in columns.items() if key in (*RATING_ROLES, "encoding")}
     with tables.answers_go_in("gold_columns", columns):
-        layout = sources.read_texts(data, parse_choices(own, [], Rubric("", ())))
+        layout = files.read_texts(data, parse_choices(columns, Rubric("", ())))
         texts = _texts(layout)[["target", "response"]]
         return texts, _other_columns(layout, ("target", "response"))
 
@@ -71,32 +71,27 @@ def _for_gold(answer: Mapping[str, Any]) -> dict[str, Any]:
     return {"gold_columns" if key == "columns" else key: value for key, value in answer.items()}
 
 
-def _other_columns(layout: Layout, facts: Sequence[str] = ITEM_FACTS) -> Table:
+def _other_columns(layout: RatedSheet, facts: Sequence[str] = ITEM_FACTS) -> Table:
     read = [key for role in ("item", *facts) for key in layout.roles.get(role, [])]
-    return replace(layout.table, frame=layout.table.frame.drop(columns=[*read, *layout.slots]))
+    return replace(layout.table, frame=layout.table.frame.drop(columns=[*read, *layout.ratings]))
 
 
-def _texts(layout: Layout) -> pd.DataFrame:
+def _texts(layout: RatedSheet) -> pd.DataFrame:
     table, roles = layout.table, layout.roles
     frame = pd.DataFrame({x: table.frame[roles[x][0]] for x in ITEM_FACTS if x in roles})
     for side in ("target", "response"):
         if side not in frame:
             doubt = f"the indices need two texts, and it has no {side}. Name them in gold_columns"
-            texts = {role: name for role, name in proposals(layout)[0].items() if role != "item"}
-            reading = tables.paste("If these are the texts", texts)
-            error = tables.question(
-                table, f"{doubt}, or give 07_gold the parameter texts.", reading
-            )
+            doubt += ", or give 07_gold the parameter texts."
+            error = ask_for_roles(layout, doubt, "target", "response")
             raise MissingDataError(str(error))
         tables.check_sentences(f"{table.source}, {table.unit}", frame[side])
-    return frame.set_axis(pd.Index(item_ids(table, roles.get("item", [])), name="item"))
+    return frame.set_axis(pd.Index(unique_items(table, roles.get("item", [])), name="item"))
 
 
-def item_ids(table: Table, keys: list[str]) -> "pd.Series[str]":
+def unique_items(table: Table, keys: list[str]) -> "pd.Series[str]":
     """Return each row's item. With no column for it, that is the row's place in the file."""
-    if not keys:
-        return table.frame.index.to_series().map(f"{table.unit} {{}}".format)
-    items = joined_names(table.frame[keys])
+    items = item_ids(table, keys)
     if (unclear := items.duplicated(keep=False) | (items == "")).any():
         raise InputError(
             f"{table.source}, column {list_some(keys)}: each row needs an item of its own, but these "

@@ -1,210 +1,177 @@
-"""What the headers of a ratings sheet mean: a role such as item, or a dimension and its rater."""
+"""The headers of a ratings sheet: which rows they fill, and which dimension and rater one names."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, takewhile
-from typing import Any, Literal
 
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.checks import Flag, Names, typed
-from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.notes import note
 from paws_utils._tables import Column, Sheet, Table, name_key, parse_numbers
-from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._rubric import Rubric
+from paws_utils.ratings._sheets.choices import RATING_ROLES, Choices
 
-RATING_ROLES = {
-    "item": "item > item_id > item_no > response_id > pair_id > answer_id > hit_id > id > index",
-    "rater": "rater > rater_id > rater_name > annotator > annotator_id > judge > coder > grader"
-    " > worker > worker_id",
-    "dimension": "dimension > criterion > aspect > variable",
-    "value": "value > rating > score > grade",
-    "group": "group > group_id > target_id > question_id",
-    "target": "target > clean_target_sentence > target_sentence > sentence1 > reference_answer"
-    " > original > text.question1",
-    "response": "response > clean_utterance > utterance > sentence2 > student_answer > answer"
-    " > paraphrase > text.question2",
-    "provenance": "provenance",
-    "status": "assignment_status",
-}
-# In people's ratings, a column called model would more likely say who wrote the response.
-_MACHINE_ROLES = RATING_ROLES | {
-    "rater": f"machine > {RATING_ROLES['rater']} > model",
-    "value": f"{RATING_ROLES['value']} > predicted > prediction",
-}
 _RATER = re.compile(r"(?i:rater|annotator|judge|coder|grader)[\W_]*(\d+|[^\W\d_])|[Rr][\W_]?\d+")
 _ITEM = re.compile(r"(?i)(item|pair|sentence|question|stimulus|text|example|sq)[\W_]*\d+")
 # "Meaning score (1-5)" says no more than "Meaning".
 _SCALE = re.compile(r"[(\[]\s*-?\d+\s*(-|–|to|\.\.|/)\s*\+?\d+\s*[)\]]")
 _FILLER = re.compile(rf"(?i){_SCALE.pattern}|(?<![^\W_])(score|rating|value)s?(?![^\W\d_])")
 _EDGES = " _-.:/()[],\n"
-_BREAK = re.compile(r"[\W_]+|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
+# Words part at punctuation, before a digit, and before a capital as in meaningAnn.
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
+_LONGEST_HEADER = 200
 
 
-@dataclass(frozen=True)
-class Choices:
-    """The parameter `columns`, and whose values are to be read.
-
-    `ratings` has a header, its dimension and its rater for each column that the user named. `keep`
-    has further columns that say something about an item, each under a role of its own.
-    """
-
-    whose: Literal["people", "machines", "gold"]
-    keep: dict[str, str]
-    words: dict[str, str]
-    encoding: str
-    counts: bool | None
-    roles: dict[str, list[str]] = field(default_factory=dict)
-    ratings: list[tuple[str, str, str]] = field(default_factory=list)
-
-    @property
-    def headers(self) -> list[str]:
-        """Every header that the user named."""
-        named = (header for header, _, _ in self.ratings)
-        return [*chain(*self.roles.values()), *named, *self.keep.values()]
-
-    @property
-    def usual_roles(self) -> dict[str, str]:
-        """The aliases of each role."""
-        return _MACHINE_ROLES if self.whose == "machines" else RATING_ROLES
-
-
-def parse_choices(columns: Mapping[str, Any], keep: Sequence[str], rubric: Rubric) -> Choices:
-    """Check the parameter `columns`. A dimension may have the name of a setting."""
-    for name in (name for name in keep if name == "item" or rubric.find(name)):
-        raise InputError(f"Cannot keep the column {name!r}, which names the item or a dimension.")
-    settings = ("words", "encoding", "counts")
-    own = {key: value for key, value in columns.items() if key in settings and not rubric.find(key)}
-    choices = Choices(
-        "people",
-        {f"kept {name}": name for name in keep if name not in ITEM_FACTS},
-        tables.read_words(own.get("words")),
-        own.get("encoding", ""),
-        typed(own.get("counts"), Flag | None, "counts"),
-    )
-    for key, value in ((key, value) for key, value in columns.items() if key not in own):
-        dimension = rubric.find(key)
-        if key in (*RATING_ROLES, "ignore", "join") and not dimension:
-            choices.roles[key] = typed(value, Names, key)
-            continue
-        if not dimension and key != "raters":
-            known = [*RATING_ROLES, "raters", "ignore", "join", *settings]
-            raise unknown("entry in columns", key, known + [x.name for x in rubric.dimensions])
-        if isinstance(value, list) and dimension:
-            value = {f"rater {place}": header for place, header in enumerate(value, 1)}
-        elif not isinstance(value, dict):
-            value = {"" if dimension else header: header for header in typed(value, Names, key)}
-        name = dimension.name if dimension else ""
-        choices.ratings.extend((str(header), name, str(rater)) for rater, header in value.items())
-    return choices
-
-
-def _bare(header: str) -> str:
+def _without_filler(header: str) -> str:
     return _FILLER.sub("", header).strip(_EDGES)
 
 
 def is_rater(header: str) -> bool:
-    """Tell whether a header is no more than a rater's mark, such as "Rater 2" or "R2"."""
-    return bool(_RATER.fullmatch(_bare(header)))
+    """Tell whether a header only numbers a rater, as "Rater 2" and "R2" do."""
+    return bool(_RATER.fullmatch(_without_filler(header)))
 
 
 def is_item(header: str) -> bool:
-    """Tell whether a header is no more than an item's mark, such as "Pair 7"."""
-    return bool(_ITEM.fullmatch(_bare(header)))
+    """Tell whether a header only numbers an item, as "Pair 7" does."""
+    return bool(_ITEM.fullmatch(_without_filler(header)))
 
 
 @lru_cache(maxsize=tables.LIMITS["columns"])
-def splits(header: str) -> list[tuple[str, str]]:
-    """List each way to read a header as a name and the rest, the longest name first."""
+def divisions(header: str) -> list[tuple[str, str]]:
+    """List each way to divide a header into a name and the rest, the longest name first."""
     found = []
-    for text in dict.fromkeys((header, _SCALE.sub("", header), _bare(header))):
+    for text in dict.fromkeys((header, _SCALE.sub("", header), _without_filler(header))):
         found.append((text, ""))
-        for gap in [] if _SCALE.search(text) or len(text) > 200 else _BREAK.finditer(text):
+        if _SCALE.search(text) or len(text) > _LONGEST_HEADER:
+            continue
+        for gap in _WORD_BREAK.finditer(text):
             before, after = text[: gap.start()], text[gap.end() :]
-            found += [(before.strip(_EDGES), _bare(after)), (after.strip(_EDGES), _bare(before))]
-    return sorted(found, key=lambda split: -len(split[0]))
+            found.append((before.strip(_EDGES), _without_filler(after)))
+            found.append((after.strip(_EDGES), _without_filler(before)))
+    return sorted(found, key=lambda division: -len(division[0]))
 
 
 def dimension_and_rater(column: Column, rubric: Rubric) -> tuple[str, str] | None:
-    """Read a column as a dimension's ratings. The rater is empty where the header names none."""
-    for text, other in ((column.name, column.above), (column.above, column.name)):
-        for name, rest in splits(text):
+    """Return the dimension that a column's header names, and what else it says: the rater."""
+    for header, other_header in ((column.name, column.above), (column.above, column.name)):
+        for name, rest in divisions(header):
             if dimension := rubric.find(name):
-                return dimension.name, tables.id_key(f"{_bare(other)} {rest}")
+                return dimension.name, tables.id_key(f"{_without_filler(other_header)} {rest}")
     return None
 
 
 def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
-    """Find one or two rows of headers, and the rows beneath them if there are any."""
-    given = chain(*choices.roles.values())
-    roles = set(map(name_key, (*tables.aliases(*choices.usual_roles.values()), *given)))
+    """Return the table beneath one or two rows of headers, or None if it has no rows."""
+    role_headers = [
+        *tables.aliases(*choices.usual_headers.values()),
+        *chain(*choices.roles.values()),
+    ]
+    role_keys = set(map(name_key, role_headers))
 
     def is_known(text: str) -> bool:
-        dimension = len(text) < 80 and dimension_and_rater(Column(None, text), rubric)
-        return bool(dimension) or name_key(text) in roles or is_rater(text)
+        names_dimension = len(text) < 80 and dimension_and_rater(Column(None, text), rubric)
+        return bool(names_dimension) or name_key(text) in role_keys or is_rater(text)
 
-    at, has_header = tables.find_header(sheet, is_known)
-    above, header, below = (
-        sheet.cells.iloc[n].str.strip().tolist() if 0 <= n < len(sheet.cells) else []
-        for n in (at - 1, at, at + 1)
-    )
-    upper = lower = at
-    if not sheet.named and at + 2 < len(sheet.cells) and _divides(header, below):
-        lower, has_header = at + 1, True
-    elif at and _completes(above, header, roles):
-        upper, has_header = at - 1, True
-    high, low = (sheet.cells.iloc[n].str.strip() for n in (upper, lower))
-    plain = roles - {*tables.aliases(RATING_ROLES["value"])} | {""}
-    overs = pd.Series(_spread(high.tolist()), high.index)
-    overs = overs.mask(low.map(name_key).isin(plain) | (overs == low), "")
-    cells = sheet.cells.drop(sheet.cells.index[upper:lower])
-    if lower > upper:
-        cells.iloc[upper, :] = low.where(low != "", high)
-    rows = cells.index[upper + 1 : upper + 3]
-    if described := list(takewhile(lambda row: _describes(cells.loc[row], low), rows)):
-        note(f"Skipped as headers in {sheet.source}: {tables.row_list(sheet.unit, described)}.")
-    if len(cells := cells.drop(described)) == upper + 1:
+    start, has_header = tables.find_header(sheet, is_known)
+    upper_headers: dict[int, str] = {}
+    if (upper := _upper_header_row(sheet, start, role_keys)) is not None:
+        sheet, upper_headers = _merge_header_rows(sheet, upper, role_keys)
+        start, has_header = upper, True
+    sheet = _without_survey_rows(sheet, start)
+    if len(sheet.cells) == start + 1:
         return None
-    table = tables.to_table(replace(sheet, cells=cells), upper, has_header)
-    columns = {key: replace(c, above=overs[c.place or 0]) for key, c in table.columns.items()}
-    return replace(table, headers=columns).opened(choices.headers)
+    table = tables.to_table(sheet, start, has_header)
+    if upper_headers:
+        columns = {
+            key: replace(column, above=upper_headers[column.place or 0])
+            for key, column in table.columns.items()
+        }
+        table = replace(table, headers=columns)
+    return table.opened(choices.headers)
 
 
-def _describes(row: "pd.Series[str]", header: "pd.Series[str]") -> bool:
-    """Tell a row that survey tools put under the header, with each column's wording or its id."""
-    restates = any(name_key(a) == name_key(b) != "" for a, b in zip(row, header, strict=True))
-    is_marked = restates or row[row != ""].str.startswith('{"').all()
-    return bool(is_marked and parse_numbers(row).isna().all())
+def _row(sheet: Sheet, position: int) -> list[str]:
+    return [text.strip() for text in sheet.cells.iloc[position].tolist()]
+
+
+def _upper_header_row(sheet: Sheet, start: int, role_keys: set[str]) -> int | None:
+    """Return the position of the first of two header rows, if the row at `start` is one of them."""
+    header = _row(sheet, start)
+    has_rows_below = not sheet.named and start + 2 < len(sheet.cells)
+    if has_rows_below and _is_lower_header(header, _row(sheet, start + 1)):
+        return start
+    if start and _is_upper_header(_row(sheet, start - 1), header, role_keys):
+        return start - 1
+    return None
 
 
 def _spread(row: list[str]) -> list[str]:
-    """Carry each upper header rightwards, since CSV keeps only the first of merged cells."""
-    return pd.Series(row).replace("", None).ffill().fillna("").tolist()
+    """Carry each header rightwards over blanks, since CSV keeps only the first of merged cells."""
+    spread = [""]
+    for text in row:
+        spread.append(text or spread[-1])
+    return spread[1:]
 
 
 def _stacked(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
+    """Pair each name of the lower row with the different one that stands over it."""
     pairs = zip(_spread(upper), lower, strict=True)
     return [(over, name) for over, name in pairs if name and name != over]
 
 
-def _divides(header: list[str], below: list[str]) -> bool:
+def _is_lower_header(header: list[str], below: list[str]) -> bool:
     """Tell a second header row, which divides wide headers into columns, from a row of data."""
     pairs = _stacked(header, below)
     widths = Counter(over for over, _ in pairs)
-    parts = [pair for pair in pairs if pair[0] and widths[pair[0]] > 1]
-    worded = parse_numbers(pd.Series([name for _, name in pairs], dtype="str")).isna().all()
+    parts = [(over, name) for over, name in pairs if over and widths[over] > 1]
+    if len({name for _, name in parts}) < 2:
+        return False
+    has_no_number = parse_numbers(pd.Series([name for _, name in pairs], dtype="str")).isna().all()
     # Raters may be numbered, but then the row has no item of its own.
-    numbered = below[0] in ("", header[0]) and len(set(parts)) == len(parts)
-    return len({name for _, name in parts}) > 1 and (bool(worded) or numbered)
+    numbers_raters = below[0] in ("", header[0]) and len(set(parts)) == len(parts)
+    return bool(has_no_number) or numbers_raters
 
 
-def _completes(above: list[str], header: list[str], roles: set[str]) -> bool:
+def _is_upper_header(above: list[str], header: list[str], role_keys: set[str]) -> bool:
     """Tell an upper header row from a title: it tells equal headers apart, or fills in a blank."""
+    fills_a_blank = any(
+        name_key(over) in role_keys and not name for over, name in zip(above, header, strict=True)
+    )
     pairs = _stacked(above, header)
-    fills = any(not name and name_key(x) in roles for x, name in zip(above, header, strict=True))
-    return fills or len(set(pairs)) > len({name for _, name in pairs})
+    return fills_a_blank or len(set(pairs)) > len({name for _, name in pairs})
+
+
+def _merge_header_rows(
+    sheet: Sheet, upper: int, role_keys: set[str]
+) -> tuple[Sheet, dict[int, str]]:
+    """Make one header row of two. Also return what stood above each column, by its place."""
+    high, low = _row(sheet, upper), _row(sheet, upper + 1)
+    # "item" is the item whatever stands over it, while "score" needs its dimension or rater.
+    complete = role_keys - set(tables.aliases(RATING_ROLES["value"])) | {""}
+    above = [
+        "" if name_key(name) in complete or name == over else over
+        for over, name in zip(_spread(high), low, strict=True)
+    ]
+    cells = sheet.cells.drop(sheet.cells.index[upper])
+    cells.iloc[upper, :] = [name or over for over, name in zip(high, low, strict=True)]
+    return replace(sheet, cells=cells), dict(zip(map(int, cells.columns), above, strict=True))
+
+
+def _without_survey_rows(sheet: Sheet, start: int) -> Sheet:
+    """Drop the rows that survey tools put under the header, with each column's wording or id."""
+    header = [name_key(name) for name in _row(sheet, start)]
+
+    def describes_columns(position: int) -> bool:
+        row = _row(sheet, position)
+        restates = any(name and name == name_key(x) for name, x in zip(header, row, strict=True))
+        holds_ids = all(text.startswith('{"') for text in row if text)
+        return (restates or holds_ids) and not parse_numbers(sheet.cells.iloc[position]).count()
+
+    below = range(start + 1, min(start + 3, len(sheet.cells)))
+    if not (rows := [sheet.cells.index[n] for n in takewhile(describes_columns, below)]):
+        return sheet
+    note(f"Skipped as headers in {sheet.source}: {tables.row_list(sheet.unit, rows)}.")
+    return replace(sheet, cells=sheet.cells.drop(rows))

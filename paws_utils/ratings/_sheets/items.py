@@ -1,153 +1,240 @@
-"""What names each item, and what the sheets and a table of texts say about it."""
+"""What names each item, and what the sheets and a table of texts say about it.
+
+Stored queues and gold refer to items by these ids, so the rules that make them must not change.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations
-from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._tables import id_keys, paste, question, shared_start
-from paws_utils.ratings._sheets.layout import Layout
+from paws_utils._tables import Table, id_keys, paste, question, row_list, shared_start
+from paws_utils.ratings._sheets.columns import RatedSheet, once_for_each
+from paws_utils.ratings._sheets.questions import ask_for_roles
 
-_NO_FACTS = ("item", "rater", "dimension", "ignore", "status")
+_TEXTS = ("target", "response")
+_SAY_NOTHING_OF_THE_ITEM = ("item", "rater", "dimension", "ignore", "status")
+_ADD_AN_ITEM_COLUMN = (
+    "Add a column called item before anyone fills in a queue, so that rows can be sorted and added."
+)
 
 
 def as_names(cells: "pd.Series[str]") -> "pd.Series[str]":
     """Spell each name in one way. macOS may store an accent as a character of its own."""
-    return id_keys(cells).str.normalize("NFC")
+    return once_for_each(cells, lambda names: _composed(id_keys(names)))
 
 
-def joined_names(parts: pd.DataFrame) -> "pd.Series[str]":
-    """Name items by several columns. A blank part was merged with the cell above it."""
-    parts = parts.apply(as_names)
+def _composed(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return texts if texts.str.isascii().all() else texts.str.normalize("NFC")
+
+
+def item_ids(table: Table, keys: list[str]) -> "pd.Series[str]":
+    """Name each row's item by these columns, as "S1 / 2", or else by its place, as "line 2"."""
+    if not keys:
+        return f"{table.unit} " + table.frame.index.to_series().astype("str")
+    parts = table.frame[keys].apply(as_names)
+    if len(keys) == 1:
+        return parts[keys[0]]
+    # A blank part was merged with the cell above it.
     filled = parts.where(parts != "").ffill().fillna("")
-    names = filled.iloc[:, 0].str.cat(filled.iloc[:, 1:], sep=" / ")
+    names = filled.iloc[:, 0]
+    for key in keys[1:]:
+        names = names + " / " + filled[key]
     return names.where((parts != "").any(axis=1), "")
 
 
-def _prose(layout: Layout) -> list[str]:
-    """Return the unread columns that look like sentences, which is worth a question at most."""
-    top, keys = layout.table.frame.head(100), (k for k in layout.unused if k not in layout.numbers)
-    return [key for key in keys if top[key].str.count(" ").median() >= 2]
+def _columns_before_ratings(sheet: RatedSheet) -> list[str]:
+    keys = list(sheet.table.columns)
+    first = next((place for place, key in enumerate(keys) if key in sheet.ratings), 0)
+    before = set(keys[:first])
+    return [key for key in sheet.unread if key in before]
 
 
-def _is_key(layout: Layout, keys: Iterable[str]) -> bool:
-    """Tell whether some columns tell the rows of one rater and dimension apart."""
-    frame, roles = layout.table.frame, layout.roles
-    names = joined_names(frame[list(keys)])
-    rows = frame[roles.get("rater", []) + roles.get("dimension", [])].assign(**{"": names})
-    is_shared = "rater" not in roles or not names.is_unique
-    return bool(is_shared and (names != "").all() and not rows.duplicated().any())
+def _add_item_columns(sheet: RatedSheet) -> None:
+    """Where no header names the item, take the keys of JSON records, or the leading columns."""
+    table, first = sheet.table, next(iter(sheet.table.columns))
+    if table.unit == "record" and table.row_names is not None:
+        sheet.table = replace(table, frame=table.frame.assign(id=table.row_names))
+        sheet.roles["item"] = ["id"]
+    elif table.unit == "record" and not table.columns[first].name:
+        sheet.roles["item"] = [first]
+    elif keys := _columns_before_ratings(sheet):
+        sheet.roles["item"] = keys
 
 
-def proposals(layout: Layout) -> list[dict[str, Any]]:
-    """List the settings for the item and its texts that would fit a sheet, for a question."""
-    table, prose = layout.table, _prose(layout)
-    sides = [side for side in ("target", "response") if side not in layout.roles]
-    # Several responses share a target.
-    texts = table.names(sorted(prose[: len(sides)], key=lambda key: table.frame[key].nunique()))
-    found = dict(zip(sides[len(sides) - len(texts) :], texts, strict=True))
-    parts = [key for key in layout.unused if key not in prose and "item" not in layout.roles]
-    for size in (1, 2, 3):
-        if keys := [keys for keys in combinations(parts[:8], size) if _is_key(layout, keys)]:
-            return [{"item": table.names(each), **found} for each in keys[:3]]
-    return [found]
+def sheet_items(sheet: RatedSheet) -> "pd.Series[str]":
+    """Name the items of a sheet in which each row is one, and leave its roles as they are."""
+    if "item" not in sheet.roles:
+        _add_item_columns(sheet := replace(sheet, roles=dict(sheet.roles)))
+    return _row_items(sheet)
 
 
-def find_item(layout: Layout, *, alone: bool) -> None:
-    """With no header for it, take the columns before the ratings where they are the one reading."""
-    table, keys = layout.table, list(layout.table.columns)
-    if "item" in layout.roles or layout.row_for_each_rater:
-        return
-    leading = [key for key in layout.unused if keys.index(key) < min(map(keys.index, layout.slots))]
-    if table.unit == "record" and table.row_names is not None:  # JSON records under their ids
-        layout.table, leading = replace(table, frame=table.frame.assign(id=table.row_names)), ["id"]
-    elif table.unit == "record" and not table.columns[keys[0]].name:
-        leading = keys[:1]
-    elif len(leading) > 1 or (leading and "rater" in layout.roles):
-        # Where each row is an item, its name can change no figure.
-        is_row = alone and not set(leading) & set(_prose(layout)) and _is_key(layout, leading)
-        rivals = leading[1:] or [key for key in layout.unused[1:8] if _is_key(layout, [key])]
-        if rivals and not is_row:
-            offers = [{"item": table.names(leading)} | offer for offer in proposals(layout)]
-            readings = (
-                paste(f"If {list_some(offer['item'])} names an item", offer) for offer in offers
-            )
-            raise question(table, "no column is called item, and several could name it.", *readings)
-    if leading:
-        layout.roles["item"] = leading
+def _row_items(sheet: RatedSheet) -> "pd.Series[str]":
+    """Name each row's item. An id that stands for different texts, as a student's, gets the row."""
+    table, keys = sheet.table, sheet.roles.get("item", [])
+    ids = item_ids(table, keys)
+    repeated = ids.duplicated(keep=False)
+    if not repeated.any():
+        return ids
+    texts = {role: _spelling(sheet.role(role)[repeated]) for role in _TEXTS if role in sheet.roles}
+    rows = pd.DataFrame({"item": ids[repeated], **texts})
+    # A list of ratings may be the only leading column, and equal lists do not make one item.
+    if not any(rating.startswith(f"{key}.") for key in keys for rating in sheet.ratings):
+        rows = rows[(rows[list(texts)] != "").any(axis=1)]
+        if rows.drop_duplicates()["item"].is_unique:
+            return ids
+    places = item_ids(table, [])[rows.index]
+    ids = ids.copy()
+    ids[rows.index] = (rows["item"] + " / " + places).where(rows["item"] != "", places)
+    warn(
+        f"In {table.source}, different rows have the same "
+        f"{list_some(table.labels(keys))}. Each is an item of its own, named as in "
+        f"{ids[rows.index[0]]!r}. {_ADD_AN_ITEM_COLUMN}"
+    )
+    return ids
 
 
-def item_rows(layout: Layout, *, alone: bool = False) -> pd.DataFrame:
-    """Return each row's item, what it says of that item, and its place in the file.
+def find_items(sheet: RatedSheet, *, row_is_item: bool, by_columns: bool) -> "pd.Series[str]":
+    """Return each row's item, and add the columns that name it to the sheet's roles.
 
-    Only where one row holds all of an item's ratings (`alone`) can the row's number name it.
+    With `row_is_item`, one row holds all ratings of an item. `by_columns` is false where the user
+    has said that no column names the items.
     """
-    table, roles = layout.table, layout.roles
-    if layout.row_for_each_rater:
-        items = list(dict.fromkeys(item for _, item in layout.slots.values()))
-        return pd.DataFrame({"item": items, "source": table.source, "unit": "item", "row": items})
-    facts = {role: table.frame[keys[0]] for role, keys in roles.items() if role not in _NO_FACTS}
-    facts |= {k: as_names(facts[k]) for k in facts.keys() - {"target", "response", "provenance"}}
-    rows = pd.DataFrame(facts, table.frame.index)
-    if "item" in roles:
-        rows["item"] = joined_names(table.frame[roles["item"]])
-    elif alone:
-        rows["item"] = [f"{table.unit} {number}" for number in rows.index]
-    elif "response" in rows:
-        texts = rows.filter(["target", "response"]).to_numpy().tolist()
-        rows["item"] = [f"text {fingerprint(*map(str.split, pair))[:10]}" for pair in texts]
+    if by_columns and "item" not in sheet.roles:
+        leading = _columns_before_ratings(sheet)
+        _add_item_columns(sheet)
+        if sheet.roles.get("item") == leading:
+            _check_leading_columns(sheet, row_is_item)
+    if "item" not in sheet.roles:
+        basis = "place in the file" if row_is_item else "text"
+        warn(f"No column names the items, so they go by their {basis}. {_ADD_AN_ITEM_COLUMN}")
+    if row_is_item:
+        return _row_items(sheet)
+    if "item" in sheet.roles:
+        return item_ids(sheet.table, sheet.roles["item"])
+    if "response" not in sheet.roles:
+        problem = "no column names the item. If none of these does, add one called item."
+        raise ask_for_roles(sheet, problem, "item", *_TEXTS)
+    texts = zip(*(sheet.role(role) for role in _TEXTS if role in sheet.roles), strict=True)
+    ids = [f"text {fingerprint(*map(str.split, pair))[:10]}" for pair in texts]
+    return pd.Series(ids, sheet.table.frame.index, dtype="str")
+
+
+def _check_leading_columns(sheet: RatedSheet, row_is_item: bool) -> None:
+    """Ask which columns name the item, if those before the ratings are not the only reading."""
+    keys = sheet.roles["item"]
+    if len(keys) == 1:
+        rivals = sheet.unread[:7] if "rater" in sheet.roles else []
+        is_clear = not any(_could_name_items(sheet, [key]) for key in rivals)
+    elif row_is_item and "response" not in sheet.roles:
+        # Sentences among these columns are likely the texts, which would be lost in an id.
+        spaces = sheet.table.frame[keys].head(100).apply(lambda cells: cells.str.count(" "))
+        is_clear = bool((spaces.median() < 2).all()) and _could_name_items(sheet, keys)
     else:
-        readings = (paste("If this names an item", x) for x in proposals(layout) if "item" in x)
-        raise question(table, "no column names the item. Add one called item.", *readings)
-    return rows.assign(source=table.source, unit=table.unit, row=rows.index)
+        is_clear = row_is_item
+    if not is_clear:
+        del sheet.roles["item"]
+        problem = "which columns name the item, and which hold its texts? None is called item."
+        raise ask_for_roles(sheet, problem, "item", *_TEXTS)
 
 
-def item_facts(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
-    """Return one row an item with these facts. Its rows may leave one out, but not differ in it."""
-    items = rows[["item"]].drop_duplicates().reset_index(drop=True)
-    for fact in (name for name in facts if name in rows):
-        given = rows[rows[fact].fillna("") != ""].drop_duplicates(["item", fact])
-        spelling = given[fact].str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
-        given = given.assign(spelling=spelling).drop_duplicates(["item", "spelling"])
-        if len(clashing := given.loc[given.duplicated("item"), "item"].unique()):
-            places = given.loc[given["item"] == clashing[0], [fact, "source", "unit", "row"]]
-            # Long texts are shown from shortly before the place where they part.
-            at = max(0, len(shared_start(places[fact].tolist())) - 30)
-            shown = (f"{x[at : at + 60]!r} in {s}, {u} {n}" for x, s, u, n in places.to_numpy()[:3])
-            raise InputError(
-                f"Rows of one item differ, for {list_some(clashing, 20)}: the {fact} of item "
-                f"{clashing[0]!r} is {' but '.join(shown)}. Correct the rows, in case ratings have "
-                "slipped. If it takes several columns to name an item, list them in columns."
-            )
-        items[fact] = items["item"].map(given.set_index("item")[fact]).fillna("")
-    if "group" in items:
-        items["group"] = items["group"].where(items["group"] != "", "item " + items["item"])
-    return items
+def _could_name_items(sheet: RatedSheet, keys: list[str]) -> bool:
+    """Tell whether some columns tell apart the rows of one rater and dimension."""
+    ids = item_ids(sheet.table, keys)
+    if (ids == "").any() or ("rater" in sheet.roles and ids.is_unique):
+        return False
+    others: dict[str, pd.Series[str]] = {
+        role: sheet.role(role) for role in ("rater", "dimension") if role in sheet.roles
+    }
+    return not pd.DataFrame(others | {"item": ids}).duplicated().any()
 
 
-def text_rows(texts: Layout, rated: Layout, rows: pd.DataFrame) -> pd.DataFrame:
-    """Give each row of a table of texts the item or items that it belongs to, among `rows`."""
-    table, found = texts.table, item_rows(texts, alone=True)
+def row_facts(sheet: RatedSheet, items: "pd.Series[str]") -> pd.DataFrame:
+    """Return each row's item, what the row says of that item, and where the row stands."""
+    rows = pd.DataFrame({"item": items})
+    for role in sheet.roles:
+        if role in (*_TEXTS, "provenance"):
+            rows[role] = sheet.role(role)
+        elif role not in _SAY_NOTHING_OF_THE_ITEM:
+            rows[role] = as_names(sheet.role(role))
+    return rows.assign(source=sheet.table.source, unit=sheet.table.unit, row=rows.index)
+
+
+def rated_rows(rows: pd.DataFrame, rated_items: "pd.Series[str]") -> pd.DataFrame:
+    """Keep the rows whose item has a rating, and say which are left out."""
+    is_rated = is_among(rows["item"], rated_items)
+    for (source, unit), unrated in rows[~is_rated].groupby(["source", "unit"], sort=False):
+        left_out = row_list(str(unit), unrated["row"], 10)
+        note(f"Left out of {source}, as nobody rated the item: {left_out}.")
+    return rows[is_rated]
+
+
+def is_among(names: "pd.Series[str]", others: "pd.Series[str]") -> "pd.Series[bool]":
+    """Do what `isin` does, which is slow for many strings."""
+    return pd.Series(pd.Index(others.unique()).get_indexer(pd.Index(names)) >= 0, names.index)
+
+
+def joined_texts(texts: RatedSheet, ratings: RatedSheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Give each row of a table of texts to the items among `rows` that it belongs to."""
+    table = texts.table
+    found = row_facts(texts, item_ids(table, texts.roles.get("item", [])))
+    if "join" not in found:
+        found["join"] = found["item"] if "item" in texts.roles else ""
     wanted = pd.DataFrame({"item": rows["item"], "join": rows.get("join", rows["item"])})
-    found = found.assign(join=found.get("join", found["item"] if "item" in texts.roles else ""))
-    matched = found["join"].isin(wanted["join"].unique()) & (found["join"] != "")
+    matched = is_among(found["join"], wanted["join"]) & (found["join"] != "")
     if not matched.any():
-        shared = [key for key in texts.unused if key in rated.table.columns]
+        shared = [key for key in texts.unread if key in ratings.table.columns]
         raise question(
             table,
-            f"it names none of the rated items ({list_some(rows['item'].unique(), 3)}). Name them alike "
-            "in both, or name the columns that match, as in {join: [IN_RATINGS, IN_TEXTS]}.",
+            f"it names none of the rated items ({list_some(rows['item'].unique(), 3)}). Give the "
+            "items the same ids in both files, or name the columns that match, as in columns: "
+            "{join: [HEADER_IN_RATINGS, HEADER_IN_TEXTS]}.",
             *(paste(f"If {key!r} matches in both", {"join": key}) for key in shared[:3]),
         )
     note(f"Texts come from {count(matched.sum(), 'row')} of {table.source}.")
     if not matched.all():
         note(f"Its other rows match no rated item: {table.rows(found.index[~matched])}.")
     joined = found[matched].drop(columns="item").merge(wanted.drop_duplicates(), on="join")
-    if len(lacking := rows.loc[~rows["item"].isin(joined["item"].unique()), "item"].unique()):
+    if len(lacking := rows.loc[~is_among(rows["item"], joined["item"]), "item"].unique()):
         warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {list_some(lacking)}.")
     return joined
+
+
+def item_table(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
+    """Return one row an item. An item's rows may leave a fact blank, but not differ in it."""
+    codes, names = pd.factorize(rows["item"])
+    items, rows = pd.DataFrame({"item": names}), rows.assign(code=codes)
+    for fact in [fact for fact in facts if fact in rows]:
+        stated = rows[rows[fact].fillna("") != ""].drop_duplicates(["code", fact])
+        _refuse_differing(stated[stated.duplicated("code", keep=False)], fact)
+        first = stated.drop_duplicates("code").set_index("code")[fact]
+        items[fact] = first.reindex(items.index).fillna("")
+    if "group" in items:
+        items["group"] = items["group"].where(items["group"] != "", "item " + items["item"])
+    return items
+
+
+def _spelling(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """Return what copies of a text share that differ only in spaces or in the form of a letter."""
+    return texts.str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
+
+
+def _refuse_differing(rows: pd.DataFrame, fact: str) -> None:
+    rows = rows.assign(spelling=_spelling(rows[fact])).drop_duplicates(["item", "spelling"])
+    if not len(items := rows.loc[rows.duplicated("item"), "item"].unique()):
+        return
+    versions = rows.loc[rows["item"] == items[0], [fact, "source", "unit", "row"]]
+    # Long texts are shown from shortly before the place where they part.
+    start = max(0, len(shared_start(versions[fact].tolist())) - 30)
+    shown = [
+        f"{text[start : start + 60]!r} in {source}, {unit} {row}"
+        for text, source, unit, row in versions.to_numpy()[:3]
+    ]
+    raise InputError(
+        f"Rows of one item differ, for {list_some(items, 20)}: the {fact} of item {items[0]!r} is "
+        f"{' but '.join(shown)}. Correct the rows, in case ratings have slipped. If it takes "
+        "several columns to name an item, give columns: {item: [HEADER, HEADER]}."
+    )

@@ -1,171 +1,152 @@
-"""Who gave each rating: whether a column is a rater's, an item's, a count or a summary."""
+"""Whether each column that was read as a rater's is one, and not a total, a verdict or a constant.
+
+Exact arithmetic leaves a column out. Anything less only prompts a question.
+"""
 
 import re
-from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import list_some
 from paws_utils._core.notes import note
-from paws_utils._tables import Table, candidates, paste, question
+from paws_utils._tables import Table, paste, question
 from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.headers import Choices, is_item, is_rater
-from paws_utils.ratings._sheets.layout import UNNAMED, Layout
+from paws_utils.ratings._sheets.choices import Choices
+from paws_utils.ratings._sheets.columns import UNNAMED, RatedSheet
 
-REJECTED = "(?i)rejected|discarded"
-# What Google's and Microsoft's forms and Qualtrics add to each submission.
-_FORM, _SUBMISSION = "timestamp start_time start_date", "response_id > id"
-_PERSON = (
-    "name your_name respondent respondent_id participant participant_id subject subject_id email"
-    " email_address username prolific_pid"
-)
-# Such a word prompts a question, and decides nothing.
-_SUMMARY = re.compile(
+_SUMMARY_NAME = re.compile(
     r"(?i)\b(final|consensus|adjudicat|resolved|majority|mean|avg|average|median|diff|conf|time\b)"
 )
+_FORMULAS: list[Callable[[pd.DataFrame], "pd.Series[float]"]] = [
+    lambda ratings: ratings.mean(axis=1),
+    lambda ratings: ratings.median(axis=1),
+    lambda ratings: ratings.sum(axis=1),
+    lambda ratings: ratings.std(axis=1),
+    lambda ratings: ratings.count(axis=1),
+    lambda ratings: ratings.min(axis=1),
+    lambda ratings: ratings.max(axis=1),
+    lambda ratings: ratings.max(axis=1) - ratings.min(axis=1),
+]
+# A pattern that holds in a few rows is worth a question, and one that holds in many is no chance.
 _FEW_ROWS, _MANY_ROWS = 3, 12
+# Summaries stand before the raters' columns, or among the last of them.
+_LAST_COLUMNS = 8
 
 
-def place_raters(layout: Layout, rubric: Rubric, choices: Choices) -> None:
-    """Settle whether the raters are in the rows or in the headers, or ask."""
-    in_lists = any(map(layout.place, layout.slots))
-    if len(layout.names) > 1 and not in_lists:
-        layout.counts = _holds_counts(layout, rubric) if choices.counts is None else choices.counts
-        if "item" not in choices.roles and not layout.counts and _is_survey(layout):
-            _name_respondents(layout)
-    table, slots, in_rows = layout.table, layout.slots, "rater" in layout.roles
-    uses = Counter(slots.values())
-    unclear = [key for key, slot in slots.items() if uses[slot] > 1]
-    if not unclear and any(layout.names) and not (layout.row_for_each_rater or in_lists):
-        unclear = [key for key, (_, name) in slots.items() if bool(name) == in_rows]
-    if unclear:
-        own: dict[str, list[str]] = {}
-        for name, (dimension, _) in zip(table.names(slots), slots.values(), strict=True):
-            own.setdefault(dimension or "raters", []).append(name)
-        raise question(
-            table,
-            f"cannot tell whose ratings are in {list_some(table.labels(unclear))}.",
-            paste("If each column is another rater's, in the same order", own) * (not in_rows),
-            paste("If only these count", {dimension: x[0] for dimension, x in own.items()}),
-        )
-    for key in candidates(table, "status", layout.unused):
-        if table.frame[key].str.fullmatch(REJECTED).any():
-            raise question(
-                table,
-                f"{key!r} marks some rows as rejected.",
-                paste("To leave them out", {"status": key}),
-                paste("To keep them", {"ignore": [*choices.roles.get("ignore", []), key]}),
-            )
-
-
-def _holds_counts(layout: Layout, rubric: Rubric) -> bool:
-    """Tell whether meaning_1, meaning_2 and so on count the raters who gave each point."""
-    scale = rubric.find(next(iter(layout.slots.values()))[0])
-    if not scale or not scale.allows(scale.read(pd.Series(list(layout.names)))).all():
-        return False
-    own = [key for key, (dimension, _) in layout.slots.items() if dimension == scale.name]
-    cells = layout.numbers.reindex(columns=own)
-    has_all_points = len(own) == len(scale.points)
-    has_one_sum = len(cells.drop_duplicates()) > _FEW_ROWS and cells.sum(axis=1).nunique() == 1
-    if has_all_points and has_one_sum:
-        return True
-    if has_one_sum or (has_all_points and (cells == 0).any(axis=None)):
-        raise question(
-            layout.table,
-            f"the headers are points of the scale of {scale.name}, and could be raters too.",
-            paste("If each column counts the raters who gave its point", {"counts": True}),
-            paste("If each column is a rater", {"counts": False}),
-        )
-    return False
-
-
-def _is_survey(layout: Layout) -> bool:
-    """Tell whether meaning_1 and meaning_2 are two items, and not two raters of a row's item."""
-    table, names, ids = layout.table, layout.names, layout.roles.get("item", [])
-    has_items = candidates(table, _SUBMISSION, ids) != ids
-    if has_items or names & {"", UNNAMED} or all(map(is_rater, names)):
-        return False
-    if all(map(is_item, names)) or "response" in layout.roles:
-        return all(map(is_item, names))
-    if rater := layout.roles.get("rater"):
-        return not ids or table.frame[rater[0]].is_unique
-    is_form, people = candidates(table, _FORM), candidates(table, _PERSON, layout.unused)
-    are_numbered = all(name[-1].isdigit() for name in names)
-    if is_form and (are_numbered or all("[" in key for key in layout.slots)):
-        return True
-    others = people or ids or layout.unused
-    if is_form or (people and not ids) or (others and are_numbered and len(names) > 3):
-        (who,) = table.names(others[:1])
-        raise question(
-            table,
-            f"{list_some(table.labels(layout.slots), 3)} could be items, or raters.",
-            paste("If each row is a rater's", {"rater": who}),
-            paste("If each row is an item", {"item": who}),
-        )
-    return False
-
-
-def _name_respondents(layout: Layout) -> None:
-    """Find who filled in each row of a survey. With no column for it, the row's number tells."""
-    frame, ids = layout.table.frame, layout.roles.pop("item", [])
-    people = candidates(layout.table, _PERSON, layout.unused)
-    named = [key for key in people if (frame[key] != "").all() and frame[key].nunique() > 1]
-    if rater := layout.roles.get("rater") or named[:1] or ids:
-        layout.roles["rater"] = rater
-    layout.row_for_each_rater = True
-
-
-def worked_out(wide: pd.DataFrame) -> dict[str, bool]:
-    """Find the columns that may follow from the others, and say whether that is beyond doubt."""
-    found: dict[str, bool] = {}
-    names = list(wide.columns)
-    for name in [*names[:1], *names[2:][-8:]]:
-        basis = [n for n in names[: names.index(name)] or names[1:] if n not in found]
-        own = wide[name].dropna()
-        if len(basis) < 2 or own.empty:
-            continue
-        others = wide.loc[own.index, basis]
-        low, high = others.min(axis=1), others.max(axis=1)
-        figures = [others.agg(each, axis=1) for each in ("mean", "median", "sum", "std", "count")]
-        rounding = 0.051 if high.max() > 1 else 0.0051
-        is_figure = any(
-            np.allclose(own, x, atol=rounding) for x in (low, high, high - low, *figures)
-        )
-        # On a few rows, a figure that only repeats other ratings fits a real rater by chance.
-        disputed = (low < high).sum() * (name != names[0])
-        is_new = others.ne(own, axis=0).all(axis=1).sum() >= _FEW_ROWS
-        is_finer = (own % 1 > 0).any() and not (others % 1 > 0).any(axis=None)
-        # Of three or four people, each is at times the only one on their side.
-        is_never_alone = own.between(low, high).all() and (
-            (disputed >= _MANY_ROWS and len(basis) < 4) or name.lower() in ("gold", "max", "min")
-        )
-        is_flag = own.isin([0, 1]).all() and (low > 1).sum() >= _FEW_ROWS
-        if is_figure and own.nunique() > 1 and (is_new or is_finer or disputed >= _MANY_ROWS):
-            found[name] = True
-        elif (is_figure and disputed >= _FEW_ROWS) or is_never_alone or is_flag:
-            found[name] = False
-    return found
-
-
-def without_derived(
-    cells: pd.DataFrame, in_order: list[str], table: Table, rubric: Rubric
+def raters_only(
+    cells: pd.DataFrame, sheets: list[RatedSheet], rubric: Rubric, choices: Choices
 ) -> pd.DataFrame:
-    """Leave out a rater who is exactly a figure of the others, and ask about one who may be."""
-    own = cells[cells["by"] == "header"].drop_duplicates(["item", "dimension", "rater"])
-    present = set(own["rater"].unique())
-    names = [name for name in dict.fromkeys(in_order) if name in present]
-    own = own[own["dimension"].isin([each.name for each in rubric.scales])]
-    wide = own.pivot(index=["item", "dimension"], columns="rater", values="value")
-    found = worked_out(wide.reindex(columns=names))
-    if certain := [name for name in found if found[name]]:
-        note(f"Left out, as worked out from the other ratings in every row: {list_some(certain)}.")
-    names = [name for name in names if name not in certain]
-    if odd := [name for name in names if name in found or name == UNNAMED or _SUMMARY.match(name)]:
+    """Keep the ratings of the raters that the user listed, or else of all who are no summary."""
+    in_headers = [column.name or x.owner for x in sheets for column in x.ratings.values()]
+    listed = [named.rater for named in choices.ratings if not named.dimension]
+    table, left_out = sheets[0].table, []
+    wide = _by_header(cells, in_headers)
+    if listed and set(listed) <= set(in_headers):
+        if left_out := [name for name in dict.fromkeys(in_headers) if name not in listed]:
+            note(f"Left out, as not among the raters in columns: {list_some(left_out)}.")
+    elif not choices.ratings:
+        is_scale = wide.index.isin([scale.name for scale in rubric.scales], level="dimension")
+        left_out = _summaries(wide[is_scale], table)
+    _check_that_raters_vary(wide.drop(columns=left_out, errors="ignore"), table, choices)
+    return cells[~cells["rater"].isin(left_out)] if left_out else cells
+
+
+def _by_header(cells: pd.DataFrame, in_order: list[str]) -> pd.DataFrame:
+    """Lay out side by side the ratings of the raters whom a header or a sheet names."""
+    cells = cells.loc[cells["rater_from"] == "header", ["item", "dimension", "rater", "value"]]
+    values = cells.assign(item=pd.factorize(cells["item"])[0]).set_index(
+        ["item", "dimension", "rater"]
+    )
+    wide = values.loc[~values.index.duplicated(), "value"].unstack()
+    return wide[[name for name in dict.fromkeys(in_order) if name in wide]]
+
+
+def _summaries(wide: pd.DataFrame, table: Table) -> list[str]:
+    """Return the columns that are computed from the others, and ask about those that may be."""
+    names = list(wide.columns)
+    computed: list[str] = []
+    doubtful: list[str] = []
+    for name in [*names[:1], *names[2:][-_LAST_COLUMNS:]]:
+        earlier = names[: names.index(name)]
+        basis = [other for other in earlier or names[1:] if other not in computed + doubtful]
+        values = wide[name].dropna()
+        if len(basis) < 2 or values.empty:
+            continue
+        others = wide.loc[values.index, basis]
+        # Only rows where the others disagree are evidence. The first column is most often a rater.
+        disputed = int((others.min(axis=1) < others.max(axis=1)).sum()) if earlier else 0
+        fits_formula = _fits_a_formula(values, others)
+        if fits_formula and _is_beyond_chance(values, others, disputed):
+            computed.append(name)
+        elif (fits_formula and disputed >= _FEW_ROWS) or _is_unlike_a_rater(
+            values, others, disputed
+        ):
+            doubtful.append(name)
+    if computed:
+        note(f"Left out, as computed from the other ratings in every row: {list_some(computed)}.")
+    raters = [name for name in names if name not in computed]
+    if odd := [x for x in raters if x in doubtful or x == UNNAMED or _SUMMARY_NAME.match(x)]:
         raise question(
             table,
             f"{list_some(odd)} may be no rater, but a summary of the ratings or a remark on them.",
-            paste(f"To leave out {list_some(odd)}", {"raters": [x for x in names if x not in odd]}),
-            paste("If all are raters", {"raters": names}),
+            paste(
+                f"To leave out {list_some(odd)}", {"raters": [x for x in raters if x not in odd]}
+            ),
+            paste("If all are raters", {"raters": raters}),
         )
-    return cells[~cells["rater"].isin(certain)]
+    return computed
+
+
+def _fits_a_formula(values: "pd.Series[float]", others: pd.DataFrame) -> bool:
+    """Tell whether a column is the mean, sum or the like of the others in every row."""
+    rounding = 0.051 if others.max().max() > 1 else 0.0051
+    # The first rows refute nearly every formula, which spares computing it for all.
+    return any(
+        np.allclose(values[:50], formula(others[:50]), atol=rounding)
+        and np.allclose(values, formula(others), atol=rounding)
+        for formula in _FORMULAS
+    )
+
+
+def _is_beyond_chance(values: "pd.Series[float]", others: pd.DataFrame, disputed: int) -> bool:
+    """In a few rows, a real rater can happen to give the highest or the middle rating each time."""
+    has_new_values = others.ne(values, axis=0).all(axis=1).sum() >= _FEW_ROWS
+    alone_has_fractions = (values % 1 > 0).any() and not (others % 1 > 0).any(axis=None)
+    return values.nunique() > 1 and bool(
+        has_new_values or alone_has_fractions or disputed >= _MANY_ROWS
+    )
+
+
+def _is_unlike_a_rater(values: "pd.Series[float]", others: pd.DataFrame, disputed: int) -> bool:
+    """Tell a column that behaves like a verdict between the ratings, or like a flag of 0 and 1."""
+    low, high = others.min(axis=1), others.max(axis=1)
+    if values.isin([0, 1]).all() and (low > 1).sum() >= _FEW_ROWS:
+        return True
+    # Of three or four people, each is at times the only one on their side.
+    would_stand_alone = disputed >= _MANY_ROWS and others.shape[1] < 4
+    has_such_a_name = str(values.name).lower() in ("gold", "max", "min")
+    return bool(values.between(low, high).all()) and (would_stand_alone or has_such_a_name)
+
+
+def _check_that_raters_vary(wide: pd.DataFrame, table: Table, choices: Choices) -> None:
+    """Ask about a rater who gave every item the same rating while others did not."""
+    by_dimension = wide.groupby(level="dimension")
+    varies = (by_dimension.max() > by_dimension.min()).any()
+    is_constant = ~varies & (by_dimension.count().max() > _FEW_ROWS)
+    constant = [name for name in wide.columns[is_constant] if name not in choices.constant]
+    if not constant or not varies.any():
+        return
+    leaving_out = f"To leave out {list_some(constant)}"
+    if all(named.header == named.rater for named in choices.ratings):
+        leaving_out = paste(leaving_out, {"raters": [x for x in wide if x not in constant]})
+    else:  # a list of raters would replace the user's own account of whose each column is
+        leaving_out = paste(leaving_out, exclude_raters=constant)
+    raise question(
+        table,
+        f"the ratings by {list_some(constant)} never vary. A column such as the highest possible "
+        "mark is no rater, and would lower the agreement.",
+        leaving_out,
+        paste("If these ratings are real", {"constant": [*choices.constant, *constant]}),
+    )

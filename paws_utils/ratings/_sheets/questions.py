@@ -1,0 +1,95 @@
+"""The one question about a sheet whose headers leave something open.
+
+It fills in what the headers prove, and leaves the rest blank. Nothing in it comes from a guess.
+"""
+
+from typing import Any
+
+from paws_utils._core.errors import InputError, list_some
+from paws_utils._tables import Blank, ask_for_columns, candidates
+from paws_utils.ratings._rubric import Rubric
+from paws_utils.ratings._sheets.choices import Choices
+from paws_utils.ratings._sheets.columns import RatedSheet
+from paws_utils.ratings._sheets.headers import is_rater
+
+_BLANKS = {
+    "item": Blank("what tells one rated text from another; a list, if that takes several columns"),
+    "target": Blank("the text that was to be paraphrased, or the reference answer"),
+    "response": Blank("the text that was rated"),
+    "rater": Blank("the column that says who gave the ratings in a row"),
+    "value": Blank("the column of ratings"),
+}
+_RATERS = Blank("a column for each rater; if the raters are in rows, use the next two", "[...]")
+_SAME_ORDER = Blank("its column for each rater, the raters always in the same order", "[...]")
+_RATINGS = Blank('the column of ratings, or a pattern such as "Q1_*" for several')
+_SCALE = {"min": Blank("the lowest point of the scale"), "max": Blank("the highest point")}
+_SEVERAL_DIMENSIONS = (
+    "If several things were rated, give the rubric a dimension for each, named as in the headers. "
+    "Columns such as meaning or meaning_Ann are then found, and need no entry in columns."
+)
+
+
+def _roles(sheet: RatedSheet, *roles: str) -> dict[str, Any]:
+    """Map each role to the columns that have it, or to a blank."""
+    entries: dict[str, Any] = {}
+    for role in roles:
+        names = sheet.table.names(sheet.roles.get(role, []))
+        entries[role] = names[0] if len(names) == 1 else names or _BLANKS[role]
+    return entries
+
+
+def ask_for_roles(sheet: RatedSheet, problem: str, *roles: str) -> InputError:
+    """Ask for the item or the texts of a sheet."""
+    return ask_for_columns(sheet.table, problem, _roles(sheet, *roles))
+
+
+def ask_for_ratings(
+    sheet: RatedSheet, rubric: Rubric, choices: Choices, *, is_one_raters: bool
+) -> InputError:
+    """Ask about a sheet that names no dimension of the rubric: for its ratings, items and texts."""
+    names = [dimension.name for dimension in rubric.dimensions]
+    problem = (
+        "which columns hold the ratings? No header names a dimension of the rubric "
+        f"({list_some(names, 10)})."
+    )
+    # The default rubric is the paper's, whose scales other people's ratings will seldom have.
+    needs_rubric = rubric.name == "ulpc" and not choices.for_machines
+    if "dimension" in sheet.roles:
+        entries = _roles(sheet, "dimension", "rater")
+        entries |= {} if sheet.ratings else _roles(sheet, "value")
+        found = [name for name in sheet.role("dimension").str.strip().unique() if name]
+        needs_rubric = not any(map(rubric.find, found))
+        if needs_rubric:
+            problem = f"its dimensions are not those of the rubric ({list_some(names, 10)})."
+            names = found[:20]
+    else:
+        names = ["rating"] if needs_rubric else names
+        entries = _rating_entries(sheet, names, choices, is_one_raters)
+    entries |= (
+        _roles(sheet, "item")
+        if choices.for_machines
+        else _roles(sheet, "item", "target", "response")
+    )
+    if not needs_rubric:
+        return ask_for_columns(sheet.table, problem, entries)
+    advice = "" if "dimension" in sheet.roles else _SEVERAL_DIMENSIONS
+    starter = {"dimensions": dict.fromkeys(names, _SCALE)}
+    return ask_for_columns(sheet.table, problem, entries, advice, rubric=starter)
+
+
+def _rating_entries(
+    sheet: RatedSheet, dimensions: list[str], choices: Choices, is_one_raters: bool
+) -> dict[str, Any]:
+    """Return the entries of `columns` that say where the ratings are, and whose."""
+    table, is_single = sheet.table, len(dimensions) == 1
+    if choices.ratings and is_single:
+        return {}
+    if "rater" in sheet.roles or is_one_raters:
+        entries = _roles(sheet, "rater") if "rater" in sheet.roles else {}
+        values = table.names(candidates(table, choices.usual_headers["value"], sheet.unread))
+        return entries | dict.fromkeys(dimensions, values[0] if values and is_single else _RATINGS)
+    if not is_single:
+        return dict.fromkeys(dimensions, _SAME_ORDER) | _roles(sheet, "rater")
+    if raters := [name for name in table.names(sheet.unread) if is_rater(name)]:
+        return {"raters": raters}
+    return {"raters": _RATERS} | _roles(sheet, "rater") | {dimensions[0]: _RATINGS}
