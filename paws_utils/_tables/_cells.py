@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import os
 import re
 import unicodedata
@@ -94,6 +95,8 @@ def translate(cells: "pd.Series[str]", words: Mapping[str, str]) -> "pd.Series[s
         return (point[1] or point[2]) if point else text
 
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if not words and distinct.str.fullmatch(f"{NUMBER}|").all():
+        return cells
     texts = pd.array([translated(text) for text in distinct.tolist()], dtype="str")
     return pd.Series(texts.take(codes), cells.index, name=cells.name)
 
@@ -143,12 +146,12 @@ def as_text(value: object) -> str:
     """Write a typed value, from a workbook, Parquet or JSON, as its owner would see it."""
     if isinstance(value, str):
         return value
-    if isinstance(value, np.ndarray | np.number | np.bool_):
-        value = value.tolist()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace("nan", "")
+    if isinstance(value, np.ndarray | np.number | np.bool_):
+        return as_text(value.tolist())
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, datetime.datetime):

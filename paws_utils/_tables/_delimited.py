@@ -8,7 +8,6 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -23,6 +22,7 @@ from paws_utils._core.notes import note
 from paws_utils._tables._cells import NUMBER, each_cell
 from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, check_shape, lines, without_blanks
 
+Widths = list[int] | NDArray[np.intp]
 # In order of preference: sentences and decimals hold commas far more often than tabs.
 _DELIMITERS = "\t;|,"
 # The delimiter of a file with one column: a control character that text does not hold.
@@ -31,6 +31,7 @@ _SAMPLE_LINES = 300
 _NUMBERS_BETWEEN_SPACES = re.compile(rf"\s*{NUMBER}(?:\s+{NUMBER})*\s*")
 # A sentence with commas inside it, as opposed to a row such as "1, A cat sat., A cat lay."
 _SENTENCE = re.compile(r"""[^\d,]+(?<![.?!"]),(?: [^,]*(?<![.?!]),)* [^,]*[.?!]["”']?\s*""")
+_HAS_REASON_FOR_QUOTES = re.compile(rb'""|"[^",;\t\n]*+[",;\t\n].')
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,14 @@ def read_delimited(content: bytes, source: str) -> Sheet:
     return Sheet(cells, source, unit="line", widths=pd.Series(outline.widths, outline.first_lines))
 
 
-def _usual_width(widths: Iterable[int]) -> tuple[int, int]:
+def _usual_width(widths: Widths) -> tuple[int, int]:
     """Return the most common number of cells above 1, and how many rows have it."""
     tally = np.bincount(np.asarray(widths, dtype=int), minlength=2)
     tally[:2] = 0
     return int(np.flatnonzero(tally == tally.max())[-1]), int(tally.max())
 
 
-def _misfits(widths: "list[int] | NDArray[np.intp]") -> int:
+def _misfits(widths: Widths) -> int:
     return len(widths) - _usual_width(widths)[1]
 
 
@@ -181,11 +182,12 @@ def _choose_quoting(
     ends = np.cumsum(np.fromiter(map(len, pieces), int))
     if pieces[-1]:
         quoted = _outline(codes, separators, np.searchsorted(ends, separators, "right") % 2 == 1)
-        if _fits_as_quoted(content, delimiter, pieces, quoted, unquoted, source):
+        if _fits_as_quoted(delimiter, pieces, quoted, unquoted, source):
             return quoted, True
     else:
         is_ragged = delimiter != "\t" and unquoted.widths.max() > unquoted.usual_width
-        if is_ragged or _looks_written_as_csv(content, delimiter, unquoted):
+        sound = _split_at_sound_cells(content, delimiter)
+        if is_ragged or _looks_written_as_csv(sound, delimiter, len(unquoted.filled_widths)):
             raise InputError(
                 f"{source}, line {_line_of(pieces, -2)}: a quotation mark opens a cell and does "
                 'not close at its end. Close it, and write a " inside a quoted cell as "". If this '
@@ -205,6 +207,13 @@ def _split_at_quoted_cells(content: bytes, delimiter: str, spaced: bool) -> list
     separator = re.escape(delimiter) + r"\n"
     opening = f'(?<![^{separator}]) *"' if spaced else f'"(?<![^{separator}]")'
     return re.split(f'(?s)({opening}(?:[^"]++|"")*+(?:"(?=[{separator}])|.*))'.encode(), content)
+
+
+def _split_at_sound_cells(content: bytes, delimiter: str) -> list[bytes]:
+    """Do the same for only those quoted cells that are closed properly, on their own line."""
+    separator = re.escape(delimiter) + r"\n"
+    cell = rf'("(?<![^{separator}]")(?:[^"\n]++|"")*+"(?=[{separator}]))'
+    return re.split(cell.encode(), content)
 
 
 def _line_of(pieces: list[bytes], position: int) -> int:
@@ -232,28 +241,21 @@ def _outline(
 
 
 def _fits_as_quoted(
-    content: bytes,
-    delimiter: str,
-    pieces: list[bytes],
-    quoted: _Outline,
-    unquoted: _Outline,
-    source: str,
+    delimiter: str, pieces: list[bytes], quoted: _Outline, unquoted: _Outline, source: str
 ) -> bool:
     """Choose between two readings that are both well-formed. Tab files are often not quoted."""
     rows_mended = unquoted.misfits - quoted.misfits
-    if delimiter != "\t":
-        # Such files are quoted, unless that merges lines which all fit as they are.
-        merges_lines = len(quoted.widths) < len(unquoted.widths)
-        return not (
-            merges_lines and rows_mended < 0 and unquoted.widths.max() <= quoted.usual_width
-        )
+    if delimiter != "\t" and (rows_mended >= 0 or unquoted.widths.max() > quoted.usual_width):
+        return True
     # Two lone marks can merge several rows into one, and still leave a well-formed table.
-    tabs_in_a_row = unquoted.usual_width - 1
+    in_a_row = unquoted.usual_width - 1
     merging = [
         position
         for position in range(1, len(pieces), 2)
-        if b"\n" in pieces[position] and pieces[position].count(b"\t") >= tabs_in_a_row
+        if b"\n" in pieces[position] and pieces[position].count(delimiter.encode()) >= in_a_row
     ]
+    if delimiter != "\t":
+        return not merging
     if merging and rows_mended > 0:
         raise InputError(
             f"{source}, line {_line_of(pieces, merging[0])}: a quoted cell runs on over what look "
@@ -262,19 +264,16 @@ def _fits_as_quoted(
         )
     if merging or rows_mended < 0:
         return False
-    return rows_mended > 0 or _looks_written_as_csv(content, delimiter, unquoted)
+    return rows_mended > 0 or _looks_written_as_csv(pieces, delimiter, len(unquoted.filled_widths))
 
 
-def _looks_written_as_csv(content: bytes, delimiter: str, unquoted: _Outline) -> bool:
+def _looks_written_as_csv(pieces: list[bytes], delimiter: str, rows: int) -> bool:
     """Tell whether the cells that a CSV writer would quote outnumber the lines with stray marks."""
-    separator = re.escape(delimiter) + r"\n"
-    cell = rf'"(?<![^{separator}]")((?:[^"\n]++|"")*+)"(?=[{separator}])'
-    pieces = re.split(cell.encode(), content)
     cells = pieces[1::2]
     stray_lines = re.findall(rb'"[^\n]*', b"".join(pieces[::2]))
-    if delimiter == "\t" and len(cells) < len(unquoted.filled_widths):
+    if delimiter == "\t" and len(cells) < rows:
         # Unless it quotes all text, a writer needs a reason. Without one, this is a quotation.
-        cells = list(filter(re.compile(rb'[",;\t]|^$').search, cells))
+        cells = list(filter(_HAS_REASON_FOR_QUOTES.match, cells))
     return len(cells) > len(stray_lines)
 
 

@@ -65,7 +65,8 @@ def check_sentences(place: str, texts: "pd.Series[str]") -> None:
 
 def lines(content: bytes, source: str) -> Iterator[str]:
     """Go through the lines of UTF-8 text, unless there are too many."""
-    check_limit(source, content.count(b"\n"), "rows")
+    line_feeds = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    check_limit(source, int(line_feeds), "rows")
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="\n")
 
 

@@ -10,6 +10,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import IO
 from xml.etree import ElementTree
 
@@ -56,7 +57,8 @@ def _check_size(cells: Iterable[Filled], source: str) -> None:
         if (copied := copied + size) > most_copied or left + width > most_columns:
             check_limit(source, left + width, "columns")
             check_limit(source, copied, REPEATED, "Shorten or remove the cells that repeat.")
-        columns[sheet].update(range(left, left + width))
+        if width > 1 or left not in columns[sheet]:
+            columns[sheet].update(range(left, left + width))
     blank = 0
     for sheet, bottom in bottoms.items():
         right = max(columns[sheet]) + 1
@@ -92,12 +94,19 @@ def _xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:
             row = int(digits)
         elif is_row:
             row += 1
-        column = 0 if is_row or letters else column + 1
-        for letter in letters or b"":
-            column = 26 * column + letter % 32
+        if letters:
+            column = _column_number(letters)
+        else:
+            column = 0 if is_row else column + 1
         if not (is_row or is_empty or is_closed):
             is_shared = kind == b"s" and value and int(value) < len(lengths)
             yield sheet, row - 1, column - 1, 1, 1, lengths[int(value)] if is_shared else 0
+
+
+@lru_cache
+def _column_number(letters: bytes) -> int:
+    """Count from 1, in either letter case."""
+    return sum(letter % 32 * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _xls(content: bytes) -> Iterator[Filled]:
