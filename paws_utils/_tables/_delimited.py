@@ -280,7 +280,7 @@ def _looks_written_as_csv(pieces: list[bytes], delimiter: str, rows: int) -> boo
 def _remove_formula_guards(cells: pd.DataFrame) -> None:
     """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     has_apostrophe = each_cell(cells, lambda texts: texts.str.startswith("'"))
-    for position in np.flatnonzero(has_apostrophe.any(axis=0)):
+    for position in np.flatnonzero(has_apostrophe.any(axis=0)).tolist():
         place = cells.columns[position]
         bare = cells[place][has_apostrophe[:, position]].str[1:]
         if len(formulas := bare[[bool(FORMULA.match(text)) for text in bare]]):

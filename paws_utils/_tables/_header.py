@@ -217,18 +217,17 @@ def _checked_against_lines(
     """Check that the lines of a text file have as many cells as its header, which is returned."""
     widths = all_widths.loc[body.index]
     width = int(widths.mode().iloc[0] if header.name is None else all_widths[header.name])  # type: ignore[call-overload]
-    if body.columns[-1] >= width:
-        is_too_long = (body.loc[:, body.columns >= width] != "").any(axis=1)
-        if is_too_long.any():
-            is_numbered = len(body) > 1 and _is_numbering(body.iloc[:, 0])
-            is_one_longer = (widths == width + 1).all()
-            if is_numbered and is_one_longer and not body.iloc[:, 1].str.startswith(" ").any():
-                return header.shift(1, fill_value="")  # R gives its row names no header
-            raise InputError(
-                f"{source}, {row_list('line', body.index[is_too_long])}: more cells than the "
-                f"{width} of the first lines, so values would land in the wrong columns. Put "
-                "quotation marks around a cell that holds the delimiter, or remove the extra cell."
-            )
+    beyond = body.drop(columns=list(range(width)), errors="ignore")
+    if (is_too_long := (beyond != "").any(axis=1)).any():
+        is_numbered = len(body) > 1 and _is_numbering(body.iloc[:, 0])
+        is_one_longer = (widths == width + 1).all()
+        if is_numbered and is_one_longer and not body.iloc[:, 1].str.startswith(" ").any():
+            return header.shift(1, fill_value="")  # R gives its row names no header
+        raise InputError(
+            f"{source}, {row_list('line', body.index[is_too_long])}: more cells than the {width} "
+            "of the first lines, so values would land in the wrong columns. Put quotation marks "
+            "around a cell that holds the delimiter, or remove the extra cell."
+        )
     last_named = max(header.index[header != ""], default=width - 1)
     if short := list(widths.index[widths <= last_named]):
         note(

@@ -88,11 +88,11 @@ def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
     if cells.empty:
         return pd.DataFrame()
     needs_emptying = each_cell(cells, lambda texts: texts.isna() | texts.str.isspace())
-    for position in np.flatnonzero(needs_emptying.any(axis=0)):
+    for position in np.flatnonzero(needs_emptying.any(axis=0)).tolist():
         place = cells.columns[position]
         cells[place] = cells[place].mask(needs_emptying[:, position], "")
     is_filled = each_cell(cells, lambda texts: texts != "")
-    rows, columns = is_filled.any(axis=1), is_filled.any(axis=0)
-    if not rows.all():
-        cells = cells[rows]
-    return cells if columns.all() else cells.loc[:, columns]
+    rows, columns = np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0))
+    if len(rows) < len(cells):
+        cells = cells.take(rows)
+    return cells.take(columns, axis=1) if len(columns) < cells.shape[1] else cells

@@ -96,8 +96,10 @@ def _xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:
             row += 1
         if letters:
             column = _column_number(letters)
+        elif is_row:
+            column = 0
         else:
-            column = 0 if is_row else column + 1
+            column += 1
         if not (is_row or is_empty or is_closed):
             is_shared = kind == b"s" and value and int(value) < len(lengths)
             yield sheet, row - 1, column - 1, 1, 1, lengths[int(value)] if is_shared else 0

@@ -68,6 +68,7 @@ def _at_hand(file: RemoteFile, folder: Path) -> Path | None:
 def _places(dataset: str, split: str) -> Places:
     if dataset in _REPOSITORIES:
         return _listed_places(dataset, split)
+    remote: list[RemoteFile]
     if dataset == "paws_qqp":
         stems, remote = [f"paws_qqp/{'dev_and_test' if split == 'dev' else split}"], []
     elif dataset == "paws_wiki":

@@ -101,7 +101,7 @@ def _unpacked(table: Table, roles: Mapping[str, str]) -> Table:
         return table
     parts = []
     for number, row in table.frame.iterrows():
-        lists = {key: _as_list(text) for key, text in row.items()}
+        lists = {key: _as_list(row[key]) for key in table.columns}
         size = len(lists[keys[0]])
         if not size or any(len(lists[key]) != size for key in keys):
             raise InputError(
@@ -234,7 +234,8 @@ def _check_pairs(pairs: pd.DataFrame, table: Table) -> None:
         raise question(table, problem, paste("To number the pairs from 1", {"id": ""}))
     if len(empty := pairs.index[(pairs["sentence1"] == "") | (pairs["sentence2"] == "")]):
         warn(f"Kept {count(len(empty), 'pair')} with an empty sentence: {table.rows(empty)}.")
-    for key in tables.candidates(table, "provenance", [key for key in table.frame if key in pairs]):
+    other_columns = [key for key in table.columns if key in pairs]
+    for key in tables.candidates(table, "provenance", other_columns):
         marks = pairs[key].str.strip().replace("", None).value_counts().items()
         if listed := list_some(f"{mark} on {count(number, 'pair')}" for mark, number in marks):
             warn(f"{MARKED} {listed}.")

@@ -61,9 +61,9 @@ def _published_layout(
     free: pd.DataFrame, open_roles: list[str], as_labels: tables.Meaning
 ) -> dict[str, str]:
     """Read a file with no header if it is like the published ones: any id, two texts, a label."""
-    labels = [key for key in free if tables.fits(free[key].replace("-1", "0"), as_labels)]
-    numbers = [key for key in free if tables.fits(free[key], tables.parse_numbers)]
-    texts = [key for key in free if key not in labels + numbers]
+    labels = [key for key in free.columns if tables.fits(free[key].replace("-1", "0"), as_labels)]
+    numbers = [key for key in free.columns if tables.fits(free[key], tables.parse_numbers)]
+    texts = [key for key in free.columns if key not in labels + numbers]
     roles = {}
     if "id" in open_roles and free.shape[1] > 2 and (first := free.columns[0]) == "column 1":
         # The first column is an id only if the others can fill its place.
@@ -75,7 +75,7 @@ def _published_layout(
         available = [key for key in keys if key != roles.get("id")]
         if len(wanted) == len(available):
             roles |= zip(wanted, available, strict=True)
-    return {role: str(key) for role, key in roles.items()}
+    return roles
 
 
 def _doubt_about_label(table: Table, roles: Mapping[str, str]) -> str:
