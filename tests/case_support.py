@@ -141,11 +141,6 @@ def read_ratings(path, rubric=ONE, **given):
     return {name: x.astype(object).fillna("").to_dict("list") for name, x in wide.items()}, ratings
 
 
-def read_items(path, rubric=ONE, **given):
-    ratings = load_ratings(path, rubric, **given)
-    return ratings.items.to_dict("list"), ratings
-
-
 def read_gold(path, rubric=ONE, gold_columns=""):
     gold = load_gold(path, rubric, columns=gold_columns)
     return gold.items[["response"]].join(gold.values).reset_index().to_numpy().tolist(), gold

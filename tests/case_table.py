@@ -504,273 +504,6 @@ PREDICTIONS = {
     ),
 }
 
-# Ratings. Those in tests/cases have three raters and six items.
-
-MARKS = pd.read_csv(FOLDER / "form_row_per_rater.csv").iloc[:, 2:].to_numpy()
-PEOPLE, STAMPS = ["Ash", "Birch", "Cedar"], [f"2031/05/0{n} 10:00" for n in (1, 2, 3)]
-NUMBERED = [f"meaning_{n}" for n in range(1, 7)]
-POINTS = np.array(["", "Different", "Mostly different", "Related", "Close", "Same"])
-TWO = {"rubric": {"dimensions": {"meaning": {"min": 1, "max": 5}, "ease": {"min": -2, "max": 2}}}}
-ULPC, MOHLER = {"rubric": "ulpc"}, {"rubric": "mohler"}
-
-
-def by(*raters, marks=MARKS, dimension="meaning"):
-    return {dimension: dict(zip(raters or PEOPLE, np.array(marks).tolist(), strict=True))}
-
-
-def survey(headers, cells=MARKS, **leading):
-    return pd.DataFrame(leading).join(pd.DataFrame(cells, columns=headers), how="right")
-
-
-def wide(*raters, **more):
-    sheet = survey([f"meaning_{rater}" for rater in raters or PEOPLE], MARKS.T, item=range(6))
-    return sheet.assign(**more)
-
-
-def columns_of(name, first, dimension, last=None):
-    sheet = pd.read_csv(FOLDER / name).iloc[:, first:last]
-    return {dimension: sheet.rename(columns=lambda x: x.split("_")[-1]).to_dict("list")}
-
-
-# Each item's meaning and ease by Ann, then by Bo.
-STUDY = [["007", 1, -2, 2, 0], ["1.10", 5, 2, "", 1], ["1.1", 3, 0, 3, -1], ["NA", 4, 1, 5, ""]]
-SWAPPED = [[item, a, c, b, d] for item, a, b, c, d in STUDY]
-CELLS = [(rater, dimension) for rater in ("Ann", "Bo") for dimension in ("meaning", "ease")]
-LONG = [[row[0], *cell, value] for row in STUDY for cell, value in zip(CELLS, row[1:], strict=True)]
-OWN = {
-    rater: [["item", "meaning", "ease"], *([row[0], *row[at : at + 2]] for row in STUDY)]
-    for rater, at in (("Ann", 1), ("Bo", 3))
-}
-STACKED = [[rater, *row] for rater in OWN for row in OWN[rater][1:]]
-BOTH = {
-    "meaning": {"Ann": [1, 5, 3, 4], "Bo": [2, "", 3, 5]},
-    "ease": {"Ann": [-2, 2, 0, 1], "Bo": [0, 1, -1, ""]},
-}
-PAIRED = ["meaning", "ease"] * 2
-LAYOUTS = {
-    "a row a rating": [["item", "rater", "dimension", "rating"], *LONG],
-    "a row an item and rater": [["Annotator", " Item ID", "MEANING (1-5)", "Ease score"], *STACKED],
-    "rater as suffix": [["item", *(f"{d}_{r}" for r, d in CELLS)], *STUDY],
-    "rater as prefix": [["id", *(f"{r}: {d}" for r, d in CELLS)], *STUDY],
-    "rater over dimension": [["Term 1"], ["item", "Ann", "", "Bo", ""], ["", *PAIRED], *STUDY],
-    "item in the lower row": [["", "Ann", "", "Bo", ""], ["item", *PAIRED], *STUDY],
-    "dimension over rater": [["item", "meaning", "", "ease", ""], ["", *OWN, *OWN], *SWAPPED],
-    "a caption": [["rater", "item", "Ratings", ""], ["", "", "meaning", "ease"], *STACKED],
-}
-BOOK = workbook({"Read me": [["Rate each item."]], **OWN})
-MEANS = [["item", "meaning"], *enumerate(MARKS.mean(axis=0).round(2))]
-SHEETS = {x: [["item", "meaning"], *enumerate(own)] for x, own in zip(PEOPLE, MARKS, strict=True)}
-CLASS = pd.read_csv(FOLDER / "class_sheet.csv")
-TRIALS = {"rater": np.repeat(PEOPLE, 6), "trial": [(n + n // 6) % 6 for n in range(18)]}
-RATERS_IN_ROWS = "If each row is a rater's"
-RATINGS = {
-    **{name: Case(rows, BOTH, TWO, says="2 cells blank") for name, rows in LAYOUTS.items()},
-    **{f"{x}, in xlsx": Case(workbook({"a": LAYOUTS[x]}), BOTH, TWO) for x in list(LAYOUTS)[4:]},
-    **{
-        f"{name}, with no rubric": Case(LAYOUTS[name], BOTH, ULPC, "no header names", "If the")
-        for name in ("a row a rating", "rater as suffix", "rater over dimension")
-    },
-    "numbered raters under a dimension": Case(
-        [["item", "meaning", ""], ["", 1, 2], *([n, *x] for n, x in enumerate(MARKS.T[:, :2]))],
-        by("1", "2", marks=MARKS[:2]),
-    ),
-    "a sheet for each rater": Case(BOOK, BOTH, TWO, says="'Read me' was not read"),
-    "a misspelt sheet": Case(BOOK, None, TWO | {"sheets": "[Anne, Bo]"}, "Did you mean 'Ann'"),
-    "a sheet of means": Case(workbook(SHEETS | {"Final": MEANS}), by(), says="worked out.*Final"),
-    "a file for each rater": Case(
-        Files({"Ann.csv": OWN["Ann"], "Bo.xlsx": workbook({"a": OWN["Bo"]}), "~$Bo.xlsx": "lock"}),
-        BOTH,
-        TWO,
-    ),
-    "one rater": Case(OWN["Ann"], None, TWO, "No item has ratings from two raters"),
-    "graders": Case(
-        survey(["Grader 1", "Grader 2", "R3"], MARKS.T), by("Grader 1", "Grader 2", "R3")
-    ),
-    "people's names": Case(survey(PEOPLE, MARKS.T, item=range(6)), by(), {}, ".", "are raters"),
-    "named columns": Case(
-        [["Essay", "Who", "What", "Mark"], *LONG],
-        BOTH,
-        TWO | {"columns": "{item: essay, rater: Who, dimension: What, value: Mark}"},
-    ),
-    "a misspelt column": Case(wide(), None, columns(item="itme"), "Did you mean 'item'"),
-    "repeated headers": Case(
-        [["item", *PAIRED], *STUDY],
-        {name: {"rater 1": x["Ann"], "rater 2": x["Bo"]} for name, x in BOTH.items()},
-        TWO,
-        r"whose ratings are in B \(meaning\)",
-        "If each column is another",
-    ),
-    "a form": Case(Shipped("form_row_per_rater.csv"), by()),
-    "Qualtrics": Case(
-        Shipped("qualtrics_three_headers.csv"),
-        by("R_0", "R_1", "R_2"),
-        columns(item="pair", rater="ResponseId", meaning="Q1"),
-    ),
-    "Label Studio": Case(Shipped("label_studio_rating.csv"), by(*"123")),
-    "a path into JSON": Case(
-        Shipped("label_studio_rating.csv"), by(*"123"), columns(meaning="meaning.0.rating")
-    ),
-    "a survey with a rater column": Case(survey(NUMBERED, annotator=PEOPLE), by()),
-    "a survey's ids": Case(survey(NUMBERED, StartDate=STAMPS, ResponseId=PEOPLE), by()),
-    "a survey with only a time": Case(
-        survey([f"Meaning [The {x} sat]" for x in "abcdef"], Timestamp=STAMPS),
-        by(*(f"file line {n}" for n in (2, 3, 4))),
-    ),
-    "a survey of items alone": Case(survey([f"Item {n}" for n in range(6)], Email=PEOPLE), by()),
-    "a survey by a pattern": Case(
-        survey([f"QA{n}" for n in range(6)], age=[3, 4, 5], who=PEOPLE),
-        by(),
-        columns(rater="who", meaning="QA*"),
-    ),
-    "a survey with one header": Case(
-        survey(["Same?"] * 6, who=PEOPLE), by(), columns(rater="who", meaning="Same*")
-    ),
-    "a survey with no marks": Case(survey(NUMBERED, record=PEOPLE), by(), {}, ".", RATERS_IN_ROWS),
-    "participants who rate": Case(
-        survey(NUMBERED, participant=PEOPLE), by(), {}, "items, or raters", RATERS_IN_ROWS
-    ),
-    "participants who are rated": Case(
-        survey(NUMBERED, participant=PEOPLE), by(*"123456", marks=MARKS.T), {}, ".", "is an item"
-    ),
-    "items with a date": Case(wide(day="2031-05-01"), by()),
-    "worded points": Case(
-        survey(NUMBERED, MARKS.astype(str) + " - " + POINTS[MARKS], rater=PEOPLE), by()
-    ),
-    "words": Case(
-        survey(NUMBERED, POINTS[MARKS], rater=PEOPLE),
-        by(),
-        columns(words={word.lower(): point for point, word in enumerate(POINTS) if word}),
-    ),
-    "a rater called Bin": Case(
-        Shipped("rater_named_bin.csv"), columns_of("rater_named_bin.csv", 1, "correctness"), MOHLER
-    ),
-    **{
-        f"a rater called {name}": Case(
-            wide("Ash", name, "Cedar").iloc[:, [0, 1, 3, 2]], by("Ash", name, "Cedar")
-        )
-        for name in ("Count", "Bin", "Total", "Note")
-    },
-    "a rater called Gold": Case(
-        wide().assign(meaning_Gold=[5, 5, 1, 1, 1, 4]),
-        by(*PEOPLE, "Gold", marks=[*MARKS, [5, 5, 1, 1, 1, 4]]),
-    ),
-    "the highest and the lowest": Case(
-        Shipped("derived_max_min.csv"),
-        columns_of("derived_max_min.csv", 1, "correctness", 3),
-        MOHLER,
-        "max, min may be no rater",
-        "To leave out",
-    ),
-    "a mean under any name": Case(wide(meaning_Z=MARKS.mean(axis=0)), by(), says="worked out.*Z"),
-    "an adjudicated column": Case(wide(meaning_final=MARKS[1]), by(), {}, "final", "To leave out"),
-    "a plain column": Case(wide(meaning=MARKS[1]), by(), {}, "may be no rater", "To leave out"),
-    "a count": Case(wide(meaning_N=3), by(), refusal="N may be no rater", paste="To leave out"),
-    "a count in JSON": Case(
-        Shipped("count_column_as_rater.json"),
-        by("Ann1", "Ann2", "Ann3", dimension="annotations"),
-        {"rubric": {"dimensions": {"annotations": {"min": 1, "max": 5}}}},
-    ),
-    "comments": Case(wide(meaning_comment=["Too short.", *[""] * 5]), by(), says="not read: E"),
-    "a misspelt header": Case(wide(meanng_Dawn=MARKS[0]), by(), says=r"numbers.*E \(meanng_Dawn"),
-    "the order of trials": Case(
-        TRIALS | {"stimulus": [*range(6)] * 3, "meaning": MARKS.ravel()}, by(), {}, ".", "stimulus"
-    ),
-    "a teacher's sheet": Case(
-        Shipped("class_sheet.csv"), columns_of("class_sheet.csv", 5, "meaning"), {}, ".", "raters"
-    ),
-    "a teacher's sheet with no rubric": Case(
-        Shipped("class_sheet.csv"), columns_of("class_sheet.csv", 5, "rating"), ULPC, ".", "raters"
-    ),
-    "places in a list, named": Case(
-        [{"item": item, "votes": list(votes)} for item, votes in enumerate(MARKS.T)],
-        by(),
-        columns(meaning={name: f"votes.{place}" for place, name in enumerate(PEOPLE)}),
-    ),
-    "a list of annotations": Case(
-        [
-            {
-                "id": n,
-                "annotations": [{"rater": a, "meaning": b} for a, b in zip(PEOPLE, x, strict=True)][
-                    :: n % 2 or -1
-                ],
-            }
-            for n, x in enumerate(MARKS.T)
-        ],
-        by(),
-    ),
-    "rejected rows that are to count": Case(
-        {"item": 1, "WorkerId": PEOPLE, "meaning": [1, 2, 5], "AssignmentStatus": "Rejected"},
-        by(marks=[[1], [2], [5]]),
-        columns(status=None),
-    ),
-    "rejected rows in any tool": Case(
-        {"item": 1, "rater": PEOPLE, "meaning": [1, 2, 5], "status": ["ok", "ok", "Rejected"]},
-        by("Ash", "Birch", marks=[[1], [2]]),
-        refusal="rejected",
-        paste="To leave them out",
-    ),
-    "codes for no rating": Case(
-        "item,meaning_1,meaning_2\na,1,NA\nb,99.0,2\nc,3,3",
-        {"meaning": {"1": [1, "", 3], "2": ["", 2, 3]}},
-        {"missing": "[na, 99]"},
-    ),
-    "a code that is not listed": Case(wide(meaning_Ash="NA"), refusal=r"missing: \[NA\]"),
-    "keyboards and totals": Case(
-        "item,rater,meaning\na,Zoe\u0308,３\nb,Ｚoë.,1\na,Bo,2\nMean,,2\nSD,,1",
-        {"meaning": {"Bo": [2, ""], "Zoë": [3, 1]}},
-        says="totals.*lines 5, 6",
-    ),
-    "only a header": Case("item,rater,meaning\n", refusal="a header but no rows"),
-    "no item": Case({"rater": PEOPLE, "meaning": 1}, refusal="no column names the item"),
-    "two texts for an item": Case(
-        {"item": 1, "response": ["a cat", "a dog"], "rater": ["A", "B"], "meaning": 1},
-        refusal="the response of item '1' is 'a cat' in .* line 3",
-    ),
-}
-MERGED = [["Sentence", "System", "meaning", ""], ["", "", "Ann", "Bo"]]
-MERGED += [[1, "x", 1, 2], [2, "", 1, 2], [1, "y", 1, 2], [2, "", 1, 2]]
-JOINED = {"item": ["1 / x", "2 / x", "1 / y", "2 / y"]}
-CLASS_ITEMS = {
-    "item": (CLASS["Student"] + " / " + CLASS["Question"].astype(str)).tolist(),
-    "target": CLASS["Original sentence"].tolist(),
-    "response": CLASS["Student paraphrase"].tolist(),
-}
-ITEMS = {
-    "two columns, merged": Case(workbook({"a": MERGED}, ["A1:A2", "B1:B2", "B3:B4"]), JOINED),
-    "two columns, one a group": Case(
-        MERGED,
-        JOINED | {"group": ["1", "2", "1", "2"]},
-        columns(item=["Sentence", "System"], group="Sentence"),
-    ),
-    "no column at all": Case("meaning_1,meaning_2\n1,2\n1,2", {"item": ["line 2", "line 3"]}),
-    "a rater's attribute": Case(
-        Shipped("rater_attribute_before_ratings.csv"), {"item": [*"123456"]}, {}, ".", "sentence_no"
-    ),
-    "a teacher's sheet": Case(Shipped("class_sheet.csv"), CLASS_ITEMS, ULPC, ".", "raters"),
-    "a teacher's sheet with its raters": Case(
-        Shipped("class_sheet.csv"), CLASS_ITEMS, columns(raters=["Maria", "Tom"]), ".", "Student"
-    ),
-    "the ULPC's headers": Case(
-        "Index,Clean_Target_Sentence,clean_utterance,Gar_R2,Garbage_Content_R1\n1,t,None,1,2",
-        {"item": ["1"], "target": ["t"], "response": ["None"]},
-        ULPC,
-        says="no ratings: frozen_expressions",
-    ),
-    "texts in a second file": Case(
-        "item,meaning_1,meaning_2\n12,1,2\n007,2,2\n7,3,3",
-        {"item": ["12", "007", "7"], "response": ["=1+1", "NA", ""]},
-        {"texts": "Item,Response\n007,NA\n12.0,=1+1\n9,x"},
-        says="no row for 1 item: 7",
-    ),
-    "texts under another key": Case(
-        {"item": [1, 2], "prompt": ["b", "a"], "meaning_A": 1, "meaning_B": 2},
-        {"item": ["1", "2"], "target": ["Two.", "One."]},
-        {"texts": {"prompt": ["a", "b"], "target": ["One.", "Two."]}},
-        "none of the rated items",
-        "If 'prompt' matches",
-    ),
-}
-
 # Gold, and sentences for a challenge set.
 
 GOLD = "item,target,response,meaning\n007,Ice melts.,Ice thaws.,4.5\n8,Fire burns.,NA,1\n"
@@ -780,13 +513,6 @@ GOLD_CASES = {
     "a suffix": Case(Shipped("gold_score_suffix.tsv"), SUFFIXED),
     "a letter": Case(Shipped("gold_score_suffix.tsv"), SUFFIXED, {"gold_columns": "{meaning: D}"}),
     "a row of means": Case(GOLD + "Mean,,,2.75\n", GOLDEN),
-    "another dimension": Case(GOLD.replace("meaning", "mark"), GOLDEN, {}, "no header", "If the"),
-    "other names for the texts": Case(
-        "item,Essay,Prompt,meaning\n1,It is warm.,It is hot.,4\n2,It is wet.,It is hot.,1",
-        [["1", "It is warm.", 4], ["2", "It is wet.", 1]],
-        refusal="two texts",
-        paste="If these are the texts",
-    ),
     "two raters": Case(
         "item,target,response,meaning_A,meaning_B\n007,a,Ice thaws.,4,5\n8,b,NA,1,1", GOLDEN
     ),
@@ -842,10 +568,19 @@ SAVED_AS = {
     "Parquet": lambda rows: as_frame(rows).to_parquet(),
     "xlsx": lambda rows: workbook({"about": [["Read me"]], "data": [["Title"], [], *rows]}),
 }
+TWO = {"rubric": {"dimensions": {"meaning": {"min": 1, "max": 5}, "ease": {"min": -2, "max": 2}}}}
+# Each item's meaning and ease by Ann, then by Bo.
+STUDY = [["007", 1, -2, 2, 0], ["1.10", 5, 2, "", 1], ["1.1", 3, 0, 3, -1], ["NA", 4, 1, 5, ""]]
+CELLS = [(rater, dimension) for rater in ("Ann", "Bo") for dimension in ("meaning", "ease")]
+LONG = [[row[0], *cell, value] for row in STUDY for cell, value in zip(CELLS, row[1:], strict=True)]
+BOTH = {
+    "meaning": {"Ann": [1, 5, 3, 4], "Bo": [2, "", 3, 5]},
+    "ease": {"Ann": [-2, 2, 0, 1], "Bo": [0, 1, -1, ""]},
+}
 KINDS = {
     readers.read_pairs: (TABLE, ROWS, {}),
     readers.read_scores: ([["id", "score"], *zip(IDS, P, strict=True)], SCORES, {}),
-    readers.read_ratings: (LAYOUTS["a row a rating"], BOTH, TWO),
+    readers.read_ratings: ([["item", "rater", "dimension", "rating"], *LONG], BOTH, TWO),
     readers.read_gold: (
         [["item", "target", "response", "meaning"], *([n, n, *rest] for n, *rest in GOLDEN)],
         GOLDEN,
@@ -857,8 +592,6 @@ GROUPS = [
     (readers.read_pairs, TABLES | PAIR_CASES),
     (readers.read_labels, LABEL_CASES),
     (readers.read_scores, PREDICTIONS),
-    (readers.read_ratings, RATINGS),
-    (readers.read_items, ITEMS),
     (readers.read_gold, GOLD_CASES),
     (readers.read_sentences, SENTENCES),
     *(

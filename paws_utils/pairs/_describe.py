@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 
 
 def describe_split(split: Split) -> dict[str, Any]:
-    """Count a split's pairs, labels, groups and distinct sentences, the last by exact text."""
+    """Count a split's pairs, labels, groups and distinct sentences, the last by exact text.
+
+    >>> from paws_utils import load_pairs
+    >>> describe_split(load_pairs("sample", "dev"))["n"]
+    60
+    """
     pairs = split.pairs
     positives, negatives = (int(_labels(pairs).eq(label).sum()) for label in (1, 0))
     groups = pairs["group"].value_counts()
@@ -55,10 +60,20 @@ def _exact_numbers(pairs: pd.DataFrame) -> Ints:
 
 
 def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the number of pairs with each oddity, and a list of those pairs by id.
+    """Find repeated pairs, conflicting labels, empty sentences and overlap with other splits.
 
-    Copies and identical sentences go by exact text. The dataset's other splits are compared where
-    they are at hand; none is downloaded for this, and the count for an absent one is undefined.
+    Args:
+        split: What `load_pairs` returned. Its pairs are compared by their exact text.
+        data_dir: Where the data set's other splits are. None is downloaded for this, and the count
+            for an absent one is undefined.
+
+    Returns:
+        The number of pairs with each oddity, and a list of those pairs by id.
+
+    >>> from paws_utils import load_pairs
+    >>> counts, listing = find_oddities(load_pairs("sample"))
+    >>> list(counts.columns), list(listing.columns)
+    (['oddity', 'pairs', 'share', 'ids'], ['oddity', 'id'])
     """
     pairs, labels = split.pairs, _labels(split.pairs)
     numbers = _exact_numbers(pairs)
@@ -82,7 +97,7 @@ def find_oddities(split: Split, data_dir: str | Path = "") -> tuple[pd.DataFrame
             continue
         oddity = f"shares a sentence with {split.dataset}/{part}"
         if not find_files(split.dataset, part, data_dir):
-            unchecked[oddity] = "not checked: it is not in data_dir"
+            unchecked[oddity] = "not checked: that split is not at hand"
             continue
         try:
             other = read_split(split.dataset, part, data_dir, {}, labelled=False)
@@ -103,6 +118,10 @@ def export_pairs(split: Split) -> str:
     """Write the pairs as JSON Lines, without labels, under ids that name the split.
 
     JSON keeps the text exact, whereas a CSV that is safe in a spreadsheet has to alter some cells.
+
+    >>> from paws_utils import load_pairs
+    >>> export_pairs(load_pairs("sample", "dev")).startswith('{"id": "sample/dev/')
+    True
     """
     pairs = split.pairs[["id", *SENTENCES]].assign(id=split.id_prefix + split.pairs["id"])
     return "".join(json.dumps(record) + "\n" for record in pairs.to_dict("records"))
@@ -116,6 +135,10 @@ def word_measures(pairs: pd.DataFrame) -> pd.DataFrame:
 
     `overlap` is the cosine of the word counts, `inversion` the share of links between equal words
     that cross, `length` the mean number of words, and `same_words` whether only order can differ.
+
+    >>> word_measures(pd.DataFrame({"sentence1": ["Al met Bo"], "sentence2": ["Bo met Al"]}))
+       overlap  inversion  length  same_words
+    0      1.0        1.0     3.0        True
     """
     rows = map(_measure, pairs["sentence1"], pairs["sentence2"])
     return pd.DataFrame(rows, index=pairs.index, columns=list(_TYPES)).astype(_TYPES)
@@ -138,8 +161,15 @@ _BINS = 25
 def plot_by_label(
     measures: pd.DataFrame, labels: "pd.Series[int]", measure: str, *, ax: "OwnAxes" = None
 ) -> "Figure":
-    """Draw a histogram of `overlap` or `inversion`, from `word_measures`, for each label."""
-    # Scorers import this package too, and should not wait for matplotlib.
+    """Draw a histogram for each label, as in `plot_by_label(measures, pairs["label"], "overlap")`.
+
+    Args:
+        measures: What `word_measures` returned.
+        labels: Each pair's label; missing where it has none.
+        measure: "overlap" or "inversion".
+        ax: The axes to draw on; by default, those of a new figure.
+    """
+    # What only measures words should not wait for matplotlib.
     from matplotlib.ticker import PercentFormatter
 
     from paws_utils._core.figures import BLUE, ORANGE, Canvas
@@ -148,8 +178,12 @@ def plot_by_label(
         raise unknown("measure", measure, _AXIS_LABELS)
     canvas = Canvas(ax, f"{_AXIS_LABELS[measure]}, as a histogram for each label.", (6.0, 3.4))
     axes = canvas.axes
-    styles = {1: ("Paraphrase", BLUE, "-"), 0: ("Not a paraphrase", ORANGE, "--")}
-    for label, (name, colour, line) in (styles | {-1: ("No label", BLUE, "-")}).items():
+    styles = {
+        1: ("Paraphrase", BLUE, "-"),
+        0: ("Not a paraphrase", ORANGE, "--"),
+        -1: ("No label", BLUE, "-"),
+    }
+    for label, (name, colour, line) in styles.items():
         values = measures[measure][pd.Series(labels, measures.index).fillna(-1) == label]
         if len(values):
             counts, edges = np.histogram(values, _BINS, (0, 1))

@@ -198,7 +198,7 @@ def _from_grades(grades: "pd.Series[float]", cut: float, key: str) -> "dict[str,
     low, high = grades.min(), grades.max()
     span = f"{key!r} runs from {low:g} to {high:g}"
     if low >= cut or high < cut:
-        warn(f"{span}, so the cut of {cut:g} gives every pair the same label.")
+        warn(f"{span}, so all pairs get the same label if a paraphrase needs {cut:g}.")
     note(f"A pair counts as a paraphrase from a grade of {cut:g} up; {span}.")
     labels = (grades >= cut).astype(float).mask(grades.isna())
     soft = (0.5 + (grades - cut) / (high - cut) / 2).clip(0, 1) if high > cut else labels
