@@ -21,7 +21,6 @@ from paws_utils._tables._cells import (
 )
 from paws_utils._tables._columns import Meaning, aliases, assign_roles, candidates, fits
 from paws_utils._tables._formats import Source, read_content, read_lines, read_sheets, shown_source
-from paws_utils._tables._forms import as_kept, form_copies, read_form, refuse_answers, write_form
 from paws_utils._tables._header import find_header, read_table, to_table
 from paws_utils._tables._questions import (
     Blank,

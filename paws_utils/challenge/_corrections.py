@@ -2,22 +2,45 @@
 
 import json
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
+from paws_utils._core.notes import note, remarks
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils.challenge._make import key
+from paws_utils._tables import parse_classes, round_trip
+from paws_utils._tables.round_trip import UNMATCHED, Form
+from paws_utils.challenge._make import COLUMNS, short_hash
 from paws_utils.pairs import load_pairs
 
+# Rows by their ids. Among corrections, None is a row that was deleted.
 Rows = dict[Any, Any]
 
-# A rule's id starts with its sentence's key.
-_RULES_ID = re.compile(r"(s\w{10})-\w{6}")
+_FORM = Form(
+    "challenge.csv",
+    dict.fromkeys([*COLUMNS, "provenance"], 0),
+    key=("id",),
+    evidence=("sentence1", "sentence2"),
+    answer="label",
+    parse=lambda rows: parse_classes(rows["label"]),
+)
+# The id of a pair that a rule made starts with the hash of its sentence.
+_RULE_MADE_ID = re.compile(r"(s\w{10})-\w{6}")
 # An added row belongs to any set that has half of this many sentences of its own set.
 _SENTENCES_NOTED = 50
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """What corrections.json holds. `added_to` has, for each added row, sentences of its set."""
+
+    corrections: Rows = field(default_factory=dict)
+    added_to: dict[str, list[str]] = field(default_factory=dict)
+    written: Rows = field(default_factory=dict)
 
 
 def apply_corrections(
@@ -25,32 +48,63 @@ def apply_corrections(
 ) -> tuple[pd.DataFrame, dict[str, Rows]]:
     """Apply what people changed in the folder's challenge.csv, now or before any earlier run.
 
-    `chosen` are the balanced ones of the pairs `made`, and `sentences` all that were given. Returns
-    the corrected table, whose `attrs` hold `notes` and `terms`, and the content of
-    corrections.json.
+    Returns the corrected table and the content of corrections.json, which are to be saved
+    together. The table's `attrs` hold `notes`, `warnings` and `terms`. This writes nothing.
+
+    Parameters
+    ----------
+    chosen : the pairs that `balance` kept
+    made : all the pairs, from `apply_rules`
+    sentences : all the sentences of the source, also those that were not drawn
+    folder : where both files are saved
+
+    Examples
+    --------
+    >>> from paws_utils import challenge, pairs
+    >>> sentences = pairs.load_sentences("sample")
+    >>> made = challenge.apply_rules(sentences)
+    >>> table, memory = apply_corrections(challenge.balance(made), made, sentences, "outputs/new")
     """
-    written, corrections, added_to = _remembered(resolve(folder) / "corrections.json")
-    if (file := resolve(folder) / "challenge.csv").is_file():
-        corrections |= _changes(file, written, written or _by_id(made))
-    its_set = sorted({_sentence_of(name) for name in written or chosen["id"]} - {""})
-    added = [name for name in corrections if not _sentence_of(name)]
-    added_to = {name: added_to.get(name, its_set[:_SENTENCES_NOTED]) for name in added}
-    given = set(sentences.map(key))
-    elsewhere = [n for n, keys in added_to.items() if 2 * len(given & set(keys)) < len(keys)]
+    memory = _read_memory(resolve(folder) / "corrections.json")
+    corrections, added_columns = memory.corrections, []
+    with remarks() as gathered:
+        if (resolve(folder) / _FORM.file_name).exists():
+            rows = round_trip.read_sheet(_FORM, resolve(folder))
+            corrections = corrections | _changes(rows, memory.written, made)
+            added_columns = round_trip.added_columns(_FORM, rows)
+        its_set = sorted({_sentence_of(name) for name in memory.written or chosen["id"]} - {""})
+        added_to = {
+            name: memory.added_to.get(name, its_set[:_SENTENCES_NOTED])
+            for name in corrections
+            if not _sentence_of(name)
+        }
+        applied = _that_apply(corrections, added_to, set(sentences.map(short_hash)))
+
+    records = [{"id": name, **row} for name, row in (_by_id(chosen) | applied).items() if row]
+    table = pd.DataFrame(records).fillna("")
+    table = table.assign(**{name: "" for name in added_columns if name not in table})
+    # The corrections can hold text from an earlier run's sentences.
+    held = pd.DataFrame([*records, *filter(None, corrections.values())])
+    terms = load_pairs(held.filter([*_FORM.evidence, "provenance"])).terms
+    table.attrs = {"notes": gathered.notes, "warnings": gathered.warnings, "terms": terms}
+    return table, vars(_Memory(corrections, added_to, _by_id(table)))
+
+
+def _that_apply(corrections: Rows, added_to: dict[str, list[str]], sentences: set[str]) -> Rows:
+    """Keep the corrections that belong with these sentences, which are given as hashes."""
+    elsewhere = {
+        name for name, noted in added_to.items() if 2 * len(sentences & set(noted)) < len(noted)
+    }
     applied = {
         name: row
         for name, row in corrections.items()
-        if _sentence_of(name) in given or (name in added_to and name not in elsewhere)
+        if _sentence_of(name) in sentences or (name in added_to and name not in elsewhere)
     }
-    rows = [{"id": name, **row} for name, row in (_by_id(chosen) | applied).items() if row]
-    table = pd.DataFrame(rows).fillna("")
-    notes = [f"Your corrections decide {count(len(applied), 'row')}."] if applied else []
-    if waiting := sum(bool(corrections[name]) for name in elsewhere):
-        notes.append(f"Left out {count(waiting, 'row')} that you added to other sentences' set.")
-    # The corrections can hold text from an earlier run's sentences.
-    held = pd.DataFrame([*rows, *filter(None, corrections.values())]).drop(columns="id")
-    table.attrs = {"notes": notes, "terms": load_pairs(held).terms}
-    return table, {"corrections": corrections, "added_to": added_to, "written": _by_id(table)}
+    if applied:
+        note(f"Your corrections decide {count(len(applied), 'row')}.")
+    if left_out := [name for name in elsewhere if corrections[name]]:
+        note(f"Left out {count(len(left_out), 'row')} that you added to a set of other sentences.")
+    return applied
 
 
 def _by_id(pairs: pd.DataFrame) -> Rows:
@@ -58,16 +112,17 @@ def _by_id(pairs: pd.DataFrame) -> Rows:
 
 
 def _sentence_of(name: str) -> str:
-    return found[1] if (found := _RULES_ID.fullmatch(name)) else ""
+    """Give the hash of the sentence that a pair was made from. An added pair has none."""
+    return found[1] if (found := _RULE_MADE_ID.fullmatch(name)) else ""
 
 
-def _remembered(file: Path) -> list[Rows]:
-    """Read the rows as last written, people's corrections, and for each added row its set."""
+def _read_memory(file: Path) -> _Memory:
     try:
-        record = {"added_to": {}} | json.loads(file.read_bytes())
-        return [dict(record[part]) for part in ("written", "corrections", "added_to")]
+        record = json.loads(file.read_bytes())
+        added_to = dict(record["added_to"]) if "added_to" in record else {}
+        return _Memory(dict(record["corrections"]), added_to, dict(record["written"]))
     except FileNotFoundError:
-        return [{}, {}, {}]
+        return _Memory()
     except (ValueError, LookupError, TypeError):
         raise InputError(
             f"{shown_path(file)} is damaged. Delete it and run this again: the changed and added "
@@ -75,20 +130,42 @@ def _remembered(file: Path) -> list[Rows]:
         ) from None
 
 
-def _changes(file: Path, written: Rows, known: Rows) -> Rows:
-    """Find each row that a person has changed, by id. One deleted or left blank is None."""
-    rows = load_pairs(file, columns={"id": None}, labelled=True).pairs
-    ids = rows.reindex(columns=["file_id"], fill_value="")["file_id"]
-    rows = rows.drop(columns=["id", "file_id", "group"], errors="ignore")
-    new_ids = "added-" + (rows["sentence1"] + rows["sentence2"]).map(key)
-    ids = ids.mask((ids == "") | ids.duplicated(), new_ids)
-    saved = dict(zip(ids, rows.to_dict("records"), strict=True))
+def _changes(rows: pd.DataFrame, written: Rows, made: pd.DataFrame) -> Rows:
+    """Find each row that a person has changed. One deleted, or with its label cleared, is None."""
+    known = written or _by_id(made)
+    saved = _saved_rows(rows, known)
     changes: Rows = {name: None for name in written if name not in saved}
-    for name, row in saved.items():
+    for name, cells in saved.items():
         before = known.get(name, {})
-        if changed := {field for field in row if row[field] != before.get(field, "")}:
-            changes[name] = row = before | row
-            if changed & {"label", "sentence1", "sentence2"}:
-                mark = "corrected" if before else "added"
-                row["provenance"] = row.get("provenance", "").replace("rule-made", mark) or mark
+        edits = {column: cell for column, cell in cells.items() if cell != before.get(column, "")}
+        if edits:
+            changes[name] = row = before | edits
+        if edits.keys() & {_FORM.answer, *_FORM.evidence}:
+            mark = "corrected" if before else "added"
+            row["provenance"] = row.get("provenance", "").replace("rule-made", mark) or mark
     return changes
+
+
+def _saved_rows(rows: pd.DataFrame, known: Rows) -> Rows:
+    """Give the file's labelled rows by id, or refuse those that cannot be used."""
+    asked = pd.DataFrame(list(known.values())).assign(id=list(known))
+    rows = round_trip.match_rows(_FORM, rows, asked)
+    has_sentences = (rows[list(_FORM.evidence)] != "").all(axis=1)
+    faults = {
+        "It must be 1 or 0.": rows["is_answered"] & rows["number"].isna(),
+        "It needs both sentence1 and sentence2.": rows["is_answered"] & ~has_sentences,
+        "A new row needs a label: 1 or 0.": (
+            ~rows["is_answered"] & has_sentences & (rows["row"] == UNMATCHED)
+        ),
+    }
+    found = np.select(list(faults.values()), list(faults), "")
+    round_trip.refuse_faults(_FORM, rows, pd.Series(found, rows.index))
+
+    rows = rows[rows["is_answered"]]
+    ids = rows["row"].map(asked["id"]).fillna(rows["id"])
+    new_ids = [f"added-{short_hash(text)}" for text in rows["sentence1"] + rows["sentence2"]]
+    ids = ids.mask((ids == "") | ids.duplicated(), pd.Series(new_ids, rows.index))
+    return {
+        name: {column: cell for column, cell in cells.items() if column != "id"} | {"label": label}
+        for name, cells, label in zip(ids, rows["cells"], map(int, rows["number"]), strict=True)
+    }

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from paws_utils._core.checks import Names, Text, Whole, checked
-from paws_utils._core.errors import InputError, unknown
+from paws_utils._core.errors import InputError, count, unknown
 from paws_utils._core.notes import warn
 from paws_utils._tables import Source
 from paws_utils.challenge import _changes, _moves, _swaps, _wording
@@ -45,7 +45,11 @@ RULES: dict[Rule, int] = {
     _wording.add_filler: 1,
     _wording.add_link: 1,
 }
-_NOT_ENGLISH = "Few words are English function words. The rules suit only English sentences."
+COLUMNS = ["id", "sentence1", "sentence2", "label", "rule"]
+_NOT_ENGLISH = (
+    'These sentences may not be English: few of their words are ones such as "the" and "of". The '
+    "rules suit only English."
+)
 
 
 @checked
@@ -63,9 +67,22 @@ def make_challenge(
 ) -> pd.DataFrame:
     """Make the table of challenge.csv: pairs whose overlap and length do not tell their label.
 
-    `sentences` is a list, a text file with one a line, a table or `dataset/split`. Of more than
-    `max_sentences`, that many are drawn at random; 0 takes all. `part` is "train" or "test", for
-    two sets that share no sentence. `leave_out` names rules that are not to be used.
+    Parameters
+    ----------
+    sentences : a list, a text file with one a line, a table or `dataset/split`
+    seed : decides every draw at random
+    column : a table's column of sentences, if its name does not tell
+    data_dir : where the data sets are; empty for $PAWS_DATA_DIR, else the cache
+    encoding : that of a file that is not Unicode, such as cp1252, if the guess is wrong
+    max_sentences : of more sentences, this many are drawn at random; 0 takes all
+    part : "train" or "test", for two sets that share no sentence
+    rules : each rule with the label of its pairs
+    leave_out : names of rules that are not to be used
+
+    Examples
+    --------
+    >>> float(make_challenge("sample/train", part="test")["label"].mean())
+    0.5
     """
     reading: dict[str, Any] = {"column": column, "encoding": encoding, "part": part}
     source = load_sentences(sentences, data_dir, limit=max_sentences, seed=seed, **reading)
@@ -74,8 +91,8 @@ def make_challenge(
     return balance(made, seed=seed)
 
 
-def key(text: str) -> str:
-    """A short name that stays the same from run to run, and that looks like no number."""
+def short_hash(text: str) -> str:
+    """Name a text, in the same way in every run, and so that no spreadsheet sees a number."""
     return "s" + hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
@@ -89,7 +106,14 @@ def apply_rules(
 ) -> pd.DataFrame:
     """Make at most one pair for each rule and each sentence from `load_sentences`.
 
-    The table's `attrs` hold `warnings`.
+    The other parameters are those of `make_challenge`. The table's `attrs` hold `warnings`.
+
+    Examples
+    --------
+    >>> from paws_utils.pairs import load_sentences
+    >>> pairs = apply_rules(load_sentences(["Turn on the lights."]))
+    >>> pairs.loc[pairs["rule"] == "opposite", "sentence2"].item()
+    'Turn off the lights.'
     """
     names = [rule.__name__ for rule in rules]
     if strangers := set(leave_out) - set(names):
@@ -102,16 +126,24 @@ def apply_rules(
         for rule, label in rules.items():
             if edits := set(rule(doc)) - {text}:
                 # A draw by hash stays the same when other sentences or rules come and go.
-                edit = min(edits, key=lambda edit: key(f"{seed}{edit}"))
-                rows.append([f"{key(text)}-{key(edit)[1:7]}", text, edit, label, rule.__name__])
-    made = pd.DataFrame(rows, columns=["id", "sentence1", "sentence2", "label", "rule"])
+                edit = min(edits, key=lambda edit: short_hash(f"{seed}{edit}"))
+                rows.append(
+                    [
+                        f"{short_hash(text)}-{short_hash(edit)[1:7]}",
+                        text,
+                        edit,
+                        label,
+                        rule.__name__,
+                    ]
+                )
+    made = pd.DataFrame(rows, columns=COLUMNS)
     made = made.drop_duplicates("id").sort_values(["label", "rule"], ignore_index=True)
     is_restricted = sentences.attrs.get("terms")
     made["provenance"] = "rule-made (text from paws_qqp)" if is_restricted else "rule-made"
     if made["label"].nunique() < 2:
         raise InputError(
-            f"The pairs that the rules made from {sentences.name} ({len(made)}) do not have both "
-            "labels. Give more sentences, in English, or add a rule."
+            f"The rules made {count(len(made), 'pair')} from {sentences.name}, but a challenge set "
+            "needs both paraphrases and other pairs. Give more sentences in English, or add a rule."
         )
     is_english = sum(function_words) >= 0.2 * len(function_words)
     made.attrs["warnings"] = [] if is_english else [_NOT_ENGLISH]

@@ -13,6 +13,7 @@ from paws_utils.pairs._sample import limited
 from paws_utils.pairs._split import Preparation, Split, sharing_terms
 
 if TYPE_CHECKING:
+    from paws_utils._stats.strata import draw_to_label, estimate_from_labels, threshold_from_labels
     from paws_utils.pairs._describe import (
         describe_split,
         export_pairs,
@@ -35,7 +36,13 @@ else:
                 "plot_by_label",
                 "word_measures",
             ],
-            "_labelling": ["Labelling", "collect_labels"],
+            "_labelling": [
+                "Labelling",
+                "collect_labels",
+                "draw_to_label",
+                "estimate_from_labels",
+                "threshold_from_labels",
+            ],
             "_qqp": ["rebuild_paws_qqp"],
             "_sentences": ["load_sentences"],
             "_training": ["load_entries", "load_training", "soft_labels"],
@@ -48,11 +55,14 @@ __all__ = [
     "Split",
     "collect_labels",
     "describe_split",
+    "draw_to_label",
+    "estimate_from_labels",
     "export_pairs",
     "find_oddities",
     "load_pairs",
     "load_sentences",
     "plot_by_label",
     "rebuild_paws_qqp",
+    "threshold_from_labels",
     "word_measures",
 ]

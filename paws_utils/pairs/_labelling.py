@@ -1,46 +1,66 @@
-"""The sheet in which people label a drawn sample of a log, and the labels that come back."""
+"""The sheet in which people label pairs that were drawn from a log."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from paws_utils import _tables as tables
-from paws_utils._core.checks import Count, checked
-from paws_utils._core.errors import InputError, count, list_some
-from paws_utils._core.files import csv_text, write_file
+from paws_utils._core.checks import Count, Flag, Options, checked
+from paws_utils._core.errors import InputError, count
+from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils.pairs._drawn import refuse_drawn  # noqa: F401
+from paws_utils._stats.strata import draw_to_label, estimate_from_labels, threshold_from_labels
+from paws_utils._tables import parse_classes, round_trip
+from paws_utils._tables.round_trip import UNMATCHED, Form, Log
+from paws_utils.pairs._drawn import DRAW_MARK
 from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._split import Split
 
-SHEET, DRAWS = "to_label.xlsx", "draws"
-# Every label that a run has accepted, since people can save over the sheet.
-ACCEPTED = "accepted_labels.csv"
-# With the draw's key, this is in every row's `drawn_by`, so that any copy tells where it is from.
-_MARK = "12_few_labels"
-_WIDTHS = {"id": 14, "sentence1": 55, "sentence2": 55, "label": 9, "drawn_by": 26}
-_CHOICES = {"type": "list", "formula1": '"1,0"', "error": "Choose 1 or 0."}
-_GUIDE = (
-    "Fill in the yellow column of the first sheet: 1 if the two sentences mean the same, else 0.",
-    "Work from the top down, and decide the hard pairs too: skipping them biases the estimates.",
-    "You may sort, filter and stop at any row. Leave the other columns as they are.",
+__all__ = [
+    "Labelling",
+    "collect_labels",
+    "draw_to_label",
+    "estimate_from_labels",
+    "threshold_from_labels",
+]
+
+_FORM = Form(
+    "to_label.xlsx",
+    {"id": 14, "sentence1": 55, "sentence2": 55, "label": 9, "drawn_by": 26},
+    key=("id",),
+    evidence=("sentence1", "sentence2"),
+    answer="label",
+    parse=lambda rows: parse_classes(rows["label"]),
+    guide=(
+        "Fill in the yellow column of the first sheet: 1 if the two sentences mean the same, and "
+        "0 if they do not. A blank counts as not labelled yet, never as 0.",
+        "Work from the top down, and decide the hard pairs too: skipping them biases the result.",
+        "You may sort, filter, add columns and stop at any row. Leave the given columns alone.",
+    ),
+    validation={"type": "list", "formula1": '"1,0"', "error": "Choose 1 or 0."},
 )
+_LOG = Log("accepted_labels.csv", ("id", "label", "drawn_by"), answer="label", restores=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
-    """A log's `draw`, with the `label` that each pair has so far, and the `model` that made it."""
+    """The `draw` that is in force, with the `label` that each pair has so far, or NaN.
+
+    `model`, `threshold` and `details` are those that were given with that draw.
+    """
 
     draw: pd.DataFrame = field(repr=False)
     model: str
     threshold: float
     notes: list[str]
     warnings: list[str]
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @checked
@@ -52,147 +72,161 @@ def collect_labels(
     threshold: float,
     budget: Count,
     output_dir: str | Path,
+    details: Options = {},
+    stand_in: Flag = True,
+    allow_one_label: Flag = False,
+    notebook: str = "12_few_labels",
 ) -> Labelling:
     """Take in the labels in `output_dir`, and bring its to_label.xlsx up to date.
 
-    `draw` has a row for each pair of the log, whose `turn` is its place in line from 1. The sheet
-    asks for the first `budget`. Labels count only with the draw that asked for them, so once there
-    are any, that one is used instead. Until then, the log's own labels stand in if it has them.
+    Labels count only with the draw that asked for them. So each draw is stored, and once there are
+    labels, theirs is used in place of `draw`.
+
+    Parameters
+    ----------
+    log : all the pairs
+    draw : a row for each pair, whose `turn` is its place in line from 1, as from `draw_to_label`
+    model, threshold : whose scores made the draw, and the score at which it was made
+    budget : the sheet asks for this many pairs, the first in line
+    details : any further plain values to store with the draw
+    stand_in : until the sheet has a label, use those that came with the log, if it has them
+    allow_one_label : go on although a sheet has only 1s or only 0s, with blanks between them
+    notebook : the name by which every row tells where it is from
+
+    Examples
+    --------
+    >>> from paws_utils import load_scorer, pairs, score_pairs
+    >>> log = pairs.load_pairs("sample")
+    >>> draw = pairs.draw_to_label(score_pairs(load_scorer("bow"), log.pairs)["score"], 0.9)
+    >>> collect_labels(
+    ...     log, draw, model="bow", threshold=0.9, budget=60, output_dir="outputs/log"
+    ... )  # doctest: +SKIP
     """
-    folder, pairs = resolve(output_dir), log.pairs.set_index("id")[SENTENCES]
-    content = replace(log, pairs=pairs.sort_index().reset_index()).fingerprint
-    draw = draw.set_axis(pairs.index)
+    folder, pairs = resolve(output_dir), log.pairs[["id", *SENTENCES]].reset_index(drop=True)
+    content = replace(log, pairs=pairs.sort_values("id")).fingerprint
+    draw = draw.set_axis(pd.Index(pairs["id"]))
     draw.attrs = {"format_version": 1, "log": content, "model": model, "threshold": threshold}
-    with remarks() as said:
-        rows = _read_sheets(folder)
-        key, draw = _draw_behind(rows, draw, folder)
-        draw.attrs["asked"] = max(budget, asked := draw.attrs.get("asked", 0))
-        drawn = pairs[draw["turn"] <= draw.attrs["asked"]]
-        rows = _checked(rows, drawn)
-        labels = _merged(rows, folder / ACCEPTED)
-        if draw.attrs["asked"] > asked:
-            write_file(folder / DRAWS / f"{key}.parquet", draw.to_parquet())
-        record_input(folder / DRAWS / f"{key}.parquet")
-        wanted = drawn if len(labels) else pairs[draw["turn"] <= budget]
-        note(f"{SHEET} asks for {count(len(wanted), 'label')}, and has {len(labels):,}.")
-        _write_sheet(folder, wanted.assign(label=labels, drawn_by=f"{_MARK} {key}"), rows)
+    as_read = fingerprint(folder / _FORM.file_name)
+    with remarks() as gathered:
+        copies = round_trip.read_copies(_FORM, folder).values()
+        rows = round_trip.combine_rows(_FORM, [round_trip.read_sheet(_FORM, folder), *copies])
+        logged = round_trip.read_log(_FORM, _LOG, folder)
+        key, draw = _draw_in_force(pd.concat([logged, rows]), draw, details, folder)
+        budgets = _budgets(draw)
+        is_larger = budget > max(budgets, default=0)
+        if is_larger:
+            budgets = [*budgets, budget]
+        drawn = _in_sheet_order(pairs.assign(turn=draw["turn"].to_numpy()), budgets)
+        rows, logged = (round_trip.match_rows(_FORM, part, drawn) for part in (rows, logged))
+        labels = round_trip.compare_with_log(_FORM, _LOG, logged, _accepted_labels(rows))
+        if not allow_one_label:
+            _refuse_one_label(rows, drawn.assign(label=labels))
+
+        if is_larger:
+            draw.attrs |= {"asked": budget, "budgets": budgets}
+            write_file(_draw_path(folder, key), draw.to_parquet())
+        record_input(_draw_path(folder, key))
+        asked = drawn if len(labels) else drawn[drawn["turn"] <= budget]
+        table = asked.assign(label=labels, drawn_by=f"{notebook} {key}")[list(_FORM.columns)]
+        table = round_trip.with_free_text(_FORM, table, rows)
+        note(f"{_FORM.file_name} asks for {count(len(asked), 'label')}, and has {len(labels):,}.")
+        note(round_trip.save_sheet(_FORM, _LOG, folder, table, logged, as_read))
         if len(labels):
-            note(
-                f"Its pairs were drawn by {draw.attrs['model']} at {draw.attrs['threshold']:g}. "
-                "To draw anew, choose another output_dir."
-            )
-        elif "label" in log.pairs:
-            labels = log.pairs.set_index("id")["label"][wanted.index]
+            _describe_progress(len(labels), len(asked), draw.attrs["model"])
+        elif stand_in and "label" in log.pairs:
+            labels = log.pairs["label"].reset_index(drop=True)[asked.index]
             warn("Until the sheet has a label, the labels that came with the pairs stand in.")
         else:
-            note(f"Fill in {shown_path(folder / SHEET)}, save it, and run this again.")
-        if 0 < len(labels) < len(wanted):
-            warn(
-                f"Only {len(labels):,} of the {len(wanted):,} pairs have a label. The estimates "
-                "assume that the others were not skipped for being hard, or for their answer."
+            note(f"Fill in {shown_path(folder / _FORM.file_name)}, save it, and run this again.")
+    stored = draw.attrs
+    draw = draw.assign(label=labels.reindex(pairs.index).to_numpy(float)).set_axis(log.pairs.index)
+    draw.attrs = {}
+    return Labelling(
+        draw,
+        stored["model"],
+        stored["threshold"],
+        gathered.notes,
+        gathered.warnings,
+        stored.get("details", {}),
+    )
+
+
+def _draw_path(folder: Path, key: str) -> Path:
+    return folder / "draws" / f"{key}.parquet"
+
+
+def _draw_in_force(
+    rows: pd.DataFrame, new: pd.DataFrame, details: Mapping[str, Any], folder: Path
+) -> tuple[str, pd.DataFrame]:
+    """Return the draw that the labelled rows name, or else the new one, with its key."""
+    key = new_key = fingerprint(new.attrs, new["turn"].tolist())[:8]
+    if rows["is_answered"].any():
+        marks = rows.sort_values("is_answered", ascending=False, kind="stable")["drawn_by"]
+        key = next(iter(marks.str.extract(DRAW_MARK)["key"].dropna()), new_key)
+    path = _draw_path(folder, key)
+    if not path.exists():
+        if key != new_key:
+            raise InputError(
+                f"The labels belong to the draw {shown_path(path)}, which is missing. Put them in "
+                "the output_dir that their sheet came from, or set the parameters that made it."
             )
-    table = draw.assign(label=labels.astype(float)).set_axis(log.pairs.index)
-    return Labelling(table, draw.attrs["model"], draw.attrs["threshold"], said.notes, said.warnings)
-
-
-def _read_sheets(folder: Path) -> pd.DataFrame:
-    """Read the accepted labels, the sheet, and each copy beside it, such as to_label.csv."""
-    own = [path for path in (folder / ACCEPTED, record_input(folder / SHEET)) if path.exists()]
-    parts = [pd.DataFrame(columns=[*_WIDTHS, "place", "file"], dtype="str")]
-    for path in (*own, *tables.form_copies(folder / SHEET)):
-        try:
-            rows = tables.read_form(path, ["id", "label"], [*SENTENCES, "drawn_by"], "a sheet")
-            parts.append(rows.assign(file=path.name))
-        except InputError as error:
-            if path in own:
-                raise InputError(f"{error} It may hold labels: repair it or move it.") from None
-            warn(f"{error} No label was taken from it.")
-    return pd.concat(parts, ignore_index=True).rename(columns={"label": "text"})
-
-
-def _draw_behind(rows: pd.DataFrame, new: pd.DataFrame, folder: Path) -> tuple[str, pd.DataFrame]:
-    """Return the draw that the labelled rows name, or else the new one, and its key."""
-    fresh = fingerprint(new.attrs, new["turn"].tolist())[:8]
-    marks = rows.sort_values("text", key=tables.is_absent, kind="stable")["drawn_by"]
-    keys = marks.str.extract(rf"^{_MARK} (\w+)$")[0].dropna()
-    key = next(iter(keys), fresh) if not tables.is_absent(rows["text"]).all() else fresh
-    if not (path := folder / DRAWS / f"{key}.parquet").exists():
-        if key == fresh:
-            return key, new
-        raise InputError(
-            f"The labels belong to {shown_path(path)}, which is missing. Put them in the "
-            "output_dir that their sheet came from, or set the parameters that made it."
-        )
+        new.attrs["details"] = dict(details)
+        return key, new
     stored = pd.read_parquet(io.BytesIO(path.read_bytes()))
     if stored.attrs["log"] != new.attrs["log"]:
         raise InputError(
             f"The labels in {shown_path(folder)} were drawn from another log, or this one has "
-            "changed since. Set dataset to the log as it was, or choose another output_dir."
+            "changed since. Give the pairs as they were then, or choose another output_dir."
         )
     return key, stored.reindex(new.index)
 
 
-def _checked(rows: pd.DataFrame, drawn: pd.DataFrame) -> pd.DataFrame:
-    """Tie each row to its pair and read its label, or refuse all faulty labels."""
-    texts, shown = drawn.apply(tables.as_kept), rows[SENTENCES].apply(tables.as_kept)
-    # A spreadsheet that opens a CSV turns 007 into 7, but leaves the sentences.
-    by_text = {tuple(both): name for name, *both in texts.drop_duplicates(keep=False).itertuples()}
-    ids = tables.id_keys(rows["id"])
-    same_text = pd.Series([by_text.get(tuple(x), "") for x in shown.to_numpy()], dtype="str")
-    ids = ids.where(ids.isin(drawn.index), same_text)
-    rows = rows.assign(pair=ids, label=tables.parse_classes(rows["text"]))
-    differs = ((shown != texts.reindex(ids).to_numpy()) & (shown != "")).any(axis=1)
-    answers = rows["label"].where(rows["file"] != ACCEPTED)
-    faults = {
-        "this pair was not drawn. Check its id, or remove the row": ids == "",
-        "its sentences are not this id's. Undo a sort of one column, or save as xlsx or UTF-8. "
-        "To confirm the label, empty the sentences": differs,
-        "it must be 1 or 0, or be left empty": rows["label"].isna(),
-        "another row labels this pair otherwise. Make them equal, or move the older file away": (
-            answers.notna() & (answers.groupby(ids).transform("nunique") > 1)
-        ),
-    }
-    found = pd.DataFrame(faults)[~tables.is_absent(rows["text"])]
-    faulty = rows.join(found[found.any(axis=1)].idxmax(axis=1).rename("fault"), how="inner")
-    lines = [f"{x.place}, id {x.id!r}, label {x.text!r}: {x.fault}." for x in faulty.itertuples()]
-    tables.refuse_answers(lines, "label")
-    return rows
+def _budgets(draw: pd.DataFrame) -> list[int]:
+    """List the rising budgets that a draw has had. Release 0.1.0 stored only the last."""
+    if "asked" not in draw.attrs:
+        return []
+    return list(draw.attrs.get("budgets", [draw.attrs["asked"]]))
 
 
-def _merged(rows: pd.DataFrame, path: Path) -> "pd.Series[float]":
-    """Return each pair's label: a sheet's, or else the last that was accepted."""
-    given = rows.dropna(subset="label").drop_duplicates("pair", keep="last").set_index("pair")
-    before = rows[rows["file"] == path.name].groupby("pair")["label"].last().dropna()
-    if len(changed := before[before != given["label"][before.index]]):
-        listed = list_some(f"id {pair!r} was {label:g}" for pair, label in changed.items())
-        warn(f"Changed since an earlier run: {listed}. {path.name} keeps both labels.")
-    if len(lost := given.index[given["file"] == path.name]):
+def _in_sheet_order(pairs: pd.DataFrame, budgets: list[int]) -> pd.DataFrame:
+    """Give the pairs that each budget added, as a `batch`, in an order that hides their strata."""
+    batches = pairs.assign(batch=np.searchsorted(budgets, pairs["turn"]))
+    drawn = batches[batches["batch"] < len(budgets)]
+    return pd.concat(batch.sample(frac=1, random_state=0) for _, batch in drawn.groupby("batch"))
+
+
+def _accepted_labels(rows: pd.DataFrame) -> "pd.Series[float]":
+    faults = np.where(rows["number"].isna(), "It must be 1 or 0, or be left empty.", "")
+    return round_trip.accept_answers(_FORM, rows, pd.Series(faults, rows.index, "str"))
+
+
+def _refuse_one_label(rows: pd.DataFrame, drawn: pd.DataFrame) -> None:
+    """Stop where someone seems to have marked one kind of pair, and left the other kind blank.
+
+    Each file and each batch may be one person's work. The order is that in which the sheet was
+    written, so that sorting it by label hides nothing.
+    """
+    answered = rows[rows["is_answered"] & (rows["row"] != UNMATCHED)]
+    for (file, batch), part in answered.groupby(["file", answered["row"].map(drawn["batch"])]):
+        labels = drawn.loc[drawn["batch"] == batch, "label"]
+        last = labels.index.get_indexer(pd.Index(part["row"])).max()
+        blanks = int(labels.iloc[:last].isna().sum())
+        if blanks and part["number"].nunique() == 1:
+            label = int(part["number"].iloc[0])
+            raise InputError(
+                f"{file} has {count(len(part), 'label')} of {label} and none of {1 - label} among "
+                f"the {len(labels):,} pairs that were drawn together, and skips "
+                f"{count(blanks, 'row')} on the way. A blank counts as not labelled, so the "
+                f"estimates would take every pair to be a {label}. Nothing was changed.\n"
+                f"- If a blank means {1 - label}, write {1 - label} in each row that was read.\n"
+                "- If those rows were not read, set allow_one_label = True."
+            )
+
+
+def _describe_progress(labelled: int, asked: int, model: str) -> None:
+    note(f"Its pairs were drawn by the scores of {model}. To draw anew, choose another output_dir.")
+    if labelled < asked:
         warn(
-            f"The sheet had lost {count(len(lost), 'label')}, now restored: id {list_some(lost)}. To "
-            f"withdraw a label, remove it from {path.name} too."
+            f"Only {labelled:,} of the {asked:,} pairs have a label. The estimates assume that the "
+            "others were not skipped for being hard, or for their answer."
         )
-    return given["label"]
-
-
-def _write_sheet(folder: Path, wanted: pd.DataFrame, rows: pd.DataFrame) -> None:
-    """Log the labels, and write the sheet unless it has every pair and label already."""
-    logged = rows[rows["file"] == ACCEPTED].set_index("pair")
-    log = pd.concat([logged, wanted])[["label", "drawn_by"]].dropna().astype({"label": int})
-    if len(log):
-        log = log.rename_axis("id").reset_index().drop_duplicates(["id", "label"], keep="last")
-        write_file(folder / ACCEPTED, csv_text(log))
-    own = rows[rows["file"] == SHEET].drop_duplicates("pair").set_index("pair")
-    compared = ["label", "drawn_by"]
-    if own[compared].sort_index().equals(wanted[compared].sort_index()):
-        return
-    # The rows that were there keep their order, and new ones follow in a random one.
-    shuffled = wanted.sample(frac=1, random_state=0).index
-    order = [*own.index[own.index.isin(shuffled)], *shuffled[~shuffled.isin(own.index)]]
-    sheet = wanted.loc[order].rename_axis("id").reset_index()
-    form: dict[str, Any] = {
-        "widths": _WIDTHS,
-        "answer": "label",
-        "check": _CHOICES,
-        "guide": _GUIDE,
-    }
-    note(*tables.write_form(folder / SHEET, sheet, **form, earlier="earlier_sheets"))

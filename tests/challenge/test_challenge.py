@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 
 import paws_utils as paws
 from lab_support import LAST, Lab
+from paws_utils.challenge import apply_corrections
 from paws_utils.pairs import load_sentences
 from paws_utils.report import Report
 from support import ROOT, require, shell
@@ -57,7 +58,7 @@ def test_sentences_are_read_whole(workspace, name, content):
 
 def test_a_table_gives_its_named_column_or_both_sides_of_its_pairs():
     table = pd.DataFrame({"asked": SENTENCES, "answered": "Yes, it is."})
-    with pytest.raises(paws.InputError, match=r'(?s)column = "asked".*column = "answered"'):
+    with pytest.raises(paws.InputError, match=r"(?s)asked.*answered.*column = "):
         load_sentences(table)
     assert load_sentences(table, column="asked").tolist() == SENTENCES
     pairs = paws.load_pairs("sample/dev").pairs
@@ -106,6 +107,41 @@ def test_a_file_that_people_edit_is_replaced_only_once_their_changes_are_merged(
     draft("mine and tea").finish()
     assert file.read_text() == "text\nmine and tea\n"
     assert [kept.read_text() for kept in workspace.glob("out/earlier/*/*.csv")] == ["text\nmine\n"]
+
+
+@pytest.fixture
+def correct(workspace):
+    """Save an edit of a stored challenge.csv, and apply the corrections."""
+    stored = ROOT / "tests" / "released" / "sheets_5ef43e4"
+    made, sentences = (
+        read(stored / "challenge/all_pairs.csv"),
+        load_sentences(stored / "sentences.txt"),
+    )
+
+    def correct(edit):
+        edit(made.reset_index()).to_csv(workspace / "challenge.csv", index=False)
+        return apply_corrections(made.reset_index(), made.reset_index(), sentences, workspace)[0]
+
+    return correct
+
+
+def test_added_columns_stay_even_if_empty_or_named_as_a_role(correct):
+    table = correct(lambda rows: rows.assign(later="", group="g", label=rows["label"] == 1))
+    assert table[["later", "group"]].drop_duplicates().to_numpy().tolist() == [["", "g"]]
+    assert set(table["provenance"]) == {"rule-made"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"label": "maybe"}, "line 2.*'maybe': It must be 1 or 0"),
+        ({"sentence2": ""}, "needs both sentence1 and sentence2"),
+        ({"id": "", "sentence2": "New.", "label": ""}, "A new row needs a label"),
+    ],
+)
+def test_a_correction_that_cannot_be_used_is_refused(correct, cells, message):
+    with pytest.raises(paws.InputError, match=message):
+        correct(lambda rows: rows.head(1).assign(**cells))
 
 
 @pytest.fixture

@@ -20,10 +20,10 @@ LOG = pd.DataFrame({"id": [f"{n:03}" for n in range(40)], "sentence1": TEXTS * 8
 LOG["sentence2"] = "pair " + LOG["id"]
 
 
-def collect(folder, budget=10, log=LOG, seed=0):
+def collect(folder, budget=10, log=LOG, seed=0, **options):
     draw = pd.DataFrame({"turn": np.random.default_rng(seed).permutation(len(log)) + 1})
     given = {"model": f"m{seed}", "threshold": 0.5, "budget": budget, "output_dir": folder}
-    return collect_labels(paws.load_pairs(log), draw, **given)
+    return collect_labels(paws.load_pairs(log), draw, **given, **options)
 
 
 def labels(found, log=LOG):
@@ -103,7 +103,7 @@ def test_saving_over_the_sheet_loses_no_label(tmp_path):
     found = collect(tmp_path)
     assert labels(found) == given | changed == fill(tmp_path, [])
     assert "was 1" in found.warnings[0]
-    assert "lost 2 labels" in found.warnings[1]
+    assert "restored" in found.warnings[1]
     assert len(pd.read_csv(tmp_path / "accepted_labels.csv")) == 4
     (tmp_path / "to_label.xlsx").unlink()
     assert labels(collect(tmp_path, seed=1)) == given | changed
@@ -112,10 +112,10 @@ def test_saving_over_the_sheet_loses_no_label(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"label": "maybe"}, "line 2, id '0.*', label 'maybe': it must be 1 or 0"),
-        ({"label": 0}, "another row labels this pair otherwise"),
-        ({"sentence2": "other"}, "its sentences are not this id's"),
-        ({"id": "x", "sentence2": "other"}, "this pair was not drawn"),
+        ({"label": "maybe"}, "line 2, id '0.*', label 'maybe': It must be 1 or 0"),
+        ({"label": 0}, "gives another label. Make them equal"),
+        ({"sentence2": "other"}, "given for the sentence2 'other'.*sorted alone"),
+        ({"id": "x", "sentence2": "other"}, "Nothing with this id"),
     ],
 )
 def test_a_faulty_label_is_named_and_nothing_changes(tmp_path, change, message):
@@ -126,6 +126,53 @@ def test_a_faulty_label_is_named_and_nothing_changes(tmp_path, change, message):
     with pytest.raises(paws.InputError, match=message):
         collect(tmp_path, budget=20)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_a_column_that_a_person_adds_stays_when_the_budget_grows(tmp_path):
+    collect(tmp_path)
+    fill(tmp_path, [1, 0])
+    book = openpyxl.load_workbook(tmp_path / "to_label.xlsx")
+    for cell, value in {"F1": "comment", "F3": "Hard; 007", "G1": "score", "G11": 3}.items():
+        book.worksheets[0][cell] = value
+    book.save(tmp_path / "to_label.xlsx")
+    before = read(tmp_path)
+    collect(tmp_path, budget=20)
+    assert read(tmp_path).head(10).equals(before)
+    assert len(read(tmp_path)) == 20
+
+
+@pytest.mark.parametrize("label", [0, 1])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_marking_only_one_kind_of_pair_stops_and_asks(tmp_path, label, is_sorted):
+    collect(tmp_path)
+    given = fill(tmp_path, [None, label, label, None, label])
+    if is_sorted:
+        read(tmp_path).sort_values("label").to_csv(tmp_path / "to_label.csv", index=False)
+        fill(tmp_path, [None] * 5)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with pytest.raises(paws.InputError, match=f"(?s)2 rows.*write {1 - label} .*allow_one_label"):
+        collect(tmp_path, budget=20)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    assert labels(collect(tmp_path, allow_one_label=True)) == given
+
+
+def test_one_kind_of_label_from_the_top_down_passes_and_a_later_batch_is_checked_apart(tmp_path):
+    collect(tmp_path)
+    fill(tmp_path, [0, 0, 0])
+    for _ in range(2):
+        assert len(labels(collect(tmp_path, budget=20))) == 3
+    fill(tmp_path, [0, 0, 0, *[1] * 7, None, 1, None, 1])
+    with pytest.raises(paws.InputError, match="2 labels of 1 and none of 0"):
+        collect(tmp_path, budget=20)
+
+
+def test_another_notebook_marks_its_sheet_and_keeps_its_details_with_the_draw(tmp_path):
+    log, options = LOG.assign(label=1), {"notebook": "audit", "stand_in": False}
+    assert not labels(collect(tmp_path, log=log, details={"top": 5}, **options))
+    fill(tmp_path, [1, 0])
+    assert collect(tmp_path, log=log, seed=1, **options).details == {"top": 5}
+    with pytest.raises(paws.InputError, match="audit weighs its labels"):
+        paws.evaluate("bow", tmp_path / "to_label.xlsx", resamples=5)
 
 
 def test_labels_serve_only_their_own_log_and_never_as_a_random_sample(tmp_path):
@@ -145,7 +192,7 @@ def test_unlabelled_pairs_load_unless_labels_are_needed():
     assert paws.load_scorer("edits", train="sample", options={"evaluate_on": [LOG]}).trained_on
     for pairs in (LOG, log):
         for given in ({"train": [pairs]}, {"threshold_split": pairs}):
-            with pytest.raises(paws.InputError, match=r"holds label|has no labels"):
+            with pytest.raises(paws.InputError, match="label"):
                 paws.evaluate("edits", resamples=5, **given)
 
 

@@ -170,7 +170,7 @@ def test_faulty_decisions_are_refused_together_and_nothing_changes(run, queue):
         run()
     for text in (
         "Refused 3 decisions",
-        "row 2, item '007' on x, decision '6': it must be a whole number from 2 to 5",
+        "row 2, item '007' on x, decision '6': It must be a whole number from 2 to 5",
         "row 3, item '1.10' on x, decision '3.5'",
         "row 4, item '=A1' on x, decision 'high'",
     ):
@@ -181,9 +181,9 @@ def test_faulty_decisions_are_refused_together_and_nothing_changes(run, queue):
 @pytest.mark.parametrize(
     ("now", "message"),
     [
-        (("=1+1", 1, 5), r"changed from \(A: 2; B: 5\) to \(A: 1; B: 5\)"),
-        (("=1+1", 4, 5), r"changed from \(A: 2; B: 5\) to \(A: 4; B: 5\)"),
-        ((), "no such item"),
+        (("=1+1", 1, 5), "'A: 2; B: 5'.*'A: 1; B: 5'.*empty the decision"),
+        (("=1+1", 4, 5), "'A: 2; B: 5'.*'A: 4; B: 5'.*needs no decision"),
+        ((), "Nothing with this item.*remove it"),
     ],
 )
 def test_a_decision_for_ratings_that_changed_is_refused(run, queue, now, message):
@@ -215,7 +215,9 @@ def test_a_rewritten_queue_keeps_decisions_and_a_copy_of_the_old_one(run, queue,
 def test_two_decisions_for_one_cell(run, queue, tmp_path):
     other = edit_queue(queue, {"007": 3}, save_as=tmp_path / "other.xlsx")
     edit_queue(queue, {"007": 4})
-    with pytest.raises(InputError, match=r"(?s)other.xlsx.*otherwise.*queue.xlsx.*otherwise"):
+    with pytest.raises(
+        InputError, match=r"(?s)other.xlsx.*another decision.*queue.xlsx.*Make them equal"
+    ):
         run(other)
 
 
@@ -226,7 +228,7 @@ def test_only_the_file_that_gave_a_decision_can_correct_it(run, queue, tmp_path)
     assert run(edit_queue(filled, {"007": 5}))["007"] == 5
     assert "where it had 3" in run.last.warnings[0]
     assert read_queue(queue).loc["007", "note"] == "The earlier decision was 3."
-    with pytest.raises(InputError, match="otherwise"):
+    with pytest.raises(InputError, match="another decision"):
         run(edit_queue(blank, {"007": 2}, save_as=tmp_path / "other.xlsx"))
     assert run(shutil.copy(blank, filled))["007"] == 5
 
@@ -353,10 +355,10 @@ def test_a_decision_does_not_pass_to_other_texts(run, queue):
     texts = {"007": ("The cat chased the dog.", 2, 5), "12": ("The dog chased the cat.", 2, 5)}
     run(changed=texts)
     edit_queue(queue, {"007": 4})
-    with pytest.raises(InputError, match=r"item '007'.*made on other texts"):
+    with pytest.raises(InputError, match=r"item '007'.*given for the response 'The cat"):
         run(changed={"007": texts["12"], "12": texts["007"]})
     edited = texts | {"007": ("The cat chased the dog!", 2, 5)}
-    with pytest.raises(InputError, match="to confirm it, empty its response"):
+    with pytest.raises(InputError, match="empty its response to confirm it"):
         run(changed=edited)
     edit_queue(queue, {"007": None}, column="response")
     assert run(changed=edited)["007"] == 4
@@ -391,3 +393,39 @@ def test_a_filled_copy_beside_the_queue_is_mentioned_until_it_is_used(run, queue
     assert "queue (conflicted copy).xlsx has 1 decision and was not read" in warning
     assert run(copy)["007"] == 4
     assert not run.last.warnings
+
+
+def test_a_column_that_a_person_adds_stays_and_so_does_their_order(run, queue, tmp_path):
+    rows = read_queue(queue).assign(by=["Ann", None, "=Bo", None], minutes=[2, None, 0.5, None])
+    rows = rows.assign(later=None)[::-1].reset_index()
+    write_book(queue, {"queue": [list(rows), *rows.astype(object).fillna("").to_numpy().tolist()]})
+    for row in (book := openpyxl.load_workbook(queue))["queue"].rows:
+        for cell in (cell for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"
+    book.save(queue)
+    elsewhere = [["item", "dimension", "decision", "by"], ["12", "x", 4, "Cy"]]
+    for _ in range(2):
+        run(write_rows(tmp_path / "cy.csv", elsewhere), changed={"new": ("more", 1, 6)})
+    assert read_queue(queue)[["by", "minutes", "later"]].T.to_dict("list") == {
+        "12": ["Cy", None, None],
+        "=A1": ["=Bo", 0.5, None],
+        "1.10": [None, None, None],
+        "007": ["Ann", 2, None],
+        "new": [None, None, None],
+    }
+    assert list(read_queue(queue).index) == ["12", "=A1", "1.10", "007", "new"]
+    assert len(list(queue.parent.glob("earlier_queues/*"))) == 1
+
+
+def test_a_renamed_item_keeps_its_decision_but_a_twin_does_not_inherit_one(run, queue):
+    edit_queue(queue, {"007": 4})
+    assert run(changed={"007": (), "seven": ROWS["007"]})["seven"] == 4
+    run(changed={"007": (), "seven": ROWS["007"], "twin": ROWS["007"]})
+    with pytest.raises(InputError, match=r"item 'seven'.*Nothing with this item"):
+        run(changed={"007": (), "twin": ROWS["007"]})
+
+
+def test_two_columns_of_decisions_are_refused(run, tmp_path):
+    rows = [["item", "dimension", "decision", "Decision"], ["007", "x", "", 4]]
+    with pytest.raises(InputError, match=r"several columns named decision\. Rename"):
+        run(write_rows(tmp_path / "two.csv", rows))
