@@ -293,7 +293,7 @@ def test_gold_survives_agreement_and_its_decisions_reach_the_indices(open_notebo
     indices.run("import DummyRegressor")
     indices.edit("kit.combined_model(features, truth, groups, p.seed)", "DummyRegressor()")
     some = ["def make_estimator", "def cross_predict", LAST]
-    assert "came before a change" in indices.run(*some, fails=True)
+    assert "may be out of date" in indices.run(*some)
     indices.run(*indices.below("def make_estimator"))
     changed = pd.read_csv(saved)
     assert changed["predicted"].tolist() == pytest.approx(changed["guess"].tolist())

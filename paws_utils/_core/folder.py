@@ -1,77 +1,45 @@
-"""A run's folder. It holds one whole run, and saving the next loses nothing."""
+"""A run's folder. It holds one result, and saving the next one loses nothing.
 
-import hashlib
-import json
+Saving other results moves the kit's files to earlier/, and saving the same results moves nothing.
+A file that the kit did not write is never touched.
+"""
+
 import os
 import re
-from collections.abc import Collection, Mapping
+import shutil
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from paws_utils._core.errors import InputError, list_some
-from paws_utils._core.files import json_text, write_files
+from paws_utils._core.files import write_files
 from paws_utils._core.paths import shown_path
+from paws_utils._core.record import RECORD, RunRecord, digest, record_text, saved_runs
+from paws_utils._core.record import read_record as read_record
 
-# What a finished notebook read, wrote and warned about.
-MANIFEST = "run.json"
-# Marks a batch run that began and did not end, so that an older result cannot pass for its own.
+# Numbered folders with the results that later ones replaced.
+EARLIER = "earlier"
+# Marks a batch run that began and did not end, so that older results cannot pass for its own.
 UNFINISHED = "UNFINISHED.txt"
+DO_NOT_SHARE = "DO_NOT_SHARE.txt"
+# What a study adds to a run's folder.
+REPORT, NOTEBOOK = "report.html", "report.ipynb"
+# In a step's folder: the runs that the study has now, as against those left from before.
+STEP_RUNS = "step.json"
+# The variables that a study sets for its runs: the study's folder, and the run's `study_key`.
+IN_STUDY, STUDY_KEY = "PAWS_IN_STUDY", "PAWS_STUDY_KEY"
+
 _UNFINISHED_TEXT = (
     "The latest run in this folder has not finished. Any results here are from an earlier run.\n"
 )
-# A study's own files in a run's folder.
-REPORT, NOTEBOOK, STAMP = "report.html", "report.ipynb", ".stamp.json"
-OUT_OF_DATE = (
-    b"<mark><b>Out of date.</b> A later run in this folder has changed the files or has not "
-    b"finished. Run the study again to renew this report.</mark> "
+_NOTICE = (
+    b"<mark><b>Out of date.</b> A later run has changed the results in this folder, or has not "
+    b"finished. Run it again to renew this page.</mark> "
 )
-# The study's folder. Its runner ends a run only once it has saved the executed notebook as well.
-IN_STUDY = "PAWS_IN_STUDY"
-# In a step's folder: the runs that the study has now, as against those left from earlier.
-STEP_RUNS = "step.json"
-# The runs that later ones replaced, in numbered folders.
-EARLIER = "earlier"
-DO_NOT_SHARE = "DO_NOT_SHARE.txt"
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    """Read a bookkeeping file. One that is absent or damaged is empty, so the work is redone."""
-    try:
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return record if isinstance(record, dict) else {}
-
-
-def digest(content: bytes) -> str:
-    """Identify what the kit wrote, so that it can tell later whether somebody changed it."""
-    return hashlib.sha256(content).hexdigest()[:32]
-
-
-def _our_files(folder: Path, written: Mapping[str, str]) -> dict[str, bytes]:
-    """Read the files that are as the kit wrote them, in the folder or one level below it."""
-    paths = (path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file())
-    names = {path.relative_to(folder).as_posix() for path in paths} & written.keys()
-    found = {name: (folder / name).read_bytes() for name in sorted(names)}
-    # The first release kept names but no digests, and wrote none below the folder.
-    unchecked = {name for name in names if not written[name] and "/" not in name}
-    return {n: data for n, data in found.items() if n in unchecked or written[n] == digest(data)}
-
-
-def mark_unfinished(folder: Path, cause: str = "") -> None:
-    """Say that the latest run has not finished, on the report of the one before too."""
-    text = _UNFINISHED_TEXT + (f"\n{cause}\n" if cause else "")
-    write_files({folder / UNFINISHED: text, **_outdated_reports(folder)})
-
-
-def _outdated_reports(folder: Path) -> dict[Path, bytes]:
-    """Put a notice at the top of the reports that a study wrote here."""
-    pages = {}
-    for name, top in ((REPORT, rb"(?<=<body>)"), (NOTEBOOK, rb"(?=\[Back to the study)")):
-        page = _content(folder / name)
-        if page and OUT_OF_DATE not in page and (folder / STAMP).exists():
-            pages[folder / name] = re.sub(top, OUT_OF_DATE, page, count=1)
-    return pages
+_ANY_RELEASES_NOTICE = re.compile(rb"<mark><b>Out of date\.</b>[^<]*</mark> ")
+_TOP_OF_PAGE = {".html": rb"(?<=<body>)", ".ipynb": rb"(?=\[Back to the study)"}
 
 
 def save_run(
@@ -79,81 +47,152 @@ def save_run(
     files: Mapping[str, bytes | None],
     about: Mapping[str, Any],
     *,
-    data: Collection[str] | None = None,
-    merged: Mapping[str, bytes | None] | None = None,
+    views: Collection[str] = (),
+    leave_edited: Collection[str] = (),
+    subfolders: Iterable[str] = (),
 ) -> Path | None:
-    """Write a run's files together, and return the folder that another run was moved to.
+    """Write a run's files and its record together. Return where earlier files went, if any did.
 
-    The run that is there is the same if its parameters, inputs and `data` are, which by default is
-    all but the figures. It is then written over. A study, which can make any run again, keeps no
-    other. The files of another notebook, which have other names, stay where they are.
-    `merged` has the files that people edit, as they were when the run took in their changes.
+    `files` has None for a table with no rows, and `about` has fields of a `RunRecord`.
+    `views` are the files that only show the results: a redrawn figure is no other result.
+    An edited file moves to earlier/ and is written again, unless it is among `leave_edited` and
+    the run has nothing new for it. `subfolders` are copied along when a whole run moves.
+
+    The files of another notebook, which has no file name in common with this one, stay in place.
     """
-    manifest, in_study = read_record(folder / MANIFEST), bool(os.environ.get(IN_STUDY))
-    runs = [run for run in (manifest, *manifest.pop("beside", [])) if "files" in run]
-    if not runs and (folder / MANIFEST).exists():
-        raise InputError(
-            f"Nothing was saved: {shown_path(folder / MANIFEST)} is damaged or is not the kit's, "
-            "so the kit cannot tell its own files there from yours. Rename that folder, or choose "
-            "another output_dir."
-        )
-    present = {name: content for name, content in files.items() if content is not None}
-    replaced = [run for run in runs if present.keys() & run["files"]]
-    written = {n: run.get("digests", {}).get(n, "") for run in replaced for n in run["files"]}
-    digests = {name: digest(content) for name, content in present.items()}
-    data = [name for name in files if not name.endswith((".png", ".pdf"))] if data is None else data
-    stored = replaced[0] if replaced else {}
-    is_same = (
-        len(replaced) == 1
-        and not in_study
-        and about.get("parameters", {}) in ({}, stored.get("parameters"))
-        and agree(about.get("inputs", {}), stored.get("inputs", {}))
-        and agree({name: digests.get(name) for name in data}, written)
-    )
+    new = {name: content for name, content in files.items() if content is not None}
+    run = RunRecord(**about, files={name: digest(new[name]) for name in sorted(new)})
+    saved = saved_runs(folder)
+    replaced = [other for other in saved if other.files.keys() & new.keys()]
+    beside = [other for other in saved if other.files and other not in replaced]
+    recorded = {name: value for other in replaced for name, value in other.files.items()}
+    present = _read_files(folder, [*recorded, *new])
+    _refuse_to_overwrite(folder, [n for n in new if n not in recorded and present.get(n) != new[n]])
 
-    differing = [name for name in present if _content(folder / name) != present[name]]
-    for name, seen in (merged or {}).items():
-        if name in written and name in differing and (now := _content(folder / name)):
-            if now == seen:
-                written[name], is_same = digest(now), False
-            elif written[name] == digests[name]:
-                differing.remove(name)  # The run has nothing new, so the latest changes stay.
-    old = _our_files(folder, written)
-    if foreign := [folder / n for n in differing if n not in old and (folder / n).exists()]:
-        raise InputError(
-            f"Nothing was saved, because it would overwrite {list_some(map(shown_path, foreign))}. "
-            "The kit replaces only files that it wrote and that nobody has changed. Move or "
-            "rename what is named here, or choose another output_dir."
-        )
-    new: dict[Path, bytes | str] = {folder / name: present[name] for name in differing}
+    results = [name for name in files if name not in views]
+    is_same = all(_has_same_results(run, other, results) for other in replaced)
     if is_same:
-        digests |= {name: written[name] for name in old if name not in files}
-    gone, kept = old.keys() - digests.keys(), None
-    if (gone or old.keys() & differing) and not in_study:
-        new |= _outdated_reports(folder)
-        if not is_same:
-            kept = earlier_folder(folder, stored.get("title", ""))
-            old[MANIFEST] = json_text(stored).encode()
-            new = {kept / name: content for name, content in old.items()} | new
-    beside = [run for run in runs if run not in replaced]
-    record = {"files": sorted(digests), "digests": digests, "beside": beside}
-    write_files(new | {folder / MANIFEST: json_text({"format_version": 1, **about, **record})})
-    for name in gone if in_study else {*gone, UNFINISHED}:
-        (folder / name).unlink(missing_ok=True)
-    return kept
+        run = replace(run, files=recorded | run.files)
+    changed = {
+        name: content
+        for name, content in new.items()
+        if content != present.get(name)
+        and not (name in leave_edited and name in present and run.files[name] == recorded[name])
+    }
+    removed = present.keys() - run.files.keys()
+    outgoing = {name: present[name] for name in sorted(present.keys() & {*changed, *removed})}
+
+    if is_same or _is_in_earlier(folder, outgoing):
+        edited = {name: old for name, old in outgoing.items() if digest(old) != recorded[name]}
+        earlier = keep_in_earlier(folder, "edited", edited)
+    else:
+        whole_run = {name: present[name] for name in recorded if name in present}
+        whole_run[RECORD] = record_text(replaced[0], replaced[1:]).encode()
+        earlier = keep_in_earlier(folder, replaced[0].title, whole_run, subfolders)
+
+    updates = _remove_notices(folder, [name for other in (run, *beside) for name in other.files])
+    if outgoing:
+        updates |= _add_notices(folder, _study_pages(folder))
+    updates |= {folder / name: content for name, content in changed.items()}
+    write_files(updates | {folder / RECORD: record_text(run, beside).encode()})
+    for name in removed:
+        (folder / name).unlink()
+    if not os.environ.get(IN_STUDY):  # A study's run is finished only once it has its report.
+        (folder / UNFINISHED).unlink(missing_ok=True)
+    return earlier
+
+
+def _read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    paths = {name: folder / name for name in names if (folder / name).is_file()}
+    return {name: without_notice(path.read_bytes()) for name, path in paths.items()}
+
+
+def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
+    if in_the_way := [shown_path(folder / name) for name in names if (folder / name).exists()]:
+        raise InputError(
+            f"Nothing was saved, because it would overwrite {list_some(in_the_way)}, which the kit "
+            "did not write. Move or rename that, or choose another output_dir."
+        )
+
+
+def _has_same_results(run: RunRecord, before: RunRecord, results: list[str]) -> bool:
+    return run.files == before.files or (
+        run.study_key in ("", before.study_key)
+        and agree(run.parameters, before.parameters)
+        and agree(run.inputs, before.inputs)
+        and agree({name: run.files.get(name) for name in results}, before.files)
+    )
 
 
 def agree(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> bool:
-    """Tell whether two records have the same value under each key that they share."""
+    """Tell whether two mappings have the same value under each key that they share."""
     return all(second.get(key, value) == value for key, value in first.items())
 
 
-def earlier_folder(folder: Path, title: str) -> Path:
-    """Name the next place for what a folder held before."""
-    numbers = [int(path.name[:3]) for path in (folder / EARLIER).glob("[0-9][0-9][0-9]*")]
+def _earlier_folders(folder: Path) -> dict[int, Path]:
+    paths = (folder / EARLIER).glob("[0-9][0-9][0-9]*")
+    return {int(re.split(r"\D", path.name)[0]): path for path in paths}
+
+
+def _is_in_earlier(folder: Path, files: Mapping[str, bytes]) -> bool:
+    """Tell whether the newest folder in earlier/ has these files already.
+
+    Cells that run again renew a result file by file, and the first of them has kept it whole.
+    """
+    numbered = _earlier_folders(folder)
+    return (_read_files(numbered[max(numbered)], files) if numbered else {}) == files
+
+
+def keep_in_earlier(
+    folder: Path, title: str, files: Mapping[str, bytes], subfolders: Iterable[str] = ()
+) -> Path | None:
+    """Write files to the next numbered folder in earlier/, and return it if there were any."""
+    if not files:
+        return None
+    number = max(_earlier_folders(folder), default=0) + 1
     words = re.findall(r"[^\W_]+", title[:60].lower())
-    return folder / EARLIER / "-".join([f"{max(numbers, default=0) + 1:03}", *words])
+    target = folder / EARLIER / "-".join([f"{number:03}", *words])
+    terms = _read_files(folder, [DO_NOT_SHARE])  # They go wherever the sentences may go.
+    write_files({target / name: content for name, content in {**terms, **files}.items()})
+    for name in subfolders:
+        if (folder / name).is_dir():
+            shutil.copytree(folder / name, target / name, symlinks=True, dirs_exist_ok=True)
+    return target
 
 
-def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
+def mark_unfinished(folder: Path, cause: str = "") -> None:
+    """Say that the latest run has not finished: in a file, and on each page of the run before."""
+    pages = _study_pages(folder)
+    with suppress(InputError):  # Saving will report a damaged record.
+        pages += [name for run in saved_runs(folder) for name in run.files]
+    text = f"{_UNFINISHED_TEXT}\n{cause}\n" if cause else _UNFINISHED_TEXT
+    write_files({folder / UNFINISHED: text.encode(), **_add_notices(folder, pages)})
+
+
+def without_notice(content: bytes) -> bytes:
+    """Give a file's content as it was before the kit marked it as out of date."""
+    return _ANY_RELEASES_NOTICE.sub(b"", content, count=1)
+
+
+def _study_pages(folder: Path) -> list[str]:
+    """Name a study's report, unless a file of that name is somebody else's."""
+    is_ours = b'<p class="in-viewer">' in _read_files(folder, [REPORT]).get(REPORT, b"")
+    return [REPORT, NOTEBOOK] if is_ours else []
+
+
+def _pages(folder: Path, names: Iterable[str]) -> dict[Path, bytes]:
+    paths = (folder / name for name in names)
+    return {p: p.read_bytes() for p in paths if p.suffix in _TOP_OF_PAGE and p.is_file()}
+
+
+def _add_notices(folder: Path, names: Iterable[str]) -> dict[Path, bytes]:
+    return {
+        path: re.sub(_TOP_OF_PAGE[path.suffix], _NOTICE, page, count=1)
+        for path, page in _pages(folder, names).items()
+        if page == without_notice(page)
+    }
+
+
+def _remove_notices(folder: Path, names: Iterable[str]) -> dict[Path, bytes]:
+    pages = _pages(folder, names).items()
+    return {path: without_notice(page) for path, page in pages if page != without_notice(page)}

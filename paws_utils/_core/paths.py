@@ -3,6 +3,7 @@
 import difflib
 import glob
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +12,10 @@ import platformdirs
 from paws_utils._core.errors import MissingDataError, list_some
 
 PACKAGE = Path(__file__).parents[1]
+# A folder's name may hold spaces, and a file's name ends at one.
+_ABSOLUTE = re.compile(
+    r"""(?<![\w./\\~])(?:/|[A-Z]:\\)(?:(?:[^/\\\n'",:;](?! /))+[/\\])+[^\s/'",:;]+"""
+)
 
 
 def workspace_root() -> Path:
@@ -63,7 +68,14 @@ def shown_path(path: str | Path) -> str:
         return relative(full, PACKAGE)
     if full.is_relative_to(workspace_root()):
         return relative(full, _base())
-    return f".../{full.parent.name}/{full.name}"
+    return "/".join(filter(None, ["...", full.parent.name, full.name]))
+
+
+def without_folders(text: str) -> str:
+    """Shorten each absolute path in a text that gets shared, as `shown_path` does."""
+    if workspace_root().name:
+        text = text.replace(f"{workspace_root()}/", "")
+    return _ABSOLUTE.sub(lambda path: shown_path(path[0]), text)
 
 
 def not_found(path: Path, what: str = "file") -> MissingDataError:

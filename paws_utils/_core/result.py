@@ -1,16 +1,33 @@
-"""One result of a notebook: the parameters that made it, and what its report holds."""
+"""A notebook's parameters, and the result that its cells build under one set of their values."""
 
 import json
+import math
+import re
 import sys
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
 from paws_utils._core.checks import Flag, Names, Number, Options, Text, Values, Whole, typed
-from paws_utils._core.errors import list_some
-from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.errors import InputError, list_some
+from paws_utils._core.paths import shown_path, without_folders
+
+_TYPES: dict[Any, Any] = {
+    bool: Flag,
+    int: Whole,
+    float: Number,
+    str: Text,
+    dict: Options,
+    list: Values,
+    list[str]: Names,
+    int | None: Whole | None,
+    float | None: Number | None,
+}
+# A longer list is data, such as a score for each pair, and would bury the rest of the record.
+_LONGEST_LIST = 100
 
 
 def variables() -> dict[str, Any]:
@@ -18,32 +35,37 @@ def variables() -> dict[str, Any]:
     return vars(sys.modules["__main__"])
 
 
-_TYPES: dict[Any, Any] = {bool: Flag, int: Whole, float: Number, str: Text, dict: Options}
-_TYPES |= {list: Values, list[str]: Names, int | None: Whole | None, float | None: Number | None}
-
-
 class Parameters:
-    """The notebook's parameters, as `p.NAME`. `**p` passes them all to a function.
+    """A notebook's parameters, as `p.NAME`. `**p` passes them all to a function.
 
-    Those in `names` are taken as they are, and the others as their type: bool, int, float, str,
-    dict, list, list[str], or a number `| None` where it may be empty. So `-p flag false` is False.
-    Each is read from its variable when it is used, and so is never out of date.
+    Each is read from the variable of its name when it is used, so it is never out of date.
+
+    Args:
+        names: The parameters to take as they are, with spaces between them.
+        types: The parameters to convert, each with its type: bool, int, float, str, dict, list,
+            list[str], `int | None` or `float | None`. papermill passes `-p flag false` as text,
+            which `flag=bool` turns into False.
+
+    Example:
+        model, limit = "bow", "200"
+        p = Parameters("model", limit=int)
+        paws.evaluate(dataset="sample", **p)
     """
 
     def __init__(self, names: str = "", /, **types: object) -> None:
         self._types = dict.fromkeys(names.split()) | types
-        self.only(" ".join(self._types))  # so that a slip stops the run before any work is done
+        self.only(" ".join(self._types))  # so that a wrong value stops the run before any work
 
     def keys(self) -> list[str]:
-        """List the names."""
+        """List the parameters' names."""
         return list(self._types)
 
     def only(self, names: str) -> dict[str, Any]:
-        """Return the values of some, as in `load_pairs(**p.only("dataset split"))`."""
+        """Return some of the values, as in `load_pairs(**p.only("dataset split"))`."""
         return {name: self[name] for name in names.split()}
 
     def given(self, name: str) -> bool:
-        """Tell whether a parameter is set. `if` cannot ask that of a table."""
+        """Tell whether a parameter is not empty. Unlike `if p.NAME`, this works for a table."""
         return bool(typed(self[name], Values, name))
 
     def __getitem__(self, name: str) -> Any:
@@ -56,63 +78,102 @@ class Parameters:
         return self[name]
 
 
-def _digest(value: object) -> str:
-    """Identify a parameter's value. A table or a model is known by which object it is."""
+class Snapshot:
+    """The values that some variables have at one moment."""
 
-    def other(item: object) -> object:
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        # While an object is held here, no other object can get its id.
+        self._values = {name: variables().get(name) for name in names}
+        self._identities = {name: _identity(value) for name, value in self._values.items()}
+        self.for_record = {name: _for_record(value) for name, value in self._values.items()}
+
+    def changed(self) -> set[str]:
+        """Name the variables that have other values now."""
+        now = {name: _identity(variables().get(name)) for name in self._values}
+        return {name for name in now if now[name] != self._identities[name]}
+
+
+def _identity(value: object) -> str:
+    """Identify a value within this process. A table or a model is known by which object it is."""
+
+    def identify(item: object) -> object:
         return str(item) if isinstance(item, Path | np.generic | range) else id(item)
 
-    return fingerprint(json.dumps(value, default=other, skipkeys=True))[:8]
+    return json.dumps(value, default=identify, skipkeys=True)
 
 
+def _for_record(value: object) -> Any:
+    """Give a value as run.json holds it: the same in every process, and with no absolute path."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str | PurePath):
+        return _without_absolute_path(str(value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {without_folders(str(key)): _for_record(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range) and len(value) <= _LONGEST_LIST:
+        return [_for_record(item) for item in value]
+    return f"<{type(value).__name__} {getattr(value, '__name__', '')}".strip() + ">"
+
+
+def _without_absolute_path(text: str) -> str:
+    kind = re.match(r"(\w\w+:(?!//))?", text)  # as in file:PATH, but not in an address
+    start = kind.end() if kind else 0
+    if Path(text[start:]).is_absolute() and "\n" not in text:
+        return text[:start] + shown_path(text[start:])
+    return without_folders(text)
+
+
+@dataclass
 class Result:
-    """The latest file under each name, where None stands for a table with no rows."""
+    """What a notebook has read, shown and warned about since it gave its report a title."""
 
-    def __init__(self) -> None:
-        self.begin("", [])
-        self.inputs: dict[Path, str] = {}
-        self.files: dict[str, bytes | None] = {}
-        # The files whose content tells this run from another. Tables and figures only show it.
-        self.data: set[str] = set()
-        # What writes each subfolder, such as a model, which is too large to hold as bytes.
-        self.writers: dict[str, Callable[[Path], object]] = {}
-        # The files that people edit, as they were when the run took in their changes.
-        self.merged: dict[str, bytes | None] = {}
-        self.warnings: list[str] = []
-        self.saved_in: Path | None = None
-        # The parameters that had other values in a cell that went on with this result.
-        self.mixed: set[str] = set()
-        self._outdated: set[str] = set()
+    title: str = ""
+    parameters: Snapshot = field(default_factory=Snapshot)
+    inputs: dict[Path, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    # The latest content under each name, in the order of the cells. None is a table with no rows.
+    files: dict[str, bytes | None] = field(default_factory=dict)
+    # Figures, and whatever was added after the first save. Changing one makes no other result.
+    views: set[str] = field(default_factory=set)
+    # What writes each subfolder, such as a model, which is too large to hold as bytes.
+    writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)
+    # The files that people edit, as they were when the run took in their changes.
+    merged: dict[str, bytes | None] = field(default_factory=dict)
+    saved_in: Path | None = None
+    # The files whose cells have not run since a cell above them gave other results.
+    stale: set[str] = field(default_factory=set)
+    # The parameters that had other values in a cell that went on with this result.
+    _mixed: set[str] = field(default_factory=set)
 
-    def begin(self, title: str, parameters: Iterable[str]) -> None:
-        """Take a name, and the values that the parameters have now."""
-        self.title = title
-        self._values = {name: variables().get(name) for name in parameters}  # keeps their ids
-        self.parameters = {name: _digest(value) for name, value in self._values.items()}
-
-    def differing(self) -> set[str]:
-        """Name the parameters that have other values now."""
-        return {n for n, then in self.parameters.items() if _digest(variables().get(n)) != then}
-
-    def add(self, name: str, content: bytes | None) -> None:
-        """Take a file. Other data, as from an edited method, outdates the files after it."""
-        if self.parameters and name in self.data and self.files.get(name, content) != content:
+    def add(self, name: str, content: bytes | None, *, is_view: bool = False) -> None:
+        """Add a file, or renew it. If a saved result has changed, the files after it are stale."""
+        if is_view or (self.saved_in and name not in self.files):
+            self.views.add(name)
+        if self.saved_in and name not in self.views and content != self.files[name]:
             names = list(self.files)
-            self._outdated.update(names[names.index(name) :])
+            self.stale.update(names[names.index(name) :])
         self.files[name] = content
-        self._outdated.discard(name)
+        self.stale.discard(name)
 
-    def refusal(self, derived: Iterable[str] = ()) -> str:
-        """Say why this cannot be saved now, if it cannot."""
-        if changed := sorted(self.mixed | self.differing()):
-            cause = (
-                f"{list_some(changed)} changed since the cell that gave “{self.title}” last succeeded. "
-                "If a cell of your own sets a variable of that name, give it another"
+    def changed_parameters(self) -> list[str]:
+        """Name the parameters that have other values than those that made this result."""
+        return sorted(self._mixed | self.parameters.changed())
+
+    def check_parameters(self, *, is_computing: bool = False) -> None:
+        """Refuse to go on under other parameters.
+
+        What a cell computes under them may reach later cells, so putting them back is not enough.
+        """
+        changed = self.changed_parameters()
+        if is_computing:
+            self._mixed.update(changed)
+        if changed:
+            raise InputError(
+                f"Nothing was saved: {list_some(changed)} changed after “{self.title}” was "
+                "computed. Choose Run > Run All Cells, and fix any cell that fails. If a cell of "
+                "your own uses such a name for something else, rename that variable."
             )
-        elif missing := [name for name in derived if name not in variables()]:
-            cause = f"the cell that sets `{missing[0]}` failed or was skipped"
-        elif self._outdated:
-            cause = f"{list_some(sorted(self._outdated))} came before a change in a cell above"
-        else:
-            return ""
-        return f"Nothing was saved: {cause}. Choose Run All Cells."

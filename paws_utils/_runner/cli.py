@@ -2,16 +2,14 @@
 
 import argparse
 import io
-import shutil
 import signal
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from paws_utils import __version__
-from paws_utils._core.errors import InputError, count, list_some
-from paws_utils._core.paths import enter_workspace, from_root, shipped, workspace_root
+from paws_utils._core.errors import InputError
+from paws_utils._core.paths import enter_workspace, shipped, workspace_root
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -65,8 +63,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--jobs",
         metavar="N",
-        help="runs at a time (default: one a core; use 1 for large models or a GPU); they share "
-        "the cores, unless OMP_NUM_THREADS is set",
+        help="how many runs go at once (default: one for each core; use 1 for large models); "
+        "they share the cores unless OMP_NUM_THREADS is set, and take turns on a GPU",
     )
     run.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
     run.add_argument("--force", action="store_true", help="also redo the unchanged runs")
@@ -107,53 +105,23 @@ def _init(folder: Path) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     from paws_utils._core.checks import Count, typed
-    from paws_utils._core.folder import MANIFEST, read_record
     from paws_utils._core.parameters import parse_argument
-    from paws_utils._runner.pages import headline, headline_tasks, is_comparison
     from paws_utils._runner.schedule import run_study
     from paws_utils._runner.study import load_study
-    from paws_utils._runner.tasks import INDEX, INDEX_NOTEBOOK
+    from paws_utils._runner.terminal import print_summary
 
     # jsonschema takes seconds to import this optional checker of addresses, unused here.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     jobs = 0 if options.jobs is None else typed(options.jobs, Count, "--jobs")
     overrides = {name: parse_argument(value, name) for name, value in options.parameters}
-    given = Path(options.study)
-    file = given.absolute() if given.is_file() else given
+    file = Path(options.study)
+    if file.is_file():  # Otherwise it counts from the workspace's root.
+        file = file.absolute()
     enter_workspace()
     study = load_study(file, overrides)
     for sentence in study.warnings:
         print(f"Warning: {sentence}", flush=True)
     outcomes = run_study(study, jobs=jobs, scheduler=options.scheduler, force=options.force)
 
-    summaries = headline_tasks(outcomes)
-    shown = [task for task in summaries if is_comparison(task)][:3] or summaries[:4]
-    width, height = shutil.get_terminal_size((120, 30))
-    for task in shown:
-        record = read_record(task.folder / MANIFEST)
-        room = (min(max(height, 24), 40) - 5) // len(shown) - 2
-        print(f"\n== {record.get('title') or task.title}")
-        print(*_fitted(headline(task), max(width, 40), room), sep="\n")
-    troubles: dict[tuple[str, str], list[str]] = {}
-    for task, outcome in outcomes.items():
-        if not outcome.has_results:
-            troubles.setdefault((outcome.status, outcome.cause), []).append(task.title)
-    for (status, cause), titles in troubles.items():
-        stream = sys.stdout if status == "skipped" else sys.stderr
-        print(f"\n{status.capitalize()}: {list_some(titles)}\n  {cause}", file=stream)
-    tally = Counter(outcome.status for outcome in outcomes.values())
-    print("\nRuns:", ", ".join(f"{number} {status}" for status, number in tally.items()))
-    print(f"Report: {from_root(study.folder / INDEX)}")
-    print(f"In JupyterLab: {from_root(study.folder / INDEX_NOTEBOOK)}")
-    return 1 if tally["failed"] else 0
-
-
-def _fitted(blocks: list[str], width: int, height: int) -> list[str]:
-    """Keep as many whole lines of the sentences and tables as fit on a screen."""
-    lines = [line for block in blocks for line in block.splitlines()]
-    for number, line in enumerate(lines):
-        if (height := height - len(line) // width - 1) < 1 and 0 < number < len(lines) - 1:
-            warnings = sum(rest.startswith("Warning") for rest in lines[number:])
-            among = f", with {count(warnings, 'warning')}" if warnings else ""
-            return [*lines[:number], f"... and more in the report{among}."]
-    return lines
+    print_summary(study, outcomes)
+    return 1 if any(outcome.status == "failed" for outcome in outcomes.values()) else 0

@@ -17,9 +17,9 @@ from paws_utils._core.checks import Flag, Names, Options, typed
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import read_record
 from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import from_root, resolve, shipped, shown_path, workspace_root
+from paws_utils._core.record import read_record
 from paws_utils._runner.tasks import Task
 
 _MOST_RUNS = 100_000

@@ -1,36 +1,19 @@
 """A task, which is one run of a notebook: how it ended, and whether its folder is up to date."""
 
 import functools
-import json
 import os
 import sysconfig
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from paws_utils._core.files import json_text, write_file, write_files
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import (
-    MANIFEST,
-    NOTEBOOK,
-    OUT_OF_DATE,
-    REPORT,
-    STAMP,
-    UNFINISHED,
-    digest,
-    earlier_folder,
-    read_record,
-)
-from paws_utils._core.paths import PACKAGE, data_folder, resolve, shown_path
+from paws_utils._core.folder import UNFINISHED
+from paws_utils._core.inputs import is_unchanged
+from paws_utils._core.paths import PACKAGE, data_folder
+from paws_utils._core.record import digest, latest_run
+from paws_utils._runner.pages import FAILED_NOTEBOOK, has_reports
 
-INDEX = "index.html"
-INDEX_NOTEBOOK = "index.ipynb"
-FAILED_NOTEBOOK = "failed.ipynb"
-PROGRESS_FILE = ".progress"
-# The digest of each page that the runner wrote in a folder.
-_PAGES = ".pages.json"
 # These stand in for options, and so can change a result.
 _DECIDING_VARIABLES = ("OPENAI_BASE_URL", "WNSEARCHDIR")
 
@@ -60,85 +43,87 @@ class Task:
 
     @property
     def title(self) -> str:
-        """Name the run within its study."""
-        return self.step if self.name == self.step else f"{self.step}: {self.name}"
+        """Name the run within its study, as in "scores (paws_wiki, bow)"."""
+        return self.step if self.name == self.step else f"{self.step} ({self.name})"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run ended."""
+    """How a run ended.
+
+    One that failed `after_saving`, as in a check of its results, still has those results.
+    `earlier` has the folders to which it moved the files that it replaced.
+    """
 
     status: Literal["done", "unchanged", "skipped", "failed", "not finished"]
     cause: str = ""
+    after_saving: bool = False
+    earlier: tuple[Path, ...] = ()
 
     @property
     def has_results(self) -> bool:
         """Say whether the run's folder holds results for its present inputs."""
-        return self.status in ("done", "unchanged")
+        return self.status in ("done", "unchanged") or self.after_saving
 
 
-@functools.cache
-def _software() -> str:
-    """Identify the kit's files and the installed packages: a new extra can change a report."""
+def troubles(outcomes: dict[Task, Outcome]) -> dict[tuple[str, str], list[Task]]:
+    """Group the runs that failed, were skipped or did not finish, by status and cause."""
+    groups: dict[tuple[str, str], list[Task]] = {}
+    for task, outcome in outcomes.items():
+        if outcome.status not in ("done", "unchanged"):
+            groups.setdefault((outcome.status, outcome.cause), []).append(task)
+    return groups
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """One call of `paws-eval run`, as the process that starts a kernel needs to know it."""
+
+    workspace: Path
+    force: bool
+    started: float
+
+
+@functools.lru_cache(maxsize=1)
+def _software(invocation: Invocation) -> str:
+    """Identify the kit's files and the installed packages: a new extra can change a report.
+
+    A cluster's worker outlives an upgrade, so it looks again for each invocation.
+    """
     sources = [file for file in sorted(PACKAGE.rglob("*")) if file.suffix not in ("", ".pyc")]
     installed = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
     return fingerprint(sources, sorted(folder.name for folder in installed))
 
 
-def task_key(task: Task) -> str:
-    """Identify all that decides a run's results, but for the files that the kit reads for it."""
+def study_key(task: Task, invocation: Invocation) -> str:
+    """Identify all that decides a run's results, other than the files that it reads.
+
+    Call this in the process that starts the kernel, since the kernel gets its environment.
+    """
     default_data = "" if task.parameters.get("data_dir") else os.fspath(data_folder())
     variables = [os.environ.get(name, "") for name in _DECIDING_VARIABLES]
-    above = [other.folder / MANIFEST for other in (*task.needs, *task.gathers)]
-    return fingerprint(task.parameters, task.notebook, above, default_data, variables, _software())
+    above = [
+        (latest_run(other.folder).files, (other.folder / UNFINISHED).exists())
+        for other in (*task.needs, *task.gathers)
+    ]
+    software = _software(invocation)
+    return fingerprint(task.parameters, task.notebook, above, default_data, variables, software)
 
 
-def _outputs(folder: Path) -> str:
-    names = [MANIFEST, *read_record(folder / MANIFEST).get("files", [])]
-    # The reports only have to be there: JupyterLab saves a notebook that was merely looked at.
-    cells = read_record(folder / NOTEBOOK).get("cells", [])
-    has_page = (folder / REPORT).is_file() and OUT_OF_DATE not in (folder / REPORT).read_bytes()
-    reports = has_page, sum(len(cell.get("outputs", [])) for cell in cells)
-    return fingerprint([folder / name for name in names], reports)
-
-
-def stamp(task: Task, key: str) -> None:
-    """Record that the run's folder now holds the results for this key."""
-    write_file(task.folder / STAMP, json_text({"key": key, "outputs": _outputs(task.folder)}))
-
-
-def is_current(task: Task, key: str) -> bool:
-    """Say whether the last run here had this key, read what is there now, and is intact."""
-    inputs = read_record(task.folder / MANIFEST).get("inputs")
+def is_current(task: Task, invocation: Invocation) -> bool:
+    """Say whether the folder's run is finished and intact, and nothing has changed for it."""
+    folder, run = task.folder, latest_run(task.folder)
     return (
-        inputs is not None
-        and not (task.folder / UNFINISHED).exists()
-        and read_record(task.folder / STAMP) == {"key": key, "outputs": _outputs(task.folder)}
-        and all(fingerprint(resolve(path)) == known for path, known in inputs.items())
+        not invocation.force
+        and not any((folder / name).exists() for name in (UNFINISHED, FAILED_NOTEBOOK))
+        and run.study_key == study_key(task, invocation)
+        and has_reports(folder)
+        and all(_is_intact(folder / name, known) for name, known in run.files.items())
+        and all(
+            is_unchanged(name, known, invocation.workspace) for name, known in run.inputs.items()
+        )
     )
 
 
-def write_pages(folder: Path, pages: Mapping[str, str | None]) -> None:
-    """Write the runner's own files, or remove those given as None.
-
-    A file that is not as the runner left it may be somebody's work, and moves to earlier/.
-    """
-    written = read_record(folder / _PAGES)
-    old = {name: (folder / name).read_bytes() for name in pages if (folder / name).is_file()}
-    if edited := [name for name in old if _digest(old[name]) != written.get(name)]:
-        kept = earlier_folder(folder, "pages")
-        write_files({kept / name: old[name] for name in edited})
-        print(f"The {' and '.join(edited)} that you had can be found in {shown_path(kept)}.")
-    new = {name: text.encode() for name, text in pages.items() if text is not None}
-    record = json_text(written | {name: _digest(content) for name, content in new.items()})
-    write_files({folder / name: content for name, content in (new | {_PAGES: record}).items()})
-    for name in old.keys() - new.keys():
-        (folder / name).unlink()
-
-
-def _digest(page: bytes) -> str:
-    page = page.replace(OUT_OF_DATE, b"")
-    # JupyterLab saves a notebook that was only looked at, so only the cells' text counts.
-    with suppress(ValueError, LookupError, TypeError):
-        return fingerprint(["".join(cell["source"]) for cell in json.loads(page)["cells"]])
-    return digest(page)
+def _is_intact(file: Path, known: str) -> bool:
+    return file.is_file() and digest(file.read_bytes()) == known

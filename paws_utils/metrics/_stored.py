@@ -167,6 +167,8 @@ def _run_folders(root: Path) -> Iterator[Path]:
         children[:] = sorted(name for name in children if not name.startswith("."))
         if Path(parent).name == EARLIER:
             children.reverse()  # the newest first
+        if Path(parent).parent.joinpath(STEP_RUNS).exists() and EARLIER in children:
+            children.remove(EARLIER)  # A study compares only what it makes now.
         current = read_record(Path(parent, STEP_RUNS)).get("runs")
         if current is not None:
             stale = [

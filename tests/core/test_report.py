@@ -1,6 +1,4 @@
-import errno
 import json
-import os
 import re
 import sys
 
@@ -35,42 +33,6 @@ def finished(folder, **files):
 def contents(folder):
     files = [path for path in folder.iterdir() if path.is_file() and path.name != "run.json"]
     return {path.name: path.read_text() for path in files}
-
-
-def test_an_unfinished_run_leaves_the_last_result_whole_and_marked(tmp_path):
-    finished(tmp_path, a="old", b="old")
-    Report(tmp_path).save("new", "a")
-    assert contents(tmp_path).pop("a") == "old"
-    assert (tmp_path / "UNFINISHED.txt").exists()
-
-
-def test_a_finished_run_removes_its_predecessors_files_and_no_others(tmp_path):
-    finished(tmp_path, a="old", b="old")
-    (tmp_path / "notes").write_text("mine")
-    report = finished(tmp_path, a="new")
-    assert contents(tmp_path) == {"a": "new", "notes": "mine"}
-    report.save("again", "a")
-    assert contents(tmp_path)["a"] == "again"
-
-
-def test_a_full_disk_replaces_nothing(tmp_path, monkeypatch):
-    finished(tmp_path, a="old", b="old")
-    report = Report(tmp_path)
-    report.save("new", "a")
-    report.save("new", "b")
-    synced = []
-
-    def fsync(descriptor):
-        if synced:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        synced.append(descriptor)
-
-    monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(InputError, match="No space left"):
-        report.finish()
-    left = contents(tmp_path)
-    assert left.pop("UNFINISHED.txt")
-    assert left == {"a": "old", "b": "old"}
 
 
 def test_undefined_is_null(tmp_path):
@@ -119,59 +81,6 @@ def test_a_path_means_what_it_does_to_pandas_and_a_missing_file_is_looked_for(
     (tmp_path / "above.yaml").touch()
     with pytest.raises(InputError, match=r"no file above\.yaml\. Did you mean '\.\./above\.yaml'"):
         load_rubric("above.yaml")
-
-
-def test_a_damaged_record_of_a_folder_is_named_and_its_advice_works(tmp_path):
-    finished(tmp_path / "out", a="old")
-    (tmp_path / "out" / "run.json").write_text("{")
-    with pytest.raises(InputError, match=r"run\.json is damaged.*Rename that folder"):
-        finished(tmp_path / "out", a="new")
-    (tmp_path / "out").rename(tmp_path / "aside")
-    assert contents(finished(tmp_path / "out", a="new").folder) == {"a": "new"}
-
-
-def test_a_script_keeps_the_tables_that_it_made_before(tmp_path, shown):
-    for value in (1, 1, 2):
-        report = Report(tmp_path)
-        report.table(pd.DataFrame({"x": [value]}), "result")
-        report.finish()
-    assert [path.read_text() for path in tmp_path.glob("earlier/*/*.csv")] == ["x\n1\n"]
-
-
-def test_the_run_that_is_replaced_is_kept_whole(tmp_path):
-    for value in ("first", "first", "second", "third"):
-        finished(tmp_path, a=value, b="same")
-    kept = [contents(folder) for folder in sorted((tmp_path / "earlier").iterdir())]
-    assert kept == [{"a": "first", "b": "same"}, {"a": "second", "b": "same"}]
-    assert contents(tmp_path) == {"a": "third", "b": "same"}
-
-
-def test_another_notebooks_files_stay_and_can_be_replaced_later(tmp_path):
-    finished(tmp_path, gold="old", record="old")
-    finished(tmp_path, agreement="kappa")
-    assert contents(tmp_path) == {"gold": "old", "record": "old", "agreement": "kappa"}
-    finished(tmp_path, gold="new")
-    assert contents(tmp_path) == {"gold": "new", "agreement": "kappa"}
-
-
-@pytest.mark.parametrize("name", ["edited", "mine"])
-def test_a_file_that_somebody_else_wrote_or_changed_is_never_replaced(tmp_path, name):
-    finished(tmp_path, a="old", edited="old")
-    (tmp_path / name).write_text("by hand")
-    with pytest.raises(InputError, match=f"would overwrite .*{name}"):
-        finished(tmp_path, a="new", **{name: "new"})
-    assert contents(tmp_path)["a"] == "old"
-    finished(tmp_path, a="new")
-    assert contents(tmp_path) == {"a": "new", name: "by hand"}
-
-
-def test_a_report_lists_only_its_own_inputs(tmp_path):
-    for split in ("dev", "test"):
-        report = Report(tmp_path / split)
-        load_pairs("sample", split)
-        report.finish()
-    (path,) = json.loads((tmp_path / "test" / "run.json").read_text())["inputs"]
-    assert path.endswith("test.tsv")
 
 
 def test_row_labels_and_series_are_kept_and_empty_tables_are_no_files(tmp_path, shown):

@@ -142,9 +142,6 @@ def test_a_subfolder_is_kept_as_the_runs_other_files_are(tmp_path):
     save({"methods.md": "second"})
     assert {path.name for path in tmp_path.glob("paper/*")} == {"methods.md", "mine.tex"}
     assert [path.read_text() for path in tmp_path.glob("earlier/*/paper/*")] == ["first"] * 2
-    (tmp_path / "paper" / "methods.md").write_text("edited")
-    with pytest.raises(paws.InputError, match="would overwrite"):
-        save({"methods.md": "third"})
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +19,9 @@ import pytest
 from yaml import safe_dump
 
 from paws_utils.__main__ import main
+from paws_utils._runner.study import load_study
+from paws_utils._runner.tasks import Invocation, is_current
+from paws_utils.report import Report
 from support import ROOT, require, shell, wait_until
 
 CELLS = [
@@ -25,16 +29,22 @@ CELLS = [
     """
 import os, sys, time
 from pathlib import Path
+from IPython.display import HTML
 from paws_utils import MissingDataError
 from paws_utils._core.fingerprint import record_input
+from paws_utils._core.gpu import wait_for_gpu
 from paws_utils.report import Report
 
 report = Report(output_dir)
+if model.startswith("cuda"):
+    Path(f"{model}.waiting").touch()
+    wait_for_gpu(model[:-1])
 with open("started.log", "a") as log:
     print(model or "gather", os.getpid(), os.environ["MKL_NUM_THREADS"], sys.prefix, file=log)
-orders = record_input(Path(f"{model}.txt").absolute())
+orders = record_input(Path(os.environ.get("ORDERS", ""), f"{model}.txt").absolute())
 order = orders.read_text() if orders.exists() else "fine"
 report.save(order, "result.txt")
+report.save(HTML(os.environ.get("OPENAI_BASE_URL", "No server")), "errors.html")
 while model and Path(f"{model}.hold").exists():
     time.sleep(0.05)
 if order == "absent":
@@ -47,6 +57,7 @@ assert order != "raise", "<b>the cause</b>"
 report.say(f"Result of {model or 'gather'}: {order}", headline=True)
 report.finish()
 """,
+    'assert order != "too low", "It is below the baseline."',
 ]
 
 
@@ -103,7 +114,8 @@ def has_ended(pid):
 
 
 @pytest.mark.slow
-def test_only_what_changed_runs_again(capsys):
+def test_only_what_changed_runs_again_and_no_result_is_lost(capsys, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ORDERS", str(outside := tmp_path_factory.mktemp("private")))
     write_study(["a"], "{scores}")
     assert run() == (0, ["a", "gather"])
     printed = capsys.readouterr().out
@@ -112,29 +124,57 @@ def test_only_what_changed_runs_again(capsys):
     page = Path("out/scores/a/report.html").read_text()
     assert "Result of a: fine" in page
     assert "record_input" not in page
+    assert str(outside.parent) not in Path("out/scores/a/run.json").read_text()
     assert run() == (0, [])
     write_study(["a", "b"], "{scores}")
     assert run() == (0, ["b", "gather"])
-    Path("a.txt").write_text("other data")
+    assert not list(Path("out").rglob("earlier"))
+    (outside / "a.txt").write_text("other data")
     assert run() == (0, ["a", "gather"])
+    assert Path("out/scores/a/earlier/001/result.txt").read_text() == "fine"
+    assert "out/scores/a/earlier/001" in capsys.readouterr().out
 
 
 @pytest.mark.slow
-def test_whatever_can_change_a_result_runs_it_again(monkeypatch):
+def test_whatever_can_change_a_result_runs_it_again(monkeypatch, tmp_path):
+    for name in ("notebooks", "parameters"):
+        Path(name).mkdir()
     write_study(["a"])
-    run()
-    Path("toy.ipynb").write_text(Path("toy.ipynb").read_text().replace("Result", "Outcome"))
-    assert run() == (0, ["a"])
-    Path("out/scores/a/result.txt").unlink()
-    assert run() == (0, ["a"])
-    assert run("--force") == (0, ["a"])
-    monkeypatch.setenv("OPENAI_BASE_URL", "another server")
-    assert run() == (0, ["a"])
+    assert "1 done" in shell("python -m paws_utils run ../s.yaml", "notebooks")
+    assert "1 unchanged" in shell("python -m paws_utils run s.yaml", "parameters")
+    (task,) = load_study("s.yaml", {}).steps["scores"]
 
-    shutil.copytree(ROOT / "paws_utils", "paws_utils")  # `python -m` takes this copy
-    assert "1 unchanged" in shell("python -m paws_utils run s.yaml", ".")
-    Path("paws_utils/sample/test.tsv").write_text("changed")
-    assert "1 done" in shell("python -m paws_utils run s.yaml", ".")
+    def is_up_to_date(force=False):
+        return is_current(task, Invocation(tmp_path, force, time.time()))
+
+    cleared = nbformat.read("out/scores/a/report.ipynb", 4)
+    cleared.cells[-2].outputs = []
+    changes = {
+        "toy.ipynb": Path("toy.ipynb").read_text().replace("Result", "Outcome"),
+        "out/scores/a/result.txt": "edited",
+        "out/scores/a/errors.html": None,
+        "out/scores/a/report.html": None,
+        "out/scores/a/report.ipynb": nbformat.writes(cleared),
+        "out/scores/a/run.json": "{",
+    }
+    for name, text in changes.items():
+        assert is_up_to_date()
+        aside = Path(name).rename("aside")
+        if text:
+            Path(name).write_text(text)
+        assert not is_up_to_date(), name
+        aside.replace(name)
+    assert not is_up_to_date(force=True)
+    for variable in ("OPENAI_BASE_URL", "WNSEARCHDIR", "PAWS_DATA_DIR"):
+        with monkeypatch.context() as patch:
+            patch.setenv(variable, "another")
+            assert not is_up_to_date(), variable
+
+    monkeypatch.setattr("paws_utils._runner.tasks.PACKAGE", tmp_path / "kit")
+    shutil.copytree(ROOT / "paws_utils", "kit", ignore=shutil.ignore_patterns("*.pyc"))
+    assert is_up_to_date()
+    Path("kit/sample/test.tsv").write_text("changed")
+    assert not is_up_to_date()
 
 
 @pytest.mark.slow
@@ -146,7 +186,7 @@ def test_failures_are_named_and_the_rest_goes_on(capsys):
     assert run() == (1, sorted([*orders, "good"]))
     errors = capsys.readouterr().err
     for cause in (
-        "<b>the cause</b>",
+        "1 run failed:\n  - scores (raise)\nReason: AssertionError: <b>the cause</b>",
         "kernel died",
         "SystemExit",
         "Put the data here",
@@ -159,39 +199,45 @@ def test_failures_are_named_and_the_rest_goes_on(capsys):
 
 
 @pytest.mark.slow
-def test_a_report_says_when_its_folder_has_moved_on():
-    def are_marked():
-        return ["Out of date" in page.read_text() for page in Path("out").rglob("report.*")]
+def test_a_check_that_fails_after_saving_fails_the_study_and_keeps_the_report(capsys):
+    Path("a.txt").write_text("too low")
+    write_study(["a"])
+    for _ in range(2):
+        assert run() == (1, ["a"])
+    assert "Result of a: too low" in capsys.readouterr().out
+    assert not Path("out/scores/a/UNFINISHED.txt").exists()
+    for name in ("index.html", "scores/a/report.html"):
+        page = Path("out", name).read_text()
+        assert page.index("It is below the baseline.") < page.index("Result of a: too low")
+        assert "Traceback" not in page
+
+
+@pytest.mark.slow
+def test_every_page_says_when_its_folder_has_moved_on():
+    def marked():
+        pages = ("report.html", "report.ipynb", "errors.html")
+        return [name for name in pages if "Out of date" in Path("out/scores/a", name).read_text()]
 
     write_study(["a"])
     run()
     Path("a.txt").write_text("raise")
     assert run() == (1, ["a"])
-    assert are_marked() == [True, True]
+    assert marked() == ["report.html", "report.ipynb", "errors.html"]
     Path("a.txt").write_text("fine")
     assert run() == (0, ["a"])
-    assert are_marked() == [False, False]
+    assert not marked()
+    assert not Path("out/scores/a/earlier").exists()
 
-    Path("b.txt").write_text("other")
-    plain = "papermill toy.ipynb out.ipynb -k python3 -p model b -p output_dir out/scores/a"
-    shell(plain, ".", MKL_NUM_THREADS="1")
-    assert are_marked() == [True, True]
+    by_hand = Report("out/scores/a")
+    by_hand.save("other", "result.txt")
+    by_hand.finish()
+    assert all("Out of date" in page.read_text() for page in Path("out").rglob("report.*"))
     assert run() == (0, ["a"])
-    assert are_marked() == [False, False]
+    assert not marked()
 
 
 @pytest.mark.slow
-def test_a_study_runs_alike_from_any_folder_of_its_workspace(tmp_path):
-    for name in ("notebooks", "parameters"):
-        Path(name).mkdir()
-    write_study(["a"])
-    assert "1 done" in shell("python -m paws_utils run ../s.yaml", "notebooks")
-    assert "1 unchanged" in shell("python -m paws_utils run s.yaml", "parameters")
-    assert (tmp_path / "out/scores/a/result.txt").exists()
-
-
-@pytest.mark.slow
-def test_a_page_that_somebody_wrote_or_edited_is_kept(capsys):
+def test_a_file_that_somebody_wrote_or_edited_is_kept(capsys):
     def kept():
         return {path.name: path.read_text() for path in Path("out").glob("**/earlier/*/*")}
 
@@ -199,17 +245,20 @@ def test_a_page_that_somebody_wrote_or_edited_is_kept(capsys):
     Path("out/scores/a").mkdir(parents=True)
     for name in ("index.html", "scores/step.json", "scores/a/failed.ipynb"):
         Path("out", name).write_text("mine")
+    assert run() == (2, [])
+    assert "out/scores/step.json" in capsys.readouterr().err
+    assert Path("out/scores/step.json").rename("mine.json").read_text() == "mine"
     assert run() == (0, ["a"])
-    assert "index.html that you had can be found in out/earlier/001" in capsys.readouterr().out
-    assert kept() == dict.fromkeys(["index.html", "step.json", "failed.ipynb"], "mine")
+    assert kept() == dict.fromkeys(["index.html", "failed.ipynb"], "mine")
 
     page, file = Path("out/scores/a/report.html"), Path("out/scores/a/report.ipynb")
     notebook = nbformat.read(file, 4)
     notebook.metadata.language_info = {"name": "as JupyterLab saves it"}
     nbformat.write(notebook, file)
     assert run() == (0, [])
-    assert run("--force") == (0, ["a"])
-    assert len(kept()) == 3
+    Path("out/scores/a/result.txt").write_text("corrected")
+    assert run() == (0, ["a"])
+    assert kept() == {"index.html": "mine", "failed.ipynb": "mine", "result.txt": "corrected"}
     notebook.cells[0].source = "My notes"
     nbformat.write(notebook, file)
     page.write_text(page.read_text().replace("fine", "checked"))
@@ -217,6 +266,28 @@ def test_a_page_that_somebody_wrote_or_edited_is_kept(capsys):
     assert "checked" in kept()["report.html"]
     assert "My notes" in kept()["report.ipynb"]
     assert "Result of a: fine" in page.read_text()
+
+
+@pytest.mark.slow
+def test_runs_take_turns_on_a_gpu():
+    models, seen = ["cudaA", "cuda:0B", "cuda:1C"], []
+    write_study(models)
+    for model in models:
+        Path(f"{model}.hold").touch()
+
+    def release():
+        try:
+            wait_until(lambda: len(list(Path().glob("*.waiting"))) == 3 and len(started()) >= 2)
+            time.sleep(1)  # for a third to go ahead, if nothing held it back
+            seen.extend(row[0] for row in started())
+        finally:
+            for model in models:
+                Path(f"{model}.hold").unlink()
+
+    threading.Thread(target=release).start()
+    assert run("--jobs", "3") == (0, sorted(models))
+    assert len(seen) == 2
+    assert "cuda:1C" in seen
 
 
 @pytest.mark.slow
@@ -261,6 +332,7 @@ def test_the_terminal_gets_one_screen_in_any_code_page():
     assert len(printed.splitlines()) <= 30
 
 
+@pytest.mark.slow
 def test_an_optional_run_without_its_data_is_a_notice(capsys):
     Path("a.txt").write_text("absent")
     write_study([{"model": "a", "optional": True}], "{scores}/a")
@@ -351,17 +423,18 @@ def test_a_lost_scheduler_is_named_and_the_next_run_finishes(how, capfd):
 
 
 @pytest.mark.slow
-def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
+def test_a_cluster_gives_the_local_results_and_goes_by_its_workers_environment(monkeypatch):
     steps = {
         "toy": {"notebook": "toy", "grid": {"model": ["a"]}},
-        "scores": {"notebook": "02_score", "grid": {"model": ["majority", "bow"]}},
-        "compare": {"notebook": "03_compare", "parameters": {"runs": "{scores}"}},
+        "scores": {"notebook": "02_score", "parameters": {"resamples": 50}},
     }
     Path("s.yaml").write_text(safe_dump({"steps": steps}, sort_keys=False))
     assert run("-p", "output_dir", "local") == (0, ["a"])
 
     Path("a.hold").touch()
+    monkeypatch.setenv("OPENAI_BASE_URL", "the workers' server")
     with cluster() as (address, _):
+        monkeypatch.delenv("OPENAI_BASE_URL")
         flags = ["--scheduler", address, "-p", "output_dir", "cluster"]
         with background("paws_utils", "run", "s.yaml", *flags) as study:
             wait_until(lambda: len(started()) == 2)
@@ -370,12 +443,15 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed():
             wait_until(lambda: has_ended(kernel) and len(started()) == 3)
             Path("a.hold").unlink()
             assert study.wait(300) == 0
-    results = [
-        path
-        for path in Path("local").rglob("*")
-        if path.suffix in (".csv", ".txt") or path.name == "metrics.json"
-    ]
-    assert len(results) > 15
+        with monkeypatch.context() as patch:
+            patch.setenv("OPENAI_BASE_URL", "a server that no kernel sees")
+            patch.setenv("PAWS_DATA_DIR", "a folder that no kernel sees")
+            assert run(*flags) == (0, [])
+    results = [*Path("local").rglob("*.csv"), *Path("local").rglob("metrics.json")]
+    assert len(results) > 4
     for path in results:
-        theirs = Path("cluster", *path.parts[1:]).read_bytes()
-        assert path.read_bytes() == theirs.replace(b",cluster/scores/", b",local/scores/")
+        assert path.read_bytes() == Path("cluster", *path.parts[1:]).read_bytes()
+    assert "the workers' server" in Path("cluster/toy/a/errors.html").read_text()
+    del steps["scores"]
+    Path("s.yaml").write_text(safe_dump({"steps": steps}))
+    assert run("-p", "output_dir", "cluster") == (0, ["a"])

@@ -1,0 +1,97 @@
+"""run.json: the one record of what a run read and wrote."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from paws_utils._core.errors import InputError
+from paws_utils._core.files import json_text
+from paws_utils._core.paths import shown_path
+
+RECORD = "run.json"
+_FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """What one run read and wrote. It gets shared, so it holds no absolute path.
+
+    `inputs` has the fingerprint of each file that was read, and `files` the digest of each that
+    was written. A run that a study started has a `study_key`, which stands for all else that
+    decided it: the notebook, the software and the environment.
+    """
+
+    title: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    study_key: str = ""
+
+
+def digest(content: bytes) -> str:
+    """Identify what the kit wrote, so that it can tell later whether somebody changed it."""
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Read a JSON object that the kit wrote. It is empty if the file is absent or damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def saved_runs(folder: Path) -> list[RunRecord]:
+    """Read a folder's records, the latest first. Each notebook that saved there has one."""
+    file = folder / RECORD
+    if not file.exists():
+        return []
+    latest = read_record(file)
+    try:
+        if latest["format_version"] <= _FORMAT_VERSION:
+            return [_parse(stored) for stored in (latest, *latest.get("beside", []))]
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(
+            f"{shown_path(file)} is damaged, or was not written by Paws Eval. Without it, the kit "
+            "cannot tell its own files in that folder from yours, so it saves nothing there. "
+            "Rename that folder, or choose another output_dir."
+        ) from None
+    raise InputError(
+        f"{shown_path(file)} was written by a newer Paws Eval. Upgrade this one, or choose another "
+        "output_dir."
+    )
+
+
+def latest_run(folder: Path) -> RunRecord:
+    """Read the record of the run that was saved last. It is empty if there is none to read."""
+    try:
+        return saved_runs(folder)[0]
+    except (InputError, IndexError):
+        return RunRecord()
+
+
+def record_text(latest: RunRecord, beside: list[RunRecord]) -> str:
+    """Format run.json. `beside` are the runs of other notebooks in the same folder."""
+    others = [asdict(run) for run in beside]
+    return json_text({"format_version": _FORMAT_VERSION, **asdict(latest), "beside": others})
+
+
+def _parse(stored: dict[str, Any]) -> RunRecord:
+    files = stored["files"]
+    if isinstance(files, list):  # Format 1 listed the digests apart, and at first had none.
+        files = {name: stored.get("digests", {}).get(name, "") for name in files}
+    known = {part.name: stored[part.name] for part in fields(RunRecord) if part.name in stored}
+    # A folder may come from someone else, and its record must not lead out of it.
+    known["files"] = {name: value for name, value in files.items() if is_plain_name(name)}
+    return RunRecord(**known)
+
+
+def is_plain_name(name: str) -> bool:
+    """Tell whether a name has the form NAME or FOLDER/NAME, and so stays in a run's folder."""
+    parts = name.split("/")
+    return len(parts) <= 2 and all(p == Path(p).name and p not in ("", "..") for p in parts)

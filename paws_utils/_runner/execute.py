@@ -1,0 +1,156 @@
+"""Run one task with papermill and write its report: in a thread here, or on a cluster's worker."""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from paws_utils._core.errors import InputError, MissingDataError
+from paws_utils._core.files import remove_partials
+from paws_utils._core.folder import (
+    EARLIER,
+    IN_STUDY,
+    NOTEBOOK,
+    REPORT,
+    STUDY_KEY,
+    UNFINISHED,
+    mark_unfinished,
+)
+from paws_utils._runner.pages import FAILED_NOTEBOOK, write_pages
+from paws_utils._runner.report_page import report_notebook, report_page
+from paws_utils._runner.tasks import Invocation, Outcome, Task, is_current, study_key
+
+PROGRESS_FILE, LOCK = ".progress", ".lock"
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
+# At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
+_COLLECT_SELDOM = "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)"
+_KERNEL_DIED = "The notebook's kernel died. If memory ran out, try again with --jobs 1."
+
+# The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
+# itself is killed, ipykernel notices and exits unaided.
+kernels: list[subprocess.Popen[bytes]] = []
+stopping = threading.Event()
+
+
+def execute(task: Task, invocation: Invocation, threads: int) -> Outcome:
+    """Bring a task's folder up to date. A failure is an outcome, not an exception."""
+    if not task.study_folder.is_dir():
+        return Outcome(
+            "failed", f"The worker cannot see {task.study_folder}. Use a shared file system."
+        )
+    try:
+        task.folder.mkdir(parents=True, exist_ok=True)
+        # A cluster's worker may still be busy here, for a study that was interrupted.
+        with FileLock(task.folder / LOCK):
+            if is_current(task, invocation):
+                return Outcome("unchanged")
+            outcome = _run(task, invocation, threads)
+    except Exception as error:
+        outcome = Outcome("failed", str(error) or type(error).__name__)
+    (task.folder / PROGRESS_FILE).unlink(missing_ok=True)
+    if not outcome.has_results and not stopping.is_set():
+        # On a full disk the marker is there already, only without the cause.
+        with contextlib.suppress(InputError):
+            mark_unfinished(task.folder, outcome.cause)
+    return outcome
+
+
+def _run(task: Task, invocation: Invocation, threads: int) -> Outcome:
+    # Jupyter's libraries take seconds to import, which an unchanged study need not wait for.
+    from nbclient.exceptions import DeadKernelError
+
+    folder, root = task.folder, invocation.workspace
+    earlier_before = set(folder.glob(f"{EARLIER}/*"))
+    mark_unfinished(folder)
+    remove_partials(folder)
+    write_pages(folder, {FAILED_NOTEBOOK: None})
+    output_dir = folder.relative_to(root).as_posix() if folder.is_relative_to(root) else str(folder)
+    parameters = task.parameters | {"output_dir": output_dir}
+    try:
+        notebook = _papermill(
+            task.notebook, parameters, root, _environment(task, invocation, threads)
+        )
+    except DeadKernelError:
+        return Outcome("failed", _KERNEL_DIED)
+    outcome = _write_report(task, notebook)
+    return replace(
+        outcome, earlier=tuple(sorted(set(folder.glob(f"{EARLIER}/*")) - earlier_before))
+    )
+
+
+def _environment(task: Task, invocation: Invocation, threads: int) -> dict[str, str]:
+    limits = dict.fromkeys(_THREAD_LIMITS, os.environ.get("OMP_NUM_THREADS", str(threads)))
+    return {
+        **limits,
+        **os.environ,
+        IN_STUDY: str(task.study_folder),
+        STUDY_KEY: study_key(task, invocation),
+        "PAWS_WORKSPACE": str(invocation.workspace),
+        "PAWS_PROGRESS_FILE": str(task.folder / PROGRESS_FILE),
+    }
+
+
+def _write_report(task: Task, notebook: Any) -> Outcome:
+    """Write the report if the results were saved, even if a check below that has failed."""
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    # papermill takes sys.exit(0) for success, though it skips the rest.
+    error = next((output for output in outputs if output.output_type == "error"), None)
+    if error is None:
+        outcome = Outcome("done")
+    elif task.optional and error.ename == MissingDataError.__name__:
+        return Outcome("skipped", error.evalue)
+    else:
+        write_pages(task.folder, {FAILED_NOTEBOOK: notebook})
+        is_plain = error.ename in (InputError.__name__, MissingDataError.__name__)
+        cause = error.evalue if is_plain else f"{error.ename}: {error.evalue}"
+        was_saved = any(output.get("metadata", {}).get("saved") for output in outputs)
+        outcome = Outcome("failed", cause, after_saving=was_saved)
+    if outcome.has_results:
+        page = report_page(notebook, task, failure=outcome.cause)
+        write_pages(task.folder, {REPORT: page, NOTEBOOK: report_notebook(notebook, task)})
+        (task.folder / UNFINISHED).unlink(missing_ok=True)
+    return outcome
+
+
+def _papermill(
+    notebook: Path, parameters: dict[str, Any], root: Path, environment: dict[str, str]
+) -> Any:
+    """Return the executed notebook, also when one of its cells failed."""
+    import nbformat
+    import papermill
+    from jupyter_client import AsyncKernelManager, kernelspec
+
+    class Kernel(AsyncKernelManager):  # type: ignore[misc]
+        async def start_kernel(self, **options: Any) -> None:
+            # With no folders to search, "python3" is this interpreter, not a registered kernel.
+            self.kernel_spec_manager = kernelspec.KernelSpecManager(kernel_dirs=[])
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            options["extra_arguments"] = [*options.get("extra_arguments", []), _COLLECT_SELDOM]
+            await super().start_kernel(**options | quiet | {"cwd": root, "env": environment})
+            kernels.append(self.provisioner.process)
+            if stopping.is_set():
+                kernels[-1].kill()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        executed = Path(scratch) / NOTEBOOK
+        with contextlib.suppress(papermill.PapermillExecutionError):
+            papermill.execute_notebook(
+                # papermill fills in braces in a path.
+                str(notebook).replace("{", "{{").replace("}", "}}"),
+                executed,
+                parameters,
+                kernel_name="python3",
+                kernel_manager_class=Kernel,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+            )
+        result = nbformat.read(executed, as_version=4)
+    result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
+    return result
