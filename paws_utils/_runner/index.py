@@ -120,8 +120,8 @@ def write_index(study: Study, outcomes: dict[Task, Outcome]) -> None:
         "nbformat_minor": 5,
     }
     page = render("index.html", title=title, body=Markup(body))
-    pages = {INDEX: page, INDEX_NOTEBOOK: link_to_notebooks(notebook)}
-    if earlier := write_pages(study.folder, pages):
+    earlier = write_pages(study.folder, {INDEX: page, INDEX_NOTEBOOK: link_to_notebooks(notebook)})
+    if earlier:
         print(f"The index had been edited, so it was moved to {shown_path(earlier)}.")
 
 

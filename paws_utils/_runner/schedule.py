@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import Never
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
@@ -57,7 +58,7 @@ class _Schedule:
     """Where a study stands: which steps have begun, and which tasks are due, running or over."""
 
     def __init__(
-        self, study: Study, invocation: Invocation, bar: "tqdm[object]", on_cluster: bool
+        self, study: Study, invocation: Invocation, bar: "tqdm[Never]", on_cluster: bool
     ) -> None:
         self.study, self.invocation, self.bar, self.on_cluster = study, invocation, bar, on_cluster
         self.outcomes = {task: _WAITING for tasks in study.steps.values() for task in tasks}
@@ -128,7 +129,7 @@ class _Schedule:
     def _list_runs(self, step: str) -> None:
         """Say which folders belong to the study now, so that a comparison takes no others."""
         file = self.study.folder / step / STEP_RUNS
-        if file.exists() and read_record(file).keys() != {"format_version", "runs"}:
+        if file.exists() and "runs" not in read_record(file):
             raise InputError(
                 f"The study needs the name {shown_path(file)}, and the file there is not one that "
                 "the kit wrote. Move or rename it, or choose another output_dir."
