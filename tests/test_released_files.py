@@ -15,7 +15,7 @@ import pytest
 
 from paws_utils import InputError, evaluate
 from paws_utils.indices import load_gold
-from paws_utils.metrics import compare, load_runs
+from paws_utils.metrics import compare, load_run, load_runs
 from paws_utils.pairs import load_pairs
 from paws_utils.ratings import adjudicate, gold_table, load_ratings, load_rubric, save_queue
 from paws_utils.scorers import load_scorer, score_pairs
@@ -160,6 +160,54 @@ def test_a_study_runs_again_and_keeps_its_decisions_and_its_pages(later_workspac
     assert record["note"].dropna().tolist() == ["Leaves out the cause."]
     (kept,) = gold.glob("earlier/*/report.html")
     assert kept.read_text().endswith(page.partition("<body>")[2])
+
+
+@pytest.fixture
+def latest_study(tmp_path, monkeypatch):
+    source = ROOT / "tests" / "released" / "workspace_5ef43e4"
+    monkeypatch.setenv("PAWS_WORKSPACE", str(folder := shutil.copytree(source, tmp_path / "last")))
+    return folder / "outputs" / "study"
+
+
+def test_runs_keep_their_thresholds_and_give_the_stored_comparison(latest_study):
+    runs, left_out = load_runs(latest_study)
+    assert not left_out
+    thresholds = {run.metrics["name"]: run.threshold for run in runs}
+    assert thresholds == pytest.approx({"bow": 0.9, "edits": 0.311565}, abs=1e-6)
+    stored = pd.read_csv(latest_study / "compare/leaderboard.csv", index_col="model")
+    now = compare(runs, resamples=50)[0].leaderboard.set_index("model")
+    pd.testing.assert_frame_equal(now[["accuracy", "pr_auc"]], stored[["accuracy", "pr_auc"]])
+    at_thresholds = compare(runs, own_threshold=True, resamples=50)[0].leaderboard
+    assert at_thresholds["accuracy"].tolist() == pytest.approx([98 / 120, 42 / 120])
+
+
+def test_a_run_of_the_last_release_moves_whole_and_still_loads(latest_study):
+    folder = latest_study / "scores/bow"
+    before = {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+    evaluate("majority", "sample", resamples=20).save(folder)
+    (earlier,) = folder.glob("earlier/*")
+    assert {file.name for file in earlier.iterdir()} == before.keys()
+    assert all((earlier / n).read_bytes() == before[n] for n in before.keys() - {"run.json"})
+    assert load_run(earlier).threshold == 0.9
+
+
+@pytest.mark.slow
+def test_a_study_of_the_last_release_runs_again_and_loses_nothing(latest_study):
+    def table(name, **options):
+        return pd.read_csv(latest_study / name, **options)
+
+    gold, board = table("gold/gold.csv"), table("compare/leaderboard.csv", index_col="model")
+    metrics = (latest_study / "scores/bow/metrics.json").read_bytes()
+    for tally in ("4 done", "4 unchanged"):
+        assert tally in shell("python -m paws_utils run study.yaml", latest_study.parents[1])
+    pd.testing.assert_frame_equal(table("gold/gold.csv")[list(gold)], gold)
+    assert table("gold/gold_record.csv")["note"].dropna().tolist() == ["Leaves out the cause."]
+    now = table("compare/leaderboard.csv", index_col="model")
+    pd.testing.assert_series_equal(now["accuracy"], board["accuracy"])
+    assert [
+        file.read_bytes() for file in latest_study.glob("scores/bow/earlier/*/metrics.json")
+    ] == [metrics]
+    assert not [*latest_study.glob("**/earlier/*/report.html"), *latest_study.rglob(".stamp.json")]
 
 
 def test_cached_api_answers_need_no_request(workspace, monkeypatch):
