@@ -120,12 +120,13 @@ def _looks_like_header(rows: pd.DataFrame) -> bool:
     is_number = each_cell(rows, lambda cells: parse_numbers(cells).notna())
     kinds = np.select([is_number, is_label], [number, label], text)
     usual = np.median(kinds[1:], axis=0) if len(rows) > 1 else kinds[0]
-    if (usual > text).any():
+    if (usual >= label).any():
         # In a single column of replies, a phrase at the top is one more reply.
         is_reply = first.str.contains(" ") & (usual < number) & (len(first) == 1)
         return bool(((kinds[0] < np.floor(usual)) & ~is_absent(first) & ~is_reply).any())
-    # With no values to judge by, a header is no sentence and does not come back in its column.
+    # With few values to judge by, a header is no sentence, and is unlike the cells below it.
     is_data = first.str.fullmatch(r"(?s).* .*[.?!]") | (rows.iloc[1:] == rows.iloc[0]).any()
+    is_data |= (kinds[0] > text) & (usual > text)
     return not (is_data & (first != "")).any()
 
 
