@@ -1,13 +1,14 @@
 """All the built-in indices for a table of texts, with what a report has to say about them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from paws_utils._core.checks import Flag, checked
 from paws_utils._core.errors import InputError
-from paws_utils._core.notes import note, remarks, warn
+from paws_utils._core.notes import Remarks, note, remarks, warn
 from paws_utils._text_indices import lexical
 from paws_utils._text_indices.entailer import (
     NO_PARSER,
@@ -19,17 +20,17 @@ from paws_utils._text_indices.entailer import (
 )
 
 DEFINITIONS = {
-    "stem": "1 if the texts share the stem of a content word, else 0",
-    "lsa": "cosine in a latent semantic space",
-    "len_t": "words in the target",
-    "len_r": "words in the response",
-    "len_t_r": "len_t less len_r",
-    "len_dif": "the absolute value of len_t_r",
-    "med_m": "fewest insertions, deletions and substitutions of words between the texts",
-    "med_v": "med_m divided by the longer length",
-    "ttr_c": "distinct content words over all content words, both texts pooled",
-    "ent_f": "the Entailer: how far the target entails the response",
-    "ent_r": "the Entailer: how far the response entails the target",
+    "stem": "1 if the two texts share the stem of a content word, else 0",
+    "lsa": "how close the texts are by latent semantic analysis, as a cosine",
+    "len_t": "number of words in the target",
+    "len_r": "number of words in the response",
+    "len_t_r": "the target's length minus the response's",
+    "len_dif": "difference in length, whichever text is longer",
+    "med_m": "fewest words to insert, delete or replace, to turn one text into the other",
+    "med_v": "the edits of med_m, divided by the length of the longer text",
+    "ttr_c": "share of distinct words among the content words of both texts; low means overlap",
+    "ent_f": "the Entailer: how much of the response is contained in the target",
+    "ent_r": "the Entailer: how much of the target is contained in the response",
     "ent_a": "the mean of ent_f and ent_r",
     "cover_t": "share of the target's content stems that the response has",
     "cover_r": "share of the response's content stems that the target has",
@@ -48,9 +49,19 @@ class Indices:
     @property
     def summary(self) -> pd.DataFrame:
         """Each index with its definition, mean, standard deviation and range."""
-        figures = {"n": "count", "mean": "mean", "sd": "std", "min": "min", "max": "max"}
-        columns = {name: getattr(self.values, method)() for name, method in figures.items()}
-        return pd.DataFrame({"definition": self.definitions, **columns}).rename_axis("index")
+        figures = self.values.agg(["count", "mean", "std", "min", "max"]).T.astype({"count": int})
+        figures = figures.rename(columns={"count": "n", "std": "sd"})
+        return (
+            pd.Series(self.definitions, name="definition")
+            .rename_axis("index")
+            .to_frame()
+            .join(figures)
+        )
+
+    def with_remarks(self, remarked: Remarks) -> Self:
+        """Return a copy with further notes and warnings."""
+        notes, warnings = self.notes + remarked.notes, self.warnings + remarked.warnings
+        return replace(self, notes=notes, warnings=warnings)
 
 
 @checked
@@ -61,28 +72,32 @@ def compute_indices(
     wordnet: bool | str | Path = False,
     entailer: Flag = True,
 ) -> Indices:
-    """Compute the built-in indices for a table with the columns target and response.
+    """Compute the built-in indices for `items`, a table with the columns target and response.
 
-    LSA is fitted on the file `corpus`, or else on these texts. `wordnet` is true for the system's
-    WordNet, or its folder. Without the parser, the Entailer's three are absent and a warning
-    says so.
+    LSA is fitted on the file `corpus`, or else on these texts. `entailer=False` leaves out the
+    three indices that need the parser; if it is not installed, they are left out with a warning.
+    With `wordnet`, true for the system's WordNet or else its folder, they match synonyms too.
+
+    >>> pair = pd.DataFrame({"target": ["The ice melts."], "response": ["The ice is melting."]})
+    >>> compute_indices(pair, entailer=False).values.loc[0, ["len_r", "cover_t"]].tolist()
+    [4.0, 1.0]
     """
     targets, responses = both_texts(items)
-    synonyms = load_wordnet(wordnet)
-    texts = targets + responses
-    with remarks() as said:
+    texts, synonyms = targets + responses, load_wordnet(wordnet)
+    parses = entailer and parser_present()
+    with remarks() as remarked:
         lexical.warn_of_language(texts)
         space = lexical.latent_space(corpus, texts, "the texts at hand", texts if corpus else [])
         note(lexical.STEMMER_NOTE)
-        if not (parses := entailer):
-            note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
-        elif parses := parser_present():
+        if parses:
             note(describe(synonyms))
-        else:
+        elif entailer:
             warn(NO_PARSER)
+        else:
+            note("The Entailer's indices ent_f, ent_r and ent_a are switched off.")
     values = index_values(items, space, parses, synonyms)
-    return Indices(
-        values, {name: DEFINITIONS[name] for name in values.columns}, said.notes, said.warnings
+    return Indices(values, {name: DEFINITIONS[name] for name in values.columns}).with_remarks(
+        remarked
     )
 
 

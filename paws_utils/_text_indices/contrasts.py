@@ -18,12 +18,11 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+|[,;.?!]")
 # In this order, since tokenised text has a space before "n't".
 _SPELT_OUT = {"’": "'", " n't": "n't", "can't": "can not", "won't": "will not", "n't": " not"}
 _SPELT_OUT |= {"cannot": "can not", "not only": "only"}
-_NOT = "not no never nothing none nobody nowhere neither without hardly"
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 # The words of one group can stand for each other, and those of two groups cannot.
 _GROUPS = {
-    "negations": [_NOT],
+    "negations": ["not no never nothing none nobody nowhere neither without hardly"],
     "modals": ["can could may might", "must should ought", "will would shall"],
     "quantifiers": [
         *("all every each both always", "most usually", "many often"),
@@ -37,7 +36,7 @@ _KNOWN = {
     **{word: ("numbers", str(n)) for n, word in enumerate(_NUMBERS.split())},
     **{word: ("numbers", f"{n}0") for n, word in enumerate(_TENS.split(), 2)},
 }
-_DENIAL = re.compile(r"\bnot ((?:true|the case) that (?:\w+ ){1,6}?)?(?:not|never) ")
+_DOUBLE_NEGATION = re.compile(r"\bnot ((?:true|the case) that (?:\w+ ){1,6}?)?(?:not|never) ")
 _FEW_WORDS = 4
 _PREFIXES = ("un", "non", "dis")
 _STEMMER = Stemmer.Stemmer("english")
@@ -48,20 +47,20 @@ def contrast(first: str, second: str) -> dict[str, int]:
 
     A negation counts where one text has more. The other kinds count where one took another's place.
     """
-    one, other = map(_tokens, cancelled((first, second)))
-    lone = _unmatched(one, other)
-    ours, theirs = _by_kind(one, *lone), _by_kind(other, *lone[::-1])
-    found = dict.fromkeys(KINDS, 0)
-    for kind in found.keys() & ours.keys() & theirs.keys():
-        found[kind] = min(len(ours[kind]), len(theirs[kind]))
-    found["negations"] = len(ours["negations"] + theirs["negations"])
-    if found["names"]:  # Another spelling is not another name.
-        respelt = sum(fuzz.ratio(x, y) >= 80 for x, y in product(ours["names"], theirs["names"]))
-        found["names"] = max(found["names"] - respelt, 0)
-    left, right = ({*side["content"], *side["function"]} for side in (ours, theirs))
-    found["opposites"] = sum(len(_opposites(stem) & right) for stem in left) if right else 0
-    others = len(ours["content"] + theirs["content"]) - 2 * found["opposites"]
-    return found | {"other words": max(others, 0)}
+    first_tokens, second_tokens = map(_tokens, cancelled((first, second)))
+    only_first, only_second = _unmatched(first_tokens, second_tokens)
+    left = _by_kind(first_tokens, only_first, only_second)
+    right = _by_kind(second_tokens, only_second, only_first)
+    counts = {kind: min(len(left[kind]), len(right[kind])) for kind in KINDS}
+    counts["negations"] = len(left["negations"]) + len(right["negations"])
+    if counts["names"]:  # Another spelling is not another name.
+        respelt = sum(fuzz.ratio(x, y) >= 80 for x, y in product(left["names"], right["names"]))
+        counts["names"] = max(counts["names"] - respelt, 0)
+    left_stems = {*left["content"], *left["function"]}
+    if right_stems := {*right["content"], *right["function"]}:
+        counts["opposites"] = sum(len(_opposites(stem) & right_stems) for stem in left_stems)
+    other_words = len(left["content"]) + len(right["content"]) - 2 * counts["opposites"]
+    return counts | {"other words": max(other_words, 0)}
 
 
 def may_contradict(first: str, second: str) -> bool:
@@ -72,22 +71,25 @@ def may_contradict(first: str, second: str) -> bool:
 
 
 def cancelled(pair: Pair) -> Pair:
-    """Take out "not" that denies a denial, and turn "not guilty" into the other's "innocent"."""
-    if "not" not in (both := " ".join(pair)) and "n't" not in both and "n’t" not in both:
+    """Take out a double negation, and turn "not guilty" into the other text's "innocent"."""
+    both = " ".join(pair)
+    if "not" not in both and "n't" not in both and "n’t" not in both:
         return pair
     first, second = map(_tokens, pair)
-    left, right = _affirmed(first, second), _affirmed(second, first)
-    return pair if (left, right) == (" ".join(first), " ".join(second)) else (left, right)
+    affirmed = _affirmed(first, second), _affirmed(second, first)
+    return pair if affirmed == (" ".join(first), " ".join(second)) else affirmed
 
 
 def _affirmed(text: list[str], other: list[str]) -> str:
     if text.count("not") > other.count("not"):
-        for at, (before, token) in enumerate(pairwise(text)):
-            opposed = _opposites(_key(token)[1], "adj") if before == "not" else ()
-            for word in (word for word in other if _key(word)[1] in opposed):
-                if word not in text and token not in other:
-                    return " ".join([*text[:at], word, *text[at + 2 :]])
-    return _DENIAL.sub(r"\1", " ".join(text))
+        for place, (before, word) in enumerate(pairwise(text)):
+            if before != "not" or word in other:
+                continue
+            opposed_stems = _opposites(_key(word)[1], "adj")
+            for opposite in other:
+                if _key(opposite)[1] in opposed_stems and opposite not in text:
+                    return " ".join([*text[:place], opposite, *text[place + 2 :]])
+    return _DOUBLE_NEGATION.sub(r"\1", " ".join(text))
 
 
 def _tokens(text: str) -> list[str]:
@@ -102,29 +104,31 @@ def _key(token: str) -> tuple[str, str]:
     text = token.casefold()
     if text[0].isdigit():
         return "numbers", text.replace(",", "")
-    is_function = text in STOP_WORDS or not text[0].isalpha()
-    kind = "function" if is_function else "names" if token[0].isupper() else "content"
-    return _KNOWN.get(text, (kind, _STEMMER.stemWord(text)))
+    if text in _KNOWN:
+        return _KNOWN[text]
+    if text in STOP_WORDS or not text[0].isalpha():
+        return "function", _STEMMER.stemWord(text)
+    return "names" if token[0].isupper() else "content", _STEMMER.stemWord(text)
 
 
 def _unmatched(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
     """Cross out the words that two lists share, one for one."""
-    ours, theirs = [], second.copy()
+    only_first, only_second = [], second.copy()
     for word in first:
-        if word in theirs:
-            theirs.remove(word)
+        if word in only_second:
+            only_second.remove(word)
         else:
-            ours.append(word)
-    return ours, theirs
+            only_first.append(word)
+    return only_first, only_second
 
 
-def _by_kind(text: list[str], lone: list[str], other: list[str]) -> dict[str, list[str]]:
-    """Sort a text's lone words by kind, less those that one of the other's can stand for."""
-    found, theirs = defaultdict(list), [key for _, key in map(_key, other)]
-    for token in lone:
+def _by_kind(text: list[str], unshared: list[str], others: list[str]) -> dict[str, list[str]]:
+    """Sort a text's unshared words by kind, less those that one of the `others` can stand for."""
+    found, other_keys = defaultdict(list), [key for _, key in map(_key, others)]
+    for token in unshared:
         kind, key = _key(token)
-        if key in theirs:
-            theirs.remove(key)
+        if key in other_keys:
+            other_keys.remove(key)
         elif kind == "names" and token == text[0] and not "".join(text[1:2]).istitle():
             found["content"].append(key)  # A capital at the start makes no name.
         else:
@@ -133,11 +137,15 @@ def _by_kind(text: list[str], lone: list[str], other: list[str]) -> dict[str, li
 
 
 @functools.lru_cache(maxsize=100_000)
-def _opposites(stem: str, part: str = "") -> set[str]:
+def _opposites(stem: str, part_of_speech: str = "") -> set[str]:
     """Give the stems that WordNet or a prefix opposes to one, as this part of speech or as any."""
-    prefixed = {prefix + stem for prefix in _PREFIXES if len(stem) > 3}
-    bare = {stem[len(p) :] for p in _PREFIXES if stem.startswith(p) and len(stem) > len(p) + 3}
-    return prefixed | bare | {other for its, other in _wordnet().get(stem, ()) if part in ("", its)}
+    found = {other for part, other in _wordnet().get(stem, ()) if part_of_speech in ("", part)}
+    for prefix in _PREFIXES:
+        if len(stem) > 3:
+            found.add(prefix + stem)
+        if stem.startswith(prefix) and len(stem) > len(prefix) + 3:
+            found.add(stem.removeprefix(prefix))
+    return found
 
 
 @functools.cache
@@ -146,10 +154,15 @@ def _wordnet() -> dict[str, list[Pair]]:
     found = defaultdict(list)
     lines = Path(__file__).with_name("opposites.txt").read_text().splitlines()
     for part, *sides in (line.split() for line in lines if not line.startswith("#")):
-        forms = [side.split("/") for side in sides]
-        for each in forms if part == "adj" else ():
-            each += [each[0].rstrip("e") + ending for ending in ("er", "est")]
-        for x, y in product(*map(_STEMMER.stemWords, forms)):
-            found[x].append((part, y))
-            found[y].append((part, x))
+        for one, other in product(*(_stems_of_forms(side, part) for side in sides)):
+            found[one].append((part, other))
+            found[other].append((part, one))
     return found
+
+
+def _stems_of_forms(entry: str, part_of_speech: str) -> list[str]:
+    """Stem an entry such as "good/better/best". The stemmer leaves "-er" and "-est" on."""
+    forms = entry.split("/")
+    if part_of_speech == "adj":
+        forms += [forms[0].rstrip("e") + ending for ending in ("er", "est")]
+    return list(_STEMMER.stemWords(forms))

@@ -69,6 +69,7 @@ def to_graph(parse: Any) -> Graph:
                 if source is not None and source != dependent.i and dependent.i in lemmas:
                     edges.add((lemmas[source], relation, lemmas[dependent.i]))
         elif token.norm_ in _NEGATIONS:
+            # A second negation of the same word undoes the first.
             negated ^= {_negated_word(token, lemmas)}
     return Graph(
         vertices={lemma: tokens[at].pos_ for at, lemma in lemmas.items()},
@@ -96,10 +97,8 @@ def _relations(token: Token) -> Iterator[tuple[Token, str, Token]]:
     first = _first_conjunct(token)
     label, head = first.dep_, first.head
     if token.i not in (first.i, head.i) and token.pos_ in ("VERB", "AUX"):
-        own = any(child.dep_ in _SUBJECTS for child in token.children)
-        for child in () if own else first.children:
-            if child.dep_ in _SUBJECTS:
-                yield token, _RELATIONS[child.dep_], child
+        for subject in _shared_subjects(token, first):
+            yield token, _RELATIONS[subject.dep_], subject
     if label == "ROOT":
         return
     if label in ("pobj", "pcomp"):
@@ -112,6 +111,13 @@ def _relations(token: Token) -> Iterator[tuple[Token, str, Token]]:
         yield token, "object" if token.tag_ == "VBN" else "subject", head
     elif label != "relcl":
         yield head, _RELATIONS.get(label, label), token
+
+
+def _shared_subjects(verb: Token, first_verb: Token) -> list[Token]:
+    """Return the subjects that a verb takes from the first of its list, as in "she sat and ran"."""
+    if any(child.dep_ in _SUBJECTS for child in verb.children):
+        return []
+    return [child for child in first_verb.children if child.dep_ in _SUBJECTS]
 
 
 def _standing_for(token: Token, lemmas: dict[int, str]) -> int | None:
@@ -161,7 +167,7 @@ def load_wordnet(wordnet: bool | str | Path) -> WordNet | None:
         if not typed(wordnet or False, Flag, "wordnet"):
             return None
         folder = Path(os.environ.get("WNSEARCHDIR") or _DEBIAN_FOLDER)
-    except InputError:
+    except InputError:  # It is neither true nor false.
         folder = resolve(str(wordnet))
     files = {part: record_input(folder / name) for part, name in _FILES.items()}
     lines = {part: _read_index(file) for part, file in files.items()}
@@ -221,8 +227,10 @@ def parser_name() -> str:
 
 def describe(wordnet: WordNet | None) -> str:
     """Name the parser, and say how words match."""
-    how = f"or as WordNet synonyms (files {wordnet.revision})" if wordnet else "without WordNet"
-    return f"The Entailer parses with {parser_name()}. Words match by lemma, {how}."
+    matching = f"The Entailer parses with {parser_name()}, and matches words by their base form"
+    if wordnet:
+        return f"{matching} or as WordNet synonyms (files {wordnet.revision})."
+    return f"{matching}, without synonyms."
 
 
 def parse_graphs(texts: Iterable[str]) -> dict[str, Graph]:

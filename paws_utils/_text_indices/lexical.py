@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,10 +24,8 @@ from paws_utils._tables import candidates, read_lines, read_table
 
 # Snowball's English stems change between releases.
 STEMMER_NOTE = f"Stems are from PyStemmer {version('PyStemmer')}."
-LEXICAL = (
-    *("stem", "len_t", "len_r", "len_t_r", "len_dif"),
-    *("med_m", "med_v", "ttr_c", "cover_t", "cover_r"),
-)
+# With no cache the stemmer is faster, and its time does not depend on the vocabulary.
+_new_stemmer = partial(Stemmer.Stemmer, "english", 0)
 
 # English function words, and the pieces that contractions split into. The usual lists from
 # information retrieval also drop words such as "system", "first" and "empty", which can be
@@ -38,8 +37,9 @@ _FEWEST_FUNCTION_WORDS = 0.12
 
 def warn_of_language(texts: list[str]) -> None:
     """Warn where the texts do not look like English sentences."""
-    stop = [word in STOP_WORDS for text in texts[:: len(texts) // 2000 + 1] for word in words(text)]
-    if len(stop) >= 100 and sum(stop) < _FEWEST_FUNCTION_WORDS * len(stop):
+    sample = texts[:: len(texts) // 2000 + 1]
+    is_function_word = [word in STOP_WORDS for text in sample for word in words(text)]
+    if len(is_function_word) >= 100 and np.mean(is_function_word) < _FEWEST_FUNCTION_WORDS:
         warn(
             "The texts do not look like English sentences. Every index has a value, but the stop "
             "list, the stemmer and the parser are English: only the lengths and the edit distances "
@@ -49,38 +49,53 @@ def warn_of_language(texts: list[str]) -> None:
 
 def content_stems(texts: Iterable[str]) -> list[list[str]]:
     """Return, for each text, the Snowball stems of its words outside the stop list."""
-    # With no cache the stemmer is faster, and its time does not depend on the vocabulary.
-    stem = Stemmer.Stemmer("english", 0).stemWords
-    return [stem([word for word in words(text) if word not in STOP_WORDS]) for text in texts]
+    stem = _new_stemmer().stemWords
+    return [stem(_content(words(text))) for text in texts]
+
+
+def _content(text: list[str]) -> list[str]:
+    return [word for word in text if word not in STOP_WORDS]
+
+
+class _Lexical(NamedTuple):
+    stem: int
+    len_t: int
+    len_r: int
+    len_t_r: int
+    len_dif: int
+    med_m: int
+    med_v: float
+    ttr_c: float
+    cover_t: float
+    cover_r: float
 
 
 def lexical_indices(targets: Sequence[str], responses: Sequence[str]) -> pd.DataFrame:
-    """Return the indices named in LEXICAL, one row a pair. Each is defined for any text."""
-    stem = Stemmer.Stemmer("english", 0).stemWords
+    """Return the indices that count and compare words, a row a pair. Any text has a value."""
+    stem = _new_stemmer().stemWords
     rows = []
     for target, response in zip(map(words, targets), map(words, responses), strict=True):
-        content = [[word for word in text if word not in STOP_WORDS] for text in (target, response)]
-        target_stems, response_stems = (set(stem(text)) for text in content)
+        target_content, response_content = _content(target), _content(response)
+        target_stems, response_stems = set(stem(target_content)), set(stem(response_content))
         shared = len(target_stems & response_stems)
-        pooled = content[0] + content[1]
-        difference = len(target) - len(response)
+        pooled = target_content + response_content
         moves = Levenshtein.distance(target, response)
         rows.append(
-            (
-                int(shared > 0),
-                len(target),
-                len(response),
-                difference,
-                abs(difference),
-                moves,
-                moves / max(len(target), len(response), 1),
+            _Lexical(
+                stem=int(shared > 0),
+                len_t=len(target),
+                len_r=len(response),
+                len_t_r=len(target) - len(response),
+                len_dif=abs(len(target) - len(response)),
+                med_m=moves,
+                med_v=moves / max(len(target), len(response), 1),
                 # With no content word nothing is repeated, which is what 1 stands for.
-                len(set(pooled)) / len(pooled) if pooled else 1.0,
-                shared / max(len(target_stems), 1),
-                shared / max(len(response_stems), 1),
+                ttr_c=len(set(pooled)) / len(pooled) if pooled else 1.0,
+                cover_t=shared / max(len(target_stems), 1),
+                cover_r=shared / max(len(response_stems), 1),
             )
         )
-    return pd.DataFrame(rows, columns=list(LEXICAL))
+    return pd.DataFrame(rows, columns=list(_Lexical._fields))
 
 
 DIMENSIONS = 300
@@ -109,11 +124,11 @@ def latent_space(corpus: str | Path, texts: list[str], origin: str, scored: list
         f"{count(len(space.rows), 'stem')}, {count(space.vectors.shape[1], 'dimension')}."
     )
     if min(space.documents, len(space.rows)) <= DIMENSIONS:
-        note("With so little text no dimension is dropped, so it finds no synonyms.")
+        note("That is too little text for LSA to learn which words have similar meanings.")
     unseen = [stem not in space.rows for text in content_stems(set(scored)) for stem in text]
     if (share := sum(unseen) / max(len(unseen), 1)) > _MOST_UNKNOWN:
         warn(
-            f"{share:.0%} of the content words are not in the text that LSA was fitted on, and lsa "
+            f"{share:.0%} of the content words are not in the text that LSA was fitted on, so it "
             "ignores them. Name a larger corpus on the same subjects."
         )
     return space
@@ -167,11 +182,12 @@ def _main_axes(matrix: Any, dimensions: int) -> Floats:
     """Return the leading right singular vectors, from the smaller of the two Gram matrices."""
     wide = matrix.shape[0] < matrix.shape[1]
     values, vectors = _gram_spectrum(matrix.T if wide else matrix, dimensions + 1)
-    # A choice among dimensions of equal weight would be arbitrary, so a tie at the cut goes whole.
+    # A choice among dimensions of equal weight would be arbitrary, so all of a tied lot go.
     floor = np.sort(values)[-dimensions - 1] if len(values) > dimensions else 0.0
-    kept = values > floor + _NOISE * values.max()
-    axes: Floats = matrix.T @ vectors[:, kept] / np.sqrt(values[kept]) if wide else vectors[:, kept]
-    return axes
+    leading = values > floor + _NOISE * values.max()
+    if wide:  # These are the left singular vectors, which give the right ones.
+        return np.asarray(matrix.T @ vectors[:, leading] / np.sqrt(values[leading]))
+    return vectors[:, leading]
 
 
 def _gram_spectrum(tall: Any, number: int) -> tuple[Floats, Floats]:

@@ -3,35 +3,36 @@
 import numpy as np
 import pandas as pd
 
-from paws_utils.indices._gold import GoldTable
+from paws_utils.indices._gold_table import GoldTable
 from paws_utils.indices._predictor import GoldPredictor
 
 
 def score_new(
     model: GoldPredictor, gold: GoldTable, new: GoldTable, own_indices: pd.DataFrame
 ) -> pd.DataFrame:
-    """Return new_predictions.csv for the items `new`, from a model that has learnt `gold`.
+    """Return the table of new_predictions.csv, from a `model` that was fitted on `gold`.
 
-    A person should `check` a response whose range reaches across the rubric's cut, and an `unusual`
-    one, which has no target or is shorter or longer than any that was rated.
+    `new` comes from `load_items`, and `own_indices` has any further indices that the model needs.
+    A response is `unusual` if it has no target, or is shorter or longer than any that was rated.
+    A person should `check` those, and any whose range includes both low and high values.
     """
     items, names = new.items.join(own_indices), model.held_out_["dimension"].unique()
-    predicted, (low, high) = model.predict(items), model.predict_range(items)
-    words, known = (rows["response"].str.count(r"\S+") for rows in (items, gold.items))
-    unusual = ~words.between(known.min(), known.max()) | (items["target"].str.strip() == "")
+    predicted, (lows, highs) = model.predict(items), model.predict_range(items)
+    lengths, rated_lengths = (table["response"].str.count(r"\S+") for table in (items, gold.items))
+    has_usual_length = lengths.between(rated_lengths.min(), rated_lengths.max())
+    unusual = ~has_usual_length | (items["target"].str.strip() == "")
     scores = new.items.copy()
-    for name, value, least, most in zip(names, predicted.T, low.T, high.T, strict=True):
-        cut = gold.rubric[name].cut
-        scores[name], scores[f"{name}_low"], scores[f"{name}_high"] = value, least, most
-        scores[f"{name}_check"] = unusual | ((least < cut) & (cut <= most))
+    for name, score, low, high in zip(names, predicted.T, lows.T, highs.T, strict=True):
+        threshold = gold.rubric[name].cut
+        scores[name], scores[f"{name}_low"], scores[f"{name}_high"] = score, low, high
+        scores[f"{name}_check"] = unusual | ((low < threshold) & (threshold <= high))
     check = scores[[f"{name}_check" for name in names]].any(axis=1)
     scores = scores.assign(known_target=model.knows_target(items), unusual=unusual, check=check)
-    other = new.other.frame.set_axis(scores.index)
-    return scores.join(other.rename(columns=lambda name: name + "_given" * (name in scores)))
+    return scores.join(new.other.frame.set_axis(scores.index), rsuffix="_given")
 
 
 def summarise_new(model: GoldPredictor, scores: pd.DataFrame) -> pd.DataFrame:
-    """Say what to expect on each dimension, by the rated items, and what the new ones got."""
+    """For each dimension, give the model's held-out r, and sum up the `scores` of `score_new`."""
     rows = {}
     for name, rated in model.held_out_.groupby("dimension", sort=False):
         with np.errstate(invalid="ignore"):

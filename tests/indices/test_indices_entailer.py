@@ -135,7 +135,7 @@ def test_synonyms_match_only_with_wordnet_and_the_notes_say_so(entail, wordnet):
     )
     plain, with_synonyms = compute_indices(items), compute_indices(items, wordnet=True)
     assert (plain.values.loc[0, "ent_a"], with_synonyms.values.loc[0, "ent_a"]) == (0, 1)
-    assert "without WordNet" in plain.notes[-1]
+    assert "without synonyms" in plain.notes[-1]
     assert f"WordNet synonyms (files {wordnet.revision})" in with_synonyms.notes[-1]
     assert entail("The doctor bought a car.", "The doctor did not purchase a car.", wordnet)[0] == 0
     assert entail("The doctor bought a car.", "The doctor sold a horse.", wordnet)[

@@ -78,7 +78,12 @@ def test_every_row_is_accounted_for(small):
     }
     assert gold.groups.tolist() == [0, 0, 1, 1]
     notes = " ".join(gold.notes)
-    for part in ("4 rows", "By target", "empty response: 1 item (9)", "no gold value: 1 item (9)"):
+    for part in (
+        "4 rows",
+        "their target",
+        "empty response: 1 item (9)",
+        "no gold value: 1 item (9)",
+    ):
         assert part in notes
 
 
@@ -144,7 +149,7 @@ def test_a_file_of_indices_joins_on_item(small, write):
     pd.read_csv(file, dtype=str).assign(remark="checked", Score=5).to_csv(file, index=False)
     indices = add_columns(*small, file=file)
     notes = " ".join(indices.notes)
-    assert "Not taken, as text, groups or splits: remark." in notes
+    assert "text, groups or splits: remark." in notes
     assert "Score" in indices.warnings[-1]
     assert indices.values.columns[-1] == "rouge"
     assert indices.values["rouge"].tolist() == [0.1, 0.2, 0.3, 0.4]

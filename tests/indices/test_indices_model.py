@@ -11,7 +11,6 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import cohen_kappa_score, root_mean_squared_error
 
 from paws_utils import indices as kit
-from paws_utils._stats import correlation
 from paws_utils.indices import (
     compare_with_raters,
     compute_indices,
@@ -19,6 +18,8 @@ from paws_utils.indices import (
     measure_predictions,
     model_view,
 )
+from paws_utils.indices._combined import PENALTIES, best_penalty
+from paws_utils.indices._folds import assign_folds
 from support import ROOT
 
 NAME = "syntactic_similarity"
@@ -87,15 +88,15 @@ def test_the_penalty_is_the_one_that_does_best_on_the_inner_folds():
     generator = np.random.default_rng(0)
     features, groups = generator.normal(size=(60, 20)), np.arange(60) // 3
     truth = features[:, 0] + generator.normal(size=60)
-    folds = correlation.assign_folds(groups, 5, 0)
+    folds = assign_folds(groups, 5, 0)
 
     def error(penalty):
         fits = [Ridge(penalty).fit(features[folds != f], truth[folds != f]) for f in range(5)]
         return sum((fits[f].predict(features)[i] - truth[i]) ** 2 for i, f in enumerate(folds))
 
-    best = min(correlation.PENALTIES, key=error)
-    assert correlation.PENALTIES[0] < best < correlation.PENALTIES[-1]
-    assert correlation._best_penalty(truth, features, groups, 0) == best
+    best = min(PENALTIES, key=error)
+    assert PENALTIES[0] < best < PENALTIES[-1]
+    assert best_penalty(truth, features, groups, 0) == best
 
 
 def test_the_figures_are_those_of_scikit_learn(gold, predictions):

@@ -14,7 +14,8 @@ from sklearn.model_selection import train_test_split
 
 from paws_utils import InputError
 from paws_utils._text_indices.entailer import parser_present
-from paws_utils.indices import GoldPredictor, load_gold, load_items
+from paws_utils.indices import GoldPredictor, load_gold
+from paws_utils.indices._dimension_model import PENALTIES, correction_terms
 from support import ROOT, require
 
 NAME = "lexical_similarity"
@@ -83,7 +84,7 @@ def test_it_is_saved_as_data(gold, model, tmp_path):
     loaded.save(file)
     assert json.loads(gzip.decompress(file.read_bytes())) == json.loads(gzip.decompress(content))
     for damaged, reason in (
-        (content[:999], "whole"),
+        (content[:999], "damaged"),
         (gzip.compress(b'{"format_version": 2}'), "newer"),
     ):
         file.write_bytes(damaged)
@@ -135,18 +136,16 @@ def test_a_known_targets_level_is_learnt_but_no_item_sees_its_own_gold(gold):
 
 
 def test_the_left_out_correction_is_that_of_refitting_scikit_learns_ridge(gold):
-    from paws_utils.indices._predictor import _PENALTIES, _terms
-
     model = GoldPredictor(entailer=False).fit(gold.items, gold.values[NAME], ridge)
     truth, first, corrected = model.held_out_[["gold", "new_target", "known_target"]].to_numpy().T
-    terms = _terms(first, model._read(gold.items)[1], truth)
+    terms = correction_terms(first, model._inputs(gold.items).words, truth)
 
     def left_out(item, penalty):
         others = (gold.groups == gold.groups[item]) & (np.arange(120) != item)
         fit = Ridge(penalty, fit_intercept=False).fit(terms[others], (truth - first)[others])
         return np.clip(first[item] + fit.predict(terms[[item]])[0], 1, 6)
 
-    refitted = [[left_out(item, penalty) for item in range(6)] for penalty in _PENALTIES]
+    refitted = [[left_out(item, penalty) for item in range(6)] for penalty in PENALTIES]
     assert pytest.approx(corrected[:6]) in refitted
 
 
@@ -164,14 +163,6 @@ def test_own_indices_are_needed_again(gold):
         model.predict(gold.items)
     with pytest.raises(InputError, match="a row for each"):
         model.fit(items, items["hint"][:9])
-
-
-def test_new_items_take_the_golds_headers_or_the_usual_ones():
-    table = pd.DataFrame({"id": ["007"], "Prompt": "Ice melts.", "answer": "", "x": 3})
-    found = load_items(table, columns="{target: Prompt, response: Essay, x: Mark}")
-    assert found.items.to_dict("index") == {"007": {"target": "Ice melts.", "response": ""}}
-    with pytest.raises(InputError, match="has no target"):
-        load_items(table)
 
 
 @pytest.mark.slow

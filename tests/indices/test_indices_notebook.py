@@ -139,5 +139,5 @@ def test_the_first_table_does_not_rest_on_the_settled_items(data_dir, tmp_path):
     sheet = data_dir / "ratings" / "lewidi_paraphrase_train.json"
     text = run_notebook("08_indices", tmp_path, gold=sheet, rubric="lewidi", entailer=False)
     first = re.search(".*closest match", text)[0]
-    assert first.startswith("With the provisional means of the 201 undecided cells")
-    assert "set rule to mean" in text
+    assert first.startswith("With the raters' mean in the 201 undecided cells")
+    assert "suit two or three raters" in text

@@ -14,7 +14,7 @@ from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from paws_utils._core.paths import PACKAGE
-from paws_utils._stats import correlation
+from paws_utils._stats import classification, correlation
 from paws_utils._stats.bootstrap import bootstrap, resampling_units
 from paws_utils.indices import (
     Indices,
@@ -29,7 +29,7 @@ from paws_utils.indices import (
     ties_with_best,
     top_five,
 )
-from paws_utils.indices._measures import _correlations
+from paws_utils.indices._correlations import correlation_figures
 
 SULEM = {"grammar": 3, "meaning": 3, "simplicity": 0.5, "structure": 0.5}
 
@@ -72,7 +72,7 @@ def assert_tables(gold, indices, name, truth, cut):
         upper = values >= (0.5 if index.startswith("ent_") else statistics.mean(values.tolist()))
         predicted = ~upper if r < 0 else upper
         expected = [*slow_class_figures(high, predicted), (high == predicted).mean()]
-        found = table8.loc[index, list(correlation.CLASS_FIGURES)].tolist()
+        found = table8.loc[index, list(classification.CLASS_FIGURES)].tolist()
         assert found == pytest.approx(expected, nan_ok=True)
         strength[index], merit[index] = (
             round(np.nan_to_num(abs(r), nan=-1), 10),
@@ -111,7 +111,7 @@ def test_intervals_equal_those_from_resampling_whole_groups():
     noise = generator.normal(size=(len(groups), 4))
     columns = truth[:, None] * [1, -1, 0.1, 1] + noise + [0, 0, 0, 1e9]
     columns[::7, 3] = np.nan
-    table = _correlations(truth, columns, resampling_units(len(truth), groups), 3)
+    table = correlation_figures(truth, columns, resampling_units(len(truth), groups), 3)
 
     resampler, draws = np.random.default_rng(3), []
     for _ in range(2000):
@@ -143,9 +143,9 @@ def test_equally_good_indices_are_seldom_excluded_and_a_poor_one_is():
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=2, max_size=20))
-def test_no_cut_beats_the_best_cut(rows):
+def test_no_threshold_beats_the_best_rule(rows):
     truth, values = np.array([row[0] for row in rows]), np.array([row[1] for row in rows], float)
-    predicted = correlation.predict_high(values, *correlation.best_cut(truth, values))
+    predicted = classification.best_rule(truth, values).predict(values)
     if len(set(values)) < 2 or len(set(truth)) < 2:
         assert set(predicted) == {truth.mean() >= 0.5}
         return
@@ -156,7 +156,7 @@ def test_no_cut_beats_the_best_cut(rows):
 
 def test_an_index_is_high_at_its_mean():
     values = np.array([0.1, 0.2, 0.3, 0.2, 0.2, 0.2, 0.1 + 0.2, 0.1])
-    high = correlation.predict_high(values, correlation.mean_cut(values), rising=True)
+    high = classification.Rule(classification.mean_threshold(values), rising=True).predict(values)
     assert high.tolist() == (values > 0.15).tolist()
 
 
@@ -177,7 +177,7 @@ def test_held_out_cuts_come_from_the_other_folds():
         predicted[~train] = best[~train]
     found = table.loc[("syntactic_similarity", "med_m")]
     expected = slow_class_figures(high, predicted)
-    assert found[list(correlation.CLASS_FIGURES[:7])].tolist() == pytest.approx(expected)
+    assert found[list(classification.CLASS_FIGURES[:7])].tolist() == pytest.approx(expected)
     assert found["high_side"] == "below the cut"
 
 
@@ -222,7 +222,9 @@ def test_each_resample_is_ranked_anew():
     generator = np.random.default_rng(0)
     truth, column = generator.integers(4, size=(2, 30)).astype(float)
     column[:3], units = np.nan, resampling_units(30)
-    draws = correlation.spearman_draws(truth, column[:, None], units, 0)
+    draws = correlation.correlate(
+        truth, column[:, None], units, 0, correlation.weighted_spearman
+    ).draws
     for rho, drawn in zip(draws[:, 0], bootstrap(lambda w: w, units, resamples=5), strict=False):
         rows = np.repeat(np.arange(30), drawn.astype(int))
         assert rho == pytest.approx(
