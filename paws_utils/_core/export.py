@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 
 from paws_utils._core.display import BOLD
 
@@ -24,6 +25,8 @@ _LATEX = {
     "−": "$-$",
     "→": r"$\to$",
     "–": "--",
+    "“": "``",
+    "”": "''",
     "…": r"\ldots{}",
     # After a line break, a bare bracket or star would be read as part of the command.
     **{sign: f"{{{sign}}}" for sign in "[]*"},
@@ -53,6 +56,11 @@ def markdown_table(rows: Rows) -> str:
     return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
 
 
+def markdown_with_caption(rows: Rows, caption: str) -> str:
+    """Lay out a table, and its caption beneath."""
+    return f"{markdown_table(rows)}\n\n{markdown(caption)}\n"
+
+
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
@@ -74,14 +82,36 @@ def latex_tabular(rows: Rows, columns: str) -> list[str]:
     def cell(text: str) -> str:
         return rf"\textbf{{{latex(text[2:-2])}}}" if BOLD.fullmatch(text) else latex(text)
 
-    header, *body = (" & ".join(map(cell, row)) + r" \\" for row in rows)
-    rules = [r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
+    header = [_split_header(text)[1] for text in rows[0]]
+    header_line, *body = (" & ".join(map(cell, row)) + r" \\" for row in [header, *rows[1:]])
+    rules = [r"\toprule", *_group_lines(rows[0]), header_line, r"\midrule", *body, r"\bottomrule"]
     return [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *rules, r"\end{tabular}"]
+
+
+def _split_header(text: str) -> tuple[str, str]:
+    """Part a header such as "PAWS-Wiki: Accuracy" into its group of columns and its own title."""
+    group, _, title = text.rpartition(": ")
+    return group, title
+
+
+def _group_lines(header: Sequence[str]) -> list[str]:
+    """Set the groups of columns above their titles, each over a rule of its own."""
+    groups = [_split_header(text)[0] for text in header]
+    if not any(groups):
+        return []
+    cells, rules, first = [], [], 1
+    for group, members in groupby(groups):
+        span = len(list(members))
+        cells.append(rf"\multicolumn{{{span}}}{{c}}{{{latex(group)}}}")
+        if group:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + span - 1}}}")
+        first += span
+    return [" & ".join(cells) + r" \\", "".join(rules)]
 
 
 def latex_table(rows: Rows, caption: str, label: str) -> str:
     """Make a table that fits the page: in smaller type, in several blocks, or on several pages."""
-    widths = [max(map(_width, column)) + _GAP for column in zip(*rows, strict=True)]
+    widths = _column_widths(rows)
     size = next((size for size, room in _LINE.items() if sum(widths) <= room), "scriptsize")
     blocks, (header, *body) = _blocks(widths, _LINE[size]), rows
     length = math.ceil(len(body) / math.ceil(len(body) / max(_PAGE // len(blocks) - 2, 10)))
@@ -100,11 +130,26 @@ def latex_table(rows: Rows, caption: str, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _column_widths(rows: Rows) -> list[float]:
+    """Estimate each column's width, in digits. The columns of a group share its name's width."""
+    groups, titles = zip(*map(_split_header, rows[0]), strict=True)
+    widths = []
+    for group, cells in zip(groups, zip(titles, *rows[1:], strict=True), strict=True):
+        widths.append(max(_width(group) / groups.count(group), *map(_width, cells)) + _GAP)
+    return widths
+
+
 def _width(cell: str) -> float:
-    """Estimate a cell's width, in digits."""
-    text = re.sub(r" ± [\d.]+", "0000", re.sub("[†‡§–]", "0", cell.strip("*")))
-    text = re.sub("[^ -ɏ]", "[U+0000]", text) + "." * bool(BOLD.fullmatch(cell))
-    return sum(1.5 if c.isupper() else 0.6 if c in " .-ijlft" else 1.05 for c in text)
+    text = re.sub(r" ± [\d.]+", "0000", re.sub("[†‡§–−]", "0", cell.strip("*")))
+    text = re.sub("[^ -ɏ]", "[U+0000]", text)
+    width = sum(map(_character_width, text))
+    return width + 0.6 if BOLD.fullmatch(cell) else width
+
+
+def _character_width(character: str) -> float:
+    if character.isupper():
+        return 1.5
+    return 0.6 if character in " .-ijlft" else 1.05
 
 
 def _blocks(widths: list[float], room: float) -> list[list[int]]:

@@ -21,6 +21,8 @@ BLUE, ORANGE, _, RED = COLOURS[:4]
 GREY = "#666666"
 OwnAxes = Axes | Sequence[Axes] | NDArray[Any] | None
 _DOTS_PER_INCH = 150
+# Without a date or a version, the same figure gives the same bytes.
+_NO_METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 
 
 class Canvas:
@@ -93,8 +95,18 @@ def _show_once(figure: Figure, **_: Any) -> None:
 
 def pictures(figure: Figure) -> tuple[bytes, bytes, int]:
     """Render a figure as PNG and as PDF, give its width on a page, and take it from pyplot."""
-    png, pdf = io.BytesIO(), io.BytesIO()
-    engine = figure.get_layout_engine()
+    png, pdf = _render(figure, ["png", "pdf"])
+    pixels = int.from_bytes(png[16:20])
+    return png, pdf, pixels * 96 // _DOTS_PER_INCH
+
+
+def as_pdf(figure: Figure) -> bytes:
+    """Render a figure as PDF, and take it from pyplot."""
+    return _render(figure, ["pdf"])[0]
+
+
+def _render(figure: Figure, formats: list[str]) -> list[bytes]:
+    engine, files = figure.get_layout_engine(), []
     # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
     settings: Any = {"pdf.fonttype": 42, "savefig.bbox": "standard" if engine else "tight"}
     with plt.rc_context(settings | {"figure.autolayout": False}), warnings.catch_warnings():
@@ -103,12 +115,13 @@ def pictures(figure: Figure) -> tuple[bytes, bytes, int]:
         if engine:
             engine.execute(figure)
             figure.set_layout_engine(None)  # or each format would lay it out, and draw it twice
-        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        for name in formats:
+            file = io.BytesIO()
+            figure.savefig(file, format=name, dpi=_DOTS_PER_INCH, metadata=_NO_METADATA[name])
+            files.append(file.getvalue())
     figure.set_layout_engine(engine)
     plt.close(figure)
-    width = int.from_bytes(png.getvalue()[16:20]) * 96 // _DOTS_PER_INCH
-    return png.getvalue(), pdf.getvalue(), width
+    return files
 
 
 def literal(text: object, longest: int = 48) -> str:

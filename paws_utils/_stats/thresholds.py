@@ -1,73 +1,101 @@
-"""Choosing a cut on answered pairs. Cuts lie between distinct scores, so ties stay together."""
+"""Choosing a threshold on answered pairs. It lies between distinct scores, so ties stay together."""
+
+from bisect import bisect_left
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.measures import THRESHOLD
-
-_RISK = 0.05
+from paws_utils._stats.measures import ALPHA, THRESHOLD
 
 
-def _cuts(levels: Floats) -> Floats:
-    """Return the cut below each of the rising scores, and one above them all."""
+def _candidates(levels: Floats) -> Floats:
+    """Return a threshold just below each of the rising scores, and one above them all."""
     above = np.nextafter(levels, np.inf)
     between = np.maximum((levels[:-1] + levels[1:]) / 2, above[:-1])
     return np.concatenate([levels[:1], between, above[-1:]])
 
 
 def best_threshold(labels: Ints, scores: Floats) -> float:
-    """Return the most accurate cut; among equals, the one nearest to 0.5."""
+    """Return the most accurate threshold; among equals, the one nearest to 0.5."""
     levels, level_of = np.unique(scores, return_inverse=True)
-    # Raising the cut past a level gains its negatives and loses its positives.
+    # Raising the threshold past a score gains its negatives and loses its positives.
     gain = np.r_[0, np.cumsum(np.bincount(level_of, weights=1 - 2 * labels))]
-    cuts = _cuts(levels)
-    cuts[np.searchsorted(levels, THRESHOLD)] = THRESHOLD
-    best = cuts[gain == gain.max()]
+    candidates = _candidates(levels)
+    candidates[np.searchsorted(levels, THRESHOLD)] = THRESHOLD
+    best = candidates[gain == gain.max()]
     return float(best[np.abs(best - THRESHOLD).argmin()])
 
 
 def fewest_hits(target: float) -> int:
-    """Count the independent hits, all right, from which `precise_threshold` can be sure."""
-    return int(np.ceil(np.log(_RISK / 2) / np.log(target)))
+    """Count the independent pairs, all rightly accepted, that `precise_threshold` needs."""
+    return int(np.ceil(np.log(ALPHA / 2) / np.log(target)))
+
+
+def _falling(scores: Floats) -> tuple[Ints, Ints]:
+    """Return the order of falling scores, and the place in it of each score's last pair."""
+    order = np.argsort(-scores, kind="stable")
+    return order, np.flatnonzero(np.diff(scores[order], append=-np.inf))
 
 
 def precise_threshold(labels: Ints, scores: Floats, groups: Ints, target: float) -> float | None:
-    """Return the cut with the most recall whose precision reaches `target` with 95% confidence.
+    """Return the threshold with the most recall whose precision is `target` with 95% confidence.
 
-    Each cut gets an exact binomial test. Among many, one would pass by luck, so they share the 5%
-    by Wiens' fallback procedure: going down the cuts, each that passes hands its level on to the
-    next, and a few get a fresh share. benchmarks/operating_point.py checks the rate.
+    Each candidate gets an exact binomial test. Among many, one would pass by luck, so they share
+    the 5% risk by Wiens' fallback procedure: going down from the top, each that passes hands its
+    share on to the next, and a few get a fresh share. benchmarks/operating_point.py checks the rate.
     """
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    size, precision, plain_size = (
-        part[ends] for part in _running_precision(labels[order], groups[order])
-    )
+    order, ends = _falling(scores)
+    running = _running_precision(labels[order], groups[order])
+    size, precision, cautious_size = (column[ends] for column in running)
     p_values = betainc(np.fmax(size * precision, 1e-9), size * (1 - precision) + 1, target)
-    # Fresh shares lie where the hits have tripled, and each is half the one before.
-    starts = np.searchsorted(
-        np.maximum.accumulate(plain_size), fewest_hits(target) * 3.0 ** np.arange(20) - 1e-9
-    )
-    starts = np.unique(starts[starts < len(ends)])
-    shares = np.bincount(starts, 0.5 ** np.arange(len(starts)), len(ends))
-    level, best, found = 0.0, None, 0
-    hits, cuts = np.cumsum(labels[order])[ends], _cuts(scores[order][ends][::-1])[-2::-1]
-    for cut, p, share, true_hits in zip(
-        cuts, p_values, shares * _RISK / max(shares.sum(), 1), hits, strict=True
-    ):
-        level = (level + share) * (p <= level + share)
-        if level and true_hits > found:
-            best, found = float(cut), true_hits
+    fresh_shares = _fresh_shares(cautious_size, target)
+    candidates = _candidates(scores[order][ends][::-1])[-2::-1]
+    found = np.cumsum(labels[order])[ends]
+
+    risk, best, most_found = 0.0, None, 0
+    for place, p in enumerate(p_values):
+        risk += fresh_shares[place]
+        if p > risk:
+            risk = 0.0
+        if risk and found[place] > most_found:
+            best, most_found = float(candidates[place]), found[place]
     return best
 
 
-def _running_precision(labels: Ints, groups: Ints) -> tuple[Floats, Floats, Floats]:
-    """For the first 1, 2, ... pairs: their effective number, precision, and Kish's number.
+def _fresh_shares(sizes: Floats, target: float) -> Floats:
+    """Share out the risk: wherever the accepted pairs have tripled, half as much as before."""
+    wanted_sizes = fewest_hits(target) * 3.0 ** np.arange(20) - 1e-9
+    starts = np.searchsorted(np.maximum.accumulate(sizes), wanted_sizes)
+    starts = np.unique(starts[starts < len(sizes)])
+    shares = np.bincount(starts, 0.5 ** np.arange(len(starts)), len(sizes))
+    return np.asarray(shares * ALPHA / max(shares.sum(), 1))
 
-    The effective number is that of independent pairs with the same variance. Kish's takes a group
-    to be wholly right or wrong, which has to be assumed while few errors are seen.
+
+def highest_precision(labels: Ints, scores: Floats, groups: Ints, below: float) -> float | None:
+    """Return the highest target, in hundredths, for which `precise_threshold` finds a threshold."""
+    targets = [number / 100 for number in range(1, 100) if number / 100 < below]
+
+    def fails(target: float) -> bool:
+        return precise_threshold(labels, scores, groups, target) is None
+
+    first_to_fail = bisect_left(targets, True, key=fails)
+    return targets[first_to_fail - 1] if first_to_fail else None
+
+
+def best_observed_precision(labels: Ints, scores: Floats, fewest: int) -> float:
+    """Return the highest precision of any threshold that accepts at least `fewest` pairs."""
+    order, ends = _falling(scores)
+    precision = np.cumsum(labels[order])[ends] / (ends + 1)
+    return float(precision[ends + 1 >= fewest].max())
+
+
+def _running_precision(labels: Ints, groups: Ints) -> tuple[Floats, Floats, Floats]:
+    """For the first 1, 2, ... pairs: their effective number, their precision, and Kish's number.
+
+    The effective number is that of independent pairs with the same variance. Kish's takes each
+    group to be wholly right or wholly wrong, which has to be assumed while few errors are seen.
     """
     by_group = pd.Series(labels).groupby(groups)
     taken, right = by_group.cumcount().to_numpy() + 1, by_group.cumsum().to_numpy()
@@ -78,5 +106,5 @@ def _running_precision(labels: Ints, groups: Ints) -> tuple[Floats, Floats, Floa
     right_squares = np.cumsum(labels * (2 * right - 1))
     products = np.cumsum(right + labels * (taken - 1))
     spread = right_squares - 2 * precision * products + precision**2 * taken_squares
-    effect = (spread + taken_squares / size) / (size * precision * (1 - precision) + 1)
-    return size / np.fmax(effect, 1), precision, size**2 / taken_squares
+    design_effect = (spread + taken_squares / size) / (size * precision * (1 - precision) + 1)
+    return size / np.fmax(design_effect, 1), precision, size**2 / taken_squares

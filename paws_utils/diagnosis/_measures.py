@@ -12,9 +12,9 @@ from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.notes import note, remarks
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.correlation import pearson
-from paws_utils._stats.measures import THRESHOLD, accuracy_with_interval, is_right, predictions
+from paws_utils._stats.measures import THRESHOLD, predictions
 from paws_utils._tables import parse_numbers
-from paws_utils.metrics import CLASSES, Run, to_arrays
+from paws_utils.metrics import CLASSES, OWN, Design, Parts, Run, Scored, estimate, to_arrays
 from paws_utils.pairs import Split, load_training, shares_sentence
 
 FEWEST_UNITS = 10
@@ -110,11 +110,12 @@ def slice_table(
             names.append((str(name), str(value)))
             members.append((column == value).to_numpy())
     inside = np.array(members).T
-    right = is_right(*to_arrays(scores["label"], scores["score"]), threshold)
+    labels, values = to_arrays(scores["label"], scores["score"])
     units = resampling_units(len(scores), scores.get("group"))
-    accuracy, low, high = accuracy_with_interval(
-        right, units, inside, resamples=resamples, seed=seed
-    )
+    parts = Parts(pd.DataFrame(names), inside.T, np.eye(len(names)))
+    design = Design(labels, units, parts, seed, resamples)
+    table = estimate(design, {"": [Scored(values, threshold)]}, ["accuracy" + OWN]).table
+    accuracy, low, high = table[["value", "low", "high"]].to_numpy().T
     n, groups = inside.sum(axis=0), np.count_nonzero(units.sums(inside), axis=0)
     return pd.DataFrame(names, columns=["slice", "value"]).assign(
         n=n,

@@ -1,79 +1,95 @@
-"""From runs to a comparison for each split, and to one table across them."""
+"""From runs to a comparison for each split."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from paws_utils._core.checks import Count, Flag, Text, Whole, checked
-from paws_utils._core.errors import InputError, list_some
+from paws_utils._core.checks import Count, Flag, Names, Number, Text, Whole, checked
+from paws_utils._core.errors import InputError
+from paws_utils._core.notes import note, remarks
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._comparison import Comparison, compare_split
-from paws_utils.metrics._names import model_rows, paper_names
+from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
+from paws_utils.metrics._names import paper_names, short_name
+from paws_utils.metrics._rows import model_rows, versioned_names
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import Summary, summarise
+from paws_utils.metrics._wording import joined
+
+_MOST_NAMES_IN_TITLE = 4
 
 
 class Comparisons(list[Comparison]):
-    """A `Comparison` for each split. In a notebook, the list shows their leaderboards."""
+    """A `Comparison` for each split, with one table across them and a check for tests.
 
-    def __init__(self, each: Iterable[Comparison], seed: int, resamples: int) -> None:
-        super().__init__(each)
-        self._seed, self._resamples = seed, resamples
+    In a notebook, it shows their leaderboards. `notes` say which runs were restricted to a sample.
+    """
+
+    def __init__(self, comparisons: Iterable[Comparison], notes: Iterable[str] = ()) -> None:
+        super().__init__(comparisons)
+        self.notes = list(notes)
 
     @property
     def title(self) -> str:
-        """Name the models and the data."""
-        models = dict.fromkeys(each.names[name] for each in self for name in each.runs)
-        who = ", ".join(models) if len(models) < 5 else f"{len(models)} models"
-        return f"{who} on {', '.join(each.title for each in self)}"
+        """The models and the data, as in "edits and bow on PAWS-Wiki"."""
+        models = list(dict.fromkeys(each.names[model] for each in self for model in each.runs))
+        who = joined(models) if len(models) <= _MOST_NAMES_IN_TITLE else f"{len(models)} models"
+        return f"{who} on {joined(each.names[each.title] for each in self)}"
 
     @property
-    def notes(self) -> list[str]:
-        """Name the models whose own cut is not used here."""
-        unused = dict.fromkeys(
-            each.names[name]
-            for each in self
-            for name, runs in each.runs.items()
-            if any(run.threshold != each.cut(run) for run in runs)
-        )
-        said = f"These have a cut of their own, which own_threshold would use: {list_some(unused)}."
-        return [said] if unused else []
+    def introduction(self) -> list[str]:
+        """A line for the task, for each data set and for each model, to open a report."""
+        runs_of_model: dict[str, dict[str, list[Any]]] = defaultdict(dict)
+        for comparison in self:
+            for model, runs in comparison.runs.items():
+                name = comparison.names[model]
+                runs_of_model[name][comparison.title] = [run.metrics for run in runs]
+        return [
+            TASK,
+            *(describe_data(comparison.first_run.metrics) for comparison in self),
+            *(f"{name}: {describe_model(runs)}" for name, runs in runs_of_model.items()),
+        ]
 
     @property
     def warnings(self) -> list[str]:
-        """Return what holds for all models on a split, and say if the cuts are their own."""
-        said = [text for each in self for text in each.warnings]
-        if any("threshold" in each.leaderboard for each in self):
-            said.append(
-                f"Accuracy is at each run's own cut, and not at the protocol's {THRESHOLD}."
+        """What holds for all models on a split, and whether the ranking leaves the protocol."""
+        warnings = [text for comparison in self for text in comparison.warnings]
+        if any(each.own_threshold and each.has_own_thresholds for each in self):
+            warnings.append(
+                f"The models are ranked at their own thresholds, not at the protocol's {THRESHOLD}."
             )
-        return list(dict.fromkeys(said))
+        return list(dict.fromkeys(warnings))
 
     @checked
     def summary(
         self,
         *,
-        metric: Text = "accuracy",
+        metric: Names = (),
         baseline: Text = "",
         by: Text = "",
         intervals: Flag = False,
         decimals: Whole = 1,
         data_dir: str | Path = "",
     ) -> Summary:
-        """Return the table for a paper: a row a model and a column a data set, in percent.
+        """Return the table for a paper, in percent, with a row for each model.
 
-        `metric` is accuracy, pr_auc, average_precision, f1 or roc_auc. `baseline` names a model
-        that the others are tested against. `by` names a column of the pairs, whose values become
-        the table's columns. `intervals` adds each figure's 95% interval. `data_dir` is where the
-        pairs are, if not where the runs found them; only `by` and a suite need them.
+        By default it is the PAWS paper's: accuracy and PR-AUC on each data set, above the published
+        figures where those apply.
+
+        metric: one or several of accuracy, pr_auc, average_precision, f1 and roc_auc.
+        baseline: a model, against which the others are marked as better or worse.
+        by: a column of the pairs, whose values become the table's columns. The default metric is
+            then accuracy alone.
+        intervals, decimals: whether to add the 95% intervals, and the decimals to print.
+        data_dir: where the pairs are, if not where the runs found them. Only `by` and a suite
+            need them.
         """
-        given = metric, baseline, by, data_dir, self._seed, self._resamples
-        return summarise(self, *given, intervals=intervals, decimals=decimals)
+        return summarise(self, metric, baseline, by, data_dir, intervals, decimals)
 
     def to_latex(self, **options: Any) -> str:
         """Return `summary(**options)` as a table environment, for a document with booktabs."""
@@ -83,8 +99,33 @@ class Comparisons(list[Comparison]):
         """Return `summary(**options)` as Markdown, with its caption."""
         return self.summary(**options).to_markdown()
 
+    @checked
+    def check(self, baseline: Any, tolerance: Number, *, data_dir: str | Path = "") -> list[str]:
+        """Raise AssertionError if any model may be less accurate than `baseline` by `tolerance`.
+
+        A model passes if the whole 95% interval of its accuracy minus the baseline's lies above
+        -tolerance, on every data set. Each run counts at its own threshold. The error says whether
+        the model is worse or the pairs are too few to tell, and names the pairs that it newly gets
+        wrong. If all pass, the result is a sentence for each.
+
+        baseline: a model's name, or one of the compared runs, or its folder.
+        tolerance: the loss in accuracy that is acceptable, such as 0.01 for one point.
+
+        >>> from paws_utils import evaluate
+        >>> runs = [evaluate(model, "sample") for model in ("bow", "edits")]
+        >>> len(compare(runs).check(baseline="bow", tolerance=0.01))
+        1
+        """
+        __tracebackhide__ = True  # pytest then points at the user's test.
+        from paws_utils.metrics._gate import gate
+
+        passed, failed = gate(self, baseline, tolerance, data_dir)
+        if failed:
+            raise AssertionError("\n\n".join(failed))
+        return passed
+
     def _repr_html_(self) -> str:
-        return "".join(each._repr_mimebundle_()["text/html"] for each in self)
+        return "".join(comparison._repr_mimebundle_()["text/html"] for comparison in self)
 
     def __repr__(self) -> str:
         tables = (f"{each.title}\n{each._repr_mimebundle_()['text/plain']}" for each in self)
@@ -99,44 +140,101 @@ def compare(
     seed: Whole = 0,
     resamples: Count = RESAMPLES,
 ) -> Comparisons:
-    """Rank the runs on each split, with paired tests. Runs on different data are never paired.
+    """Rank the runs on each split, and test the gaps between them.
 
-    The result is a list with one `Comparison` for each split. Its `to_latex` and `to_markdown`
-    give one table across them, with the options of its `summary`.
-    With `own_threshold`, accuracy is at each run's own cut, `Run.threshold`, in place of 0.5.
+    The result is a list with one `Comparison` for each split. Runs on different pairs are never
+    tested against each other, but a run on a full split joins those that sampled it with `limit`,
+    on their pairs. Runs that differ only in seed or prompt count as one model.
+
+    own_threshold: rank by accuracy at each run's own threshold, in place of 0.5. Where runs have
+        their own, both accuracies are shown either way.
+    seed, resamples: the seed of the bootstrap, and its number of resamples.
 
     >>> from paws_utils import evaluate
     >>> comparisons = compare([evaluate(model) for model in ("majority", "edits")])
     >>> comparisons[0].leaderboard["model"].tolist()
     ['edits', 'majority']
-    >>> comparisons.to_markdown().splitlines()[:4]
+    >>> comparisons.to_markdown(metric="accuracy").splitlines()[:4]
     ['| Model | Sample |', '|---|---|', '| edits | **83.3** |', '| majority | 53.3§ |']
     """
-    is_list = isinstance(runs, Iterable) and not isinstance(runs, str | dict | pd.DataFrame)
-    given = list(runs) if is_list else []
-    if strays := [run for run in given if not isinstance(run, Run)] if is_list else [runs]:
-        found = ("an element" if is_list else "a value") + f" of type {type(strays[0]).__name__}"
+    runs = _labelled_runs(runs)
+    names = versioned_names(runs)
+    by_data: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        by_data[run.metrics["fingerprint"]].append(run)
+    with remarks() as gathered:
+        splits = _with_shared_samples(by_data, names)
+
+    titles = _titles(splits)
+    rows = [model_rows(same_data, names) for same_data in splits]
+    short_names = paper_names(title for title, _ in titles)
+    short_names |= paper_names(model for models in rows for model in models)
+    comparisons = (
+        Comparison(title, key, models, short_names, own_threshold, seed, resamples).ranked()
+        for (title, key), models in zip(titles, rows, strict=True)
+    )
+    return Comparisons(comparisons, gathered.notes)
+
+
+def _labelled_runs(runs: Any) -> list[Run]:
+    found = f"a value of type {type(runs).__name__}"
+    if isinstance(runs, Iterable) and not isinstance(runs, str | dict | pd.DataFrame):
+        runs = list(runs)
+        strays = [run for run in runs if not isinstance(run, Run)]
+        found = f"an element of type {type(strays[0]).__name__}" if strays else ""
+    if found:
         raise InputError(
             f"compare takes a list of runs, as in compare([first, second]), but got {found}. Make "
             "a run with evaluate(model, data), or read saved ones with load_runs(folder)[0]."
         )
-    by_data: dict[str, list[Run]] = {}
-    for run in given:
-        if "label" not in run.scores:
-            raise InputError(f"{run.title} cannot be compared, as its pairs have no labels.")
-        by_data.setdefault(run.metrics["fingerprint"], []).append(run)
-    uses = Counter(_file_key(same[0]) for same in by_data.values())
-    splits = []
-    for digest, same in by_data.items():
-        title, key = same[0].metrics["data"], _file_key(same[0])
+    if unlabelled := [run for run in runs if "label" not in run.scores]:
+        raise InputError(f"{unlabelled[0].title} cannot be compared, as its pairs have no labels.")
+    return list(runs)
+
+
+def _with_shared_samples(
+    by_data: Mapping[str, list[Run]], names: dict[Run, str]
+) -> list[list[Run]]:
+    """Add each full split's models to its samples, if some model was scored only on the sample."""
+    splits = {digest: list(runs) for digest, runs in by_data.items()}
+    for digest, sampled in by_data.items():
+        full_digest = sampled[0].metrics.get("limit", {}).get("fingerprint")
+        full = by_data.get(full_digest, [])
+        on_sample, on_full = ({_model(run, names) for run in runs} for runs in (sampled, full))
+        joining = [run for run in full if _model(run, names) not in on_sample]
+        if not joining or on_sample <= on_full:
+            continue
+        from paws_utils.metrics._rescoring import on_sample_of
+
+        for run in joining:
+            splits[digest].append(restricted := on_sample_of(run, sampled[0]))
+            names[restricted] = names[run]
+        note(
+            f"Of the {full[0].metrics['n']:,} pairs of {short_name(full[0].metrics['data'])}, "
+            f"{joined(dict.fromkeys(names[run] for run in joining))} is compared here on the "
+            f"{sampled[0].metrics['n']:,} that the other models were scored on."
+        )
+        if len(on_full) == 1:  # One model alone is no comparison.
+            splits.pop(full_digest, None)
+    return list(splits.values())
+
+
+def _model(run: Run, names: Mapping[Run, str]) -> str:
+    settings = {key: value for key, value in run.metrics["settings"].items() if key != "seed"}
+    return f"{names[run]} {run.metrics['trained_on']} {settings}"
+
+
+def _titles(splits: list[list[Run]]) -> list[tuple[str, str]]:
+    """Name each split for people and for files. Different pairs under one name get their digest."""
+    records = [runs[0].metrics for runs in splits]
+    keys = [re.sub(r"\W+", "_", about["data"]).strip("_").lower()[-40:] for about in records]
+    uses = Counter(keys)
+    titles = []
+    for about, key in zip(records, keys, strict=True):
         if uses[key] > 1:
-            title, key = f"{title}@{digest}", f"{key}_{digest}"
-        splits.append((model_rows(same), title, key))
-    names = paper_names(title for _, title, _ in splits)
-    names |= paper_names(name for rows, _, _ in splits for name in rows)
-    compared = (compare_split(*split, names, own_threshold, seed, resamples) for split in splits)
-    return Comparisons(compared, seed, resamples)
-
-
-def _file_key(run: Run) -> str:
-    return re.sub(r"\W+", "_", run.metrics["data"]).strip("_").lower()[-40:]
+            titles.append(
+                (f"{about['data']}@{about['fingerprint']}", f"{key}_{about['fingerprint']}")
+            )
+        else:
+            titles.append((about["data"], key))
+    return titles

@@ -1,4 +1,4 @@
-"""Figures for one run and for a comparison."""
+"""Figures for one run and for a comparison. Each takes `ax`, and labels its lines."""
 
 import math
 from collections.abc import Mapping
@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paws_utils._core import figures
 from paws_utils._core.errors import list_some
 from paws_utils._core.figures import BLUE, COLOURS, GREY, ORANGE, RED, Canvas, OwnAxes
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._measures import CLASSES, TITLES, ranking_area
+from paws_utils.metrics._wording import CLASSES, TITLES, in_a_sentence, joined
 
 _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _UNIT_RANGE = (-0.02, 1.02)
+_MOST_PANELS_IN_A_ROW = 4
+_DOT: dict[str, Any] = {"ls": "", "mec": "white", "ms": 8, "zorder": 4}
 
 
 def plot_pr_curves(
     curves: Mapping[str, pd.DataFrame], *, title: str = "", ax: OwnAxes = None
 ) -> Figure:
-    """Draw curves from `pr_curve` with the chance line, and a dot on each at the 0.5 threshold.
+    """Draw each model's `pr_curve` in steps, with the chance level and a dot at the threshold.
 
-    The first seven get a colour and a name; any others are grey.
+    The first seven models get a colour and a name; any others are grey.
     """
     return plot_pr_panels({title: curves}, ax=ax)
 
@@ -31,66 +34,89 @@ def plot_pr_curves(
 def plot_pr_panels(
     panels: Mapping[str, Mapping[str, pd.DataFrame]], *, ax: OwnAxes = None
 ) -> Figure:
-    """Draw `plot_pr_curves` for each data set, where a model has one colour throughout.
+    """Draw `plot_pr_curves` for each data set, with one colour for a model throughout.
 
-    `ax` takes one Axes for each.
+    `ax` takes one Axes for each data set.
     """
-    models = list(dict.fromkeys(m for own in panels.values() for m in own if len(own[m])))
-    names = figures.literals(models)
-    columns = math.ceil(len(panels) / math.ceil(len(panels) / 4))
-    rows = math.ceil(len(panels) / columns)
-    wide, high = (5.5, 3.9) if columns == 1 else (2.7 * columns, 2.6 * rows)
+    models = list(dict.fromkeys(model for curves in panels.values() for model in curves))
+    labels = dict(zip(models, figures.literals(models), strict=True))
+    rows = math.ceil(len(panels) / _MOST_PANELS_IN_A_ROW)
+    columns = math.ceil(len(panels) / rows)
+    width, height = (5.5, 3.9) if columns == 1 else (2.7 * columns, 2.6 * rows)
     # The legend lies below, in as many columns as fit.
-    entry = 1.6 + figures.inches([*names, "chance"])
-    across = max(1, min(3, int(wide // entry)))
-    size = max(wide, entry), high + 0.24 * math.ceil((min(len(names), 8) + 2) / across)
-    every = dict.fromkeys(model for own in panels.values() for model in own)
-    description = f"Precision against recall for {list_some(every)}, with the chance level."
+    entry_width = 1.6 + figures.inches([*labels.values(), "chance"])
+    legend_columns = max(1, min(3, int(width // entry_width)))
+    legend_height = 0.24 * math.ceil((min(len(models), len(COLOURS) + 1) + 3) / legend_columns)
+    where = f" on {joined(panels)}" if all(panels) else ""
+    description = (
+        f"Precision against recall{where}, for {list_some(models)}. A higher curve is better, and "
+        "the dotted line is what random scores would get."
+    )
+    size = max(width, entry_width), height + legend_height
     canvas = Canvas(ax, description, size, len(panels), nrows=rows, ncols=columns)
-    dot: dict[str, Any] = {"marker": "o", "ls": "", "mec": "white", "ms": 8, "zorder": 4}
-    lines, marks = {}, {}
+    entries: dict[str, Any] = {}
     for axes, (title, curves) in zip(canvas.panels, panels.items(), strict=True):
-        drawn = {models.index(model): curve for model, curve in curves.items() if len(curve)}
-        for place, curve in drawn.items():
-            points = curve["recall"], curve["precision"]
-            if place >= len(COLOURS):
-                (line,) = axes.plot(*points, color="#CCCCCC", lw=0.7, zorder=1)
-                lines[len(COLOURS)] = line, f"{len(models) - len(COLOURS)} more"
-                continue
-            (line,) = axes.plot(*points, color=COLOURS[place], ls=_LINE_STYLES[place % 4])
-            lines[place] = line, names[place] + " (all tied)" * (len(curve) == 2 > len(panels))
-            cut = curve[curve["threshold"] >= THRESHOLD].head(1)
-            axes.plot(cut["recall"], cut["precision"], color=COLOURS[place], **dot)
-        if drawn:
-            chance = next(iter(drawn.values()))["precision"].iloc[0]
-            label = f"chance ({chance:.3f})" if len(panels) == 1 else "chance"
-            marks[label] = axes.axhline(chance, color=GREY, ls=":")
-        else:
-            axes.text(0.5, 0.5, "No curve: it needs\nanswers in both classes", ha="center", c=GREY)
-        if any((curve["threshold"] >= THRESHOLD).any() for curve in drawn.values()):
-            colour = BLUE if len(models) == 1 else GREY
-            (marks[f"threshold {THRESHOLD}"],) = axes.plot([], [], color=colour, **dot)
-        axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
+        _draw_pr_panel(axes, {model: c for model, c in curves.items() if len(c)}, labels)
         axes.set_title(figures.literal(title, 48 if columns == 1 else 24))
-    if lines:
-        handles, labels = zip(*(lines[place] for place in sorted(lines)), strict=True)
-        canvas.legend([*handles, *marks.values()], [*labels, *marks], ncols=across)
+        handles, texts = axes.get_legend_handles_labels()
+        entries |= dict(zip(texts, handles, strict=True))
+    if entries:
+        order = sorted(entries, key=lambda text: text not in labels.values())
+        canvas.legend([entries[text] for text in order], order, ncols=legend_columns)
     return canvas.figure
+
+
+def _draw_pr_panel(axes: Axes, curves: dict[str, pd.DataFrame], labels: dict[str, str]) -> None:
+    axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
+    if not curves:
+        axes.text(0.5, 0.5, "No curve: it needs\npairs of both labels", ha="center", c=GREY)
+        return
+    grey_label, markers = f"{len(labels) - len(COLOURS)} more", {}
+    for model, curve in curves.items():
+        place = list(labels).index(model)
+        # The last point, where nothing is accepted, has no precision of its own.
+        precision = np.r_[curve["precision"].iloc[:-1], curve["precision"].iloc[-2]]
+        (line,) = axes.plot(curve["recall"], precision, drawstyle="steps-post")
+        if place >= len(COLOURS):
+            line.set(color="#CCCCCC", lw=0.7, zorder=1, label=grey_label)
+            grey_label = "_nolegend_"
+            continue
+        line.set(color=COLOURS[place], ls=_LINE_STYLES[place % 4], label=labels[model])
+        markers |= _mark_thresholds(axes, curve, COLOURS[place])
+    axes.axhline(next(iter(curves.values()))["precision"].iloc[0], c=GREY, ls=":", label="chance")
+    for label, marker in markers.items():
+        colour = BLUE if len(labels) == 1 else GREY
+        axes.plot([], [], marker=marker, color=colour, label=label, **_DOT)
+
+
+def _mark_thresholds(axes: Axes, curve: pd.DataFrame, colour: str) -> dict[str, str]:
+    """Mark 0.5 and the run's own threshold on its curve. Return the markers by their labels."""
+    thresholds = {THRESHOLD: (f"threshold {THRESHOLD}", "o")}
+    thresholds.setdefault(curve.attrs.get("own_threshold", THRESHOLD), ("own threshold", "D"))
+    markers = {}
+    for threshold, (label, marker) in thresholds.items():
+        point = curve[curve.get("score", curve["threshold"]) >= threshold].head(1)
+        if len(point):
+            axes.plot(point["recall"], point["precision"], marker=marker, color=colour, **_DOT)
+            markers[label] = marker
+    return markers
 
 
 def plot_confusion(confusion: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     """Draw the counts from `confusion_table`."""
-    description = "Confusion matrix: the number of pairs by label and prediction."
+    description = "Confusion matrix: the number of pairs by their label and the model's answer."
     canvas = Canvas(ax, description, (4.8, 2.8))
     limits = (0, confusion.to_numpy().max())
     rows, columns = list(confusion.index), list(confusion.columns)
     figures.heat_map(canvas.axes, confusion, rows, columns, limits=limits, number_format=",.0f")
-    canvas.label_axes(f"Predicted a paraphrase at {THRESHOLD}", "True label")
+    canvas.label_axes("The model's answer", "True label")
     return canvas.figure
 
 
-def plot_scores(scores: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
-    """Draw a histogram of the scores for each label."""
+def plot_scores(
+    scores: pd.DataFrame, *, threshold: float = THRESHOLD, ax: OwnAxes = None
+) -> Figure:
+    """Draw a histogram of the scores for each label, and a line at the score `threshold`."""
     canvas = Canvas(ax, "Histograms of the scores of paraphrases and of other pairs.", (5.5, 3.4))
     axes, answered = canvas.axes, scores.dropna(subset="score")
     ends = np.r_[answered["score"], 0, 1]
@@ -99,7 +125,7 @@ def plot_scores(scores: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
         values = answered.loc[answered["label"] == label, "score"]
         style: dict[str, Any] = {"facecolor": (colour, 0.35), "edgecolor": colour, "hatch": hatch}
         axes.hist(values, edges, histtype="stepfilled", label=CLASSES[label], **style)
-    axes.axvline(THRESHOLD, color=GREY, ls=":", label=f"threshold {THRESHOLD}")
+    axes.axvline(threshold, color=GREY, ls=":", label="threshold")
     axes.set(xlabel="Score", ylabel="Pairs")
     canvas.legend(at="upper center", ncols=3)
     return canvas.figure
@@ -120,33 +146,55 @@ def plot_reliability(bins: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
 
 
 def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes = None) -> Figure:
-    """Draw each model's accuracy and area with their intervals. `ax` takes two Axes."""
+    """Draw each model's accuracy and PR-AUC with their intervals. `ax` takes two Axes.
+
+    Each panel marks the models that are not significantly worse on its own metric. If no model has
+    a PR-AUC, the second panel has average precision.
+    """
     names = figures.literals(leaderboard["model"])
-    area = ranking_area(leaderboard)
-    second = TITLES[area].replace("Average", "average")
-    description = f"Accuracy and {second} with 95% CIs for {list_some(leaderboard['model'])}."
-    size = 7.2 + figures.inches(names), 1.5 + 0.25 * len(names)
-    canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
-    panels = canvas.panels
-    rows, best = np.arange(len(leaderboard)), leaderboard["among_best"].to_numpy()
-    marks = (
-        (best, RED, "D", "best accuracy, or not significantly worse"),
-        (~best, BLUE, "o", "significantly worse"),
+    area = "pr_auc" if leaderboard["pr_auc"].notna().any() else "average_precision"
+    where = f" on {title}" if title else ""
+    description = (
+        f"Accuracy and {in_a_sentence(TITLES[area])}{where} with 95% confidence intervals, for "
+        f"{list_some(leaderboard['model'])}."
     )
-    cut = "each run's own cut" if "threshold" in leaderboard else THRESHOLD
-    titles = {"accuracy": f"Accuracy at {cut}", area: TITLES[area]}
-    for axes, (name, label) in zip(panels, titles.items(), strict=True):
-        axes.hlines(rows, leaderboard[f"{name}_low"], leaderboard[f"{name}_high"], color=GREY)
-        for chosen, colour, marker, meaning in marks:
-            if chosen.any():
-                values = leaderboard.loc[chosen, name]
-                axes.plot(values, rows[chosen], marker, color=colour, label=meaning)
-        axes.set_xlabel(f"{label}, with 95% CI")
-        axes.set(yticks=rows, ylim=(len(rows) - 0.4, -0.6))
-        axes.grid(axis="y", color="#EEEEEE")
-        axes.set_axisbelow(True)
-    panels[0].set_yticks(rows, names)
-    panels[1].tick_params(labelleft=False)
-    canvas.legend(panel=1, ncols=3)
+    size = 6 + figures.inches(names), 1.5 + 0.25 * len(names)
+    canvas = Canvas(ax, description, size, 2, ncols=2, sharey=True)
+    left, right = canvas.panels
+    threshold = "own threshold" if "accuracy_at_half" in leaderboard else THRESHOLD
+    _draw_estimates(left, leaderboard, "accuracy", leaderboard["among_best"])
+    _draw_estimates(right, leaderboard, area, leaderboard[f"{area}_among_best"])
+    left.set_xlabel(f"Accuracy at {threshold}")
+    right.set_xlabel(TITLES[area])
+    left.set_yticks(range(len(names)), names)
+    right.tick_params(labelleft=False)
+    entries = {}
+    for axes in canvas.panels:
+        handles, texts = axes.get_legend_handles_labels()
+        entries |= dict(zip(texts, handles, strict=True))
+    canvas.legend(list(entries.values()), list(entries), panel=1, ncols=3)
     canvas.caption(figures.literal(title))
     return canvas.figure
+
+
+def _draw_estimates(
+    axes: Axes, board: pd.DataFrame, metric: str, is_best: "pd.Series[bool]"
+) -> None:
+    rows, values = np.arange(len(board)), board[metric].to_numpy(float)
+    interval = board[f"{metric}_low"], board[f"{metric}_high"]
+    axes.hlines(rows, *interval, color=GREY, label="95% interval")
+    is_defined = ~np.isnan(values)
+    kinds = (
+        (is_best.to_numpy(), RED, "D", "highest, or not significantly worse"),
+        (~is_best.to_numpy() & is_defined, BLUE, "o", "significantly worse"),
+    )
+    for chosen, colour, marker, meaning in kinds:
+        if chosen.any():
+            axes.plot(values[chosen], rows[chosen], marker, color=colour, label=meaning)
+    for row in rows[~is_defined]:
+        reason = "left out: tied scores" if is_defined.any() else "undefined"
+        style: dict[str, Any] = {"ha": "center", "va": "center", "c": GREY, "size": "small"}
+        axes.text(0.5, row, reason, transform=axes.get_yaxis_transform(), **style)
+    axes.set(yticks=rows, ylim=(len(rows) - 0.4, -0.6))
+    axes.grid(axis="y", color="#EEEEEE")
+    axes.set_axisbelow(True)

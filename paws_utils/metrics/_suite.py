@@ -5,23 +5,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.checks import Count, Whole, checked
-from paws_utils._core.errors import InputError, list_some
+from paws_utils._core.errors import InputError
 from paws_utils._core.figures import COLOURS, GREY, Canvas, OwnAxes, literal
 from paws_utils._stats.bootstrap import RESAMPLES
-from paws_utils._stats.measures import ALPHA
-from paws_utils.metrics._breakdown import breakdown
-from paws_utils.metrics._compare import compare
-from paws_utils.metrics._comparison import Comparison, describe_power
+from paws_utils.metrics._compare import Comparisons, compare
+from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._estimates import TEST_FIGURES, in_order, once_each
+from paws_utils.metrics._leaderboard import difference_cells
+from paws_utils.metrics._measures import as_errors
+from paws_utils.metrics._parts import MEAN, SUITE_COLUMNS
+from paws_utils.metrics._published import published_results
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._views import published_results
+from paws_utils.metrics._verdicts import ranked_models, rivals
+from paws_utils.metrics._wording import figure_text, joined, percent
 
+_OVERALL = "overall"
 _STS = "sts-?b?|stsbenchmark"
 # What names a set's source. The "nli" models of the two publishers learnt from SNLI and MultiNLI.
 _SOURCES = {
@@ -32,15 +36,21 @@ _SOURCES = {
     "STS": _STS,
     "SICK": "sick-?r?",
 }
+_OBJECTIVES = {
+    "classify": "pairs of both kinds",
+    "minimize": "pairs that are not paraphrases",
+    "maximize": "pairs that are paraphrases",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Suite:
-    """All models on one suite, best first.
+    """All models on one suite, best first. `measure_suite` makes it.
 
-    `errors` has a row for each model in each set, objective and overall, and `tests` the paired
-    tests of the overall error. `on_paws` compares the same models on a PAWS split, if any has one;
-    `points` has their accuracy there beside their overall error.
+    errors: a row for each model in each set, in each objective and overall.
+    tests: the paired tests of the overall error.
+    on_paws: the same models on a PAWS split, if any has a run there.
+    points: their accuracy on that split, beside their overall error.
     """
 
     comparison: Comparison
@@ -50,80 +60,101 @@ class Suite:
     on_paws: Comparison | None
     points: pd.DataFrame = field(repr=False)
     warnings: list[str]
+    _rivals: list[str] = field(repr=False)
 
     @property
     def title(self) -> str:
-        """Name the models and the suite."""
-        models = [self.comparison.names[model] for model in self.comparison.runs]
-        who = ", ".join(models) if len(models) < 4 else f"{len(models)} models"
-        return f"{who} on {self.comparison.title}"
+        """The models and the suite."""
+        return Comparisons([self.comparison]).title
+
+    @property
+    def introduction(self) -> list[str]:
+        """A line for the task, for each data set and for each model, to open a report."""
+        return Comparisons(filter(None, [self.comparison, self.on_paws])).introduction
 
     @property
     def overall(self) -> pd.DataFrame:
-        """Return each model's overall error, and the sets whose source it is known to have seen."""
-        first, sets = (
-            [runs[0] for runs in self.comparison.runs.values()],
-            self.pairs["set"].unique(),
+        """Each model's overall error, and the sets whose source it is known to have seen."""
+        runs = [runs[0] for runs in self.comparison.runs.values()]
+        table = _overall(self.errors).assign(
+            in_domain=[_in_domain(run, self.pairs["set"].unique()) for run in runs],
+            trained_on=[run.metrics["trained_on"] for run in runs],
         )
-        return _totals(self.errors).assign(
-            in_domain=[_in_domain(run, sets) for run in first],
-            trained_on=[run.metrics["trained_on"] for run in first],
-        )
+        unanswered = list(map(self.comparison.unanswered, self.comparison.runs))
+        return table.assign(unanswered=unanswered) if any(unanswered) else table
 
     @property
     def findings(self) -> list[str]:
-        """Say for each model whether its PAWS score holds, and which has the lowest error."""
-        names, errors = self.comparison.names, _totals(self.errors)["error"]
-        said = [self._holds(model) for model in errors.index if model in self.points.index]
-        if missing := [names[model] for model in errors.index if model not in self.points.index]:
-            said.append(
-                f"For {list_some(missing)}, there is no PAWS score to hold the suite against. Score the "
-                "model on paws_wiki under the same name and, if it is trained here, with both data "
-                "sets in the option evaluate_on."
+        """Sentences on whether each model's PAWS score holds, and on which has the lowest error."""
+        models, labels = list(self.comparison.runs), self.comparison.labels
+        sentences = [self._holds(model) for model in models if model in self.points.index]
+        missing = [labels[model] for model in models if model not in self.points.index]
+        if missing:
+            sentences.append(
+                f"For {joined(missing)}, there is no PAWS score to hold the suite against. That "
+                "needs a run of the very same model on PAWS: the same name, revision and training."
             )
-        if len(errors) > 1 or missing:
-            said.append(self.comparison.verdict)
-        best = self.tests[self.tests["model_a"] == errors.index[0]]
-        if len(close := best[best["p_holm"] >= ALPHA]):
-            said.append(f"Not significantly worse: {list_some(close['model_b'].map(names))}.")
-            said.append(describe_power(close.iloc[0], names[close["model_b"].iloc[0]]))
-        elif len(best):
-            said.append("All others are significantly worse.")
-        return list(filter(None, said))
+        if len(models) > 1 or missing:
+            sentences.append(self.comparison.verdict)
+        return sentences + self._rivals
 
     def _holds(self, model: str) -> str:
         assert self.on_paws is not None
-        point, name = dict(self.points.T[model]), self.comparison.names[model]
-        paws, floor = self.on_paws.names[self.on_paws.title], self.on_paws.first_run.metrics
-        if point["accuracy_low"] <= floor["majority_accuracy"]:
+        point, name = self.points.T[model], self.comparison.labels[model]
+        paws = self.on_paws.names[self.on_paws.title]
+        if point["accuracy_low"] <= self.on_paws.first_run.metrics["majority_accuracy"]:
             return (
-                f"{name} has no PAWS score to keep: its {point['accuracy']:.1%} on {paws} is not "
-                f"significantly above always giving one answer. Its overall error is "
-                f"{point['error']:.1%}."
+                f"{name} has no PAWS score to keep: its {percent(point['accuracy'])}% on {paws} is "
+                "not significantly above always giving one answer. Its overall error is "
+                f"{percent(point['error'])}%."
             )
         # The two data sets are independent, so the margins of their intervals add in squares.
         rise = point["error"] - (1 - point["accuracy"])
         margin = np.hypot(point["error"] - point["low"], point["accuracy"] - point["accuracy_low"])
-        word = "does not hold" if rise > margin else "may hold" if rise > 0 else "holds"
-        doubt = ", which is not significantly more" if word == "may hold" else ""
-        own = self.errors.query("model == @model and set == 'mean' and objective != 'overall'")
-        worst = own.sort_values("error").iloc[-1]
+        answer, doubt = "holds", ""
+        if rise > margin:
+            answer = "does not hold"
+        elif rise > 0:
+            answer, doubt = "may hold", ", which is not significantly more"
+        errors = self.errors[self.errors["model"] == model]
+        objectives = errors[(errors["set"] == MEAN) & (errors["objective"] != _OVERALL)]
+        worst = objectives.sort_values("error").iloc[-1]
+        kind = _OBJECTIVES.get(worst["objective"], "the pairs of one objective")
         return (
-            f"The PAWS score of {name} {word}: its error is {1 - point['accuracy']:.1%} on {paws} "
-            f"and {point['error']:.1%} on the suite{doubt}. Its weakest objective is "
-            f"{worst['objective']}, with {worst['error']:.1%}."
+            f"The PAWS score of {name} {answer}: its error is {percent(1 - point['accuracy'])}% on "
+            f"{paws} and {percent(point['error'])}% on the suite{doubt}. It errs most on {kind} "
+            f"(“{worst['objective']}”), with {percent(worst['error'])}%."
+        )
+
+    def errors_view(self) -> pd.DataFrame:
+        """Return `errors` as text, in percent."""
+        figures = self.errors.rename(columns={"error": "value"}).to_dict("records")
+        view = self.errors[["model", "objective", "set", "n"]].rename(columns={"n": "pairs"})
+        return view.assign(
+            model=view["model"].map(self.comparison.labels), error=list(map(figure_text, figures))
+        )
+
+    def tests_view(self) -> pd.DataFrame:
+        """Return `tests` as text, in percentage points."""
+        labels = self.comparison.labels
+        rows = [
+            (labels[test["model_a"]], labels[test["model_b"]], *difference_cells(test))
+            for test in self.tests.to_dict("records")
+        ]
+        return pd.DataFrame(
+            rows, columns=["A", "B", "A − B", "p", "Detectable gap", "Pairs needed"]
         )
 
     def by_set(self) -> tuple[pd.DataFrame, pd.DataFrame, str]:
         """Return the table for a paper, in percent: as figures, as text, and its caption."""
         names, published = self.comparison.names, self._published()
-        sets = self.errors[self.errors["set"] != "mean"]
-        ours = sets.pivot_table("error", ["objective", "set"], "model", sort=False)
-        table = pd.concat([_with_means(ours).rename(index=names), published]).rename_axis("model")
-        view = table.map("{:.1f}".format)
+        ours = self.errors.pivot_table("error", "model", ["objective", "set"], sort=False)
+        rates = pd.concat([_by_level(ours), published]).rename_axis("model")
+        view = rates.map(percent)
         caption = [
-            f"Error in percent on {names[self.comparison.title]}, at a threshold of 0.5. An "
-            "objective is the mean of its sets, and the overall error the mean of the objectives."
+            f"Error on {names[self.comparison.title]} at a threshold of 0.5, in percent; lower is "
+            "better. An objective's error is the mean of its sets, and the overall error is the "
+            "mean of the objectives."
         ]
         if self.comparison.is_changed:
             caption.append("This copy differs from the published one.")
@@ -133,34 +164,37 @@ class Suite:
                 "XLM-RoBERTa on PAWS and prompted the Llamas."
             )
         for model, seen in self.overall["in_domain"].items():
-            for name in view.columns.intersection(seen.split(", ")):
-                view.loc[[names[str(model)]], name] += "†"
+            for column in view.columns.intersection(seen.split(", ")):
+                view.loc[[model], column] += "†"
                 caption.append("† marks a set whose source the model was trained on.")
-        return table, view, " ".join(dict.fromkeys(caption))
+        view = view.rename(index=self.comparison.labels)
+        return 100 * rates.rename(index=names), view, " ".join(dict.fromkeys(caption))
 
     def _published(self) -> pd.DataFrame:
         """Work out the published models' means again, from this suite's sets alone."""
         if "error" not in (cited := published_results(self.comparison)):
             return pd.DataFrame()
-        errors = cited.pivot(index=["objective", "set"], columns="published_model", values="error")
-        sets = pd.MultiIndex.from_frame(self.pairs[["objective", "set"]].drop_duplicates())
-        table = _with_means(errors.reindex(sets)).sort_values("overall")
-        return table.rename(index="{} (published)".format)
+        sets = pd.MultiIndex.from_frame(self.pairs[SUITE_COLUMNS].drop_duplicates())
+        errors = cited.pivot(index=SUITE_COLUMNS, columns="published_model", values="error")
+        by_set = errors.reindex(sets)
+        by_objective = by_set.groupby("objective", sort=False).mean()
+        levels = [by_objective.mean().to_frame(_OVERALL), by_objective.T, by_set.droplevel(0).T]
+        return pd.concat(levels, axis=1).sort_values(_OVERALL).rename(index="{} (published)".format)
 
     def plot(self, ax: OwnAxes = None) -> Figure:
         """Draw `points` with both intervals, and some published errors as lines."""
         canvas = Canvas(ax, "Accuracy on PAWS against the suite's error.", (7, 4.4))
-        axes, percent = canvas.axes, 100 * self.points
-        styles = zip(percent.iterrows(), cycle("osD^vP*X"), cycle(COLOURS), strict=False)
+        axes, points = canvas.axes, 100 * self.points
+        styles = zip(points.iterrows(), cycle("osD^vP*X"), cycle(COLOURS), strict=False)
         for (model, point), marker, colour in styles:
             x, y = point["accuracy"], point["error"]
             across = [[x - point["accuracy_low"]], [point["accuracy_high"] - x]]
             up = [[y - point["low"]], [point["high"] - y]]
-            label = literal(self.comparison.names[str(model)])
+            label = literal(self.comparison.labels[str(model)])
             axes.errorbar(x, y, up, across, fmt=marker, color=colour, label=label)
         cited = self._published().filter(regex="^llama_|^XLM", axis=0)
         for (model, row), line in zip(cited.iterrows(), ["--", "-.", ":"], strict=False):
-            axes.axhline(row["overall"], color=GREY, ls=line, lw=1, label=model)
+            axes.axhline(100 * row[_OVERALL], color=GREY, ls=line, lw=1, label=model)
         axes.axline((100, 0), slope=-1, color="#BBBBBB", lw=1, label="the same error on both")
         split = self.on_paws.names[self.on_paws.title] if self.on_paws else "PAWS"
         axes.set(xlabel=f"Accuracy on {split} (%)", ylabel="Overall error on the suite (%)")
@@ -169,74 +203,99 @@ class Suite:
         return canvas.figure
 
 
+def _by_level(errors: pd.DataFrame) -> pd.DataFrame:
+    """Order columns of (objective, set) as overall, objectives, sets, each under a plain name."""
+    is_mean = errors.columns.get_level_values("set") == MEAN
+    means, sets = errors.loc[:, is_mean].droplevel(1, axis=1), errors.loc[:, ~is_mean]
+    levels = [means[[_OVERALL]], means.drop(columns=_OVERALL), sets.droplevel(0, axis=1)]
+    return pd.concat(levels, axis=1).rename_axis(columns=None)
+
+
 @checked
 def measure_suite(
     runs: Iterable[Run], data_dir: str | Path = "", *, seed: Whole = 0, resamples: Count = RESAMPLES
 ) -> Suite:
-    """Measure the runs that are on a suite, and set each beside its model's run on PAWS.
+    """Measure the runs that are on a suite, and set each beside the same model's run on PAWS.
 
-    Of several suites the largest real one is taken; of several PAWS splits, PAWS-Wiki test or else
-    the one with the most models.
+    Of several suites, the largest real one is taken. Of several PAWS splits, PAWS-Wiki test is
+    taken, or else the one with the most models. `data_dir` is where the suite's pairs are, if not
+    where the runs found them.
     """
     runs = list(runs)
-    # This only gathers each model's seeds, so few resamples do.
-    suites = compare([run for run in runs if "suite_error" in run.metrics], resamples=20)
+    suites = compare(
+        [r for r in runs if "suite_error" in r.metrics], seed=seed, resamples=resamples
+    )
     if not suites:
         raise InputError("None of these runs is on a suite. Score a model on paraphrasus.")
     suite, *others = sorted(suites, key=lambda each: (each.is_sample, -each.first_run.metrics["n"]))
     pairs = suite.first_run.load_pairs(data_dir).pairs
-    drawn: dict[str, Any] = {"seed": seed, "resamples": resamples}
-    right, tests = breakdown(suite, by=pairs[["objective", "set"]], **drawn)
-    errors = right[["model", "objective", "set", "n"]].assign(
-        objective=right["objective"].replace("mean", "overall"),
-        error=1 - right["value"],
-        low=1 - right["high"],
-        high=1 - right["low"],
+    accuracies, tests = suite.measure(["accuracy"], pairs[SUITE_COLUMNS])
+    errors = _error_table(in_order(accuracies, "model", suite.runs))
+    overall = [(MEAN, MEAN)]
+    accuracies, tests = (
+        accuracies[accuracies["part"].isin(overall)],
+        tests[tests["part"].isin(overall)],
     )
-    tests = tests[tests["objective"] == "mean"].drop(columns=["objective", "set", "n"])
-    tests = tests.assign(difference=-tests["difference"], low=-tests["high"], high=-tests["low"])
+    # A's error minus B's is B's accuracy minus A's.
+    error_tests = tests.rename(columns={"model_a": "model_b", "model_b": "model_a"})
+    on_paws, points = _beside_paws(suite, runs, errors)
+    warnings = [f"Left out the runs on {other.title}." for other in others]
+    return Suite(
+        comparison=suite,
+        pairs=pairs,
+        errors=errors,
+        tests=once_each(error_tests, list(suite.runs))[["model_a", "model_b", *TEST_FIGURES]],
+        on_paws=on_paws,
+        points=points,
+        warnings=[*warnings, *suites.notes, *suite.warnings, *suite.own_warnings],
+        _rivals=rivals(ranked_models(suite, accuracies), tests, suite.labels),
+    )
 
+
+def _error_table(accuracies: pd.DataFrame) -> pd.DataFrame:
+    errors = as_errors(accuracies).rename(columns={"value": "error"})
+    errors["objective"] = errors["part"].str[0].replace(MEAN, _OVERALL)
+    errors["set"] = errors["part"].str[1]
+    return errors[["model", "objective", "set", "n", "error", "low", "high"]].reset_index(drop=True)
+
+
+def _overall(errors: pd.DataFrame) -> pd.DataFrame:
+    return errors[errors["objective"] == _OVERALL].set_index("model")[["error", "low", "high"]]
+
+
+def _beside_paws(
+    suite: Comparison, runs: list[Run], errors: pd.DataFrame
+) -> tuple[Comparison | None, pd.DataFrame]:
+    """Find the suite's models on a PAWS split, and join their accuracy there to their error."""
     model_of = {_identity(run): model for model, seeds in suite.runs.items() for run in seeds}
-    name = "sample/test" if suite.is_sample else "paws_"
-    same = [r for r in runs if r.metrics["data"].startswith(name) and _identity(r) in model_of]
-    splits = compare(same, **drawn)
-    paws = max(splits, key=lambda c: (c.title == "paws_wiki/test", len(c.runs)), default=None)
-    points = pd.DataFrame()
-    if paws:
-        models = [model_of[_identity(seeds[0])] for seeds in paws.runs.values()]
-        points = paws.leaderboard.assign(model=models).set_index("model")
-        points = points[["accuracy", "accuracy_low", "accuracy_high"]].join(_totals(errors))
-    warnings = [f"Left out the runs on {each.title}." for each in others]
-    # The pooled figures are not used here.
-    warnings += [w for w in suite.warnings if not w.startswith("PR-AUC")]
-    warnings += suite.own_warnings
-    return Suite(suite, pairs, errors, tests.reset_index(drop=True), paws, points, warnings)
-
-
-def _totals(errors: pd.DataFrame) -> pd.DataFrame:
-    return errors[errors["objective"] == "overall"].set_index("model")[["error", "low", "high"]]
-
-
-def _with_means(by_set: pd.DataFrame) -> pd.DataFrame:
-    """Turn sets by models into a row a model: overall, each objective and each set, in percent."""
-    means = by_set.groupby("objective", sort=False).mean()
-    parts = [means.mean().to_frame("overall"), means.T, by_set.droplevel("objective").T]
-    return 100 * pd.concat(parts, axis=1)
+    wanted = "sample/test" if suite.is_sample else "paws_"
+    same = [r for r in runs if r.metrics["data"].startswith(wanted) and _identity(r) in model_of]
+    splits = compare(same, seed=suite.seed, resamples=suite.resamples)
+    if not splits:
+        return None, pd.DataFrame()
+    paws = max(splits, key=lambda each: (each.title == "paws_wiki/test", len(each.runs)))
+    models = [model_of[_identity(seeds[0])] for seeds in paws.runs.values()]
+    points = paws.leaderboard.assign(model=models).set_index("model")
+    return paws, points[["accuracy", "accuracy_low", "accuracy_high"]].join(_overall(errors))
 
 
 def _identity(run: Run) -> str:
     """Return what one model's runs share, on whichever data set."""
     about = run.metrics
-    revision = about["revision"] if about["scores_new_pairs"] else ""  # a file has one a split
+    revision = about["revision"] if about["scores_new_pairs"] else ""  # Each split has its file.
     return "{name} {trained_on} {settings} ".format(**about) + revision
 
 
 def _in_domain(run: Run, sets: Iterable[str]) -> str:
+    """Name the sets whose source is in a model's training data, or in its id on the Hub."""
     about = run.metrics
-    # The kind of scorer, a folder and a file of predictions say nothing about training.
-    pretrained = re.findall(r"^(?:classifier|nli|embedding|llm):(\w[^/]*/[^/]+)$", about["model"])
-    known = " ".join([about["trained_on"], about.get("base_model", ""), *pretrained]).lower()
-    ours = [name for name in sets if name in _SOURCES]
-    seen = [name for name in ours if re.search(f"(?<![a-z])({_SOURCES[name]})(?![a-z])", known)]
-    is_unsure = about["trained_on"] == "unknown" or "base_model" in about
-    return ", ".join(seen) or ("not known" if is_unsure else "none")
+    hub_ids = re.findall(r"^(?:classifier|nli|embedding|llm):(\w[^/]*/[^/]+)$", about["model"])
+    history = " ".join([about["trained_on"], about.get("base_model", ""), *hub_ids]).lower()
+    seen = [
+        name
+        for name in sets
+        if name in _SOURCES and re.search(f"(?<![a-z])({_SOURCES[name]})(?![a-z])", history)
+    ]
+    if seen:
+        return ", ".join(seen)
+    return "not known" if about["trained_on"] == "unknown" or "base_model" in about else "none"

@@ -1,0 +1,60 @@
+"""The papers' own figures, which go beside runs on exactly the published pairs."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from paws_utils._core.paths import PACKAGE
+from paws_utils.metrics._comparison import Comparison
+
+PUBLISHED_MEANS = (
+    "Published rows are from Zhang, Baldridge and He (2019), and are not runs of Paws Eval. Their "
+    "BOW is a trained network on word counts."
+)
+# The summary shows the two models that the paper has on both data sets, under these conditions.
+_HEADLINE_MODELS = ["BERT", "BOW"]
+_CONDITIONS = {
+    "PAWS-Wiki": "with PAWS training",
+    "QQP + PAWS-QQP": "with PAWS training",
+    "QQP": "without PAWS training",
+}
+_TRAINING = {
+    "paws_wiki/test": "For PAWS-Wiki they were trained on its train split.",
+    "paws_qqp/dev": "For PAWS-QQP they were trained on ordinary Quora pairs (QQP), with or without "
+    "PAWS-QQP's train split.",
+}
+
+
+def paws_published() -> pd.DataFrame:
+    """Return all the PAWS paper's figures, as rates."""
+    table = pd.read_csv(PACKAGE / "published" / "paws_published.csv")
+    return table.assign(**{name: (table[name] / 100).round(3) for name in ("accuracy", "pr_auc")})
+
+
+def _published_name(comparison: Comparison) -> str:
+    return "" if comparison.is_changed else comparison.title.partition("@")[0]
+
+
+def published_results(comparison: Comparison) -> pd.DataFrame:
+    """Return the published figures for a comparison's split, as rates; no rows for other pairs."""
+    if _published_name(comparison) == "paraphrasus/test":
+        table = pd.read_csv(PACKAGE / "published" / "paraphrasus_published.csv")
+        table["error"] = table.pop("error_percent") / 100
+    else:
+        table = paws_published()
+        table = table[table.pop("evaluated_on") == _published_name(comparison)]
+    return table.rename(columns={"model": "published_model"}).reset_index(drop=True)
+
+
+def headline_rows(comparisons: Sequence[Comparison]) -> tuple[pd.DataFrame, list[str]]:
+    """Return the published model, column, metric and value of a summary, and their training."""
+    columns = {_published_name(each): each.names[each.title] for each in comparisons}
+    table = paws_published()
+    table = table.assign(
+        column=table["evaluated_on"].map(columns), condition=table["trained_on"].map(_CONDITIONS)
+    )
+    table = table[table["model"].isin(_HEADLINE_MODELS)].dropna(subset=["column", "condition"])
+    table = table.sort_values(["condition", "model"])
+    table["model"] += " " + table["condition"] + " (published)"
+    rows = table.melt(["model", "column"], ["accuracy", "pr_auc"], var_name="metric")
+    return rows, [text for name, text in _TRAINING.items() if name in columns]

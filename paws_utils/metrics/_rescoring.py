@@ -1,0 +1,95 @@
+"""A run's scores on other pairs than it was measured on: a part of them, or with other labels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from paws_utils._core.errors import InputError, count, list_some
+from paws_utils._stats import Ints
+from paws_utils.metrics import _record
+from paws_utils.metrics._measures import ABOUT_FIGURES
+from paws_utils.metrics._run import Run
+from paws_utils.metrics._scoring import ModelRecord, Scoring
+from paws_utils.metrics._threshold import scale_of
+from paws_utils.pairs import SENTENCES, Split
+
+_ABOUT_DATA = ("data", "fingerprint", "limit", "preparation", "parameters")
+
+
+def stored_scores(run: Run, data: Split, data_dir: str | Path) -> Scoring:
+    """Give each pair of `data` the score that `run` gave the same two sentences."""
+    rows = _matching_rows(run, data, data_dir)
+    scores = data.pairs.filter(["id", "group", "label"]).reset_index(drop=True)
+    scores["score"] = run.scores["score"].to_numpy()[rows]
+    scores.attrs = run.scores.attrs | {"notes": [], "warnings": []}
+    answers = run.answers
+    if len(answers):
+        answers = answers.iloc[rows].reset_index(drop=True).assign(id=scores["id"])
+    record = ModelRecord.from_metrics(run.metrics)
+    if not record.scored_on and data.fingerprint != run.metrics.get("fingerprint"):
+        origin = f"{run.metrics['data']}@{run.metrics.get('fingerprint', 'unlabelled')}"
+        record = replace(record, scored_on=origin)
+    return Scoring(scores, answers, record, _lasting_warnings(run), run._scorer)
+
+
+def _lasting_warnings(run: Run) -> list[str]:
+    """Return a run's warnings, less those about figures that are about to be measured again."""
+    if "label" not in run.scores:
+        return list(run.metrics["warnings"][1:])  # The first says that there were no labels.
+    return [text for text in run.metrics["warnings"] if not text.startswith(ABOUT_FIGURES)]
+
+
+def _matching_rows(run: Run, data: Split, data_dir: str | Path) -> Ints:
+    rows = pd.Index(run.scores["id"]).get_indexer(pd.Index(data.pairs["id"]))
+    if _differs_only_in_labels(run, data, rows):
+        return rows
+    try:
+        scored = run.load_pairs(data_dir).pairs
+    except InputError as error:
+        raise InputError(
+            f"The sentences of {run.title} are needed to find its score for each pair. {error} To "
+            'match by id alone, give the scores as predictions: run.scores[["id", "score"]], or '
+            'its scores.csv with the options "{column: score, label_column: none}".'
+        ) from None
+    scored, wanted = (pd.MultiIndex.from_frame(pairs[SENTENCES]) for pairs in (scored, data.pairs))
+    first_copies = np.flatnonzero(~scored.duplicated())
+    places = scored[first_copies].get_indexer(wanted)
+    if (missing := places < 0).any():
+        raise InputError(
+            f"{run.title} has no score for {count(missing.sum(), 'pair')} of {data.name} (id "
+            f"{list_some(data.pairs['id'][missing])}), since it never saw those sentences "
+            "together. Leave these pairs out, or score the model again."
+        )
+    # Copies of a pair can have different scores, so the one with the same id comes first.
+    has_same_id = (rows >= 0) & (scored[rows] == wanted)
+    return np.where(has_same_id, rows, first_copies[places])
+
+
+def _differs_only_in_labels(run: Run, data: Split, rows: Ints) -> bool:
+    """Tell from the fingerprint, so that it works after labels were corrected in the same file."""
+    if "label" not in run.scores or len(rows) != len(run.scores) or (rows < 0).any():
+        return False
+    as_scored = data.pairs.iloc[np.argsort(rows)].assign(label=run.scores["label"].to_numpy())
+    return bool(replace(data, pairs=as_scored).fingerprint == run.metrics["fingerprint"])
+
+
+def on_sample_of(run: Run, sample: Run) -> Run:
+    """Restrict a run on a full split to the pairs that another run drew from it with `limit`."""
+    rows = pd.Index(run.scores["id"]).get_indexer(pd.Index(sample.scores["id"]))
+    scores = run.scores.iloc[rows].reset_index(drop=True)
+    scores.attrs = run.scores.attrs | {"warnings": []}
+    pairs = sample.load_pairs().pairs if "suite_error" in run.metrics else scores
+    seed, resamples = run.seed, run.metrics["resampling"]["resamples"]
+    measured = _record.measured(scores, pairs, seed, resamples)
+    warnings = [*_lasting_warnings(run), *measured["warnings"]]
+    metrics = run.metrics | measured | {"warnings": warnings}
+    metrics |= {key: sample.metrics[key] for key in _ABOUT_DATA if key in sample.metrics}
+    metrics["scored_on"] = "{data}@{fingerprint}".format(**run.metrics)
+    for key in {"tuned", "operating_point"} & set(metrics):
+        threshold = metrics[key]["threshold"]
+        rates = _record.measured_at(scores, threshold, scale_of(metrics), seed, resamples)
+        metrics[key] = metrics[key] | rates
+    metrics["signature"] = _record.signature(metrics)
+    return replace(run, scores=scores, metrics=metrics, answers=pd.DataFrame(), _data=sample._data)
