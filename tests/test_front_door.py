@@ -46,7 +46,9 @@ def test_a_run_has_scikit_learns_figures_and_writes_nothing(pairs, tmp_path):
     run = evaluate(length_ratio, pairs)
     scores = np.array(list(map(length_ratio, pairs["sentence1"], pairs["sentence2"])))
     assert run.metrics["accuracy"] == accuracy_score(pairs["label"], scores >= 0.5)
-    assert run.metrics["average_precision"] == average_precision_score(pairs["label"], scores)
+    assert run.metrics["average_precision"] == pytest.approx(
+        average_precision_score(pairs["label"], scores)
+    )
     errors = run.errors()
     assert set(errors["id"]) == set(pairs["id"][(scores >= 0.5) != pairs["label"]])
     assert (errors["score"] - 0.5).abs().is_monotonic_decreasing

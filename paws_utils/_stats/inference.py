@@ -74,7 +74,8 @@ def paired_test(
     Both must have been measured on the same resamples. `detectable` is the smallest gap that the
     test finds four times in five, and `pairs_needed` the pairs that this gap needs for that.
     """
-    gap, draws = a.mean - b.mean, a.draws - b.draws
+    gap = a.mean - b.mean
+    draws = np.where(np.isnan(gap), np.nan, a.draws - b.draws)  # No figure, no test.
     error, freedom = _standard_error(draws, units, a, b)
     if a.has_seeds or b.has_seeds:
         margin = error * stdtrit(freedom, 1 - ALPHA / 2)

@@ -1,4 +1,4 @@
-"""Choosing a threshold on answered pairs. It lies between distinct scores, so ties stay together."""
+"""Choosing a threshold on answered pairs. It lies between two scores, so ties stay together."""
 
 from bisect import bisect_left
 
@@ -44,7 +44,7 @@ def precise_threshold(labels: Ints, scores: Floats, groups: Ints, target: float)
 
     Each candidate gets an exact binomial test. Among many, one would pass by luck, so they share
     the 5% risk by Wiens' fallback procedure: going down from the top, each that passes hands its
-    share on to the next, and a few get a fresh share. benchmarks/operating_point.py checks the rate.
+    share on to the next, and a few get a fresh share. benchmarks/operating_point.py checks this.
     """
     order, ends = _falling(scores)
     running = _running_precision(labels[order], groups[order])

@@ -97,17 +97,17 @@ if TYPE_CHECKING:
     from paws_utils.metrics._run_tables import (
         class_table,
         confusion_table,
+        error_table,
         metric_table,
         metric_view,
         pr_curve,
         verdict,
-        error_table,
     )
     from paws_utils.metrics._stored import load_run, load_runs
     from paws_utils.metrics._suite import Suite, measure_suite
     from paws_utils.metrics._summary import Summary
     from paws_utils.metrics._threshold import threshold_text
-    from paws_utils.metrics._wording import percent, CLASSES, figure_text
+    from paws_utils.metrics._wording import CLASSES, figure_text, percent
 else:
     __getattr__ = lazy_names(
         __name__,

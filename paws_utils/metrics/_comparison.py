@@ -144,7 +144,7 @@ class Comparison:
 
     @cached_property
     def units(self) -> Units:
-        """What is resampled. Copies of a split can know more or less of its groups: the coarsest."""
+        """What is resampled: the largest groups, where the runs know different ones."""
         groups = min((run.scores["group"] for run in self.all_runs), key=pd.Series.nunique)
         return resampling_units(len(groups), groups)
 
@@ -255,6 +255,6 @@ class Comparison:
 
 
 def _warnings_of(runs: Sequence[Run]) -> list[str]:
-    """Gather the runs' warnings, less those on their figures, which a comparison explains itself."""
+    """Gather the runs' warnings, less those on figures that a comparison explains itself."""
     texts = dict.fromkeys(text for run in runs for text in run.warnings)
     return [text for text in texts if not text.startswith(ABOUT_FIGURES)]

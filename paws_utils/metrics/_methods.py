@@ -159,9 +159,8 @@ def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
 
 def _resampling(comparison: Comparison) -> str:
     units, title = comparison.units, comparison.names[comparison.title]
-    start = (
-        f"On {title}, we draw {comparison.resamples:,} bootstrap resamples (seed {comparison.seed})"
-    )
+    resamples = f"{comparison.resamples:,} bootstrap resamples (seed {comparison.seed})"
+    start = f"On {title}, we draw {resamples}"
     if not units.by_group:
         return f"{start} from {units.size:,} single pairs, as its groups are too few or too uneven."
     link = "share a sentence"

@@ -65,7 +65,7 @@ def _with_sentences(
 
 
 class Prompts(NamedTuple):
-    """One model under several prompts: each prompt's figures, and the pairs on which they differ."""
+    """One model under several prompts: each one's figures, and the pairs on which they differ."""
 
     key: str
     table: pd.DataFrame

@@ -28,7 +28,9 @@ def measured(
     metrics = measure(scores, seed=seed, resamples=resamples)
     if set(SUITE_COLUMNS) <= set(pairs):
         metrics |= suite_error(scores, pairs, seed, resamples)
-        metrics["warnings"].insert(0, POOLED)
+        # The warnings on pooled areas would only distract.
+        others = [text for text in metrics["warnings"] if not text.startswith("PR-AUC")]
+        metrics["warnings"] = [POOLED, *others]
     if metrics["score_kind"] == "probability":
         metrics |= calibration(scores)[0]
     return metrics
@@ -50,7 +52,7 @@ def check_threshold(threshold: float, scale: Scale) -> None:
     if not np.isclose(round_trip, threshold):
         raise InputError(
             f"The threshold {threshold:g} is too far out for logits, which all become the same "
-            'probability there. To use the numbers as they are, set options to "{kind: similarity}".'
+            'probability there. To use the numbers directly, set options to "{kind: similarity}".'
         )
 
 

@@ -48,7 +48,7 @@ def _has_several_versions(family: list[Run]) -> bool:
 
 
 def model_rows(runs: Sequence[Run], names: Mapping[Run, str]) -> dict[str, list[Run]]:
-    """Group the runs on one split that differ only in their seed or prompt, under distinct names."""
+    """Group the runs on one split that differ only in seed or prompt, under distinct names."""
     rows = [[run] for run in runs]
     rows = _join(rows, names, set(), lambda run: run.seed)
     rows = _join(rows, names, _PROMPT_SETTINGS, lambda run: run.metrics["settings"].get("prompt"))

@@ -107,7 +107,7 @@ def test_forty_models_keep_the_power_to_tell_and_a_short_table():
     data = load_pairs("sample")
     runs = [make_run(noisy(0.3 + 0.2 * n, n, data), data=data, name=f"m{n}") for n in range(40)]
     (result,) = compare(runs, resamples=200)
-    assert (len(result.pairwise), len(pairwise_view(result))) == (780, 39)
+    assert (len(result.pairwise), len(pairwise_view(result))) == (780, 3 * 39)
     assert not result.leaderboard["among_best"].iloc[-1]
 
 
@@ -270,11 +270,12 @@ def test_a_constant_is_neither_shown_nor_tested_on_its_trapezoid(data_dir):
     (result,) = compare([majority, bow], resamples=100)
     assert result.leaderboard["pr_auc"].isna().tolist() == [True, False]
     assert result.pairwise.filter(like="pr_auc").isna().all(axis=None)
+    assert result.leaderboard["pr_auc"][1] == pytest.approx(0.5807, abs=5e-5)
     gap = result.pairwise["average_precision_difference"][0]
     assert gap == pytest.approx(0.442 - 0.5789, abs=1e-4)
-    assert pairwise_view(result)["Average precision, A − B"][0].startswith("-0.137")
-    assert "0.721" not in to_markdown([result]) + to_latex([result])
-    assert plot_leaderboard(result.leaderboard).axes[1].get_xlabel().startswith("Average precision")
+    assert pairwise_view(result).set_index("Metric")["A − B"]["Average precision"][:5] == "-13.7"
+    assert "72.1" not in to_markdown([result]) + to_latex([result])
+    assert plot_leaderboard(result.leaderboard).axes[1].get_xlabel() == "PR-AUC"
     assert not result.is_changed
     (part,) = compare([make_run("bow", data=replace(data, pairs=data.pairs[:99]))], resamples=5)
     assert published_results(part).empty

@@ -3,23 +3,34 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import auc, average_precision_score, brier_score_loss, precision_recall_curve
+from sklearn.metrics import (
+    auc,
+    average_precision_score,
+    brier_score_loss,
+    precision_recall_curve,
+    roc_auc_score,
+)
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from paws_utils import InputError
 from paws_utils._stats.bootstrap import bootstrap, resampling_units
-from paws_utils._stats.measures import holm, mcnemar_p, resample_measures
+from paws_utils._stats.inference import holm, mcnemar_p
 from paws_utils._stats.thresholds import best_threshold
 from paws_utils.metrics import (
+    Design,
+    Parts,
+    Scored,
     accuracy,
     average_precision,
     calibration,
     class_table,
     confusion_table,
+    estimate,
     measure,
     metric_table,
     pr_auc,
+    pr_curve,
 )
 from paws_utils.pairs import load_pairs, word_measures
 from paws_utils.scorers import load_scorer, score_pairs
@@ -98,18 +109,35 @@ def test_what_cannot_be_measured_is_refused(rule, labels, scores):
 def test_resampled_measures_equal_scikit_learn_on_the_repeated_rows(rows, group_size):
     labels, scores = map(np.array, zip(*rows, strict=True))
     units = resampling_units(len(rows), np.arange(len(rows)) // group_size)
-    draws = resample_measures(labels, [(scores, 0.5)], units, resamples=4, seed=1)[:, 0]
+    design = Design(labels, units, Parts.whole(len(rows)), seed=1, resamples=4)
+    metrics = ["accuracy", "pr_auc", "average_precision", "roc_auc"]
+    draws = estimate(design, {"m": [Scored(scores)]}, metrics).resampled["m"].draws
     for weights, draw in zip(
         bootstrap(lambda w: w, units, resamples=4, seed=1), draws, strict=True
     ):
         chosen = np.repeat(np.arange(len(rows)), weights[units.of_row].astype(int))
         y, s = labels[chosen], scores[chosen]
-        expected = [np.mean(np.where(y == 1, s >= 0.5, s < 0.5)), np.nan, np.nan]
-        y, s = y[~np.isnan(s)], s[~np.isnan(s)]
+        expected = [np.mean(np.where(y == 1, s >= 0.5, s < 0.5)), np.nan, np.nan, np.nan]
+        s = np.nan_to_num(s, nan=-1)
         if len(set(y)) == 2:
             precision, recall, _ = precision_recall_curve(y, s)
-            expected[1:] = auc(recall, precision), average_precision_score(y, s)
+            expected[1:3] = auc(recall, precision), average_precision_score(y, s)
+            expected[3] = roc_auc_score(y, s)
         assert draw == pytest.approx(expected, nan_ok=True)
+
+
+@given(rows=ROWS.filter(lambda rows: len({label for label, _ in rows}) == 2))
+def test_the_curve_and_its_areas_are_scikit_learns(rows):
+    labels, scores = map(np.array, zip(*rows, strict=True))
+    ranked = np.nan_to_num(scores, nan=-1)
+    precision, recall, thresholds = precision_recall_curve(labels, ranked)
+    curve = pr_curve(table(labels, scores))
+    np.testing.assert_allclose(curve[["precision", "recall"]].T, [precision, recall])
+    assert curve["threshold"][:-1].clip(lower=-1).tolist() == thresholds.tolist()
+    assert pr_auc(labels, scores) == pytest.approx(auc(recall, precision))
+    assert average_precision(labels, scores) == pytest.approx(
+        average_precision_score(labels, ranked)
+    )
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval():
@@ -132,7 +160,7 @@ def test_rows_are_resampled_where_groups_will_not_do(groups, reason):
     assert reason in metrics["warnings"][0]
 
 
-def test_an_unanswered_pair_is_wrong_and_outside_the_curve():
+def test_an_unanswered_pair_is_wrong_and_outside_calibration():
     scores = table([0, 0, 1, 1], [0.1, np.nan, 0.9, 0.8])
     metrics = measure(scores, resamples=50)
     assert [metrics[name] for name in ("n", "unanswered", "accuracy", "pr_auc")] == [4, 1, 0.75, 1]

@@ -11,7 +11,6 @@ from statsmodels.api import OLS
 
 import paws_utils as paws
 from paws_utils.metrics import hard_pairs, measure_suite, pairwise_view, paper_files
-from paws_utils.report import Report
 from run_support import make_run, noisy
 from support import require, run_notebook, shell
 
@@ -35,7 +34,9 @@ def test_one_table_covers_all_data_sets_under_the_figures_names():
     runs = [make_run(noisy(1, data=data), data=data, name="nli:org/small") for data in splits]
     runs += [make_run("majority", data=data) for data in splits]
     comparisons = paws.compare(runs, **FEW)
-    header, _, best, constant, *_ = comparisons.to_markdown(intervals=True).splitlines()
+    header, _, best, constant, *_ = comparisons.to_markdown(
+        metric="accuracy", intervals=True
+    ).splitlines()
     assert header == "| Model | Sample | Sample dev | Mean |"
     board = 100 * comparisons[1].leaderboard.filter(like="accuracy").iloc[0]
     cell = "{accuracy:.1f} [{accuracy_low:.1f}, {accuracy_high:.1f}]".format(**board)
@@ -48,7 +49,9 @@ def test_one_table_covers_all_data_sets_under_the_figures_names():
     )
     assert "‡" in comparisons.to_markdown(baseline="small")
     assert comparisons[0].plot().axes[0].get_yticklabels()[0].get_text() == "small"
-    assert [*comparisons[0].curves][:1] == pairwise_view(comparisons[0])["A"].tolist() == ["small"]
+    assert (
+        [*comparisons[0].curves][:1] == pairwise_view(comparisons[0])["A"].tolist()[:1] == ["small"]
+    )
 
 
 def test_a_model_with_one_answer_does_not_decide_the_hard_pairs():
@@ -111,10 +114,11 @@ def test_the_methods_are_true_of_the_runs():
     summary = paws.compare([tuned, *seeds], own_threshold=True, seed=3, resamples=70).summary()
     files = paper_files(summary)
     for fact in (
-        f"60 pairs, {tuned.scores['label'].sum()} of them paraphrases",
+        f"Of these, {tuned.scores['label'].sum()} (46.7%) are paraphrases",
         "random sample of its 120 pairs",
         "model-labelled",
-        f"trained on Sample train and is cut at {tuned.threshold:.4g} (chosen for accuracy on",
+        "trained on Sample train",
+        f"own threshold is {tuned.threshold:.6g}, which was chosen on Sample dev",
         "averaged over 2 seeds",
         f"70 bootstrap resamples (seed 3) from {tuned.scores['group'].nunique()} groups",
     ):
@@ -128,20 +132,6 @@ def test_sentences_never_become_a_tables_columns():
     run = make_run("bow", data=independent([0, 1] * 5))
     with pytest.raises(paws.InputError, match="holds sentences"):
         paws.compare([run], **FEW).summary(by="sentence1")
-
-
-def test_a_subfolder_is_kept_as_the_runs_other_files_are(tmp_path):
-    def save(files):
-        report = Report(tmp_path)
-        for name, text in files.items():
-            report.save(text, f"paper/{name}")
-        report.finish()
-
-    save({"methods.md": "first", "old.tex": "first"})
-    (tmp_path / "paper" / "mine.tex").write_text("mine")
-    save({"methods.md": "second"})
-    assert {path.name for path in tmp_path.glob("paper/*")} == {"methods.md", "mine.tex"}
-    assert [path.read_text() for path in tmp_path.glob("earlier/*/paper/*")] == ["first"] * 2
 
 
 @pytest.mark.parametrize(

@@ -63,17 +63,19 @@ def test_a_whole_split_agrees_with_the_leaderboard(comparison):
     assert against["difference"][0] == pytest.approx(pairwise["accuracy_difference"][0])
 
 
-def test_one_models_ties_give_all_models_average_precision():
+def test_one_models_ties_cost_only_that_model_its_pr_auc():
     runs = [make_run(noisy(1), name="fine"), make_run(np.full(120, 0.4), name="constant")]
-    table = breakdown(paws.compare(runs, **FEW)[0], metric="pr_auc", **FEW)[0]
-    assert set(table["metric"]) == {"Average precision"}
+    (comparison,) = paws.compare(runs, **FEW)
+    trapezoids = breakdown(comparison, metric="pr_auc")[0]["value"]
+    assert trapezoids.tolist() == pytest.approx([runs[0].metrics["pr_auc"], np.nan], nan_ok=True)
     expected = [
         sk.average_precision_score(run.scores["label"], run.scores["score"]) for run in runs
     ]
-    assert table["value"].tolist() == pytest.approx(expected)
+    steps = breakdown(comparison, metric="average_precision")[0]["value"]
+    assert steps.tolist() == pytest.approx(expected)
 
 
-def test_areas_are_undefined_for_hard_labels_and_for_one_class(comparison):
+def test_areas_are_undefined_for_a_constant_and_for_one_class(comparison):
     table = breakdown(comparison, metric="pr_auc", **FEW)[0].set_index("model")
     assert table["value"].isna().to_dict() == {"good": False, "seeded": False, "majority": True}
     labels = comparison.runs["good"][0].scores[["label"]]
@@ -141,7 +143,9 @@ def test_a_summary_of_three_models_three_seeds_and_five_data_sets(tmp_path):
                 )
                 runs[-1].save(tmp_path / "runs" / str(len(runs)))
     out = tmp_path / "out"
-    run_notebook("03_compare", out, runs=tmp_path / "runs", baseline="fair", **FEW)
+    run_notebook(
+        "03_compare", out, runs=tmp_path / "runs", baseline="fair", metric="accuracy", **FEW
+    )
     found = pd.DataFrame(run.metrics for run in runs)
     found["value"] = 100 * (1 - found["suite_error"]).fillna(found["accuracy"])
     expected = found.pivot_table("value", "name", "data")
@@ -188,13 +192,13 @@ def test_the_summary_ranks_on_real_data_that_the_models_share(tmp_path):
     ]
     for number, given in enumerate(runs):
         paws.evaluate(**given, resamples=5).save(tmp_path / "runs" / str(number))
-    given = {"runs": tmp_path / "runs", "own_threshold": True}
+    given = {"runs": tmp_path / "runs", "own_threshold": True, "metric": "accuracy"}
     shown = run_notebook("03_compare", out := tmp_path / "out", **given, **FEW)
     summary = pd.read_csv(out / "summary.csv", index_col="model")
-    assert list(summary) == ["First", "Second", "mean"]
+    assert [name for name in summary if "0.5" not in name] == ["First", "Second", "mean"]
     assert summary.index[-1] == "bow"
     assert summary["mean"].dropna().index.tolist() == ["bow"]
-    assert "**" not in (out / "summary.md").read_text().splitlines()[4]
+    assert "**" not in (out / "summary.md").read_text().splitlines()[4].split("|")[2]
     assert "other than bow are wrong on 0 of 200 pairs" in shown
     assert not list(out.glob("hard_pairs*first.csv"))
 

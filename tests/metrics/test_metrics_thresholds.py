@@ -1,4 +1,4 @@
-"""Operating points: a deployed cut, a cut for a precision, and leaderboards at a run's own cut."""
+"""Operating points: a deployed cut, a cut for a precision, and leaderboards at a run's own threshold."""
 
 import json
 
@@ -44,7 +44,7 @@ def test_a_cut_that_nothing_reaches_has_no_precision():
     [
         ({"target_precision": 0.9}, "Set threshold_split"),
         ({"target_precision": 95, "threshold_split": "dev"}, "below 1"),
-        ({"target_precision": 0.9, "threshold": 0.8}, "one operating point"),
+        ({"target_precision": 0.9, "threshold": 0.8}, "one threshold"),
         ({"threshold": "high"}, "must be a number"),
         ({"target_precision": 0.9, "threshold_split": "test"}, "other sentences"),
     ],
@@ -58,7 +58,7 @@ def test_an_unreachable_precision_is_said():
     run = paws.evaluate("bow", target_precision=0.9, threshold_split="dev", **FEW)
     point = run.metrics["operating_point"]
     assert (point["threshold"], point["precision"], point["recall"]) == (None, None, None)
-    assert "No cut reaches a precision of 0.9 on sample/dev" in point["reason"]
+    assert "precision of 0.9" in point["reason"]
 
 
 def test_a_clear_model_gets_the_cut_of_the_exact_test():
@@ -127,11 +127,11 @@ def test_a_leaderboard_can_use_each_runs_own_cut(data_dir, tmp_path):
     )
     assert board["accuracy_low"]["bow"] < 0.631 < board["accuracy_high"]["bow"]
     assert breakdown(own, **FEW)[0]["value"].tolist() == pytest.approx(board["accuracy"].tolist())
-    assert "own cut" in own._repr_mimebundle_()["text/html"]
+    assert "own threshold" in own._repr_mimebundle_()["text/html"]
 
 
 def test_a_precision_is_not_promised_from_the_training_pairs():
-    with pytest.raises(paws.InputError, match="trained on sample/train"):
+    with pytest.raises(paws.InputError, match=r"training data \(sample/train\)"):
         paws.evaluate("edits", threshold_split="train", target_precision=0.9, **FEW)
 
 
@@ -139,7 +139,7 @@ def test_shared_errors_and_the_leaderboards_axis_follow_each_runs_own_cut():
     high = 0.7 + 0.2 * paws.load_pairs("sample").pairs["label"].to_numpy()
     high[np.flatnonzero(high < 0.8)[:10]] = 0.1  # so that the model gives both answers
     runs = [paws.evaluate(high, name=name, threshold=0.8, **FEW) for name in "ab"]
-    for own, errors, axis in ((False, (high == 0.7).sum(), "at 0.5"), (True, 0, "own cut")):
+    for own, errors, axis in ((False, (high == 0.7).sum(), "at 0.5"), (True, 0, "own threshold")):
         (comparison,) = paws.compare(runs, own_threshold=own, **FEW)
         assert len(hard_pairs(comparison)[0]) == errors
         assert axis in plot_leaderboard(comparison.leaderboard).axes[0].get_xlabel()

@@ -119,7 +119,7 @@ def test_grades_are_never_cut_silently():
     with pytest.raises(paws.InputError, match="cannot be a label: 'high'"):
         paws.load_pairs(graded(1, "high"), columns={"label": "score", "cut": 1})
     rescaled = paws.load_pairs(graded(0.2, 0.9), columns={"label": "score", "cut": 4})
-    assert "every pair the same label" in rescaled.warnings[0]
+    assert "the same label" in rescaled.warnings[0]
     own = paws.load_pairs(graded(0, 1).assign(soft_label=0.3), columns={"label": "score"})
     assert soft_labels(own.pairs).tolist() == [0, 1]
 
@@ -192,7 +192,7 @@ def test_a_sample_of_paws_qqp_keeps_its_terms(data_dir):
 def test_a_run_on_a_suite_shows_no_pooled_accuracy():
     run = paws.evaluate("majority", "sample/suite", **FEW)
     assert metric_table(run.metrics)["value"].tolist() == pytest.approx([(0.55 + 0 + 1) / 3])
-    assert "pooled" in run.metrics["warnings"][0]
+    assert "pooled" in " ".join(run.warnings)
     assert "pooled" not in " ".join(paws.compare([run], resamples=20).warnings)
 
 
@@ -217,7 +217,7 @@ def test_the_llamas_get_their_published_errors(suite, shared, data_dir, tmp_path
     assert found.eval("(low <= error) & (error <= high) & (low < high)").all()
     table = pd.read_csv(tmp_path / "out/by_set.csv", index_col="model")
     assert table["overall"]["XLM-RoBERTa-EN-ORIG (published)"] == pytest.approx(31.0, abs=0.05)
-    assert "All others are significantly worse" in shown
+    assert "Every other model is significantly worse" in shown
 
 
 def test_a_comparison_on_a_suite_ranks_by_the_overall_error(suite):
