@@ -35,6 +35,12 @@ _XLSX_TAG = re.compile(
     rb"""<(?:\w+:)?(?:(row)|c)\b(?:\s+(?:r=["']([A-Za-z]{0,9})(\d{1,12})|t=["'](\w+)|"""
     rb"""[^\s>]*[^\s>/])["']?)*+\s*(/?)>\s*(?:<(?:\w+:)?v>(\d{1,12})<|(</))?"""
 )
+# Spreadsheet programs write each cell with its address first, which allows a much quicker count.
+_UNUSUAL_CELL = re.compile(rb'<c\b(?! r="[A-Z]{1,3}\d{1,7}"(?: s="\d+")?(?: t="\w+")? ?/?>)')
+_PREFIXED_CELL = re.compile(rb":c\b")
+_FILLED_COLUMN = re.compile(rb'<c r="([A-Z]+)[^>/]*+>(?!\s*</)')
+_FILLED_ROW = re.compile(rb'<c r="[A-Z]+(\d+)[^>/]*+>(?!\s*</)')
+_SHARED_STRING = re.compile(rb' t="s" ?>\s*<(?:\w+:)?v>(\d{1,12})<')
 _XLSX_STRING = re.compile(rb"<(?:\w+:)?si\b")
 
 
@@ -82,7 +88,26 @@ def _zipped(content: bytes, source: str, blocks: dict[str, list[Block]]) -> Iter
             if name == "content.xml":
                 yield from _ods(archive.open(name), blocks)
             elif re.search("(?i)worksheets|sheet[^/]*$", name):
-                yield from _xlsx(name, archive.read(name), lengths)
+                document = archive.read(name)
+                is_usual = not (_PREFIXED_CELL.search(document) or _UNUSUAL_CELL.search(document))
+                yield from (_usual_xlsx if is_usual else _xlsx)(name, document, lengths)
+
+
+def _usual_xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:
+    """Stand in for all cells by one in each filled row and one in each filled column."""
+    rows = sorted(int(digits) - 1 for digits in _distinct(_FILLED_ROW, document))
+    columns = [_column_number(letters) - 1 for letters in _distinct(_FILLED_COLUMN, document)]
+    if not rows:
+        return
+    strings = (int(match[1]) for match in _SHARED_STRING.finditer(document))
+    size = sum(lengths[string] for string in strings if string < len(lengths))
+    yield sheet, rows[0], columns[0], 1, 1, size
+    yield from ((sheet, rows[0], column, 1, 1, 0) for column in columns)
+    yield from ((sheet, row, columns[0], 1, 1, 0) for row in rows)
+
+
+def _distinct(pattern: re.Pattern[bytes], document: bytes) -> set[bytes]:
+    return {match[1] for match in pattern.finditer(document)}
 
 
 def _xlsx(sheet: str, document: bytes, lengths: list[int]) -> Iterator[Filled]:

@@ -78,6 +78,10 @@ def read(folder, content):
 GAP = '<table:table-row table:number-rows-repeated="900000"><table:table-cell/></table:table-row>'
 PAST = {
     "shared string": (lambda: xlsx('<row><c t="s"><v>0</v></c></row>' * 20_000), "repeated text"),
+    "shared string, with addresses": (
+        lambda: xlsx("".join(f'<c r="A{row}" t="s"><v>0</v></c>' for row in range(2, 20_000))),
+        "repeated text",
+    ),
     "xls string": (lambda: xls({(row, 0): LONG for row in range(20_000)}), "repeated text"),
     "ods repeats": (lambda: ods(LONG, rows=1_000_000), "repeated text"),
     "ods short repeats": (lambda: ods("x", 1_000_000, 90), "repeated text"),
@@ -85,6 +89,7 @@ PAST = {
     "ods columns": (lambda: ods("x", columns=10**9), "columns"),
     "far cell": (lambda: xlsx('<row><c r="Z1048576"><v>1</v></c></row>'), "to Z1048576"),
     "farthest cell": (lambda: xlsx("<row><c s='0' r='XFD999'><v>1</v></c></row>"), "to XFD999"),
+    "far cell, with a prefix": (lambda: xlsx('<x:c r="Z1048576"><v>1</v></x:c>'), "to Z1048576"),
     "far row": (lambda: xlsx(f'<row r="999999">{"<c/>" * 25}<c><v>1</v></c></row>'), "Z999999"),
     "xls far cell": (lambda: xls({(0, 0): 1, (65535, 255): 1}), "to IV65536"),
     "ods far cell": (lambda: ods("x", columns=26, before=GAP), "to Z900003"),
