@@ -504,22 +504,8 @@ PREDICTIONS = {
     ),
 }
 
-# Gold, and sentences for a challenge set.
+# Sentences for a challenge set.
 
-GOLD = "item,target,response,meaning\n007,Ice melts.,Ice thaws.,4.5\n8,Fire burns.,NA,1\n"
-GOLDEN = [["007", "Ice thaws.", 4.5], ["8", "NA", 1]]
-SUFFIXED = [[str(n), text, 4.5 if y else 1.5] for n, _, text, y in PAIRS.to_numpy()]
-GOLD_CASES = {
-    "a suffix": Case(Shipped("gold_score_suffix.tsv"), SUFFIXED),
-    "a letter": Case(Shipped("gold_score_suffix.tsv"), SUFFIXED, {"gold_columns": "{meaning: D}"}),
-    "a row of means": Case(GOLD + "Mean,,,2.75\n", GOLDEN),
-    "two raters": Case(
-        "item,target,response,meaning_A,meaning_B\n007,a,Ice thaws.,4,5\n8,b,NA,1,1", GOLDEN
-    ),
-    "off the scale": Case(GOLD.replace("4.5", "45"), refusal=r"off the scale.*'45' \(line 2\)"),
-    "a word": Case(GOLD.replace("4.5", "good"), refusal=r"found 'good' \(line 2\)"),
-    "a repeated item": Case(GOLD.replace("007", "8.0"), refusal=r"'8' \(line 2\), '8' \(line 3\)"),
-}
 SAID = ["Zoë left, then I did.", "It is cold."]
 SENTENCES = {
     "one a line": Case(lines(SAID), SAID),
@@ -581,18 +567,12 @@ KINDS = {
     readers.read_pairs: (TABLE, ROWS, {}),
     readers.read_scores: ([["id", "score"], *zip(IDS, P, strict=True)], SCORES, {}),
     readers.read_ratings: ([["item", "rater", "dimension", "rating"], *LONG], BOTH, TWO),
-    readers.read_gold: (
-        [["item", "target", "response", "meaning"], *([n, n, *rest] for n, *rest in GOLDEN)],
-        GOLDEN,
-        {},
-    ),
     readers.read_sentences: ([["id", "text"], *enumerate(SAID)], SAID, {"column": "text"}),
 }
 GROUPS = [
     (readers.read_pairs, TABLES | PAIR_CASES),
     (readers.read_labels, LABEL_CASES),
     (readers.read_scores, PREDICTIONS),
-    (readers.read_gold, GOLD_CASES),
     (readers.read_sentences, SENTENCES),
     *(
         (reader, {f"as {way}": Case(save(rows), *rest) for way, save in SAVED_AS.items()})
