@@ -6,7 +6,7 @@ rater, and the position on the scale. A position between two points counts exact
 coefficients that rest on sums of squares, and as the nearest point in the others.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +15,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from paws_utils._stats import Floats, Ints
-from paws_utils._stats.bootstrap import Units, interval, variance
+from paws_utils._stats.bootstrap import Units, bootstrap, interval, variance
 
 # Up to here a dense product is quicker. Crowds of raters give wide tallies that are mostly zero.
 _DENSE_CELLS = 20_000_000
+# Sums per block of resamples: this bounds the memory.
+_BLOCK_CELLS = 2_000_000
+# A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
+MOST_PAIR_INTERVALS = 200
+TWO_WAY_ICCS = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+# In the place of a rater, where a figure is about one rater or about all.
+NOBODY = -1
 
 
 @dataclass(frozen=True)
@@ -77,13 +84,14 @@ def tally(
 
     rater_count = int(raters.max()) + 1
     # For each rating: how many its item has, and their sum.
-    many = np.bincount(items)[items]
+    ratings_of_item = np.bincount(items)[items]
     item_sum = np.bincount(items, positions)[items]
     nearest = np.round(positions).astype(np.int64)
-    add("shares", items, 1 / many, (nearest, size))
+    add("shares", items, 1 / ratings_of_item, (nearest, size))
 
     first, second = paired_ratings(items, raters)
-    item, left, right, among = items[first], nearest[first], nearest[second], many[first]
+    item, left, right = items[first], nearest[first], nearest[second]
+    raters_of_item = ratings_of_item[first]
     codes, pair = np.unique(raters[first] * rater_count + raters[second], return_inverse=True)
     by_pair = (pair, len(codes))
     add("shared", item, 1, by_pair)
@@ -93,24 +101,26 @@ def tally(
     add("right", item, 1, by_pair, (right, size))
     for name, amounts in {"x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}.items():
         add(name, item, amounts, by_pair)
-    add("squared_gaps", item, (x - y) ** 2 / (among - 1))
+    add("squared_gaps", item, (x - y) ** 2 / (raters_of_item - 1))
     for name, matrix in gaps.items():
         add(f"gap_{name}", item, matrix[left, right], by_pair)
     # Krippendorff gives each rating the same weight; Fleiss and Gwet give it to each item.
-    add("by_rating", item, 1 / (among - 1), (left, size), (right, size))
-    add("by_item", item, 1 / (among * (among - 1)), (left, size), (right, size))
+    add("by_rating", item, 1 / (raters_of_item - 1), (left, size), (right, size))
+    add("by_item", item, 1 / (raters_of_item * (raters_of_item - 1)), (left, size), (right, size))
 
     rated = np.unique(items, return_index=True)[1]
-    for design, kept in (("any", many > 1), ("all", many == rater_count)):
-        once = rated[kept[rated]]
+    # The sums of squares come twice: over items with any two raters, and with all of them.
+    for design, included in (("any", ratings_of_item > 1), ("all", ratings_of_item == rater_count)):
+        once = rated[included[rated]]
         add(f"{design}_items", items[once], 1)
-        add(f"{design}_sizes_squared", items[once], many[once] ** 2)
-        add(f"{design}_between", items[once], item_sum[once] ** 2 / many[once])
-        add(f"{design}_squares", items[kept], positions[kept] ** 2)
-        add(f"{design}_counts", items[kept], 1, (raters[kept], rater_count))
-        add(f"{design}_sums", items[kept], positions[kept], (raters[kept], rater_count))
-    others = (item_sum - positions) / np.maximum(many - 1, 1)
-    add("above_others", items, (positions - others) * (many > 1), (raters, rater_count))
+        add(f"{design}_sizes_squared", items[once], ratings_of_item[once] ** 2)
+        add(f"{design}_between", items[once], item_sum[once] ** 2 / ratings_of_item[once])
+        add(f"{design}_squares", items[included], positions[included] ** 2)
+        add(f"{design}_counts", items[included], 1, (raters[included], rater_count))
+        add(f"{design}_sums", items[included], positions[included], (raters[included], rater_count))
+    others = (item_sum - positions) / np.maximum(ratings_of_item - 1, 1)
+    above_others = np.where(ratings_of_item > 1, positions - others, 0)
+    add("above_others", items, above_others, (raters, rater_count))
 
     by_unit = sparse.hstack(blocks, format="csr")
     if np.prod(by_unit.shape) <= _DENSE_CELLS:
@@ -121,7 +131,7 @@ def tally(
 Totals = Mapping[str, Floats]
 # These two count disagreements as they are. All other gaps give a kappa.
 _SHARES = ("exact", "adjacent")
-_NOMINAL = ("fleiss_kappa", "alpha_nominal")
+_UNWEIGHTED = ("fleiss_kappa", "alpha_nominal")
 # Sums of whole numbers that should cancel can leave this much rounding noise.
 _NOISE = 1e-9
 
@@ -205,7 +215,7 @@ def _alphas(totals: Totals, points: Floats) -> dict[str, Floats]:
     distances = {
         "alpha_nominal": np.sign(steps),
         "alpha_ordinal": (ranks[:, :, None] - ranks[:, None, :]) ** 2,
-        "alpha_ratio": ratios**2 if points[0] >= 0 else steps * np.nan,
+        "alpha_ratio": ratios**2 if points[0] >= 0 else np.full_like(steps, np.nan),
     }
     alphas = {
         name: 1 - _ratio((coincidences * far).sum(axis=(1, 2)), (expected * far).sum(axis=(1, 2)))
@@ -230,9 +240,9 @@ def _one_way_iccs(totals: Totals) -> dict[str, Floats]:
     items, ratings, between, within = _sums_of_squares(totals, "any")
     between, within = _ratio(between, items - 1), _ratio(within, ratings - items)
     # The analysis of variance's stand-in for the ratings an item has, where that number varies.
-    each = _ratio(ratings - totals["any_sizes_squared"][:, 0] / ratings, items - 1)
+    per_item = _ratio(ratings - totals["any_sizes_squared"][:, 0] / ratings, items - 1)
     return {
-        "icc_1_1": _ratio(between - within, between + (each - 1) * within),
+        "icc_1_1": _ratio(between - within, between + (per_item - 1) * within),
         "icc_1_k": _ratio(between - within, between),
     }
 
@@ -262,15 +272,10 @@ def coefficients(
     overall = {}
     for name, values in by_pair.items():
         # The mean of the pairs for which it is defined, by the items that each shares.
-        shared = totals["shared"] * ~np.isnan(values)
+        shared = np.where(np.isnan(values), 0, totals["shared"])
         overall[name] = _ratio(np.nansum(values * shared, axis=-1), shared.sum(axis=-1))
     overall |= _fleiss_and_gwet(totals) | _alphas(totals, points)
     return overall | _one_way_iccs(totals) | _two_way_iccs(totals), by_pair
-
-
-def leniencies(totals: Totals) -> Floats:
-    """Return how many steps each rater lies above the others' mean on the same items."""
-    return _ratio(totals["above_others"], totals["any_counts"])
 
 
 def kappa_interval(
@@ -302,7 +307,7 @@ def chance_disagreement(counts: Floats, gaps: Floats) -> Floats:
     return _ratio(mean**2, square * counts.sum(axis=-1) ** 2)
 
 
-def coefficient_interval(
+def _coefficient_interval(
     name: str,
     values: Floats,
     draws: Floats,
@@ -313,7 +318,7 @@ def coefficient_interval(
     """Return any coefficient's interval, given its ratings by point and kappa_interval's sizes."""
     if name in _SHARES:
         return interval(values, variance(draws), sizes["units"])
-    gap = gaps.get(name, gaps["kappa" if name in _NOMINAL else "kappa_quadratic"])
+    gap = gaps.get(name, gaps["kappa" if name in _UNWEIGHTED else "kappa_quadratic"])
     # Gwet's coefficients stay steady when one rating prevails.
     chance = np.ones(1) if name.startswith("gwet") else chance_disagreement(counts, gap)
     if not name.endswith("_k"):
@@ -323,3 +328,90 @@ def coefficient_interval(
     half = kappa_interval(values / (2 - values), spread, chance=chance, **sizes)
     low, high = 2 * half / (1 + half)
     return np.array([np.minimum(low, values), np.maximum(high, values)])
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One coefficient, for all raters together or for each pair of raters, or the leniencies.
+
+    `raters` has two columns, and a row for each of `values`. `ends` has a row of lows and one of
+    highs. `items` counts the items behind each value, and `draws` has its resamples, if any.
+    """
+
+    name: str
+    raters: Ints
+    values: Floats
+    ends: Floats
+    items: Ints
+    draws: dict[int, Floats]
+
+
+def estimate(
+    tallies: Tallies,
+    gaps: Mapping[str, Floats],
+    points: Floats,
+    step: float,
+    units: Units,
+    *,
+    resamples: int,
+    seed: int,
+) -> Iterator[Estimates]:
+    """Yield every coefficient overall, then by pair, then the leniencies, from one bootstrap."""
+
+    def figures(totals: Totals, pairs: Ints) -> dict[tuple[str, str], Floats]:
+        overall, by_pair = coefficients(totals, gaps, points)
+        return {
+            **{("overall", name): values[:, None] for name, values in overall.items()},
+            **{("pair", name): values[:, pairs] for name, values in by_pair.items()},
+            ("rater", "leniency"): _ratio(totals["above_others"], totals["any_counts"]) * step,
+        }
+
+    totals, unit_counts = tallies.totals(np.ones((1, units.size))), tallies.unit_counts()
+    busiest = np.sort(np.argsort(-totals["shared"][0], kind="stable")[:MOST_PAIR_INTERVALS])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        observed = figures(totals, np.arange(len(tallies.pairs)))
+    side_by_side = bootstrap(
+        lambda weights: np.hstack(list(figures(tallies.totals(weights), busiest).values())),
+        units,
+        resamples=resamples,
+        seed=seed,
+        block=max(1, _BLOCK_CELLS // max(tallies.by_unit.shape)),
+    )
+    by_point, disputed = (totals["left"] + totals["right"])[0], unit_counts["disputed"][0]
+    for (level, name), (values,) in observed.items():
+        resampled = busiest if level == "pair" else np.arange(len(values))
+        draws, side_by_side = np.hsplit(side_by_side, [len(resampled)])
+        source = _item_tally(level, name)
+        items, behind = totals[source][0], unit_counts[source][0]
+        raters = np.full((len(values), 2), NOBODY)
+        if level == "overall":
+            ends = _coefficient_interval(
+                name,
+                values,
+                draws,
+                by_point.sum(axis=0),
+                gaps,
+                units=behind,
+                items=items,
+                disputed=disputed,
+            )
+        elif level == "pair":
+            raters, ends = tallies.pairs, np.full((2, len(values)), np.nan)
+            sizes = {"units": behind, "items": items, "disputed": unit_counts["gap_exact"][0]}
+            sizes = {size: by_pair[busiest] for size, by_pair in sizes.items()}
+            ends[:, busiest] = _coefficient_interval(
+                name, values[busiest], draws, by_point[busiest], gaps, **sizes
+            )
+        else:
+            raters[:, 0], reach = resampled, points[-1] - points[0]
+            events = np.minimum(behind, disputed)
+            ends = interval(values, variance(draws), behind, events, (-reach, reach))
+        by_place = dict(zip(resampled.tolist(), draws.T, strict=True))
+        yield Estimates(name, raters, values, ends, items.astype(np.int64), by_place)
+
+
+def _item_tally(level: str, name: str) -> str:
+    """Name the tally that counts the items behind a figure."""
+    if level == "overall":
+        return "all_items" if name in TWO_WAY_ICCS else "any_items"
+    return "shared" if level == "pair" else "any_counts"

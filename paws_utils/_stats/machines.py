@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, stdtr, stdtrit
 
 from paws_utils._stats import Bools, Floats, Ints
 
@@ -42,11 +42,13 @@ def _against_gold(people: Floats, machine: Floats, mean: Mean) -> dict[str, Any]
 def _prmse(people: Floats, machine: Floats, mean: Mean) -> Floats:
     """1 less the machine's squared error on the true scores, over their variance."""
     counts, gold, n = np.isfinite(people).sum(axis=1), np.nanmean(people, axis=1), len(people)
-    each = mean(counts)
+    per_item = mean(counts)
     rater_error = mean(np.nanvar(people, axis=1) * counts) / mean(counts - 1)
-    between = mean(counts * gold**2) - mean(counts * gold) ** 2 / each
-    true_variance = (n * between - (n - 1) * rater_error) / (n * each - mean(counts**2) / each)
-    error = (mean(counts * (gold - machine) ** 2) - rater_error) / each
+    between = mean(counts * gold**2) - mean(counts * gold) ** 2 / per_item
+    true_variance = (n * between - (n - 1) * rater_error) / (
+        n * per_item - mean(counts**2) / per_item
+    )
+    error = (mean(counts * (gold - machine) ** 2) - rater_error) / per_item
     return np.where(true_variance > 1e-9, 1 - error / true_variance, np.nan)
 
 
@@ -67,7 +69,7 @@ def _items_of(people: Floats) -> Bools:
 
 def tested_raters(people: Floats) -> list[int]:
     """List the raters who share enough items with others for the alt-test."""
-    return [rater for rater, own in enumerate(_items_of(people)) if own.sum() >= FEWEST_ITEMS]
+    return [rater for rater, items in enumerate(_items_of(people)) if items.sum() >= FEWEST_ITEMS]
 
 
 def _leads(people: Floats, machine: Floats, rater: int, categories: bool) -> Floats:
@@ -81,13 +83,16 @@ def _leads(people: Floats, machine: Floats, rater: int, categories: bool) -> Flo
 @np.errstate(divide="ignore", invalid="ignore")
 def winning_rate(people: Floats, machine: Floats, categories: bool, epsilon: float) -> float:
     """Return the share of the raters that the machine beats, or NaN if none can be tested."""
+    # scipy.stats loads slowly, and the other notebooks on ratings do without it.
+    from scipy.stats import false_discovery_control
+
     p_values, items = [], _items_of(people)
     for rater in tested_raters(people):
         lead = _leads(people[items[rater]], machine[items[rater]], rater, categories)
         t = (lead.mean() - epsilon) / lead.std(ddof=1) * np.sqrt(len(lead))
-        p_values.append(np.nan_to_num(stats.t.cdf(t, len(lead) - 1), nan=1))
+        p_values.append(np.nan_to_num(stdtr(len(lead) - 1, t), nan=1))
     # Benjamini and Yekutieli's correction, since the raters' tests share their items.
-    beaten = stats.false_discovery_control(p_values, method="by") <= 0.05
+    beaten = false_discovery_control(p_values, method="by") <= 0.05
     return float(beaten.mean()) if p_values else np.nan
 
 
@@ -95,9 +100,9 @@ def figures(
     people: Floats, machine: Floats, categories: bool, raters: Iterable[int], mean: Mean = np.mean
 ) -> dict[str, Any]:
     """Return all that has an interval. The advantage is over the `raters` who can be tested."""
-    own = _items_of(people)
+    items = _items_of(people)
     shares = [
-        mean((_leads(people, machine, rater, categories) <= 0) & own[rater]) / mean(own[rater])
+        mean((_leads(people, machine, rater, categories) <= 0) & items[rater]) / mean(items[rater])
         for rater in raters
     ]
     found = {"advantage": np.mean(shares, axis=0)} if shares else {}
@@ -154,12 +159,15 @@ def with_intervals(
     found = {name: float(value) for name, value in found.items() if np.isfinite(value)}
     if groups.max() + 1 < FEWEST_GROUPS:
         return found
-    by_use = sorted(points, key=lambda point: (people == point).sum() * categories)
-    more = _with_unseen(people, machine, [by_use[0], by_use[-1]])
-    draws = figures(*more, categories, raters, _random_means(groups, resamples, seed))
+    # Categories have no ends, so the rarest and the commonest stand in for them.
+    ranked = (
+        sorted(points, key=lambda point: (people == point).sum()) if categories else list(points)
+    )
+    extended = _with_unseen(people, machine, [ranked[0], ranked[-1]])
+    draws = figures(*extended, categories, raters, _random_means(groups, resamples, seed))
     # Few groups understate their own spread, so the tails go by Student's t.
     size = max(len(groups) ** 2 / (np.bincount(groups) ** 2).sum(), 2)
-    tail = stats.norm.cdf(stats.t.ppf(0.025, size - 1) * np.sqrt((size + 1) / (size - 1)))
+    tail = ndtr(stdtrit(size - 1, 0.025) * np.sqrt((size + 1) / (size - 1)))
     for name, value in list(found.items()):
         low, high = _widest(draws[name], tail)
         high = high if name == "smd" else min(high, 1)  # no other true value is above 1

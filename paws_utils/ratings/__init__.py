@@ -8,6 +8,11 @@ from paws_utils.ratings._adjudicate import (
     save_queue,
 )
 from paws_utils.ratings._agreement import Agreement, coefficient_table, measure_agreement
+from paws_utils.ratings._correlations import (
+    correlation_table,
+    dimension_correlations,
+    repeated_texts,
+)
 from paws_utils.ratings._machines import MachineRaters, measure_machines
 from paws_utils.ratings._plots import (
     plot_cross_ratings,
@@ -20,13 +25,10 @@ from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Dimension, Rubric, load_rubric
 from paws_utils.ratings._sheets import load_ratings
 from paws_utils.ratings._views import (
-    correlation_table,
     cross_ratings,
-    dimension_correlations,
     explain_agreement,
     kappa_differences,
     kappa_table,
-    repeated_texts,
 )
 
 __all__ = [name for name in dir() if not name.startswith("_")]

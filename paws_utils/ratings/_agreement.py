@@ -1,8 +1,7 @@
 """Every agreement coefficient for every dimension, with intervals from shared resamples."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,47 +9,33 @@ import pandas as pd
 from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError, count, few_groups, unknown
-from paws_utils._core.notes import note, remarks, warn
-from paws_utils._core.parameters import parse_yaml
 from paws_utils._stats import Floats
 from paws_utils._stats import agreement as formulas
-from paws_utils._stats.bootstrap import (
-    RESAMPLES,
-    Units,
-    bootstrap,
-    interval,
-    resampling_units,
-    variance,
-)
-from paws_utils.ratings._ratings import Ratings, item_groups
-from paws_utils.ratings._rubric import Dimension, Rubric
+from paws_utils._stats.bootstrap import RESAMPLES, Units, resampling_units
+from paws_utils.ratings._ratings import Ratings
+from paws_utils.ratings._rubric import Dimension
+from paws_utils.ratings._weights import Weights, read_weights
 
-# A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
-MOST_PAIR_INTERVALS = 200
-FEW_SHARED_ITEMS = 10
-_BLOCK_CELLS = 2_000_000
-_MAIN = ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
+_FEW_SHARED_ITEMS = 10
 # These ask only whether two ratings are equal, so they alone suit categories.
-_NOMINAL = ("kappa", "exact", "fleiss_kappa", "gwet_ac1", "alpha_nominal")
-_FROM_SQUARES = ("kappa_quadratic", "pearson_r", "alpha_interval", "leniency", "icc")
-_TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
-_BY_IDENTITY = ("kappa", "pearson_r", *_TWO_WAY)
-# The tally that counts the items behind a figure.
-_SOURCES = {"pair": "shared", "rater": "any_counts"}
+_UNWEIGHTED = ("kappa", "exact", "fleiss_kappa", "gwet_ac1", "alpha_nominal")
+# Coefficients whose names start so take a rating between two points as it is.
+_UNROUNDED = ("kappa_quadratic", "pearson_r", "alpha_interval", "leniency", "icc")
+_NEED_IDENTITY = ("kappa", "pearson_r", *formulas.TWO_WAY_ICCS)
 
 # A dimension, a coefficient, and the one or two raters that it is about, if any.
 Key = tuple[str, str, str, str]
-Weights = str | Sequence[Any] | Mapping[str, Any] | Floats | None
-_KEY = ["dimension", "coefficient", "rater_a", "rater_b"]
+KEY_COLUMNS = ["dimension", "coefficient", "rater_a", "rater_b"]
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """How well raters agree.
+    """How well raters agree, as `measure_agreement` returns it.
 
-    `table` has dimension, coefficient, value, low, high, n (the items behind the value) and note
-    (why it is undefined, or what it leaves out). `pairs` has the same for each pair of raters,
-    and `leniency` how far each rater lies above the others on the same items.
+    `table` has a row for each dimension and coefficient: its value, the ends low and high of its
+    95% interval, n (the items behind it) and a note (why it is undefined, or what it leaves out).
+    `pairs` has the same for each pair of raters. `leniency` says how far each rater's ratings lie
+    above the other raters' on the same items.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -61,20 +46,29 @@ class Agreement:
     warnings: list[str]
     _draws: dict[Key, Floats] = field(repr=False)
 
+    def rows(self, dimension: Dimension) -> pd.DataFrame:
+        """Return one dimension's rows of `table`, indexed by coefficient."""
+        return self.table[self.table["dimension"] == dimension.name].set_index("coefficient")
+
+    def main_kappa(self, dimension: Dimension) -> str:
+        """Name the coefficient that sums up a dimension: Fleiss' where the raters are unknown."""
+        return f"fleiss_{dimension.kappa}" if self.ratings.anonymous else dimension.kappa
+
     @property
     def finding(self) -> str:
         """Say how far the main kappa ranges over the dimensions."""
-        rubric, prefix = self.ratings.rubric, "fleiss_" if self.ratings.anonymous else ""
-        values = self.table.set_index(["dimension", "coefficient"])["value"]
-        kappas = pd.Series({x.name: values[x.name, prefix + x.kappa] for x in rubric.dimensions})
-        ends = kappas.dropna().sort_values().iloc[[0, -1] if kappas.count() > 1 else slice(None)]
-        span = " to ".join(f"{value:.2f} on {name}" for name, value in ends.items())
-        measure = "Quadratic kappa" if rubric.scales == rubric.dimensions else "Kappa"
-        measure = f"Fleiss' {measure.lower()}" if prefix else measure
-        return f"{measure} {'runs from' if len(ends) > 1 else 'is'} {span or 'undefined'}."
+        rubric = self.ratings.rubric
+        measure = "kappa" if rubric.has_categories else "quadratic kappa"
+        measure = f"Fleiss' {measure}" if self.ratings.anonymous else measure.capitalize()
+        kappas = {x.name: self.rows(x)["value"][self.main_kappa(x)] for x in rubric.dimensions}
+        ranked = pd.Series(kappas).dropna().sort_values()
+        phrases = [f"{value:.2f} on {name}" for name, value in ranked.items()]
+        if len(phrases) > 1:
+            return f"{measure} runs from {phrases[0]} to {phrases[-1]}."
+        return f"{measure} is {phrases[0] if phrases else 'undefined'}."
 
     def view(self, coefficients: Sequence[str]) -> pd.DataFrame:
-        """Show, as text with intervals, those of the named coefficients that suit a dimension.
+        """Show those of the named coefficients that suit a dimension, as text with intervals.
 
         Categories have only the unweighted ones. A fine scale, such as 0 to 100, shows none that
         asks for equal or adjacent ratings.
@@ -82,30 +76,38 @@ class Agreement:
         rows = suited_rows(self)
         rows = rows[rows["coefficient"].isin(coefficients)]
         measured = [name for name in coefficients if name in set(rows["coefficient"])]
-        return coefficient_table(replace(self, table=rows), measured).fillna("")
+        return _as_text(rows)[measured].fillna("")
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        has_categories = any(each.categories for each in self.ratings.rubric.dimensions)
-        view = self.view(["kappa", "alpha_nominal"] * has_categories + _MAIN)
-        caption = [*self.notes, *self.ratings.warnings, *self.warnings]
-        return table_bundle(view.reset_index(), " ".join(caption))
+        names = ["kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact"]
+        if self.ratings.rubric.has_categories:
+            names = ["kappa", "alpha_nominal", *names]
+        caption = " ".join([*self.notes, *self.ratings.warnings, *self.warnings])
+        return table_bundle(self.view(names).reset_index(), caption)
 
 
 def suited_rows(agreement: Agreement) -> pd.DataFrame:
     """Leave out of the table what says little on a fine scale."""
     table, scales = agreement.table, agreement.ratings.rubric.scales
-    is_fine = table["dimension"].isin([each.name for each in scales if each.is_fine])
-    return table[~(is_fine & table["coefficient"].isin([*_NOMINAL, "adjacent"]))]
+    is_fine = table["dimension"].isin([scale.name for scale in scales if scale.is_fine])
+    return table[~(is_fine & table["coefficient"].isin([*_UNWEIGHTED, "adjacent"]))]
+
+
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.assign(text=with_intervals(rows, "value", "low", "high"))
+    table = rows.pivot(index="dimension", columns="coefficient", values="text")
+    return table.reindex(rows["dimension"].unique()).rename_axis(columns=None)
 
 
 def coefficient_table(agreement: Agreement, coefficients: list[str]) -> pd.DataFrame:
-    """Show the named coefficients as text with their intervals, in one row a dimension."""
-    rows = agreement.table.assign(text=with_intervals(agreement.table, "value", "low", "high"))
-    table = rows.pivot(index="dimension", columns="coefficient", values="text")
-    for name in coefficients:
-        if name not in table:
-            raise unknown("coefficient", name, table.columns)
-    return table.reindex(rows["dimension"].unique())[coefficients].rename_axis(columns=None)
+    """Show the named coefficients as text with their intervals, with a row for each dimension.
+
+    Unlike `Agreement.view`, this shows them whether or not they suit the dimension's scale.
+    """
+    table = _as_text(agreement.table)
+    if absent := [name for name in coefficients if name not in table]:
+        raise unknown("coefficient", absent[0], table.columns)
+    return table[coefficients]
 
 
 @checked
@@ -116,13 +118,19 @@ def measure_agreement(
     resamples: Count = RESAMPLES,
     seed: Whole = 0,
 ) -> Agreement:
-    """Measure agreement on each dimension, with 95% confidence intervals.
+    """Measure how well the raters agree on each dimension, with 95% confidence intervals.
 
-    Items are resampled together where they share a group or, without one, a target.
-    `weights` adds a kappa with other disagreement weights: "printed" for the list in the ULPC
-    paper, a list by gap, a matrix whose rows belong to the rater whose name sorts first, or a
-    mapping from dimensions to any of these.
+    Parameters
+    ----------
+    ratings : What `load_ratings` returns.
+    weights : The costs of disagreement for one further kappa: "printed" for the list in the ULPC
+        paper, a list with a cost for each gap from 0 up, a matrix whose rows belong to the rater
+        whose name sorts first, or a mapping from dimensions to any of these.
+    resamples, seed : For the bootstrap. Items that share a group or, with no groups, a target are
+        resampled together.
 
+    Examples
+    --------
     >>> from paws_utils.ratings import load_ratings
     >>> agreement = measure_agreement(load_ratings("sample"))
     >>> values = agreement.table.set_index(["dimension", "coefficient"])["value"]
@@ -131,58 +139,30 @@ def measure_agreement(
     """
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first: measure_agreement(load_ratings(table, rubric)).")
-    extra = _extra_gaps(weights, ratings.rubric)
-    groups = item_groups(ratings.items)
+    further = read_weights(weights, ratings.rubric)
+    groups = ratings.groups
     units = resampling_units(len(groups), groups)
-    coded = ratings.coded
-    names = np.array(ratings.raters, dtype=object)
+    coded, names = ratings.coded, np.array(ratings.raters, dtype=object)
     parts: list[pd.DataFrame] = []
     draws: dict[Key, Floats] = {}
     for dimension in ratings.rubric.dimensions:
         rows = coded[coded["dimension"] == dimension.name]
-        gaps = formulas.standard_gaps(len(dimension.points)) | extra.get(dimension.name, {})
-        part, drawn = _measure(rows, names, dimension, gaps, units, resamples, seed)
+        gaps = formulas.standard_gaps(len(dimension.points)) | further.get(dimension.name, {})
+        part, part_draws = _measure(rows, names, dimension, gaps, units, resamples, seed)
         parts.append(part)
-        draws |= drawn
+        draws |= part_draws
     found = pd.concat(parts, ignore_index=True)
     if ratings.anonymous:
-        found = found[found["rater_a"] == ""].reset_index(drop=True)
-        unknowable = found["coefficient"].str.startswith(_BY_IDENTITY)
-        found.loc[unknowable, ["value", "low", "high"]] = np.nan
-        found.loc[unknowable, "note"] = "undefined: the ratings do not say who gave which"
-        draws = {key: drawn for key, drawn in draws.items() if not key[2]}
-    overall, single = found["rater_a"] == "", found["coefficient"] == "leniency"
-    pairs = found[~overall & ~single].reset_index(drop=True)
-    leniency = found[single].rename(columns={"rater_a": "rater", "value": "leniency"})
-    means = ratings.table.groupby(["dimension", "rater"])["value"].mean().rename("mean")
-    leniency = leniency.join(means, on=["dimension", "rater"]).reset_index(drop=True)
-    with remarks() as said:
-        drawn_from = count(units.size, "group" if units.size < len(groups) else "item")
-        note(f"Intervals are 95%, from {count(resamples, 'resample')} of {drawn_from}.")
-        if units.size < len(groups) and "group" not in ratings.items:
-            note("No column names the groups, so items that share a target form one.")
-        if not units.by_group:
-            warn(few_groups(groups))
-        warn(_thin_pairs(pairs))
-    return Agreement(
-        found[overall].drop(columns=["rater_a", "rater_b"]).reset_index(drop=True),
-        pairs,
-        leniency[["dimension", "rater", "mean", "leniency", "low", "high", "n"]],
-        ratings,
-        said.notes,
-        said.warnings,
-        draws,
-    )
+        found = _without_identities(found)
+        draws = {key: values for key, values in draws.items() if not key[2]}
 
-
-def _thin_pairs(pairs: pd.DataFrame) -> str:
-    shared = pairs.loc[pairs["coefficient"] == "kappa", "n"]
-    if shared[shared < FEW_SHARED_ITEMS].sum() <= shared.sum() / 4:
-        return ""
-    return (
-        f"Many pairs of raters share fewer than {FEW_SHARED_ITEMS} items. Cohen's kappa and "
-        "Pearson's r are unstable on so few, and kappa is biased towards 0: rely on alpha."
-    )
+    table = found[found["rater_a"] == ""].drop(columns=["rater_a", "rater_b"])
+    pairs = found[found["rater_b"] != ""].reset_index(drop=True)
+    leniency = _leniency(found[found["coefficient"] == "leniency"], ratings)
+    notes = [_how_resampled(ratings, units, resamples)]
+    warnings = [] if units.by_group else [few_groups(groups)]
+    warnings += _thin_pairs(pairs)
+    return Agreement(table.reset_index(drop=True), pairs, leniency, ratings, notes, warnings, draws)
 
 
 def _measure(
@@ -196,146 +176,96 @@ def _measure(
 ) -> tuple[pd.DataFrame, dict[Key, Floats]]:
     """Return one dimension's rows, overall, by pair and by rater, and the resamples behind them."""
     present, raters = np.unique(rows["rater"], return_inverse=True)
-    names = names[present]
-    items = rows["item"].to_numpy()
+    names = np.append(names[present], "")  # so that formulas.NOBODY is named ""
     positions = ((rows["value"].to_numpy() - dimension.min) / dimension.step).round(9)
     size = len(dimension.points)
-    tallies = formulas.tally(items, raters, positions, size=size, gaps=gaps, units=units)
-
-    def compute(weights: Floats, pairs: np.ndarray) -> dict[tuple[str, str], Floats]:
-        totals = tallies.totals(weights)
-        overall, by_pair = formulas.coefficients(totals, gaps, dimension.points)
-        return {
-            **{("overall", name): values[:, None] for name, values in overall.items()},
-            **{("pair", name): values[:, pairs] for name, values in by_pair.items()},
-            ("rater", "leniency"): formulas.leniencies(totals) * dimension.step,
-        }
-
-    everything = np.ones((1, units.size))
-    totals = {name: values[0] for name, values in tallies.totals(everything).items()}
-    touched = {name: values[0] for name, values in tallies.unit_counts().items()}
-    shared = totals["shared"]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = compute(everything, np.arange(len(shared)))
-    chosen = np.sort(np.argsort(-shared, kind="stable")[:MOST_PAIR_INTERVALS])
-    draws = bootstrap(
-        lambda weights: np.hstack(list(compute(weights, chosen).values())),
-        units,
-        resamples=resamples,
-        seed=seed,
-        block=max(1, _BLOCK_CELLS // max(tallies.by_unit.shape)),
+    tallies = formulas.tally(
+        rows["item"].to_numpy(), raters, positions, size=size, gaps=gaps, units=units
     )
-
-    by_point = totals["left"] + totals["right"]
-    about = {"overall": [("", "")], "pair": names[tallies.pairs], "rater": [(a, "") for a in names]}
     records: list[tuple[object, ...]] = []
-    resampled: dict[Key, Floats] = {}
-    for (level, name), (numbers,) in values.items():
-        source = _SOURCES.get(level, "all_items" if name in _TWO_WAY else "any_items")
-        keys = [(dimension.name, name, first, second) for first, second in about[level]]
-        kept = chosen if level == "pair" else np.arange(len(keys))
-        own, draws = np.hsplit(draws, [len(kept)])
-        resampled |= {keys[at]: column for at, column in zip(kept, own.T, strict=True)}
-        counts, disputed = by_point.sum(axis=0), touched["disputed"]
-        if level == "pair":
-            counts, disputed = by_point[kept], touched["gap_exact"][kept]
-        ends, behind = np.full((2, len(keys)), np.nan), touched[source][kept]
-        if level == "rater":
-            reach = dimension.max - dimension.min
-            events = np.minimum(behind, disputed)
-            ends = interval(numbers, variance(own), behind, events, (-reach, reach))
-        else:
-            sizes = {"units": behind, "items": totals[source][kept], "disputed": disputed}
-            ends[:, kept] = formulas.coefficient_interval(
-                name, numbers[kept], own, counts, gaps, **sizes
-            )
-        figures = zip(keys, numbers, *ends, totals[source].astype(int), strict=True)
-        records += [(*key, *rest) for key, *rest in figures]
-    table = pd.DataFrame(records, columns=[*_KEY, "value", "low", "high", "n"])
+    draws: dict[Key, Floats] = {}
+    for found in formulas.estimate(
+        tallies, gaps, dimension.points, dimension.step, units, resamples=resamples, seed=seed
+    ):
+        if dimension.categories and found.name not in (*_UNWEIGHTED, "kappa_custom"):
+            continue
+        keys = [
+            (dimension.name, found.name, first, second) for first, second in names[found.raters]
+        ]
+        figures = zip(keys, found.values, *found.ends, found.items, strict=True)
+        records += [(*key, *numbers) for key, *numbers in figures]
+        draws |= {keys[place]: values for place, values in found.draws.items()}
+    table = pd.DataFrame(records, columns=[*KEY_COLUMNS, "value", "low", "high", "n"])
     table["note"] = _notes(table, dimension)
     if (positions % 1).any():
-        is_rounded = ~table["coefficient"].str.startswith(_FROM_SQUARES) & (table["note"] == "")
+        is_rounded = ~table["coefficient"].str.startswith(_UNROUNDED) & (table["note"] == "")
         table.loc[is_rounded, "note"] = f"takes each rating as the nearest of {size} points"
-    if dimension.categories:
-        table = table[table["coefficient"].isin([*_NOMINAL, "kappa_custom"])]
-    suited = set(table["coefficient"])
-    return table, {key: drawn for key, drawn in resampled.items() if key[1] in suited}
+    return table, draws
 
 
 def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
     """Say why each undefined value is so, and what a defined one leaves out."""
-    most = table["n"].max()
-    undefined = table.loc[table["value"].isna() & (table["rater_b"] != ""), "coefficient"]
-    left_out = undefined.value_counts()
+    most_items = table["n"].max()
+    is_undefined_pair = table["value"].isna() & (table["rater_b"] != "")
+    undefined_pairs = table.loc[is_undefined_pair, "coefficient"].value_counts().to_dict()
 
-    def reason(name: str, rater: str, value: float, items: int) -> str:
-        if not np.isnan(value):
-            if name in _TWO_WAY and items < most:
-                return f"uses only the {items:,} items that every rater rated"
-            if not rater and name in left_out:
-                pairs = count(left_out[name], "pair")
-                return f"leaves out {pairs} of raters for which it is undefined"
-            return ""
-        if not most:
+    def note(name: str, rater: str, value: float, items: int) -> str:
+        if not most_items:
             return "undefined: no item was rated twice"
-        if name in _TWO_WAY and items < 2:
-            return "undefined: it needs two or more items that every rater rated"
-        if name == "alpha_ratio" and dimension.min < 0:
-            return "undefined: a scale with negative points has no ratios"
-        if name == "pearson_r":
-            return "undefined: a rater gave the same rating throughout"
-        if name.startswith("icc"):
-            return "undefined: the items' mean ratings vary too little"
-        return "undefined: the ratings do not vary, so chance alone would give full agreement"
+        if np.isnan(value):
+            return f"undefined: {_why_undefined(name, items, dimension)}"
+        if name in formulas.TWO_WAY_ICCS and items < most_items:
+            return f"uses only the {items:,} items that every rater rated"
+        if not rater and name in undefined_pairs:
+            pairs = count(undefined_pairs[name], "pair")
+            return f"leaves out {pairs} of raters for which it is undefined"
+        return ""
 
-    return list(map(reason, table["coefficient"], table["rater_a"], table["value"], table["n"]))
-
-
-_FORMS = (
-    'Give "printed", a list with one weight for each gap from 0 up, such as [0, 1, 3, 6], a '
-    "square matrix, or a mapping from dimensions to any of these."
-)
+    return list(map(note, table["coefficient"], table["rater_a"], table["value"], table["n"]))
 
 
-def _extra_gaps(weights: Weights, rubric: Rubric) -> dict[str, dict[str, Floats]]:
-    """Read the `weights` parameter into matrices, by dimension and then by coefficient."""
-    if isinstance(weights, str):
-        weights = parse_yaml(weights, "The parameter weights")
-    if weights is None:
-        return {}
-    if isinstance(weights, Mapping):
-        chosen: dict[str, dict[str, Floats]] = {}
-        for name, value in weights.items():
-            chosen |= _extra_gaps(value, Rubric(rubric.name, (rubric[name],)))
-        return chosen
-    sizes = {each.name: len(each.points) for each in rubric.dimensions}
-    if isinstance(weights, str) and weights.lower() == "printed":
-        # On six points this is 0, .36, .64, .84, .96, 1.
-        return {
-            name: {"kappa_printed": 1 - (1 - formulas.scale_steps(size) / (size - 1)) ** 2}
-            for name, size in sizes.items()
-        }
-    matrix = _matrix(weights)
-    if len(matrix) not in sizes.values():
-        found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
-        raise InputError(f"The weights suit a scale of {len(matrix)} points, but {found}. {_FORMS}")
-    return {name: {"kappa_custom": matrix} for name, size in sizes.items() if size == len(matrix)}
+def _why_undefined(name: str, items: int, dimension: Dimension) -> str:
+    if name in formulas.TWO_WAY_ICCS and items < 2:
+        return "it needs two or more items that every rater rated"
+    if name == "alpha_ratio" and dimension.min < 0:
+        return "a scale with negative points has no ratios"
+    if name == "pearson_r":
+        return "a rater gave the same rating throughout"
+    if name.startswith("icc"):
+        return "the items' mean ratings vary too little"
+    return "the ratings do not vary, so chance alone would give full agreement"
 
 
-def _matrix(weights: Weights) -> Floats:
-    try:
-        matrix = np.array(weights, dtype=float)
-    except (TypeError, ValueError):
-        matrix = np.empty(())
-    if matrix.ndim == 1:
-        matrix = matrix[formulas.scale_steps(len(matrix)).astype(int)]
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"Cannot read the weights {weights!r}. {_FORMS}")
-    if matrix.diagonal().any():
-        raise InputError(
-            "The weights count disagreement, so equal ratings must have the weight 0. "
-            "If yours count agreement, subtract each from 1."
-        )
-    if not (np.isfinite(matrix).all() and matrix.min(initial=0) >= 0 and matrix.any()):
-        raise InputError("The weights must be numbers from 0 up, and not all 0.")
-    return np.asarray(matrix / matrix.max())
+def _without_identities(found: pd.DataFrame) -> pd.DataFrame:
+    """Keep what can be measured without knowing who gave which rating."""
+    overall = found[found["rater_a"] == ""].copy()
+    unknowable = overall["coefficient"].str.startswith(_NEED_IDENTITY)
+    overall.loc[unknowable, ["value", "low", "high"]] = np.nan
+    overall.loc[unknowable, "note"] = "undefined: the ratings do not say who gave which"
+    return overall
+
+
+def _leniency(rows: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    means = ratings.table.groupby(["dimension", "rater"])["value"].mean().rename("mean")
+    table = rows.rename(columns={"rater_a": "rater", "value": "leniency"})
+    table = table.join(means, on=["dimension", "rater"]).reset_index(drop=True)
+    return table[["dimension", "rater", "mean", "leniency", "low", "high", "n"]]
+
+
+def _how_resampled(ratings: Ratings, units: Units, resamples: int) -> str:
+    opening = f"The 95% intervals come from {count(resamples, 'bootstrap resample')} of"
+    if units.size == len(ratings.items):
+        return f"{opening} {count(units.size, 'item')}."
+    shared = "its group in the sheet" if "group" in ratings.items else "its target"
+    return f"{opening} {count(units.size, 'group')}: an item is drawn with all that share {shared}."
+
+
+def _thin_pairs(pairs: pd.DataFrame) -> list[str]:
+    shared = pairs.loc[pairs["coefficient"] == "kappa", "n"]
+    if shared[shared < _FEW_SHARED_ITEMS].sum() <= shared.sum() / 4:
+        return []
+    return [
+        f"Many pairs of raters share fewer than {_FEW_SHARED_ITEMS} items. Cohen's kappa and "
+        "Pearson's r are unstable on so few, and kappa is biased towards 0. Rely on "
+        "Krippendorff's alpha, which takes all raters at once."
+    ]

@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import Field
 
 from paws_utils._core.checks import Count, Names, Whole, checked
-from paws_utils._core.display import model_view
-from paws_utils._core.errors import InputError
-from paws_utils._stats import Bools, Floats
+from paws_utils._core.display import cell_text, model_view
+from paws_utils._core.errors import InputError, list_some, unknown
+from paws_utils._stats import Bools, Floats, Ints
+from paws_utils._stats import machines as formulas
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils.ratings._agreement import measure_agreement
 from paws_utils.ratings._ratings import Ratings
@@ -19,26 +20,33 @@ from paws_utils.ratings._rubric import Dimension
 
 Allowance = Annotated[float, "from 0 to below 1, such as 0.1", Field(ge=0, lt=1)]
 _FIGURES = ("r", "qwk", "smd", "prmse", "exact", "kappa_single", "advantage", "people_kappa")
-_ENDS = {"value": "", "low": "_low", "high": "_high"}
+_SUFFIXES = {"value": "", "low": "_low", "high": "_high"}
+_PASSING_RATE = 0.5
 _HEADERS = {
+    "n": "Items",
     "kappa_single": "Kappa with a person",
     "people_kappa": "Kappa between people",
-    "people_exact": "The same between people",
-    "winning_rate_rounded": "Rounded",
+    "exact": "Exact agreement with a person",
+    "people_exact": "Exact agreement between people",
+    "winning_rate_rounded": "Winning rate after rounding",
+    "winning_rate_unrounded": "Winning rate before rounding",
 }
 _VERDICTS = {
-    "can stand in": "{} can stand in for a person on {}.",
-    "cannot stand in": "{} cannot stand in for a person on {}.",
-    "cannot tell": "The test cannot tell for {} on {}, where a constant answer passes too.",
-    "too few items": "{} shares too few items with the raters to be tested on {}.",
+    "can stand in": "{machine} can stand in for a person on {dimensions}.",
+    "cannot stand in": "{machine} cannot stand in for a person on {dimensions}.",
+    "cannot tell": "The test cannot tell for {machine} on {dimensions}. There, always giving the "
+    "same rating would pass it too.",
+    "too few items": "{machine} cannot be tested on {dimensions}, as no rater shares "
+    f"{formulas.FEWEST_ITEMS} items with it and with another rater.",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class MachineRaters:
-    """`table` has a row for each dimension and machine, and `by_subgroup` one for each part too.
+    """Machines measured against people, as `measure_machines` returns them.
 
-    `verdicts` are sentences, with the kappas where the test cannot tell.
+    `table` has a row for each dimension and machine, and `by_subgroup` one for each subgroup too.
+    `verdicts` say in sentences where each machine can stand in for a person.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -47,8 +55,18 @@ class MachineRaters:
     warnings: list[str]
 
     def view(self, columns: Sequence[str]) -> pd.DataFrame:
-        """Show those of the columns that have a value, with intervals. "subgroup" divides them."""
+        """Show those of the columns that have a value, with their intervals.
+
+        With "subgroup" among them, the rows are those of `by_subgroup`. "winning_rate" is the rate
+        that decided the verdict. Where the machine's ratings were rounded for that,
+        "winning_rate_unrounded" has the rate before.
+        """
         table = self.by_subgroup if "subgroup" in columns else self.table
+        rounded = table["winning_rate_rounded"]
+        table = table.assign(
+            winning_rate=rounded.fillna(table["winning_rate"]),
+            winning_rate_unrounded=table["winning_rate"].where(rounded.notna()),
+        )
         filled = [name for name in columns if name in table and table[name].notna().any()]
         shown = model_view(table).reindex(columns=["dimension", "machine", *filled])
         return shown.rename(columns=_HEADERS)
@@ -63,51 +81,39 @@ def measure_machines(
     resamples: Count = RESAMPLES,
     seed: Whole = 0,
 ) -> MachineRaters:
-    """Measure each of `ratings.machines` against the people, on the items that it rated.
+    """Measure each machine against the people, on the items that it rated.
 
-    `epsilon` is the alt-test's allowance, and `by` names columns of `ratings.items`.
+    Parameters
+    ----------
+    ratings : What `load_ratings` returns when it is given `machines`.
+    epsilon : The lead that a person may have over the machine in the alt-test, as a share of the
+        items: 0.2 against experts, 0.15 against skilled raters, and 0.1 against a crowd.
+    by : Columns of `ratings.items`. Each of their values is a subgroup, measured by itself too.
+    resamples, seed : For the intervals.
 
+    Examples
+    --------
     >>> from paws_utils.ratings import load_ratings
     >>> found = measure_machines(load_ratings("sample", machines="sample"), resamples=20)
     >>> found.table.loc[0, "verdict"]
     'cannot tell'
     """
-    # scipy.stats loads slowly, and the other notebooks on ratings do without it.
-    from paws_utils._stats import machines as formulas
-
     ratings.require_raters("the alt-test")
     if ratings.machines.empty:
         raise InputError("There is no machine to measure. Name one in machines or in judges.")
-    for name in (name for name in by if name not in ratings.items):
-        raise InputError(f"The ratings have no column {name!r} to divide the items by.")
-    has_groups = ratings.groups.max() + 1 >= formulas.FEWEST_GROUPS
-    units = ratings.groups if has_groups else np.arange(len(ratings.items))
-    draws: dict[str, Any] = {"resamples": resamples, "seed": seed}
+    if absent := [name for name in by if name not in ratings.items]:
+        error = unknown("column to divide the items by", absent[0], ratings.items.columns)
+        raise InputError(f"{error} To bring in another column, name it in load_ratings(keep=...).")
+    groups = ratings.groups
+    has_groups = groups.max() + 1 >= formulas.FEWEST_GROUPS
+    units = groups if has_groups else np.arange(len(groups))
 
     def measure(chosen: Bools) -> pd.DataFrame:
-        rows = []
-        for scale in ratings.rubric.dimensions:
-            wide, beside = ratings.wide(scale.name), {}
-            wanted = chosen & wide.notna().any(axis=1).to_numpy()
-            given = ratings.machines[ratings.machines["dimension"] == scale.name]
-            for name, own in given.groupby("rater", sort=False):
-                machine = own.set_index("item")["value"].reindex(wide.index).to_numpy(float)
-                if not (used := wanted & np.isfinite(machine)).any():
-                    continue
-                if (items := used.tobytes()) not in beside:  # most machines rate the same items
-                    beside[items] = _among_people(ratings, scale, used, **draws)
-                people, machine = wide.to_numpy(float)[used], machine[used]
-                figures = formulas.with_intervals(
-                    people,
-                    machine,
-                    pd.factorize(units[used])[0],
-                    points=scale.points,
-                    categories=bool(scale.categories),
-                    **draws,
-                )
-                row = {"dimension": scale.name, "machine": name, "n": used.sum()}
-                row |= {"unrated": (wanted & ~used).sum()} | beside[items] | figures
-                rows.append(row | _alt_test(people, machine, scale, epsilon))
+        rows = [
+            row
+            for dimension in ratings.rubric.dimensions
+            for row in _rows(ratings, dimension, chosen, units, epsilon, resamples, seed)
+        ]
         return _in_order(pd.DataFrame(rows)).assign(epsilon=epsilon)
 
     table = measure(np.ones(len(ratings.items), bool))
@@ -120,69 +126,146 @@ def measure_machines(
     if parts:
         by_subgroup = pd.concat(parts, names=["by", "subgroup"]).reset_index(["by", "subgroup"])
         by_subgroup = by_subgroup.sort_values(["dimension", "machine"], kind="stable")
-    cautions = _cautions(table, ratings, has_groups)
-    return MachineRaters(table, by_subgroup.reset_index(drop=True), _verdicts(table), cautions)
+    warnings = _warnings(table, ratings, has_groups)
+    return MachineRaters(table, by_subgroup.reset_index(drop=True), _verdicts(table), warnings)
+
+
+def _rows(
+    ratings: Ratings,
+    dimension: Dimension,
+    chosen: Bools,
+    units: Ints,
+    epsilon: float,
+    resamples: int,
+    seed: int,
+) -> list[dict[str, Any]]:
+    """Return each machine's figures for one dimension, on the chosen items that it rated."""
+    wide = ratings.wide(dimension.name)
+    chosen = chosen & wide.notna().any(axis=1).to_numpy()
+    by_machines = ratings.machines[ratings.machines["dimension"] == dimension.name]
+    among_people: dict[bytes, dict[str, Any]] = {}  # most machines rate the same items
+    rows = []
+    for name, its_ratings in by_machines.groupby("rater", sort=False):
+        machine = its_ratings.set_index("item")["value"].reindex(wide.index).to_numpy(float)
+        if not (used := chosen & np.isfinite(machine)).any():
+            continue
+        if (items := used.tobytes()) not in among_people:
+            among_people[items] = _among_people(ratings, dimension, used, resamples, seed)
+        people, machine = wide.to_numpy(float)[used], machine[used]
+        figures = formulas.with_intervals(
+            people,
+            machine,
+            pd.factorize(units[used])[0],
+            points=dimension.points,
+            categories=bool(dimension.categories),
+            resamples=resamples,
+            seed=seed,
+        )
+        row = {"dimension": dimension.name, "machine": name}
+        sizes = {"n": used.sum(), "unrated": (chosen & ~used).sum()}
+        rows.append(
+            row
+            | sizes
+            | among_people[items]
+            | figures
+            | _alt_test(people, machine, dimension, epsilon)
+        )
+    return rows
 
 
 def _among_people(
-    ratings: Ratings, scale: Dimension, chosen: Bools, *, resamples: int, seed: int
+    ratings: Ratings, dimension: Dimension, chosen: Bools, resamples: int, seed: int
 ) -> dict[str, Any]:
-    """Return the people's agreement with each other on these items."""
-    items, rubric = ratings.items[chosen], replace(ratings.rubric, dimensions=(scale,))
-    own = ratings.table[ratings.table["item"].isin(items["item"])]
-    if (own := own[own["dimension"] == scale.name])["item"].is_unique:
+    """Return the people's agreement with each other on the chosen items."""
+    items, table = ratings.items[chosen], ratings.table
+    table = table[(table["dimension"] == dimension.name) & table["item"].isin(items["item"])]
+    if table["item"].is_unique:
         return {}
-    part = replace(ratings, table=own, items=items, rubric=rubric)
-    table = measure_agreement(part, resamples=resamples, seed=seed).table.set_index("coefficient")
-    names = {"kappa": "kappa_quadratic", "alpha": "alpha_interval", "r": "pearson_r"}
-    if scale.categories:
-        names = {"kappa": "kappa", "alpha": "alpha_nominal", "exact": "exact"}
-    return {f"people_{n}{_ENDS[end]}": table.loc[names[n], end] for n in names for end in _ENDS}
+    rubric = replace(ratings.rubric, dimensions=(dimension,))
+    part = replace(ratings, table=table, items=items, rubric=rubric)
+    rows = measure_agreement(part, resamples=resamples, seed=seed).rows(dimension)
+    coefficients = {"kappa": "kappa_quadratic", "alpha": "alpha_interval", "r": "pearson_r"}
+    if dimension.categories:
+        coefficients = {"kappa": "kappa", "alpha": "alpha_nominal", "exact": "exact"}
+    return {
+        f"people_{name}{suffix}": rows.loc[coefficient, column]
+        for name, coefficient in coefficients.items()
+        for column, suffix in _SUFFIXES.items()
+    }
 
 
-def _alt_test(people: Floats, machine: Floats, scale: Dimension, epsilon: float) -> dict[str, Any]:
-    """Return the test as published, and the verdict."""
-    from paws_utils._stats.machines import tested_raters, winning_rate
+def _alt_test(
+    people: Floats, machine: Floats, dimension: Dimension, epsilon: float
+) -> dict[str, Any]:
+    """Return the test as published, and the verdict, which rests on points of the scale."""
 
-    def rate_of(answers: Floats) -> float:
-        return winning_rate(people, answers, bool(scale.categories), epsilon)
+    def winning_rate(answers: Floats) -> float:
+        return formulas.winning_rate(people, answers, bool(dimension.categories), epsilon)
 
-    found = {"winning_rate": (rate := rate_of(machine)), "winning_rate_rounded": np.nan}
-    if not (scale.slider or scale.allows(machine).all()):
-        nearest = scale.points[scale.positions(machine.clip(scale.min, scale.max))]
-        rate = found["winning_rate_rounded"] = rate_of(nearest)
-    hollow = any(rate_of(np.full(len(people), point)) >= 0.5 for point in scale.points)
-    cases = {"too few items": np.isnan(rate), "cannot tell": hollow, "can stand in": rate >= 0.5}
-    verdict = next((name for name in cases if cases[name]), "cannot stand in")
-    tested = len(tested_raters(people))
-    return found | {"constant_passes": hollow, "verdict": verdict, "raters_tested": tested}
+    rate = deciding_rate = winning_rate(machine)
+    rounded_rate = np.nan
+    if not (dimension.slider or dimension.allows(machine).all()):
+        nearest = dimension.points[dimension.positions(machine.clip(dimension.min, dimension.max))]
+        rounded_rate = deciding_rate = winning_rate(nearest)
+    constant_passes = any(
+        winning_rate(np.full(len(people), point)) >= _PASSING_RATE for point in dimension.points
+    )
+    if np.isnan(deciding_rate):
+        verdict = "too few items"
+    elif constant_passes:
+        verdict = "cannot tell"
+    else:
+        verdict = "can stand in" if deciding_rate >= _PASSING_RATE else "cannot stand in"
+    return {
+        "verdict": verdict,
+        "winning_rate": rate,
+        "winning_rate_rounded": rounded_rate,
+        "constant_passes": constant_passes,
+        "raters_tested": len(formulas.tested_raters(people)),
+    }
 
 
 def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    named = [name + end for name in _FIGURES for end in _ENDS.values()]
-    first = ["dimension", "machine", "verdict", "n", "unrated", *named, "winning_rate"]
+    figures = [name + suffix for name in _FIGURES for suffix in _SUFFIXES.values()]
+    first = ["dimension", "machine", "verdict", "n", "unrated", *figures, "winning_rate"]
     table = table.reindex(columns=[*first, *table.columns.difference(first)])
     rate = table["winning_rate"]
-    return table.assign(passes=(rate >= 0.5).astype("boolean").mask(rate.isna()))
+    return table.assign(passes=(rate >= _PASSING_RATE).astype("boolean").mask(rate.isna()))
 
 
 def _verdicts(table: pd.DataFrame) -> list[str]:
-    kappas = table[["kappa_single", "people_kappa"]].map("{:z.2f}".format).replace("nan", "–")
-    beside = " (kappa " + kappas.agg(", people ".join, axis=1) + ")"
-    told = table["dimension"] + beside.where(table["verdict"] == "cannot tell", "")
-    parts = told.groupby([table["machine"], table["verdict"]], sort=False)
-    return [_VERDICTS[str(verdict)].format(name, ", ".join(x)) for (name, verdict), x in parts]
+    """Give a sentence for each machine and verdict, those that the test could decide first."""
+    sentences = []
+    for machine, its_rows in table.groupby("machine", sort=False):
+        for verdict, wording in _VERDICTS.items():
+            if (rows := its_rows[its_rows["verdict"] == verdict]).empty:
+                continue
+            sentence = wording.format(machine=machine, dimensions=list_some(rows["dimension"], 30))
+            if verdict == "cannot tell" and len(rows) == 1:
+                its_kappa, peoples = rows.iloc[0][["kappa_single", "people_kappa"]].map(cell_text)
+                sentence += (
+                    f" Its kappa with a person is {its_kappa}; between people it is {peoples}."
+                )
+            sentences.append(sentence)
+    return sentences
 
 
-def _cautions(table: pd.DataFrame, ratings: Ratings, has_groups: bool) -> list[str]:
-    cells = table.groupby("machine", sort=False)[["n", "unrated"]].sum()
-    cautions = [
-        f"{name} has no rating in {left:,} of {n + left:,} cells, which its figures leave out."
-        for name, n, left in cells.itertuples()
-        if left
+def _warnings(table: pd.DataFrame, ratings: Ratings, has_groups: bool) -> list[str]:
+    sizes = table.groupby("machine", sort=False)[["n", "unrated"]].sum()
+    warnings = [
+        f"{name} did not give {unrated:,} of the {rated + unrated:,} ratings that it could have. "
+        "Its figures and verdicts are for the rest, and a person still has to rate what it skips."
+        for name, rated, unrated in sizes.itertuples()
+        if unrated
     ]
     if not has_groups:
-        cautions.append("The groups are too few to resample, so intervals hold only for these.")
+        warnings.append(
+            f"The items fall into fewer than {formulas.FEWEST_GROUPS} groups, such as questions or "
+            "targets. The intervals hold for more items of these groups, and not for new groups."
+        )
     if len(ratings.raters) < 3:
-        cautions.append("With two raters, the alt-test sets each against one other, which is weak.")
-    return cautions
+        warnings.append(
+            "With two raters, the test compares the machine and each rater with only one other "
+            "person, so its verdict is weak."
+        )
+    return warnings

@@ -2,10 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
@@ -14,16 +15,22 @@ from paws_utils._core.display import plain_name
 from paws_utils._core.errors import unknown
 from paws_utils._core.figures import BLUE, GREY, ORANGE, Canvas, OwnAxes
 from paws_utils.ratings._agreement import Agreement
+from paws_utils.ratings._correlations import lower_triangle
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Dimension
-from paws_utils.ratings._views import square
 
 # Beyond this many points or raters a side, a small panel has no room for numbers.
 _MOST_CELLS = 12
 
 
-def _names(dimensions: Sequence[Dimension]) -> list[str]:
-    return figures.literals(each.name.replace("_", " ") for each in dimensions)
+def _names(dimensions: Iterable[Dimension | str]) -> list[str]:
+    names = (x if isinstance(x, str) else x.name for x in dimensions)
+    return figures.literals(name.replace("_", " ") for name in names)
+
+
+def _row_for_each_dimension(axes: Axes, names: list[str], measure: str) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel=f"{measure}, with 95% interval", ylim=(len(names) - 0.5, -0.5))
 
 
 def _marked(canvas: Canvas, ratings: Ratings) -> Figure:
@@ -36,28 +43,25 @@ def _marked(canvas: Canvas, ratings: Ratings) -> Figure:
 def plot_kappas(agreement: Agreement, *, ax: OwnAxes = None) -> Figure:
     """Draw each dimension's linear and quadratic kappa, or its unweighted one, with intervals."""
     dimensions = agreement.ratings.rubric.dimensions
-    table, names = agreement.table, _names(dimensions)
+    names = _names(dimensions)
     measure = "Fleiss' kappa" if agreement.ratings.anonymous else "Cohen's kappa"
     description = f"{measure} for each dimension, with 95% intervals."
     canvas = Canvas(ax, description, (5 + figures.inches(names), 1.4 + 0.36 * len(names)))
     axes = canvas.axes
-    for name, colour, marker, shift in (
-        ("kappa_linear", BLUE, "o", -0.16),
-        ("kappa_quadratic", ORANGE, "s", 0.16),
-        ("kappa", GREY, "D", 0),
+    has_scale = np.array([not dimension.categories for dimension in dimensions])
+    for cohens, fleiss, suits, colour, marker, shift in (
+        ("kappa_linear", "fleiss_kappa", has_scale, BLUE, "o", -0.16),
+        ("kappa_quadratic", "fleiss_kappa_quadratic", has_scale, ORANGE, "s", 0.16),
+        ("kappa", "fleiss_kappa", ~has_scale, GREY, "D", 0),
     ):
-        drawn = np.flatnonzero([(name == "kappa") == bool(each.categories) for each in dimensions])
-        if agreement.ratings.anonymous:
-            name = "fleiss_" + name.removesuffix("_linear")
-        if not len(drawn):
+        if not suits.any():
             continue
-        rows = table[table["coefficient"] == name].set_index("dimension")
-        rows, places = rows.loc[[dimensions[at].name for at in drawn]], drawn + shift
-        axes.hlines(places, rows["low"], rows["high"], color=colour)
-        axes.plot(rows["value"], places, marker, color=colour, ms=5, label=plain_name(name))
+        name, places = fleiss if agreement.ratings.anonymous else cohens, np.flatnonzero(suits)
+        rows = pd.DataFrame([agreement.rows(dimensions[place]).loc[name] for place in places])
+        axes.hlines(places + shift, rows["low"], rows["high"], color=colour)
+        axes.plot(rows["value"], places + shift, marker, color=colour, ms=5, label=plain_name(name))
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel=f"{measure}, with 95% CI", ylim=(len(names) - 0.5, -0.5))
+    _row_for_each_dimension(axes, names, measure)
     axes.set_xlim(right=1.02)
     canvas.legend(ncols=3)
     return _marked(canvas, agreement.ratings)
@@ -86,7 +90,7 @@ def plot_cross_ratings(crossed: pd.DataFrame, ratings: Ratings, *, ax: OwnAxes =
     `ax` takes one Axes for each dimension.
     """
     dimensions = ratings.rubric.dimensions
-    cells = min(_MOST_CELLS, max(len(each.points) for each in dimensions))
+    cells = min(_MOST_CELLS, max(len(dimension.points) for dimension in dimensions))
     digits = max(3, len(str(crossed["items"].sum() // len(dimensions))))
     description = "How often each combination of two raters' ratings occurs, by dimension."
     canvas = _by_dimension(ax, description, ratings, 0.085 * digits * cells)
@@ -125,9 +129,7 @@ def plot_rater_kappas(
     busiest = ratings.table["rater"].value_counts().index[:_MOST_CELLS]
     raters = [rater for rater in ratings.raters if rater in busiest]
     is_main = coefficient == "kappa_quadratic"
-    wanted = {
-        each.name: each.kappa if is_main else coefficient for each in ratings.rubric.dimensions
-    }
+    wanted = {x.name: x.kappa if is_main else coefficient for x in ratings.rubric.dimensions}
     pairs = agreement.pairs[
         agreement.pairs["coefficient"] == agreement.pairs["dimension"].map(wanted)
     ]
@@ -142,8 +144,8 @@ def plot_rater_kappas(
     side, margin = 0.42 * len(raters), 0.2 + 0.8 * figures.inches(rows)
     canvas = _by_dimension(ax, f"{title}, by dimension.", ratings, side, margin)
     for axes, dimension in zip(canvas.panels, ratings.rubric.dimensions, strict=True):
-        own = pairs[pairs["dimension"] == dimension.name]
-        half = own.pivot(index="rater_a", columns="rater_b", values="value")
+        its_pairs = pairs[pairs["dimension"] == dimension.name]
+        half = its_pairs.pivot(index="rater_a", columns="rater_b", values="value")
         half = half.reindex(index=raters, columns=raters).astype(float)
         figures.heat_map(axes, half.fillna(half.T), rows, columns)
     canvas.label_axes(f"Rater\n(cells: {name})", "Rater")
@@ -153,9 +155,9 @@ def plot_rater_kappas(
 def plot_dimension_correlations(
     correlations: pd.DataFrame, ratings: Ratings, *, ax: OwnAxes = None
 ) -> Figure:
-    """Draw Table 6, and beside it the same with provisional means while cells are undecided.
+    """Draw `dimension_correlations` as a heat map.
 
-    `ax` then takes two Axes.
+    While values are undecided, a second map has the raters' mean for them, and `ax` takes two Axes.
     """
     titles = {"r": ""}
     if "r_provisional" in correlations:
@@ -166,7 +168,7 @@ def plot_dimension_correlations(
     description = "Pearson correlations between the gold values of the dimensions."
     canvas = Canvas(ax, description, size, len(titles), ncols=len(titles), sharey=True)
     for axes, (column, title) in zip(canvas.panels, titles.items(), strict=True):
-        matrix = square(correlations, correlations[column], ratings.rubric)
+        matrix = lower_triangle(correlations, correlations[column], ratings.rubric)
         image = figures.heat_map(axes, matrix, names[1:], names[:-1])
         axes.set_title(title, size=10)
     canvas.colour_bar(image, "Pearson's r")
@@ -174,7 +176,10 @@ def plot_dimension_correlations(
 
 
 def plot_machine_kappas(table: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
-    """Draw each machine's kappa with one person, on a band for that between people."""
+    """Draw each machine's kappa with one person, on a band for the kappa between people.
+
+    `table` is that of `measure_machines`.
+    """
     names, machines = table["dimension"].unique(), table["machine"].unique()
     description = "Each machine's kappa with one person, beside that between people, by dimension."
     canvas = Canvas(ax, description, (7.5, 1.6 + len(names) * (0.22 + 0.11 * len(machines))))
@@ -182,13 +187,12 @@ def plot_machine_kappas(table: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:
     people = table.loc[table.groupby("dimension")["n"].idxmax()]
     low, high = people["people_kappa_low"], people["people_kappa_high"]
     marks: list[object] = [axes.barh(people["dimension"].map(row), high - low, 0.8, low, fc="0.85")]
-    for place, (_, own) in enumerate(table.groupby("machine", sort=False)):
-        heights = own["dimension"].map(row) + 0.7 * ((place + 0.5) / len(machines) - 0.5)
+    for place, (_, rows) in enumerate(table.groupby("machine", sort=False)):
+        heights = rows["dimension"].map(row) + 0.7 * ((place + 0.5) / len(machines) - 0.5)
         colour = figures.COLOURS[place % len(figures.COLOURS)]
-        marks += axes.plot(own["kappa_single"], heights, "osD^vP"[place % 6], c=colour, ms=5)
-        axes.hlines(heights, own["kappa_single_low"], own["kappa_single_high"], colour)
-    axes.set_yticks(range(len(names)), figures.literals(name.replace("_", " ") for name in names))
+        marks += axes.plot(rows["kappa_single"], heights, "osD^vP"[place % 6], c=colour, ms=5)
+        axes.hlines(heights, rows["kappa_single_low"], rows["kappa_single_high"], colour)
     axes.use_sticky_edges = False
-    axes.set(xlabel="Kappa with one person, with 95% CI", ylim=(len(names) - 0.5, -0.5))
-    canvas.legend(marks, ["another person", *figures.literals(machines)], ncols=3)
+    _row_for_each_dimension(axes, _names(names), "Kappa with one person")
+    canvas.legend(marks, ["between people (95% interval)", *figures.literals(machines)], ncols=3)
     return canvas.figure

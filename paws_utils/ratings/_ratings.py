@@ -5,15 +5,15 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.display import summary_bundle
-from paws_utils._core.errors import InputError
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.text import sentence_key
 from paws_utils._stats import Ints
-from paws_utils._stats.bootstrap import resampling_units
 from paws_utils.ratings._rubric import Rubric
 
 # What a sheet can say about an item beside its ratings, in the order of gold.csv.
@@ -27,7 +27,7 @@ def _no_ratings() -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """Checked ratings.
+    """Checked ratings, as `load_ratings` returns them.
 
     `table` has one row a rating: item, rater, dimension and value, which for a category is its
     place in the rubric's list, from 1. `items` has one row an item: item, and target, response,
@@ -69,13 +69,33 @@ class Ratings:
 
     @property
     def groups(self) -> Ints:
-        """Number each item's group."""
-        return pd.factorize(item_groups(self.items))[0].astype("int64")
+        """Number each item's group: its own, else its target's, unless all have one target."""
+        facts = self.items.reindex(columns=["item", "target", "group"], fill_value="").fillna("")
+        targets = facts["target"].map(sentence_key)
+        groups = "item " + facts["item"].astype(str)
+        if targets.nunique() > 1:
+            groups = groups.where(targets == "", "target " + targets)
+        groups = groups.where(facts["group"] == "", "group " + facts["group"].astype(str))
+        return pd.factorize(groups)[0].astype("int64")
 
     @property
-    def units(self) -> Ints:
-        """Number, for each item, what a bootstrap draws: its group, or with few groups itself."""
-        return resampling_units(len(self.items), item_groups(self.items)).of_row
+    def short_name(self) -> str:
+        """`name` without the files' folders, for a title."""
+        return ", ".join(PurePath(name).name for name in self.name.split(", "))
+
+    @property
+    def description(self) -> str:
+        """Say in a sentence who rated what."""
+        items, rubric = count(len(self.items), "item"), self.rubric
+        raters = "Unnamed raters" if self.anonymous else count(len(self.raters), "rater")
+        sentence = (
+            f"{raters} gave {count(len(self.table), 'rating')} to {items} on "
+            f"{count(len(rubric.dimensions), 'dimension')} "
+            f"({list_some((dimension.name for dimension in rubric.dimensions), 3)})."
+        )
+        if "target" in self.items and "response" in self.items:
+            sentence += " An item is a response, with the target text that it restates or answers."
+        return sentence
 
     @property
     def provenance(self) -> str:
@@ -86,10 +106,10 @@ class Ratings:
 
     @property
     def source(self) -> dict[str, Any]:
-        """The `parameters` for a file: all, or with a table among them, the rubric at most."""
-        for kept in (self.parameters, {"rubric": self.parameters.get("rubric")}):
+        """The `parameters` as JSON values. With a DataFrame among them, only the rubric."""
+        for parameters in (self.parameters, {"rubric": self.parameters.get("rubric")}):
             with suppress(TypeError):
-                return dict(json.loads(json.dumps(kept, default=os.fspath)))
+                return dict(json.loads(json.dumps(parameters, default=os.fspath)))
         return {}
 
     def require_raters(self, purpose: str) -> None:
@@ -114,17 +134,7 @@ class Ratings:
             ratings=("value", "size"),
             mean=("value", "mean"),
         )
-        scales = pd.Series({each.name: each.scale for each in self.rubric.dimensions}, name="scale")
+        scales = pd.Series({x.name: x.scale for x in self.rubric.dimensions}, name="scale")
         return summary_bundle(
             scales.to_frame().join(table).rename_axis("dimension"), self.name, self.warnings
         )
-
-
-def item_groups(items: pd.DataFrame) -> "pd.Series[str]":
-    """Name each item's group: its own, else its target's, unless all items have one target."""
-    facts = items.reindex(columns=["item", "target", "group"], fill_value="").fillna("").astype(str)
-    targets = facts["target"].map(sentence_key)
-    groups = "item " + facts["item"]
-    if targets.nunique() > 1:
-        groups = groups.where(targets == "", "target " + targets)
-    return groups.where(facts["group"] == "", "group " + facts["group"])

@@ -118,7 +118,19 @@ class Rubric:
     @property
     def scales(self) -> tuple[Dimension, ...]:
         """The dimensions whose ratings are numbers, and not categories."""
-        return tuple(each for each in self.dimensions if not each.categories)
+        return tuple(dimension for dimension in self.dimensions if not dimension.categories)
+
+    @property
+    def has_categories(self) -> bool:
+        """Whether any dimension has categories, which have no order."""
+        return len(self.scales) < len(self.dimensions)
+
+    @property
+    def overview(self) -> pd.DataFrame:
+        """A row for each dimension, with its scale and whatever the rubric says of its meaning."""
+        rows = {x.name: (x.scale, x.description, x.high_means) for x in self.dimensions}
+        table = pd.DataFrame.from_dict(rows, "index", columns=["scale", "question", "high means"])
+        return table.loc[:, (table != "").any()].rename_axis("dimension")
 
     def find(self, header: object) -> Dimension | None:
         """Return the dimension that a header names, by its name, short name or an alias."""
@@ -133,12 +145,12 @@ class Rubric:
 
     @cached_property
     def _by_key(self) -> dict[str, Dimension]:
-        return {key: each for each in reversed(self.dimensions) for key in _keys(each)}
+        return {key: x for x in reversed(self.dimensions) for key in _keys(x)}
 
     def __getitem__(self, name: str) -> Dimension:
         if dimension := self.find(name):
             return dimension
-        raise unknown("dimension", name, (each.name for each in self.dimensions))
+        raise unknown("dimension", name, (dimension.name for dimension in self.dimensions))
 
 
 def read_values(
@@ -146,9 +158,9 @@ def read_values(
 ) -> "pd.Series[float]":
     """Read ratings of several dimensions, each by the dimension in `names`."""
     values = pd.Series(np.nan, texts.index)
-    for each in rubric.dimensions:
-        own = names == each.name
-        values[own] = each.read(texts[own])
+    for dimension in rubric.dimensions:
+        rows = names == dimension.name
+        values[rows] = dimension.read(texts[rows])
     return values
 
 
@@ -156,9 +168,11 @@ def written(
     values: "pd.Series[float]", names: "pd.Series[str]", rubric: Rubric
 ) -> "pd.Series[Any]":
     """Put categories in the place of their numbers. Other ratings stay numbers."""
-    for each in (each for each in rubric.dimensions if each.categories):
-        labels = values[names == each.name].map(each.label, na_action="ignore")
-        values = values.astype(object).mask(names == each.name, labels)
+    for dimension in rubric.dimensions:
+        if dimension.categories:
+            rows = names == dimension.name
+            labels = values[rows].map(dimension.label, na_action="ignore")
+            values = values.astype(object).mask(rows, labels)
     return values
 
 
@@ -167,7 +181,12 @@ def _keys(dimension: Dimension) -> set[str]:
 
 
 def load_rubric(rubric: str | Path | Mapping[str, Any] | Rubric = "ulpc") -> Rubric:
-    """Load a shipped rubric such as `ulpc`, a YAML file, or a mapping shaped like such a file."""
+    """Load a shipped rubric such as `ulpc`, a YAML file, or a mapping shaped like such a file.
+
+    >>> rubric = load_rubric({"dimensions": {"meaning": {"min": 1, "max": 5}}})
+    >>> rubric["meaning"].scale
+    '1 to 5'
+    """
     if isinstance(rubric, Rubric):
         return rubric
     if isinstance(rubric, Mapping) or str(rubric).lstrip().startswith(("{", "dimensions:")):

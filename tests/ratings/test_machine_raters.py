@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from api_support import chat
 from paws_utils import InputError
-from paws_utils.ratings import load_ratings, load_rubric
+from paws_utils.ratings import load_ratings, load_rubric, measure_machines
 from paws_utils.scorers import load_judges
 from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._rater import RatingParser
@@ -192,7 +192,7 @@ def test_a_model_in_mohlers_sheet_leaves_the_peoples_kappa_and_shows_its_bias(da
     assert found["people_kappa"].round(3).tolist() == [0.491] * 3
     assert found.loc["five", "passes"]
     assert set(found["verdict"]) == {"cannot tell"}
-    assert "cannot tell for five on correctness (kappa 0.00, people 0.49)" in text
+    assert re.search(r"cannot tell for five on correctness.* 0\.000.* 0\.491", text)
     assert "stand in for" not in text
     assert found.loc["nearly", "qwk"] == pytest.approx(1, abs=1e-5)
     assert "With two raters" in text
@@ -203,6 +203,16 @@ def test_a_model_in_mohlers_sheet_leaves_the_peoples_kappa_and_shows_its_bias(da
     assert parts.set_index("subgroup")["smd"].to_dict() == pytest.approx(
         {"long": 0, "short": -1 / spread["short"]}
     )
+
+
+def test_the_winning_rate_that_is_shown_is_the_one_that_decides():
+    truth = np.random.default_rng(0).integers(1, 6, 60)
+    sheet = pd.DataFrame({"item": range(60), "x_A": truth, "x_B": truth, "x_close": truth - 0.1})
+    ratings = load_ratings(sheet, {"dimensions": {"x": {"min": 1, "max": 5}}}, machines="close")
+    found = measure_machines(ratings, resamples=2)
+    assert found.table.loc[0, ["winning_rate", "winning_rate_rounded"]].tolist() == [0, 1]
+    shown = found.view(["verdict", "winning_rate", "winning_rate_unrounded"])
+    assert shown.iloc[0, 2:].tolist() == ["can stand in", 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -235,7 +245,7 @@ def test_a_mock_judge_rates_the_sample_from_the_rubric(server, tmp_path):
     text = run_notebook("11_machine_raters", tmp_path / "asked", judges="api:mock", resamples=20)
     assert "cannot tell for api:mock on garbage" in text
     assert re.search("api:mock can stand in for a person on .*paraphrase_quality", text)
-    assert "api:mock has no rating in 40 of 1,200 cells" in text
+    assert "api:mock did not give 40 of the 1,200 ratings" in text
     assert len(server.requests) == len(known)
     assert any(
         "6: all of it follows" in request["messages"][0]["content"] for request in server.requests

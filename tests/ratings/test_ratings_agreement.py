@@ -288,7 +288,7 @@ def test_a_crowd_of_raters():
         row[generator.choice(40, 3, replace=False)] = generator.integers(1, 7)
     agreement = measure_agreement(study(matrix), resamples=10)
     assert agreement.table.set_index("coefficient").loc["alpha_interval", "value"] == 1
-    assert "rely on alpha" in agreement.warnings[0]
+    assert "Krippendorff's alpha" in agreement.warnings[0]
     exact = agreement.pairs.query("coefficient == 'exact'")
     assert exact["n"].sum() == 450
     assert exact["low"].count() == 200

@@ -256,25 +256,25 @@ RATINGS = {
         QUESTIONS,
         MARKED,
         MARK | columns(raters=["KL", "MB", "Out of"], **ANSWERS),
-        "Out of never vary",
+        "Out of' never vary",
         "To leave out",
     ),
     "a constant among mapped columns": Case(
         QUESTIONS,
         MARKED,
         MARK | columns(mark={"KL": 5, "MB": 6, "X": 7}, **ANSWERS),
-        "X never vary",
+        "X' never vary",
         "To leave out",
     ),
     "a constant under a dimension's header": Case(
         wide(meaning_possible=5).iloc[:, [0, 1, 4, 2]],
         by("Ash", "Birch", marks=MARKS[:2]),
         {},
-        "possible never vary",
+        "possible' never vary",
         "To leave out",
     ),
     "a rater who really gave one rating": Case(
-        wide(meaning_Ash=5), by(marks=[[5] * 6, *MARKS[1:]]), {}, "Ash never vary", "are real"
+        wide(meaning_Ash=5), by(marks=[[5] * 6, *MARKS[1:]]), {}, "Ash' never vary", "are real"
     ),
     "a constant rater in the rows": Case(
         {"item": [*range(6)] * 2, "rater": [*"AAAAAABBBBBB"], "meaning": [5] * 6 + [*MARKS[0]]},

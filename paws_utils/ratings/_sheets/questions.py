@@ -3,10 +3,11 @@
 It fills in what the headers prove, and leaves the rest blank. Nothing in it comes from a guess.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from paws_utils._core.errors import InputError, list_some
-from paws_utils._tables import Blank, ask_for_columns, candidates
+from paws_utils._tables import Blank, Table, ask_for_columns, candidates
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.choices import Choices
 from paws_utils.ratings._sheets.columns import RatedSheet
@@ -21,8 +22,8 @@ _BLANKS = {
 }
 _RATERS = Blank("a column for each rater; if the raters are in rows, use the next two", "[...]")
 _SAME_ORDER = Blank("its column for each rater, the raters always in the same order", "[...]")
-_RATINGS = Blank('the column of ratings, or a pattern such as "Q1_*" for several')
-_SCALE = {"min": Blank("the lowest point of the scale"), "max": Blank("the highest point")}
+_RATINGS = Blank('the column of ratings, or several with a *, as in "Q1_*" or "votes.*"')
+_NAME_EACH = "Give the rubric such an entry for each dimension, with its name in place of NAME."
 _SEVERAL_DIMENSIONS = (
     "If several things were rated, give the rubric a dimension for each, named as in the headers. "
     "Columns such as meaning or meaning_Ann are then found, and need no entry in columns."
@@ -38,43 +39,48 @@ def _roles(sheet: RatedSheet, *roles: str) -> dict[str, Any]:
     return entries
 
 
+def _as_saved(table: Table) -> Table:
+    """Drop the fields that were taken out of JSON cells, as the question lists their paths."""
+    fields = [key for key, column in table.columns.items() if column.place is None]
+    return replace(table, frame=table.frame.drop(columns=fields))
+
+
 def ask_for_roles(sheet: RatedSheet, problem: str, *roles: str) -> InputError:
     """Ask for the item or the texts of a sheet."""
-    return ask_for_columns(sheet.table, problem, _roles(sheet, *roles))
+    return ask_for_columns(_as_saved(sheet.table), problem, _roles(sheet, *roles))
 
 
 def ask_for_ratings(
     sheet: RatedSheet, rubric: Rubric, choices: Choices, *, is_one_raters: bool
 ) -> InputError:
     """Ask about a sheet that names no dimension of the rubric: for its ratings, items and texts."""
-    names = [dimension.name for dimension in rubric.dimensions]
-    problem = (
-        "which columns hold the ratings? No header names a dimension of the rubric "
-        f"({list_some(names, 10)})."
-    )
-    # The default rubric is the paper's, whose scales other people's ratings will seldom have.
-    needs_rubric = rubric.name == "ulpc" and not choices.for_machines
+    table, names = _as_saved(sheet.table), [dimension.name for dimension in rubric.dimensions]
+    of_the_rubric = f"a dimension of the rubric ({list_some(names, 4)})"
+    problem = f"which columns hold the ratings? No header names {of_the_rubric}."
+    about_items = _roles(sheet, "item")
+    if not choices.for_machines:
+        about_items |= _roles(sheet, "target", "response")
     if "dimension" in sheet.roles:
-        entries = _roles(sheet, "dimension", "rater")
-        entries |= {} if sheet.ratings else _roles(sheet, "value")
-        found = [name for name in sheet.role("dimension").str.strip().unique() if name]
-        needs_rubric = not any(map(rubric.find, found))
-        if needs_rubric:
-            problem = f"its dimensions are not those of the rubric ({list_some(names, 10)})."
-            names = found[:20]
-    else:
-        names = ["rating"] if needs_rubric else names
-        entries = _rating_entries(sheet, names, choices, is_one_raters)
-    entries |= (
-        _roles(sheet, "item")
-        if choices.for_machines
-        else _roles(sheet, "item", "target", "response")
-    )
-    if not needs_rubric:
-        return ask_for_columns(sheet.table, problem, entries)
-    advice = "" if "dimension" in sheet.roles else _SEVERAL_DIMENSIONS
-    starter = {"dimensions": dict.fromkeys(names, _SCALE)}
-    return ask_for_columns(sheet.table, problem, entries, advice, rubric=starter)
+        entries = _roles(sheet, "dimension", "rater") | about_items
+        if not sheet.ratings:
+            entries |= _roles(sheet, "value")
+        words = [word for word in sheet.role("dimension").unique() if word]
+        if any(map(rubric.find, words)):
+            return ask_for_columns(table, "which column holds the ratings?", entries)
+        problem = f"none of {list_some(map(repr, words), 20)} is {of_the_rubric}."
+        return ask_for_columns(table, problem, entries, _NAME_EACH, rubric=_blank_rubric("NAME"))
+    # The default rubric is the paper's, whose scales other people's ratings will seldom have.
+    if rubric.name == "ulpc" and not choices.for_machines:
+        entries = _rating_entries(sheet, ["rating"], choices, is_one_raters) | about_items
+        starter = _blank_rubric("rating")
+        return ask_for_columns(table, problem, entries, _SEVERAL_DIMENSIONS, rubric=starter)
+    entries = _rating_entries(sheet, names, choices, is_one_raters) | about_items
+    return ask_for_columns(table, problem, entries)
+
+
+def _blank_rubric(dimension: str) -> dict[str, Any]:
+    scale = {"min": Blank("the lowest point of the scale"), "max": Blank("the highest point")}
+    return {"dimensions": {dimension: scale}}
 
 
 def _rating_entries(

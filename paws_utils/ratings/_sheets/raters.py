@@ -45,7 +45,7 @@ def raters_only(
     wide = _by_header(cells, in_headers)
     if listed and set(listed) <= set(in_headers):
         if left_out := [name for name in dict.fromkeys(in_headers) if name not in listed]:
-            note(f"Left out, as not among the raters in columns: {list_some(left_out)}.")
+            note(f"Left out, as not among the raters that were named: {list_some(left_out)}.")
     elif not choices.ratings:
         is_scale = wide.index.isin([scale.name for scale in rubric.scales], level="dimension")
         left_out = _summaries(wide[is_scale], table)
@@ -138,14 +138,15 @@ def _check_that_raters_vary(wide: pd.DataFrame, table: Table, choices: Choices) 
     constant = [name for name in wide.columns[is_constant] if name not in choices.constant]
     if not constant or not varies.any():
         return
-    leaving_out = f"To leave out {list_some(constant)}"
+    shown = list_some(map(repr, constant))
+    leaving_out = f"To leave out {shown}"
     if all(named.header == named.rater for named in choices.ratings):
         leaving_out = paste(leaving_out, {"raters": [x for x in wide if x not in constant]})
     else:  # a list of raters would replace the user's own account of whose each column is
         leaving_out = paste(leaving_out, exclude_raters=constant)
     raise question(
         table,
-        f"the ratings by {list_some(constant)} never vary. A column such as the highest possible "
+        f"the ratings by {shown} never vary. A column such as the highest possible "
         "mark is no rater, and would lower the agreement.",
         leaving_out,
         paste("If these ratings are real", {"constant": [*choices.constant, *constant]}),

@@ -1,5 +1,7 @@
 """Columns that were not read, but may hold ratings under another header."""
 
+from functools import cache
+
 from paws_utils._core.errors import list_some
 from paws_utils._core.notes import warn
 from paws_utils._tables import paste, question
@@ -23,12 +25,13 @@ def _like_ratings(sheet: RatedSheet, keys: list[str], rubric: Rubric) -> list[st
 def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
     """Ask about a column like ratings whose header is nearly a dimension's name."""
     table = sheet.table
+    resembling = cache(rubric.resembling)  # a survey's thousands of headers share their words
     resembled = {
         key: dimension.name
         for key in sheet.unread
         for header in (table.columns[key].name, table.columns[key].above)
         for name, _ in divisions(header)
-        if (dimension := rubric.resembling(name))
+        if (dimension := resembling(name))
     }
     if keys := _like_ratings(sheet, list(resembled), rubric):
         ignored = table.names([*sheet.roles.get("ignore", []), *keys])
@@ -49,7 +52,7 @@ def warn_of_unread_numbers(sheet: RatedSheet, rubric: Rubric) -> None:
     unread = [key for key in sheet.unread if key in nearby and "." not in key]
     if doubtful := _like_ratings(sheet, unread, rubric):
         warn(
-            f"{sheet.table.source} has numbers that were not read: "
-            f"{list_some(sheet.table.labels(doubtful), 10)}. If they are ratings, correct the "
-            "header or the rubric. If not, list them in columns, as in {ignore: [HEADER]}."
+            f"{sheet.table.source} has numbers that were not read, as their headers name no "
+            f"dimension: {list_some(sheet.table.labels(doubtful), 10)}. If they are ratings, "
+            "correct the header or the rubric."
         )
