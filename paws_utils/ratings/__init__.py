@@ -40,4 +40,4 @@ from paws_utils.ratings._sheets.choices import RATING_ROLES
 from paws_utils.ratings._sheets.columns import RatedSheet, RatingColumn
 from paws_utils.ratings._sheets.files import read_rated_sheets
 from paws_utils.ratings._sheets.headers import dimension_and_rater, is_rater
-from paws_utils.ratings._sheets.items import item_ids, sheet_items
+from paws_utils.ratings._sheets.items import item_ids

@@ -65,13 +65,6 @@ def _add_item_columns(sheet: RatedSheet) -> None:
         sheet.roles["item"] = keys
 
 
-def sheet_items(sheet: RatedSheet) -> "pd.Series[str]":
-    """Name the items of a sheet in which each row is one, and leave its roles as they are."""
-    if "item" not in sheet.roles:
-        _add_item_columns(sheet := replace(sheet, roles=dict(sheet.roles)))
-    return _row_items(sheet)
-
-
 def _row_items(sheet: RatedSheet) -> "pd.Series[str]":
     """Name each row's item. An id that stands for different texts, as a student's, gets the row."""
     table, keys = sheet.table, sheet.roles.get("item", [])
