@@ -16,8 +16,8 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
-from paws_utils._hf import batching
-from paws_utils._hf.loading import choose_precision
+from paws_utils.scorers._transformers import precision
+from paws_utils.scorers._transformers.devices import choose_precision
 from paws_utils.metrics import pr_auc
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
@@ -44,7 +44,7 @@ def widened(tensor):
 
 def quick_scores(model, pairs):
     """Return the scores in bfloat16, and how many of them were computed again in float32."""
-    settle, again = batching.settle_near_threshold, []
+    settle, again = precision.settle_near_threshold, []
 
     def counting(rough, chunk, exact, margin):
         return settle(rough, chunk, lambda near: again.extend(near) or exact(near), margin)
@@ -53,7 +53,7 @@ def quick_scores(model, pairs):
     with (
         tempfile.TemporaryDirectory() as cache,
         patch.dict(os.environ, PAWS_CACHE_DIR=cache),
-        patch.object(batching, "settle_near_threshold", counting),
+        patch.object(precision, "settle_near_threshold", counting),
         nullcontext() if choose_precision("auto", "cpu") == "bfloat16" else EmulatedProducts(),
     ):
         return scorer.predict(pairs), len(again)

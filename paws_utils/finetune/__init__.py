@@ -14,9 +14,9 @@ from paws_utils._core.files import json_text
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import read_record
 from paws_utils._core.paths import from_root, resolve, shown_path
-from paws_utils._hf.loading import quiet
-from paws_utils._hf.record import RECORD, SENTENCES
-from paws_utils.finetune._train import FineTuned, fine_tune, plot_loss
+from paws_utils.scorers._transformers.loading import quiet
+from paws_utils.scorers._transformers.record import RECORD_KEY, SENTENCES_FILE
+from paws_utils.finetune._fine_tune import FineTuned, fine_tune, plot_loss
 from paws_utils.pairs import SPLITS, Split, load_entries, load_pairs, load_training, split_name
 
 __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "training_pairs"]
@@ -99,14 +99,14 @@ def save_model(tuned: FineTuned, folder: str | Path) -> str:
     from safetensors import SafetensorError
 
     target = resolve(folder)
-    setattr(tuned.model.config, RECORD, tuned.record)
+    setattr(tuned.model.config, RECORD_KEY, tuned.record)
     try:
         target.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(".partial", ".", target.parent) as temporary, quiet():
             new = Path(temporary)
             tuned.model.save_pretrained(new)
             tuned.tokenizer.save_pretrained(new)
-            (new / SENTENCES).write_text("\n".join(sorted(tuned.sentence_digests)))
+            (new / SENTENCES_FILE).write_text("\n".join(sorted(tuned.sentence_digests)))
             written = {file.name: fingerprint(file) for file in new.iterdir()}
             (new / _WRITTEN).write_text(json_text({"format_version": 1, "files": written}))
             _move_in(new, target, list(written))

@@ -17,7 +17,7 @@ classifier:, nli:, embedding: and llm:
     max_length           tokens in one input; by default the model's limit
     device (auto)        cpu, cuda:1 or mps; auto takes a GPU where there is one
     precision (float32)  or bfloat16, or auto for bfloat16 where it is native
-    batch_tokens         1,024 on a CPU and 16,384 on a GPU. Lower it if memory runs out.
+    batch_tokens         1,024 on a CPU and 16,384 on a GPU; halved if a GPU's memory runs out
     trust_remote_code    whether code that comes with the model may run (false)
 classifier:, and the first two for nli:
     label                the name or number of the paraphrase class, or of entailment
@@ -25,7 +25,8 @@ classifier:, and the first two for nli:
     scale                the top of a rating, such as 5, to divide it by
     both_orders          average over both orders; on only for a model fine-tuned so
 embedding:
-    prefix               text before each sentence, in place of the model's prompt
+    prompt_name          one of the model's named prompts, such as STS, in place of its default
+    prefix               or your own text, to go before each sentence
 llm: and api:
     prompt, system       text that holds {sentence1} and {sentence2}; a system message
     examples (0)         pairs to draw from train, or a list of {sentence1, sentence2, label}
@@ -50,16 +51,24 @@ api:
 docs/files.md has the options of file:.
 """
 
-from paws_utils.scorers._asking import ask_judges
-from paws_utils.scorers._predictions import predictions_path, score_columns
-from paws_utils.scorers._rater import load_judges
-from paws_utils.scorers._scale import Scale
-from paws_utils.scorers._scorer import (
-    Scorer,
-    check_probabilities,
-    load_scorer,
-    score_pairs,
-    scores_and_answers,
-)
+from typing import TYPE_CHECKING
 
-__all__ = ["Scorer", "ask_judges", "load_judges", "load_scorer", "score_pairs"]
+from paws_utils._core.lazy import lazy_names
+from paws_utils.scorers._load import load_scorer
+from paws_utils.scorers._scale import Scale, check_probabilities
+from paws_utils.scorers._score import score_pairs, scores_and_answers
+from paws_utils.scorers._scorer import Scorer
+
+if TYPE_CHECKING:
+    from paws_utils.scorers._judges.rating import ask_judges, load_judges
+    from paws_utils.scorers._predictions import predictions_path, score_columns
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "_judges.rating": ["ask_judges", "load_judges"],
+            "_predictions": ["predictions_path", "score_columns"],
+        },
+    )
+
+__all__ = ["Scale", "Scorer", "ask_judges", "load_judges", "load_scorer", "score_pairs"]

@@ -13,6 +13,7 @@ from paws_utils._core.errors import InputError
 from paws_utils._core.text import composed
 from paws_utils._stats import Floats
 from paws_utils._tables import read_words
+from paws_utils.scorers._options import Verbatim
 
 # A token of a reply, and the likeliest tokens in its place, each with its log-probability.
 Token = tuple[str, Sequence[tuple[str, float]]]
@@ -21,6 +22,8 @@ Choice = Mapping[str, float]
 
 # Why a pair is unanswered.
 REFUSED, FAILED, CUT_OFF, TOO_LONG, UNCLEAR = "refused", "failed", "cut off", "too long", "unclear"
+# If none of so many answers has a verdict, the model or the parser is set up wrongly.
+STOP_AFTER = 20
 
 _CLASSES = {
     f"{before}{name}": float("no" not in before)
@@ -168,11 +171,11 @@ class Parser:
         total = sum(weights.values())
         return sum(v * weight for v, weight in weights.items()) / total if total else math.nan
 
-    def _verdict(self, found: re.Match[str], group: str | int = "word") -> Verdict | None:
-        word = self._by_letters.get(spelling(found[group]).replace(" ", ""))
+    def _verdict(self, match: re.Match[str], group: str | int = "word") -> Verdict | None:
+        word = self._by_letters.get(spelling(match[group]).replace(" ", ""))
         if word is None or math.isnan(self.values[word]):
             return None
-        return Verdict(word, found.start(group), float(self.values[word]))
+        return Verdict(word, match.start(group), float(self.values[word]))
 
     def _in_json(self, text: str, cut_off: bool) -> Iterator[Verdict | None]:
         """Read the outermost fields that are named like a verdict. The JSON may be unfinished."""
@@ -188,34 +191,37 @@ class Parser:
         for rank, is_strong, span in named:
             if rank == best:
                 found = self._in_prose(text, *span, cut_off=False)
-                yield from found or [None] * is_strong
+                if found:
+                    yield from found
+                elif is_strong:
+                    yield None
 
     def _in_prose(self, text: str, start: int, end: int, cut_off: bool) -> list[Verdict | None]:
         """List the last explicit verdict, or else the leading word, and any that follow it."""
-        *_, label = None, *self._strong_label.finditer(text, start, end)
-        labels = [label, *self._weak_label.finditer(text, label.end() if label else start, end)]
+        *_, strong = None, *self._strong_label.finditer(text, start, end)
+        weak = self._weak_label.finditer(text, strong.end() if strong else start, end)
         found: list[Verdict | None] = []
-        for each in labels:
-            if not (said := self._opening.match(text, each.end() if each else start, end)):
+        # A label of None stands for the start of the reply.
+        for label in [strong, *weak]:
+            answer = self._opening.match(text, label.end() if label else start, end)
+            if not answer or (not label and _TOPIC.match(text, answer.start("word"))):
                 continue
-            if not each and _TOPIC.match(text, said.start("word")):
-                continue
-            before = text[start : each.start() if each else start]
+            before = text[start : label.start() if label else start]
             if _SUPPOSED.search(before[-200:]):
                 found.append(None)
                 continue
-            found += [self._verdict(said), *(() if found else self._afterthoughts(said))]
-            if each and "final" not in (before[-6:] + each[0]).lower():
-                if cut_off and _bare(before) and _bare(text[said.end() : end]):
+            found += [self._verdict(answer), *(() if found else self._afterthoughts(answer))]
+            if label and "final" not in (before[-6:] + label[0]).lower():
+                if cut_off and _bare(before) and _bare(text[answer.end() : end]):
                     found.append(None)
-                if question := _NEXT_QUESTION.search(text, start, each.start()):
+                if question := _NEXT_QUESTION.search(text, start, label.start()):
                     found[:0] = self._in_prose(text, start, question.start(), cut_off=False)
         return found
 
-    def _afterthoughts(self, said: re.Match[str]) -> Iterator[Verdict | None]:
+    def _afterthoughts(self, answer: re.Match[str]) -> Iterator[Verdict | None]:
         """Yield the answers that stand alone after one, as in "yes, no" or "Yes. Actually no"."""
-        for later in self._later.finditer(said.string, said.end(), said.endpos):
-            if not later["word"].isdigit() or said["word"].isdigit():
+        for later in self._later.finditer(answer.string, answer.end(), answer.endpos):
+            if not later["word"].isdigit() or answer["word"].isdigit():
                 yield self._verdict(later)
 
 
@@ -255,6 +261,7 @@ def _unspaced(text: str) -> str:
 
 
 def spelling(word: str) -> str:
+    """Reduce a word to the form that "Not_Paraphrase" and "not paraphrase" share."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", composed(word).strip().casefold())
 
 
@@ -266,21 +273,23 @@ def _bare(token: str) -> str:
 class AnswerOptions:
     """`pattern` is a regular expression whose group is the verdict. `words` maps more answers."""
 
-    pattern: str = ""
+    pattern: Verbatim = ""
     words: Any = None
 
     @property
     def settings(self) -> dict[str, str]:
         """Those that were given, for a run's signature."""
-        return {name: str(value) for name, value in vars(self).items() if value}
+        options = {"pattern": self.pattern, "words": self.words}
+        return {name: str(value) for name, value in options.items() if value}
 
-    def own_words(self) -> dict[str, float]:
+    def user_words(self) -> dict[str, float]:
         """Return what each of the user's words stands for; NaN is no answer."""
         numbers = read_words(self.words).items()
-        own = {spelling(word): float(n.replace(",", ".") or math.nan) for word, n in numbers}
-        # What is said of yes holds for true, and the reverse: papermill's YAML makes true of yes.
+        values = {spelling(word): float(n.replace(",", ".") or math.nan) for word, n in numbers}
+        # What holds for yes holds for true, and the reverse: papermill's YAML makes true of yes.
         twins = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
-        return own | {twins[w]: own[w] for w in own if w in twins and twins[w] not in own}
+        lacking = [word for word in values if word in twins and twins[word] not in values]
+        return values | {twins[word]: values[word] for word in lacking}
 
     def compiled(self) -> re.Pattern[str] | None:
         """Check the pattern, if there is one."""
@@ -294,23 +303,24 @@ class AnswerOptions:
 
     def parser(self, *, bounded: bool = False) -> Parser:
         """Make a parser of the usual words and the user's, which if `bounded` stand for 0..1."""
-        own = self.own_words()
-        if bounded and any(abs(value - 0.5) > 0.5 for value in own.values()):
+        added = self.user_words()
+        if bounded and any(abs(value - 0.5) > 0.5 for value in added.values()):
             raise InputError("The option words must map to numbers in 0..1, such as {ja: 1}.")
-        usual = [{word: own.get(word, value) for word, value in each.items()} for each in _USUAL]
+        usual = [{word: added.get(word, choice[word]) for word in choice} for choice in _USUAL]
         # One word alone, such as "same" beside the usual "no", gives no choice to weigh.
-        choices = [own, *usual] if {0, 1} <= set(own.values()) else [*usual, usual[0] | own]
+        choices = [added, *usual] if {0, 1} <= set(added.values()) else [*usual, usual[0] | added]
         return Parser(choices, self.compiled())
 
 
 def answer_table(texts: Sequence[str | None], scores: Floats) -> pd.DataFrame:
-    """Lay out a model's raw answers for answers.jsonl. With no text among them, it is empty."""
+    """Lay out a scorer's results: `score` and, if any answer is text, `answer` and `problem`."""
     if not any(texts):
-        return pd.DataFrame()
+        return pd.DataFrame({"score": scores})
+    answers = [text and valid_text(text) for text in texts]
     problems = [UNCLEAR if math.isnan(score) else None for score in scores]
-    return pd.DataFrame({"answer": [text and valid(text) for text in texts], "problem": problems})
+    return pd.DataFrame({"score": scores, "answer": answers, "problem": problems})
 
 
-def valid(text: str) -> str:
+def valid_text(text: str) -> str:
     """Replace half of a character, with which a reply that was cut off can end."""
     return text.encode(errors="replace").decode()

@@ -1,14 +1,11 @@
-"""Scores kept by content, so that no pair is scored twice and a killed run resumes.
-
-A model's scores or replies lie in one folder, in files that are named after the hash of their bytes
-and never change. So any number of runs can add to it at once, and a damaged file gives itself away.
-"""
+"""The cache, so that no pair is scored or paid for twice, and an interrupted run resumes."""
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,123 +19,126 @@ from paws_utils._core.notes import warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair, composed_pairs
-from paws_utils._hf.loading import Source
-from paws_utils._stats import Floats, Ints
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils._stats import Floats
 
-# The positions of some pairs, their scores, and their flags: bits for what a report must count.
-Chunks = Generator[tuple[ArrayLike, ArrayLike, ArrayLike], None, None]
-Compute = Callable[[Sequence[Pair]], Chunks]
-# JSON-like values. None keeps nothing on disk, for a model that no key can fully describe.
-Key = Sequence[Any] | None
-
-_FORMAT_VERSION = 1
+_SECONDS_BETWEEN_SAVES = 2.0
 # Part of every key, and not the kit's version: a fix to one scorer changes only that scorer's key.
-_SCORES_VERSION = "0.1.0"
+_FORMAT = (1, "0.1.0")
 _ENTRY = np.dtype([("pair", "S32"), ("score", "<f8"), ("flags", "<i8")])
-SECONDS_BETWEEN_SAVES = 2.0
 
 
-def cached_scores(compute: Compute, key: Key, pairs: pd.DataFrame) -> tuple[Floats, Ints]:
-    """Return each pair's score and flags, computing only those that the cache lacks.
+@dataclass(frozen=True)
+class Store:
+    """One model's scores or replies, in files that are named after the hash of their bytes.
 
-    `key` is all that a score depends on besides the pair. `compute` gets each missing pair once,
-    and yields results in any order.
+    A file never changes. So any number of runs can add files at once, and damage is noticed.
     """
-    texts = composed_pairs(pairs["sentence1"], pairs["sentence2"])
-    digests = np.array([fingerprint(*pair) for pair in texts], dtype=_ENTRY["pair"])
-    distinct, first, of_row = np.unique(digests, return_index=True, return_inverse=True)
-    entries = known_scores(key, distinct)
-    missing = np.flatnonzero(entries["pair"] != distinct)
-    missing = missing[np.argsort(first[missing])]
-    entries["pair"] = distinct
-    if len(missing):
-        with (
-            closing(compute([texts[row] for row in first[missing]])) as chunks,
-            progress("Scoring", len(entries), len(entries) - len(missing)) as advance,
-            saving(_folder(key), ".scores") as save,
-        ):
-            for positions, scores, flags in chunks:
-                places = missing[np.asarray(positions, dtype=np.int64)]
-                entries["score"][places], entries["flags"][places] = scores, flags
-                save(entries[places].tobytes() if key else b"")
-                advance(len(places))
-    return entries["score"][of_row], entries["flags"][of_row]
 
+    folder: Path
+    suffix: str
 
-def known_scores(key: Key, digests: ArrayLike) -> NDArray[np.void]:
-    """Look up pairs by their fingerprints. One that the cache lacks gets an entry with no pair."""
-    wanted = np.asarray(digests, _ENTRY["pair"])
-    known = np.frombuffer(b"".join(stored(_folder(key), ".scores")), _ENTRY)
-    known = np.append(known[np.argsort(known["pair"], kind="stable")], np.zeros(1, _ENTRY))
-    places = np.searchsorted(known["pair"][:-1], wanted)
-    return known[np.where(known["pair"][places] == wanted, places, -1)]
+    def read(self) -> Iterator[bytes]:
+        """Yield the content of each sound file, and remove the damaged ones."""
+        for file in sorted(self.folder.glob(f"*{self.suffix}")):
+            with suppress(OSError):
+                content = file.read_bytes()
+                if file.name == digest(content) + self.suffix:
+                    yield content
+                else:
+                    file.unlink()
 
+    @contextmanager
+    def writing(self) -> Iterator[Callable[[bytes], None]]:
+        """Give a function that adds a record. Records are saved every few seconds, and on exit."""
+        unsaved: list[bytes] = []
+        saved_at = time.monotonic()
 
-def transformer_scorer(
-    request: Request,
-    family: str,
-    source: Source,
-    compute: Compute,
-    warnings: Sequence[str],
-    variant: Sequence[str] = (),
-    *,
-    unanswered: int = 0,
-    **fields: Any,
-) -> Scorer:
-    """Make a `Scorer(**fields)` whose scores are cached under its revision and settings.
-
-    `warnings[i]` is about the pairs with bit i in their flags; {} is their count. Pairs with a bit
-    of `unanswered` get no score. `variant` names ways of computing in which an earlier release
-    gave other scores, so that those are not served.
-    """
-    identity = [family, source.revision, *variant]
-    from_disk = request.loaded is None
-
-    def predict(pairs: pd.DataFrame) -> Floats:
-        key = [identity, scorer.settings] if from_disk else None
-        scores, flags = cached_scores(compute, key, pairs)
-        for bit, warning in enumerate(warnings):
-            if flagged := np.count_nonzero(flags >> bit & 1):
-                warn(warning.format(f"{flagged:,} of {count(len(flags), 'pair')}"))
-        return np.where(flags & unanswered, np.nan, scores)
-
-    prefix = f"{family}:" if from_disk else f"{type(request.loaded).__name__} "
-    name = (prefix + source.name).strip()
-    scorer = Scorer(predict, model=name, revision=source.revision, **fields)
-    return scorer
-
-
-def _folder(key: Key) -> Path:
-    return cache_dir() / "scores" / fingerprint(_FORMAT_VERSION, _SCORES_VERSION, key)
-
-
-def stored(folder: Path, suffix: str) -> Iterator[bytes]:
-    """Yield the content of each sound file in a cache folder, and remove the damaged ones."""
-    for file in sorted(folder.glob(f"*{suffix}")):
-        with suppress(OSError):
-            if file.name == digest(content := file.read_bytes()) + suffix:
-                yield content
-            else:
-                file.unlink()
-
-
-@contextmanager
-def saving(folder: Path, suffix: str) -> Iterator[Callable[[bytes], None]]:
-    """Give a function that takes records. They are saved every few seconds, and at any end."""
-    unsaved: list[bytes] = []
-    saved_at = time.monotonic()
-
-    def add(record: bytes, *, last: bool = False) -> None:
-        nonlocal saved_at
-        unsaved.append(record)
-        if last or time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
+        def save() -> None:
+            nonlocal saved_at
             if content := b"".join(unsaved):
-                write_file(folder / (digest(content) + suffix), content)
+                write_file(self.folder / (digest(content) + self.suffix), content)
             unsaved.clear()
             saved_at = time.monotonic()
 
-    try:
-        yield add
-    finally:
-        add(b"", last=True)
+        def add(record: bytes) -> None:
+            unsaved.append(record)
+            if time.monotonic() - saved_at >= _SECONDS_BETWEEN_SAVES:
+                save()
+
+        try:
+            yield add
+        finally:
+            save()
+
+
+class Scored(NamedTuple):
+    """The scores of the pairs at some positions. Bit i of a pair's flags asks for warning i."""
+
+    positions: ArrayLike
+    scores: ArrayLike
+    flags: ArrayLike = 0
+
+
+Batches = Generator[Scored, None, None]
+
+
+@dataclass(frozen=True)
+class Cached:
+    """A scorer's function that computes only the scores that the cache lacks.
+
+    `compute` gets each missing pair once, and yields its results in any order.
+    `key` is all that decides a score besides the pair. With None, nothing is kept on disk.
+    `warnings` have {} for the number of flagged pairs. Pairs with a flag of `unanswered` get NaN.
+    """
+
+    compute: Callable[[Sequence[Pair]], Batches]
+    key: Sequence[Any] | None
+    warnings: Sequence[str] = ()
+    unanswered: int = 0
+
+    def __call__(self, pairs: pd.DataFrame) -> Floats:
+        entries = self._entries(composed_pairs(pairs["sentence1"], pairs["sentence2"]))
+        for bit, warning in enumerate(self.warnings):
+            if flagged := np.count_nonzero(entries["flags"] & 2**bit):
+                warn(warning.format(f"{flagged:,} of {count(len(entries), 'pair')}"))
+        return np.where(entries["flags"] & self.unanswered, np.nan, entries["score"])
+
+    def _entries(self, pairs: list[Pair]) -> NDArray[np.void]:
+        digests, first_row, of_row = np.unique(
+            pair_digests(pairs), return_index=True, return_inverse=True
+        )
+        entries = look_up(self.key, digests)
+        missing = np.flatnonzero(entries["pair"] != digests)
+        missing = missing[np.argsort(first_row[missing])]
+        entries["pair"] = digests
+        if len(missing):
+            with (
+                closing(self.compute([pairs[row] for row in first_row[missing]])) as batches,
+                progress("Scoring", len(entries), len(entries) - len(missing)) as advance,
+                _store(self.key).writing() as add,
+            ):
+                for batch in batches:
+                    places = missing[np.asarray(batch.positions, dtype=np.int64)]
+                    entries["score"][places], entries["flags"][places] = batch.scores, batch.flags
+                    if self.key is not None:
+                        add(entries[places].tobytes())
+                    advance(len(places))
+        return entries[of_row]
+
+
+def pair_digests(pairs: Sequence[Pair]) -> NDArray[np.bytes_]:
+    """Name pairs as the cache does, without their text."""
+    return np.array([fingerprint(*pair) for pair in pairs], dtype=_ENTRY["pair"])
+
+
+def look_up(key: Sequence[Any] | None, digests: NDArray[np.bytes_]) -> NDArray[np.void]:
+    """Return the cache's entry for each digest. One that it lacks has an empty `pair`."""
+    stored = np.frombuffer(b"".join(_store(key).read()), _ENTRY)
+    stored = stored[np.argsort(stored["pair"], kind="stable")]
+    places = np.searchsorted(stored["pair"], digests)
+    stored = np.append(stored, np.zeros(1, _ENTRY))
+    return stored[np.where(stored["pair"][places] == digests, places, -1)]
+
+
+def _store(key: Sequence[Any] | None) -> Store:
+    return Store(cache_dir() / "scores" / fingerprint(*_FORMAT, key), ".scores")

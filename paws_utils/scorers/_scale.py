@@ -6,9 +6,14 @@ from typing import TypeVar, cast
 import numpy as np
 from scipy import special
 
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._stats import Floats
 
 Numbers = TypeVar("Numbers", float, Floats)
+# What the option `kind` can say about a model's numbers.
+_KINDS = ("probability", "logit", "similarity", "label")
+# A cosine or a softmax in float32 can pass its bound by this much.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -42,3 +47,31 @@ class Scale:
             value = special.logit(value)
         value = value * self.top
         return cast(Numbers, value if np.ndim(value) else float(value))
+
+
+def scale_of(kind: str) -> Scale:
+    """Return the scale that the option `kind` stands for. Empty means probabilities."""
+    if kind and kind not in _KINDS:
+        raise unknown("kind of score", kind, _KINDS)
+    return Scale(logit=kind == "logit")
+
+
+def to_scores(values: Floats, kind: str) -> Floats:
+    """Convert a model's numbers to scores, and refuse those that are not of the given kind."""
+    scores = scale_of(kind).to_score(values)
+    if kind == "label" and len(others := np.setdiff1d(values[~np.isnan(values)], (0, 1))):
+        raise InputError(f"A label is 0 or 1, not {list_some(others)}. Set another kind.")
+    if kind != "similarity":
+        check_probabilities(scores)
+    return scores
+
+
+def check_probabilities(scores: Floats) -> None:
+    """Refuse numbers outside 0..1, for which the threshold of 0.5 has no meaning."""
+    if (np.abs(scores - 0.5) > 0.5 + _ROUNDING).any():
+        raise InputError(
+            f"The scores run from {np.nanmin(scores):.3g} to {np.nanmax(scores):.3g}, outside "
+            "0..1, so the threshold of 0.5 would misread them. Set options to "
+            '"{kind: logit}" for logits, or to "{kind: similarity}" for cosines. Divide '
+            "percentages by 100, and ratings by the top of their scale."
+        )

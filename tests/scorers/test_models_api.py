@@ -468,7 +468,7 @@ def test_unreadable_replies_stop_the_run_early_and_are_kept(server):
 
 def test_one_readable_reply_lets_the_run_go_on(server):
     server.respond = lambda body: YES if "pair 2" in str(body) else chat("", finish="length")
-    with pytest.raises(InputError, match="Raise max_tokens"):
+    with pytest.raises(InputError, match=r"reasoning_effort: none.*raise max_tokens"):
         score(6, stop_after=2)
     assert np.isnan(score(6, stop_after=3)[0]).sum() == 5
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from model_support import EXACT, scores_of
 from paws_utils import load_scorer
-from paws_utils._hf.batching import batches, excerpt, settle_near_threshold
+from paws_utils.scorers._transformers.batching import Batcher
+from paws_utils.scorers._transformers.readers import excerpt
+from paws_utils.scorers._transformers.precision import settle_near_threshold
 from support import cache_folder
 
 # So that each pair is a step of its own.
@@ -100,7 +102,7 @@ def test_two_writers_at_once_leave_a_sound_cache(model):
 
 @given(st.lists(st.integers(0, 90)), st.integers(1, 200))
 def test_batches_hold_each_input_once_within_the_budget(lengths, tokens):
-    drawn = list(batches(lengths, tokens))
+    drawn = [rows for rows, _ in Batcher(tokens).map(len, lengths)]
     assert sorted(row for rows in drawn for row in rows) == list(range(len(lengths)))
     assert all(len(r) == 1 or len(r) * max(lengths[i] for i in r) <= tokens for r in drawn)
 

@@ -10,7 +10,7 @@ import pytest
 
 from model_support import EXACT, PROMPT, cache_as_released, scores_of, texts
 from paws_utils import InputError, evaluate, load_pairs, load_scorer, score_pairs
-from paws_utils._hf.labels import paraphrase_class
+from paws_utils.scorers._labels import paraphrase_class
 from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, shares_sentence

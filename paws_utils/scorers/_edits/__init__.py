@@ -5,12 +5,14 @@ import json
 import sys
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from paws_utils._core.checks import Positive
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint
@@ -21,7 +23,8 @@ from paws_utils._text_indices import contrasts
 from paws_utils._text_indices.lexical import STEMMER_NOTE
 from paws_utils.pairs import SENTENCES
 from paws_utils.scorers._edits.model import Model, fit
-from paws_utils.scorers._scorer import Request, Scorer
+from paws_utils.scorers._scorer import Scorer
+from paws_utils.scorers._context import Context
 
 _FEATURES_SHOWN = 10
 _LIBRARIES = ("numpy", "pandas", "PyStemmer", "rapidfuzz", "scikit-learn", "scipy")
@@ -32,9 +35,17 @@ _CODE = fingerprint(*_FILES, WORD.pattern, sys.version, list(map(version, _LIBRA
 _latest: dict[Path, Model] = {}
 
 
-def build_edits(request: Request, *, regularisation: float = 10.0) -> Scorer:
-    """Train on `train`. A larger `regularisation` keeps the weights of the named edits smaller."""
-    training = request.training()
+@dataclass(frozen=True)
+class EditsOptions:
+    """A larger `regularisation` keeps the weights of the named edits smaller."""
+
+    regularisation: Positive = 10.0
+
+
+def load_edits(_: str, context: Context) -> Scorer:
+    """Train on `train`."""
+    regularisation = context.read_options(EditsOptions).regularisation
+    training = context.load_training()
     if len(labels := training.pairs["label"].unique()) < 2:
         raise InputError(
             f"edits needs both labels to learn from, but each pair of {training.name} has the "

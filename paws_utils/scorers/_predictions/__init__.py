@@ -1,6 +1,6 @@
 """Predictions made elsewhere, as a scorer: `file:PATH`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,33 +8,33 @@ import numpy as np
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.checks import Names, typed
+from paws_utils._core.checks import Flag, Names, Text, typed
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve
-from paws_utils._stats import Floats
 from paws_utils.pairs import SPLITS, split_name
 from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._predictions.join import check_name, match_rows
 from paws_utils.scorers._predictions.layout import check_labels, choose, read_layout
 from paws_utils.scorers._predictions.replies import with_raw_answers, without_prompt
 from paws_utils.scorers._predictions.scores import KINDS, check_direction, read_scores
-from paws_utils.scorers._scorer import FromAnswers, Request, Scorer
+from paws_utils.scorers._scorer import Scorer
+from paws_utils.scorers._context import Context
 
 
-def build_file(
-    request: Request,
-    *,
-    column: Any = "",
-    kind: str = "",
-    id_column: Any = "",
-    label_column: Any = "",
-    reading: AnswerOptions,
-    reverse: bool | None = None,
-    made_for: str = "",
-    encoding: str = "",
-) -> Scorer:
+@dataclass(frozen=True)
+class PredictionOptions(AnswerOptions):
+    column: Any = ""
+    kind: Text = ""
+    id_column: Any = ""
+    label_column: Any = ""
+    reverse: Flag | None = None
+    made_for: Text = ""
+    encoding: Text = ""
+
+
+def load_predictions(source: str | pd.DataFrame, context: Context) -> Scorer:
     """Read predictions from a file or a DataFrame, and line them up with the split.
 
     `column` names the scores, or lists two columns: no paraphrase, then paraphrase. `kind` is one
@@ -42,20 +42,24 @@ def build_file(
     unusual; "none" says that the file has none. With `reverse`, a high score means no paraphrase.
     `made_for` confirms the split, as in "paws_wiki/test".
     """
-    split = request.split
+    reading, split = context.read_options(PredictionOptions), context.split
+    column, kind, reverse = reading.column, reading.kind, reading.reverse
+    id_column, label_column = reading.id_column, reading.label_column
+    made_for, encoding = reading.made_for, reading.encoding
     if split is None:
         raise InputError("Predictions made elsewhere are for one split, and no others.")
     if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
         raise unknown("kind of score", kind, KINDS)
     if len(wanted := typed(column, Names, "column")) > 2:
         raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
-    if (data := request.loaded) is None:
-        data = predictions_path(request.argument, split.dataset, split.split, request.seed)
+    data = source
+    if isinstance(data, str):
+        data = predictions_path(data, split.dataset, split.split, context.seed)
     elif pd.api.types.is_integer_dtype(data.index) and not data.index.is_monotonic_increasing:
         data = data.assign(labels_of_the_frame=data.index)  # which may tell the pairs' order
     ids, labels = _column_or_none(id_column), _column_or_none(label_column)
     truth = split.pairs.reindex(columns=["label"])["label"].to_numpy(dtype=float)  # or all NaN
-    with tables.answers_go_in("options", request.options):
+    with tables.answers_go_in("options", context.options):
         layout = read_layout(data, [*wanted, ids, labels], reading, encoding)
         written, is_confirmed = match_rows(layout, split, ids)
         # The user's own pattern has to see the whole reply.
@@ -80,17 +84,17 @@ def build_file(
         warn(f"The predictions in {written.source} equal the true labels in every row.")
     order = pd.Index(split.pairs["id"])
 
-    def ask(pairs: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
+    def look_up(pairs: pd.DataFrame) -> pd.DataFrame:
         rows = order.get_indexer(pd.Index(pairs["id"])) if "id" in pairs else np.array([-1])
         if (rows < 0).any():
             raise InputError(f"{written.source} has predictions for {split.name} only.")
-        return values[rows], answers.iloc[rows] if len(answers) else answers
+        return answers.assign(score=values).iloc[rows]
 
     options: dict[str, Any] = {"column": " ".join(wanted), "kind": kind, "id_column": ids}
     options |= reading.settings | {"reverse": reverse}
     is_file = isinstance(data, str)
     return Scorer(
-        FromAnswers(ask),
+        look_up,
         found_kind,
         model=f"file:{written.source}" if is_file else "a table of predictions",
         revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],

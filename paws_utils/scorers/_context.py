@@ -1,0 +1,63 @@
+"""What every kind of model is given when it is loaded: the split, training pairs and options."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from paws_utils._core.checks import Flag, Text, Values
+from paws_utils.pairs import Split, load_entries, load_training
+from paws_utils.scorers._options import Record, read_options
+
+
+@dataclass(frozen=True)
+class CommonOptions:
+    """The options that any model takes."""
+
+    drop_overlap: Flag = True
+    evaluate_on: Values = ()
+    trained_on: Text = ""
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    """For a model that has only the common options."""
+
+
+COMMON_OPTIONS = [field.name for field in fields(CommonOptions)]
+
+
+@dataclass
+class Context:
+    """The arguments of `load_scorer`. `split` is None where no split is being evaluated."""
+
+    model_name: str
+    split: Split | None
+    train: Sequence[Any]
+    options: Mapping[str, Any]
+    data_dir: str | Path
+    seed: int
+    # The pairs that the model asked to learn from, if it did.
+    training: Split | None = None
+
+    @property
+    def common(self) -> CommonOptions:
+        return read_options(CommonOptions, self.options, self.model_name, also_known=self.options)
+
+    def read_options(self, record: type[Record]) -> Record:
+        """Read the model's options into its dataclass, and refuse any that it does not have."""
+        return read_options(record, self.options, self.model_name, also_known=COMMON_OPTIONS)
+
+    def load_training(self) -> Split:
+        """Load `train`, less the pairs that share a sentence with an evaluated split.
+
+        From this call on, the model counts as trained on those pairs.
+        """
+        self.training = load_training(
+            self.train,
+            self.split,
+            self.data_dir,
+            drop_overlap=self.common.drop_overlap,
+            others=load_entries(self.common.evaluate_on, self.data_dir, "evaluate_on", ""),
+        )
+        return self.training

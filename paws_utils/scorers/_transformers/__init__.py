@@ -1,0 +1,1 @@
+"""Hugging Face models: loading and batching them, and `classifier:`, `nli:` and `embedding:`."""

@@ -1,0 +1,98 @@
+"""Batches of inputs of like length, which waste little work on padding."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from paws_utils._core.errors import import_extra
+from paws_utils._core.text import Pair
+from paws_utils._stats import Floats, Ints
+from paws_utils.scorers._transformers.devices import does_not_fit, is_out_of_memory
+
+Output = TypeVar("Output")
+
+# No token is this long, so text past it cannot fit and need not be tokenised.
+CHARACTERS_PER_TOKEN = 100
+# Of unlike lengths, so that a batch of them is padded.
+PROBE_PAIRS = [("a", "a"), ("the cat", "a dog was"), ("it was in the house by a river " * 2, "it")]
+
+
+@dataclass
+class Batcher:
+    """Runs a model on batches of at most `tokens` tokens, padding included.
+
+    When the device runs out of memory, the batch is halved, and later ones stay that small.
+    """
+
+    tokens: int
+
+    def map(
+        self, model: Callable[[Ints], Output], lengths: Sequence[int]
+    ) -> Iterator[tuple[Ints, Output]]:
+        """Yield the positions in each batch and the model's output for them, longest first."""
+        waiting = np.argsort(np.negative(lengths), kind="stable")
+        while len(waiting):
+            width = max(1, lengths[waiting[0]])
+            rows = waiting[: max(1, self.tokens // width)]
+            try:
+                output = model(rows)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if len(rows) == 1:
+                    raise does_not_fit() from error
+                self.tokens = len(rows) // 2 * width
+            else:
+                yield rows, output
+                waiting = waiting[len(rows) :]
+
+
+@dataclass
+class OneBatch(Batcher):
+    """Takes all inputs at once. Running out of memory is for the caller to deal with."""
+
+    tokens: int = 0
+
+    def map(
+        self, model: Callable[[Ints], Output], lengths: Sequence[int]
+    ) -> Iterator[tuple[Ints, Output]]:
+        rows = np.arange(len(lengths))
+        yield rows, model(rows)
+
+
+def same_outputs(one: Floats, other: Floats) -> bool:
+    """Say whether two ways of running a model differ by rounding alone."""
+    return one.shape == other.shape and np.allclose(one, other, rtol=1e-5, atol=1e-5)
+
+
+def ignores_padding(outputs: Callable[[Batcher], Floats]) -> bool:
+    """Say whether a model gives the same outputs in a padded batch as one input at a time.
+
+    Many architectures read padding: XLNet takes the last position, a Llama classifier looks for
+    its config's pad token, and ConvBERT and FNet mix all positions.
+    """
+    return same_outputs(outputs(Batcher(1)), outputs(OneBatch()))
+
+
+def chunks_by_length(pairs: Sequence[Pair], size: int) -> Iterator[tuple[Ints, list[Pair]]]:
+    """Yield positions and pairs of like length, longest first so that memory runs out early."""
+    order = np.argsort([-len(first) - len(second) for first, second in pairs], kind="stable")
+    for start in range(0, len(order), size):
+        positions = order[start : start + size]
+        yield positions, [pairs[position] for position in positions]
+
+
+def padded(tokenizer: Any, encoded: Any, rows: Ints, device: Any) -> dict[str, Any]:
+    """Turn some rows of a tokenizer's lists into tensors, padded on the right."""
+    torch = import_extra("torch", "models")
+    fillers = {"input_ids": tokenizer.pad_token_id, "token_type_ids": tokenizer.pad_token_type_id}
+    width = max(len(encoded["input_ids"][row]) for row in rows)
+    tensors = {}
+    for name, lists in encoded.items():
+        block = np.full((len(rows), width), fillers.get(name) or 0, dtype=np.int64)
+        for line, row in zip(block, rows, strict=True):
+            line[: len(lists[row])] = lists[row]
+        tensors[name] = torch.from_numpy(block).to(device)
+    return tensors

@@ -1,0 +1,123 @@
+"""From pairs to a classifier's logits, in scoring and in fine-tuning."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Postfix, Prefix
+
+from paws_utils._core.errors import import_extra
+from paws_utils._core.text import Pair
+from paws_utils._stats import Bools, Floats, Ints
+from paws_utils.scorers._transformers.batching import (
+    CHARACTERS_PER_TOKEN,
+    PROBE_PAIRS,
+    Batcher,
+    ignores_padding,
+    padded,
+)
+from paws_utils.scorers._transformers.loading import token_limit
+from paws_utils.scorers._transformers.shortcuts import add_shortcuts
+
+
+class PairReader:
+    """Feeds pairs to a model of transformers, in batches that give the logits of single pairs.
+
+    Its methods take the model, so that a copy in bfloat16 can be read too.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.limit = token_limit(max_length, tokenizer, model.config)
+        config = model.config.get_text_config()
+        if getattr(config, "pad_token_id", None) is None:
+            # A decoder reads the last token that is not padding, and refuses a batch without one.
+            pad = tokenizer.pad_token_id
+            config.pad_token_id = -1 if pad in (None, tokenizer("a", "a").input_ids[-1]) else pad
+
+        def probe(batcher: Batcher) -> Floats:
+            return self.logits(model, PROBE_PAIRS, batcher)[0]
+
+        self.pads = True  # For the probes, which have to try padding.
+        self.rejects_shortcut = add_shortcuts(model, functools.partial(probe, Batcher(1)))
+        self.pads = ignores_padding(probe)
+
+    def forward(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Any, Bools]:
+        """Return a tensor with a row of logits for each pair, and which pairs were truncated."""
+        torch = import_extra("torch", "models")
+        encoded, truncated = self._tokenise(pairs)
+        lengths = np.array([len(ids) for ids in encoded["input_ids"]])
+
+        def run(group: Ints, batch: Ints) -> Any:
+            return model(**padded(self.tokenizer, encoded, group[batch], model.device)).logits
+
+        logits = torch.empty(len(pairs), model.config.num_labels, device=model.device)
+        for group in self._groups(encoded["input_ids"]):
+            for batch, output in batcher.map(functools.partial(run, group), lengths[group].tolist()):
+                logits[group[batch]] = output.float()
+        return logits, truncated
+
+    def logits(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Floats, Bools]:
+        """Return the same as an array, without dropout or gradients."""
+        with import_extra("torch", "models").no_grad():
+            logits, truncated = self.forward(model.eval(), pairs, batcher)
+        return logits.cpu().double().numpy(), truncated
+
+    def _groups(self, inputs: list[list[int]]) -> list[Ints]:
+        """Divide the inputs into groups whose members may share a batch."""
+        # BART needs as many end marks in each row of a batch, and a user's "</s>" is one more.
+        end_mark = self.tokenizer.eos_token_id
+        kinds = np.array([(ids.count(end_mark), 0 if self.pads else len(ids)) for ids in inputs])
+        return [np.flatnonzero((kinds == kind).all(axis=1)) for kind in np.unique(kinds, axis=0)]
+
+    def _tokenise(self, pairs: Sequence[Pair]) -> tuple[Any, Bools]:
+        """Tokenise pairs without padding, and say which were truncated."""
+        longest = self.limit * CHARACTERS_PER_TOKEN
+        first, second = ([text[:longest] for text in side] for side in zip(*pairs, strict=True))
+        encoded = dict(self.tokenizer(first, second, verbose=False))
+        too_long = np.array([len(ids) > self.limit for ids in encoded["input_ids"]])
+        for row in np.flatnonzero(too_long):
+            cut = self.tokenizer([first[row]], [second[row]], truncation=True, max_length=self.limit)
+            for name, lists in encoded.items():
+                lists[row] = cut[name][0]
+        return encoded, too_long | np.array([max(map(len, pair)) > longest for pair in pairs])
+
+
+class CrossEncoderReader:
+    """Lets a CrossEncoder with a prompt, a template or a head of its own compute its logits."""
+
+    rejects_shortcut = False
+
+    def __init__(self, model: Any, max_length: int) -> None:
+        if max_length:
+            model.max_seq_length = token_limit(max_length, model.tokenizer, model.config)
+        self.limit: int = model.max_seq_length
+        self.prompt: str = model.prompts.get(model.default_prompt_name) or ""
+        self.pads = True  # For the probe, which has to try padding.
+        self.pads = ignores_padding(lambda batcher: self.logits(model, PROBE_PAIRS, batcher)[0])
+
+    def logits(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Floats, Bools]:
+        """Return a row of logits for each pair, and which pairs reached the limit on length."""
+        inputs = (model.preprocess([pair], prompt=self.prompt or None) for pair in pairs)
+        lengths = [tokens["input_ids"].shape[-1] for tokens in inputs]
+
+        def run(rows: Ints) -> Any:
+            batch = [pairs[row] for row in rows.tolist()]
+            return model.predict(batch, batch_size=len(batch), activation_fn=lambda logits: logits)
+
+        logits = np.empty((len(pairs), model.num_labels))
+        for rows, output in (batcher if self.pads else Batcher(1)).map(run, lengths):
+            logits[rows] = output.reshape(len(rows), -1)
+        return logits, np.array(lengths) >= self.limit
+
+
+def excerpt(pair: Pair, context: int) -> Pair:
+    """Cut the words that both sentences start or end with down to `context`; 0 keeps them all."""
+    if not context:
+        return pair
+    first, second = pair[0].split(), pair[1].split()
+    start = Prefix.similarity(first, second)
+    end = Postfix.similarity(first[start:], second[start:])
+    start, end = max(start - context, 0), max(end - context, 0)
+    return " ".join(first[start : len(first) - end]), " ".join(second[start : len(second) - end])
