@@ -14,10 +14,10 @@ from paws_utils._core.files import json_text
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import read_record
 from paws_utils._core.paths import from_root, resolve, shown_path
-from paws_utils.scorers._transformers.loading import quiet
-from paws_utils.scorers._transformers.record import RECORD_KEY, SENTENCES_FILE
 from paws_utils.finetune._fine_tune import FineTuned, fine_tune, plot_loss
 from paws_utils.pairs import SPLITS, Split, load_entries, load_pairs, load_training, split_name
+from paws_utils.scorers._transformers.loading import quiet
+from paws_utils.scorers._transformers.record import RECORD_KEY, SENTENCES_FILE
 
 __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "training_pairs"]
 
@@ -132,8 +132,8 @@ def _move_in(new: Path, target: Path, names: list[str]) -> None:
         shutil.copytree(new, spare, dirs_exist_ok=True)
         raise InputError(
             f"{shown_path(target)} has files that fine-tuning did not write or that were changed "
-            f"since ({list_some(in_the_way)}), and saving would replace them. Move them away or choose "
-            f"another folder. The new model was saved in {shown_path(spare)}."
+            f"since ({list_some(in_the_way)}), and saving would replace them. Move them away or "
+            f"choose another folder. The new model was saved in {shown_path(spare)}."
         )
     # A folder without config.json is refused, so an interruption never leaves a mixed model.
     for name in sorted(replaced, key="config.json".__ne__):

@@ -128,9 +128,13 @@ def fine_tune(
         **asdict(settings),
     }
     digests = sentence_digests(training.pairs) | earlier.sentence_digests
-    scores = validation.pairs[["id", "group", "label"]].assign(score=trainer.scores(validation.pairs))
+    scores = validation.pairs[["id", "group", "label"]].assign(
+        score=trainer.scores(validation.pairs)
+    )
     checkpoint.remove()
-    return FineTuned(history, scores, record, found.notes, found.warnings, model, tokenizer, digests)
+    return FineTuned(
+        history, scores, record, found.notes, found.warnings, model, tokenizer, digests
+    )
 
 
 def plot_loss(history: pd.DataFrame, *, ax: OwnAxes = None) -> Figure:

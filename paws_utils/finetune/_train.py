@@ -45,7 +45,12 @@ class Trainer:
     """Trains a model on some pairs. `history` has a row for each step that has been taken."""
 
     def __init__(
-        self, model: Any, reader: PairReader, batcher: Batcher, settings: Settings, pairs: pd.DataFrame
+        self,
+        model: Any,
+        reader: PairReader,
+        batcher: Batcher,
+        settings: Settings,
+        pairs: pd.DataFrame,
     ) -> None:
         self.torch = torch = import_extra("torch", "models")
         self.model, self.reader, self.batcher, self.settings = model, reader, batcher, settings
@@ -66,7 +71,9 @@ class Trainer:
         """Take the steps that the checkpoint lacks, and return the losses of all."""
         held_out = held_out.iloc[self.generator.permutation(len(held_out))[:_PAIRS_PER_CHECK]]
         steps, sizes = len(self.batches), list(map(len, self.batches))
-        checks = {math.ceil(steps * (n + 1) / _VALIDATION_CHECKS) for n in range(_VALIDATION_CHECKS)}
+        checks = {
+            math.ceil(steps * (n + 1) / _VALIDATION_CHECKS) for n in range(_VALIDATION_CHECKS)
+        }
         if state := checkpoint.load():
             self._restore(state)
         with progress("Training", sum(sizes), sum(sizes[: len(self.history)])) as advance:
@@ -78,7 +85,9 @@ class Trainer:
                 loss = self._step(rows, swaps)
                 if not math.isfinite(loss):
                     raise InputError(f"The loss overflowed at step {step}. Lower learning_rate.")
-                self.history.append((step, loss, self._loss(held_out) if step in checks else np.nan))
+                self.history.append(
+                    (step, loss, self._loss(held_out) if step in checks else np.nan)
+                )
                 checkpoint.save_if_due(self._state)
                 advance(len(rows))
         note(f"Training took {count(steps, 'step')}.")
@@ -174,7 +183,9 @@ def _draw_batches(
     pool_size = settings.batch_size * _BATCHES_SORTED_TOGETHER
     batches: list[Ints] = []
     for epoch in range(math.ceil(settings.epochs)):
-        rows = generator.permutation(len(texts))[: math.ceil((settings.epochs - epoch) * len(texts))]
+        rows = generator.permutation(len(texts))[
+            : math.ceil((settings.epochs - epoch) * len(texts))
+        ]
         drawn = []
         for pool in np.split(rows, range(pool_size, len(rows), pool_size)):
             by_length = pool[np.argsort(lengths[pool], kind="stable")]

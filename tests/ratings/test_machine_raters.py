@@ -13,7 +13,7 @@ from paws_utils import InputError
 from paws_utils.ratings import load_ratings, load_rubric, measure_machines
 from paws_utils.scorers import load_judges
 from paws_utils.scorers._answers import AnswerOptions
-from paws_utils.scorers._rater import RatingParser
+from paws_utils.scorers._judges.rating import RatingParser
 from support import ROOT, run_notebook
 
 SCALES = load_rubric(

@@ -3,7 +3,6 @@ import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import joblib
@@ -21,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from paws_utils import InputError
 from paws_utils._core.paths import cache_dir
-from paws_utils.metrics import accuracy, pr_auc, transfer_table
+from paws_utils.metrics import accuracy, pr_auc
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import _edits, load_scorer, score_pairs
 from paws_utils.scorers._edits import alignment
@@ -257,35 +256,3 @@ def test_it_reaches_its_targets_on_paws(data_dir, dataset, train, least):
     scores = load_scorer("edits", data, train=train, data_dir=data_dir).predict(data.pairs)
     assert accuracy(data.pairs["label"], scores) >= least[0]
     assert pr_auc(data.pairs["label"], scores) >= least[1]
-
-
-def test_the_transfer_table_puts_each_run_in_its_column():
-    def comparison(data, *results):
-        runs = [
-            SimpleNamespace(
-                metrics={
-                    "name": name,
-                    "data": data,
-                    "trained_on": train,
-                    "accuracy": x,
-                    "pr_auc": x,
-                }
-            )
-            for name, train, x in results
-        ]
-        return SimpleNamespace(title=data, runs={"all": runs})
-
-    both = "qqp.tsv + paws_qqp/train"
-    on_paws = comparison(
-        "paws_qqp/dev", ("edits", "qqp.tsv", 0.3), ("edits", both, 0.8), ("bow", "nothing", 0.2)
-    )
-    on_qqp = comparison("test.tsv", ("edits", "qqp.tsv", 0.7))
-    table = transfer_table([on_qqp, on_paws]).set_index("model")
-    assert table.columns[1::2].tolist() == [
-        f"{condition}: accuracy" for condition in ("QQP → QQP", "QQP → PAWS", "QQP + PAWS → PAWS")
-    ]
-    assert table.loc["edits"].tolist() == ["this run", 0.7, 0.7, 0.3, 0.3, 0.8, 0.8]
-    assert table.loc["BERT"].tolist() == ["published", 0.905, 0.963, 0.335, 0.351, 0.85, 0.831]
-    assert "bow" not in table.index
-    assert transfer_table([on_qqp]).empty
-    assert transfer_table([comparison("paws_qqp/dev", ("edits", both, 0.8))]).empty

@@ -1,6 +1,7 @@
 """Real small models against plain loops, and tiny random ones for the odd cases."""
 
 import json
+import re
 import sys
 import time
 
@@ -10,10 +11,10 @@ import pytest
 
 from model_support import EXACT, PROMPT, cache_as_released, scores_of, texts
 from paws_utils import InputError, evaluate, load_pairs, load_scorer, score_pairs
-from paws_utils.scorers._labels import paraphrase_class
 from paws_utils.finetune import fine_tune, hold_out, save_model, training_pairs
 from paws_utils.metrics import accuracy
 from paws_utils.pairs import Split, shares_sentence
+from paws_utils.scorers._labels import paraphrase_class
 from support import cache_folder, require, shell
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
@@ -132,7 +133,7 @@ def test_embedding_honours_the_models_pooling(hf, tiny_bert, pairs, tmp_path):
     sides = [model.encode(pairs[side].tolist()) for side in ("sentence1", "sentence2")]
     scorer = real(f"embedding:{folder}")
     np.testing.assert_allclose(scorer.predict(pairs), model.similarity_pairwise(*sides), atol=1e-5)
-    assert scorer.notes == ["Token vectors are pooled by cls."]
+    assert re.search(r"prompt query, 'the '.*pooled by cls", " ".join(scorer.notes))
 
 
 @slow

@@ -234,7 +234,12 @@ def test_an_unfitted_estimator_is_cloned_and_fitted_with_the_seed(data, train):
     expected = own.fit(train[TEXTS], train["label"]).predict_proba(data.pairs[TEXTS])[:, 1]
     assert scorers[0].predict(data.pairs).tolist() == expected.tolist()
     assert scorers[0].trained_on == "sample/train"
-    assert scorers[0].revision == scorers[1].revision != scorers[2].revision
+    assert scorers[2].predict(data.pairs).tolist() != expected.tolist()
+    # Seeds are one version of the model. Other settings or other training pairs are not.
+    assert len({scorer.revision for scorer in scorers}) == 1
+    rarer = clone(model).set_params(**{"columntransformer__tfidfvectorizer-1__min_df": 2})
+    others = load_scorer(rarer, data), load_scorer(model, data, train="sample/dev")
+    assert len({scorer.revision for scorer in (scorers[0], *others)}) == 3
 
 
 def test_refitting_an_estimator_changes_no_earlier_scorer(data, train):

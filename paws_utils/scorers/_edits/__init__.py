@@ -22,9 +22,9 @@ from paws_utils._core.text import WORD
 from paws_utils._text_indices import contrasts
 from paws_utils._text_indices.lexical import STEMMER_NOTE
 from paws_utils.pairs import SENTENCES
+from paws_utils.scorers._context import Context
 from paws_utils.scorers._edits.model import Model, fit
 from paws_utils.scorers._scorer import Scorer
-from paws_utils.scorers._context import Context
 
 _FEATURES_SHOWN = 10
 _LIBRARIES = ("numpy", "pandas", "PyStemmer", "rapidfuzz", "scikit-learn", "scipy")

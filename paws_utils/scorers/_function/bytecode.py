@@ -54,7 +54,9 @@ def expressions(function: FunctionType) -> Iterator[Expression]:
                 is_global = step.opname.endswith(("GLOBAL", "NAME"))
                 if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
                     yield Expression(step.argval, is_global, (), is_assigned=True)
-                elif step.opname.startswith(("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")):
+                elif step.opname.startswith(
+                    ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
+                ):
                     yield Expression(step.argval, is_global, *_follow(steps[position + 1 :]))
 
 

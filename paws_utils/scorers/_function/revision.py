@@ -199,7 +199,10 @@ class _Reader:
         public = {name: held[name] for name in held if name[0] != "_" or name == "__wrapped__"}
         if _is_network(value):
             settings = {name: public[name] for name in public.keys() - {"training"}}
-            return [self.digest(value.state_dict()), self._variables(settings if _is_users(cls) else {})]
+            return [
+                self.digest(value.state_dict()),
+                self._variables(settings if _is_users(cls) else {}),
+            ]
         if _is_users(cls):
             return self._variables(held)
         is_record = isinstance(value, SimpleNamespace | argparse.Namespace)

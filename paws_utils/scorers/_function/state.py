@@ -62,7 +62,7 @@ def _place(holder: Any, name: str) -> Place:
 
 
 def changed_places(function: Any) -> set[Place]:
-    """Find the places that are written to by a callable, or by the user's functions that it uses."""
+    """Find the places that a callable writes to, itself or through the user's other functions."""
     places: set[Place] = set()
     waiting, scanned = [function], {}
     while waiting:
@@ -122,7 +122,9 @@ def _unwrap(value: Any) -> tuple[FunctionType | None, dict[str, Any]]:
             positional, value = (value.__self__, *positional), value.__func__
         elif inspect.getattr_static(value, "__wrapped__", None) and not isinstance(value, type):
             value = value.__wrapped__
-        elif isinstance(call := inspect.getattr_static(type(value), "__call__", None), FunctionType):
+        elif isinstance(
+            call := inspect.getattr_static(type(value), "__call__", None), FunctionType
+        ):
             value = MethodType(call, value)
         else:
             return None, {}

@@ -97,11 +97,13 @@ class LocalModel:
         return list(self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids)
 
     def next_token_logits(self, prompts: list[list[int]]) -> Iterator[tuple[Ints, Floats]]:
-        """Yield the positions of some prompts, and the logits of the first token of their replies."""
+        """Yield the positions of some prompts, and the logits of their replies' first token."""
         encoded = {"input_ids": prompts, "attention_mask": [[1] * len(ids) for ids in prompts]}
 
         def run(rows: Ints) -> Floats:
-            return _last_logits(self.model, padded(self.tokenizer, encoded, rows, self.model.device))
+            return _last_logits(
+                self.model, padded(self.tokenizer, encoded, rows, self.model.device)
+            )
 
         return self.batcher.map(run, [len(ids) for ids in prompts])
 

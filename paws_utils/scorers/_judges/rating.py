@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from paws_utils._core.checks import Count, Flag, Options, Values, Whole, checked, model_entries, typed
+from paws_utils._core.checks import (
+    Count,
+    Flag,
+    Options,
+    Values,
+    Whole,
+    checked,
+    model_entries,
+    typed,
+)
 from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.notes import remarks, warn
 from paws_utils.scorers._answers import AnswerOptions, Parser, Verdict, spelling
@@ -45,7 +54,7 @@ class ApiRaterOptions(ServerOptions, RaterOptions):
 
 @dataclass(frozen=True)
 class LlmRaterOptions(LocalOptions, RaterOptions):
-    """`prefill` opens a chat model's reply for it, as a small one would otherwise write an essay."""
+    """`prefill` opens a chat model's reply, as a small one would otherwise write an essay."""
 
     prefill: Verbatim = "Rating:"
     max_tokens: Count = 16
@@ -90,7 +99,9 @@ def ask_judges(
             table = rate([question(*item, dimension) for item in texts], dimension)
             notes += [f"{name}: {text}" for text in table.attrs["notes"]]
             warnings += [f"{name}, {dimension.name}: {text}" for text in table.attrs["warnings"]]
-            tables.append(table.assign(item=items["item"].array, rater=name, dimension=dimension.name))
+            tables.append(
+                table.assign(item=items["item"].array, rater=name, dimension=dimension.name)
+            )
     answers = pd.concat(tables, ignore_index=True)
     machines = pd.concat([ratings.machines, answers[ratings.machines.columns].dropna()])
     if machines.empty:
@@ -151,7 +162,10 @@ def _remote_judge(name: str, options: ApiRaterOptions) -> Judge:
 
 
 def _local_judge(name: str, options: LlmRaterOptions) -> Judge:
-    model, conversation = LocalModel(name, options, options.max_tokens), Conversation(options.system)
+    model, conversation = (
+        LocalModel(name, options, options.max_tokens),
+        Conversation(options.system),
+    )
     prefill = options.prefill if model.chats else ""
     opening = model.tokenizer(prefill, add_special_tokens=False)["input_ids"]
 

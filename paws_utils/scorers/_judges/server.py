@@ -210,7 +210,9 @@ class _Client:
         else:
             return Reply(reason, REFUSED, remedy=self._remedy_if_refused())
         # Not chained, since a server's error may repeat the key.
-        raise InputError(f"The server {problem}. Run again to resume from the saved answers.") from None
+        raise InputError(
+            f"The server {problem}. Run again to resume from the saved answers."
+        ) from None
 
     def _remedy_if_refused(self) -> str:
         body = json.dumps({**self.options.body, **self.options.body_for_reasoning})

@@ -15,12 +15,12 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve
 from paws_utils.pairs import SPLITS, split_name
 from paws_utils.scorers._answers import AnswerOptions
+from paws_utils.scorers._context import Context
 from paws_utils.scorers._predictions.join import check_name, match_rows
 from paws_utils.scorers._predictions.layout import check_labels, choose, read_layout
 from paws_utils.scorers._predictions.replies import with_raw_answers, without_prompt
 from paws_utils.scorers._predictions.scores import KINDS, check_direction, read_scores
 from paws_utils.scorers._scorer import Scorer
-from paws_utils.scorers._context import Context
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ def _paraphrase_output(encoder: CrossEncoder, label: str, *, is_index: bool) -> 
 
 
 def _reading(encoder: CrossEncoder, position: int, kind: str, top: int) -> _Reading:
-    """Score one output as the model's library does, unless `kind` or the `top` of a rating is set."""
+    """Score one output as the model's library does, unless `kind` or a rating's `top` is set."""
     name, has_classes = encoder.source.name, len(encoder.labels) > 1
     settings: dict[str, Any] = {"label": encoder.labels[position]} if has_classes else {}
     if kind not in ("", "logit", "similarity"):

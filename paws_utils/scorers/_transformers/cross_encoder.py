@@ -24,7 +24,10 @@ _NO_HEAD = "If it has no head, fine-tune it with 05_finetune, or score it with e
 
 @dataclass(frozen=True)
 class CrossEncoder:
-    """`activation` is what its library applies to logits: "sigmoid", "softmax", "none" or a module."""
+    """A loaded model, and how to feed it.
+
+    `activation` is what its library applies to logits: "sigmoid", "softmax", "none" or a module.
+    """
 
     source: Source
     network: Any

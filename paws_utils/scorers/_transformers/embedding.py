@@ -54,7 +54,7 @@ class _Vector(NamedTuple):
 
 @dataclass(frozen=True)
 class _Encoder:
-    """A SentenceTransformer with the text that goes before each sentence. A `limit` of 0 is none."""
+    """A SentenceTransformer with the text before each sentence. A `limit` of 0 is none."""
 
     model: Any
     prefix: str
@@ -225,7 +225,10 @@ def _pooling_variants(network: Any) -> list[str]:
         return []
     first, *later = network
     steps = [
-        [type(module).__name__, *(getattr(module, x, None) for x in ("pooling_mode", "include_prompt"))]
+        [
+            type(module).__name__,
+            *(getattr(module, x, None) for x in ("pooling_mode", "include_prompt")),
+        ]
         for module in later
         if type(module).__name__ != "Normalize"
     ]

@@ -54,7 +54,9 @@ class PairReader:
 
         logits = torch.empty(len(pairs), model.config.num_labels, device=model.device)
         for group in self._groups(encoded["input_ids"]):
-            for batch, output in batcher.map(functools.partial(run, group), lengths[group].tolist()):
+            for batch, output in batcher.map(
+                functools.partial(run, group), lengths[group].tolist()
+            ):
                 logits[group[batch]] = output.float()
         return logits, truncated
 
@@ -78,7 +80,9 @@ class PairReader:
         encoded = dict(self.tokenizer(first, second, verbose=False))
         too_long = np.array([len(ids) > self.limit for ids in encoded["input_ids"]])
         for row in np.flatnonzero(too_long):
-            cut = self.tokenizer([first[row]], [second[row]], truncation=True, max_length=self.limit)
+            cut = self.tokenizer(
+                [first[row]], [second[row]], truncation=True, max_length=self.limit
+            )
             for name, lists in encoded.items():
                 lists[row] = cut[name][0]
         return encoded, too_long | np.array([max(map(len, pair)) > longest for pair in pairs])
