@@ -17,7 +17,7 @@ from scipy.stats import multivariate_normal, norm
 
 from paws_utils._stats.agreement import chance_disagreement, kappa_interval, scale_steps
 from paws_utils._stats.bootstrap import Units, bootstrap, interval, percentile_interval, variance
-from paws_utils._stats.measures import informative_units, weighted_measures
+from paws_utils._stats.measures import Ranking
 from paws_utils.metrics import measure
 from paws_utils.ratings import Ratings, load_rubric, measure_agreement
 
@@ -62,15 +62,16 @@ def areas(
 ) -> Found:
     labels = (noise() < quantile(prevalence)).astype(int)
     scores = separation(value, prevalence) * labels + noise()
-    statistic = weighted_measures(labels, scores, units)
+    ranking = Ranking(labels, scores, units)
     blocks = np.array_split(weights.astype(int), 1 + len(labels) // 100)
-    draws = np.vstack([statistic(block) for block in blocks])
-    ends = interval(draws[0], variance(draws[1:]), informative_units(labels, scores, units))
+    draws = np.vstack([ranking.pr_areas(block) for block in blocks])
+    with_rarer_class = min(len(np.unique(units.of_row[labels == label])) for label in (0, 1))
+    ends = interval(draws[0], variance(draws[1:]), with_rarer_class)
     if check and labels.any():
         table = pd.DataFrame({"group": units.of_row, "label": labels, "score": scores})
         table.attrs["kind"] = "similarity"
-        np.testing.assert_allclose(measure(table, resamples=RESAMPLES)["pr_auc_ci"], ends[:, 1])
-    return {"PR-AUC": (draws[:, 1], ends[:, 1]), "average precision": (draws[:, 2], ends[:, 2])}
+        np.testing.assert_allclose(measure(table, resamples=RESAMPLES)["pr_auc_ci"], ends[:, 0])
+    return {"PR-AUC": (draws[:, 0], ends[:, 0]), "average precision": (draws[:, 1], ends[:, 1])}
 
 
 @cache

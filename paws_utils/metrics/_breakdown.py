@@ -7,9 +7,9 @@ import pandas as pd
 
 from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.errors import InputError
-from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._comparison import Comparison, find_model
 from paws_utils.metrics._estimates import OWN, TEST_FIGURES, in_order, once_each
-from paws_utils.metrics._summary import find_metric, find_model
+from paws_utils.metrics._summary import find_metric
 from paws_utils.metrics._wording import TITLES
 
 _ESTIMATE_COLUMNS = ["n", "model", "metric", "value", "low", "high", "sd", "by_seed", "unanswered"]
@@ -60,7 +60,7 @@ def breakdown(
         tests = in_order(tests[tests["model_b"] == baseline], "model_a", comparison.runs)
     else:
         tests = once_each(tests, list(comparison.runs))
-    names = [] if by is None else list(by)
+    names = [] if by is None else list(by.columns)
     return _with_parts(estimates, names, _ESTIMATE_COLUMNS), _with_parts(
         tests, names, _TEST_COLUMNS
     )

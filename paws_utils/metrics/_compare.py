@@ -13,7 +13,7 @@ from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note, remarks
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._comparison import Comparison, model_of_run
 from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
 from paws_utils.metrics._names import paper_names, short_name
 from paws_utils.metrics._rows import model_rows, versioned_names
@@ -70,7 +70,7 @@ class Comparisons(list[Comparison]):
         self,
         *,
         metric: Names = (),
-        baseline: Text = "",
+        baseline: str | Path | Run = "",
         by: Text = "",
         intervals: Flag = False,
         decimals: Whole = 1,
@@ -82,7 +82,7 @@ class Comparisons(list[Comparison]):
         figures where those apply.
 
         metric: one or several of accuracy, pr_auc, average_precision, f1 and roc_auc.
-        baseline: a model, against which the others are marked as better or worse.
+        baseline: a model's name, run or folder, against which the others are marked.
         by: a column of the pairs, whose values become the table's columns. The default metric is
             then accuracy alone.
         intervals, decimals: whether to add the 95% intervals, and the decimals to print.
@@ -100,7 +100,9 @@ class Comparisons(list[Comparison]):
         return self.summary(**options).to_markdown()
 
     @checked
-    def check(self, baseline: Any, tolerance: Number, *, data_dir: str | Path = "") -> list[str]:
+    def check(
+        self, baseline: str | Path | Run, tolerance: Number, *, data_dir: str | Path = ""
+    ) -> list[str]:
         """Raise AssertionError if any model may be less accurate than `baseline` by `tolerance`.
 
         A model passes if the whole 95% interval of its accuracy minus the baseline's lies above
@@ -108,7 +110,7 @@ class Comparisons(list[Comparison]):
         the model is worse or the pairs are too few to tell, and names the pairs that it newly gets
         wrong. If all pass, the result is a sentence for each.
 
-        baseline: a model's name, or one of the compared runs, or its folder.
+        baseline: the name of one of the models, or any run on the same pairs, or its folder.
         tolerance: the loss in accuracy that is acceptable, such as 0.01 for one point.
 
         >>> from paws_utils import evaluate
@@ -119,10 +121,20 @@ class Comparisons(list[Comparison]):
         __tracebackhide__ = True  # pytest then points at the user's test.
         from paws_utils.metrics._gate import gate
 
-        passed, failed = gate(self, baseline, tolerance, data_dir)
+        passed, failed = gate(self._including(baseline), baseline, tolerance, data_dir)
         if failed:
             raise AssertionError("\n\n".join(failed))
         return passed
+
+    def _including(self, baseline: str | Path | Run) -> "Comparisons":
+        """Compare again with a run or a run's folder, unless it is among the models already."""
+        from paws_utils.metrics._stored import run_at
+
+        run = baseline if isinstance(baseline, Run) else run_at(str(baseline))
+        if not self or not run or model_of_run(baseline, self):
+            return self
+        runs = [other._original or other for comparison in self for other in comparison.all_runs]
+        return compare([*dict.fromkeys(runs), run], seed=self[0].seed, resamples=self[0].resamples)
 
     def _repr_html_(self) -> str:
         return "".join(comparison._repr_mimebundle_()["text/html"] for comparison in self)

@@ -11,8 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.display import table_bundle
-from paws_utils._core.errors import InputError, list_some
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.figures import OwnAxes
+from paws_utils._core.paths import resolve
 from paws_utils._stats.bootstrap import Units, resampling_units
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics import _leaderboard, _verdicts
@@ -100,15 +101,15 @@ class Comparison:
         estimates = estimate(design, scored, metrics)
         tests = paired_tests(estimates)
         table = mark_best(estimates.table, tests)
-        table["by_seed"] = [
+        by_seed = [
             dict(zip(variants(self.runs[model]), values, strict=True))
             for model, values in zip(table["model"], table["by_seed"], strict=True)
         ]
+        table["by_seed"] = pd.Series(by_seed)
         # A part is named by its values, which go in one column so that no name can clash.
         names = pd.Series([tuple(row) for row in parts.names.to_numpy()], dtype=object)
-        return table.assign(part=table["part"].map(names)), tests.assign(
-            part=tests["part"].map(names)
-        )
+        table["part"], tests["part"] = table["part"].map(names), tests["part"].map(names)
+        return table, tests
 
     def measure_overall(self, metrics: Sequence[str], data_dir: str | Path = "") -> Tables:
         """Return one figure for each model and metric. For a suite, that is the mean of means."""
@@ -252,6 +253,30 @@ class Comparison:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         view, notes = _leaderboard.annotated_leaderboard(self)
         return table_bundle(view, " ".join(notes))
+
+
+def find_model(baseline: str | Path | Run, comparisons: Sequence[Comparison]) -> str:
+    """Return the model with this name or short name, this run or this folder; "" for none."""
+    models = {each.names[model]: model for each in comparisons for model in each.runs}
+    models |= {model: model for model in models.values()} | {"": ""}
+    if isinstance(baseline, str) and baseline in models:
+        return models[baseline]
+    if model := model_of_run(baseline, comparisons):
+        return model
+    name = baseline.title if isinstance(baseline, Run) else baseline
+    raise unknown("baseline", name, filter(None, models))
+
+
+def model_of_run(run: str | Path | Run, comparisons: Sequence[Comparison]) -> str:
+    """Return the model to which a run, or the run in a folder, belongs; "" if it is not here."""
+    for comparison in comparisons:
+        for model, runs in comparison.runs.items():
+            if isinstance(run, Run):
+                if any(other is run or other._original is run for other in runs):
+                    return model
+            elif resolve(run) in [other._path for other in runs]:
+                return model
+    return ""
 
 
 def _warnings_of(runs: Sequence[Run]) -> list[str]:

@@ -62,20 +62,24 @@ def describe_model(by_data: Mapping[str, Sequence[Metrics]]) -> str:
     sentences = [first.get("description", "")]
     if "base_model" in first:
         sentences.append(f"It was fine-tuned from {Path(first['base_model']).name}.")
-    sources = {data: runs[0]["trained_on"] for data, runs in by_data.items()}
-    if len(set(sources.values())) > 1:
-        by_source = [
-            f"{_training_source(source)} for {short_name(data)}" for data, source in sources.items()
-        ]
-        sentences.append(f"It was trained on {joined(by_source)}.")
+    trained_on = {data: runs[0]["trained_on"] for data, runs in by_data.items()}
+    if sources := training_sources(trained_on):
+        sentences.append(f"It was trained {sources}.")
     elif first["trained_on"] == "unknown":
         sentences.append("Its training data was not recorded.")
-    elif first["trained_on"] != "nothing":
-        sentences.append(f"It was trained on {short_name(first['trained_on'])}.")
     elif "train" not in sentences[0]:
         sentences.append("It was not trained.")
     return " ".join(filter(None, sentences))
 
 
-def _training_source(trained_on: str) -> str:
-    return "data that was not recorded" if trained_on == "unknown" else short_name(trained_on)
+def training_sources(trained_on: Mapping[str, str]) -> str:
+    """Word a model's training data by scored data set, as "on X". Empty if none is known."""
+    known = {
+        short_name(data): short_name(source)
+        for data, source in trained_on.items()
+        if source not in ("unknown", "nothing")
+    }
+    if known and len(set(trained_on.values())) == 1:
+        return f"on {min(known.values())}"
+    clauses = [f"on {source} (when scored on {data})" for data, source in known.items()]
+    return joined(clauses) if clauses else ""

@@ -90,7 +90,7 @@ def estimate(
             model=model,
             **inference.with_interval(resampled[model], design.units.size),
             by_seed=values[rows].T.tolist(),
-            inflated=inflated[rows].any(axis=0),
+            inflated=np.asarray(inflated[rows].any(axis=0)),
         )
         tables.append(table.assign(unanswered=np.tile(unanswered, len(metrics)) / table["n"]))
     return Estimates(pd.concat(tables, ignore_index=True), design, metrics, runs, resampled)

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from paws_utils._core.errors import InputError, count, list_some
-from paws_utils._core.paths import resolve
 from paws_utils._stats import Floats
 from paws_utils._stats.measures import is_right
-from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._comparison import Comparison, find_model
 from paws_utils.metrics._estimates import OWN
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary import find_model
 from paws_utils.metrics._threshold import threshold_text
 from paws_utils.metrics._wording import percent
 from paws_utils.pairs import SENTENCES
@@ -29,7 +27,9 @@ def gate(
         raise InputError(
             f"tolerance is a share, such as 0.01 for one point, and not {tolerance:g}."
         )
-    old = _baseline_model(comparisons, baseline)
+    old = find_model(baseline, comparisons)
+    if not old:
+        raise InputError("A check needs a baseline: the name of a model, a run, or its folder.")
     passed, failed = [], []
     for comparison in comparisons:
         if old not in comparison.runs:
@@ -50,17 +50,6 @@ def gate(
     if not passed and not failed:
         raise InputError(f"There is no model to check against {old}. Compare it with the new one.")
     return passed, failed
-
-
-def _baseline_model(comparisons: Sequence[Comparison], baseline: Any) -> str:
-    if not isinstance(baseline, Run) and not str(baseline or "").strip():
-        raise InputError("A check needs a baseline: the name of a model, a run, or its folder.")
-    folder = None if isinstance(baseline, Run) else resolve(baseline)
-    for comparison in comparisons:
-        for model, runs in comparison.runs.items():
-            if any(run is baseline or (folder and run._path == folder) for run in runs):
-                return model
-    return find_model(baseline.name if isinstance(baseline, Run) else str(baseline), comparisons)
 
 
 def _is_unchanged(comparison: Comparison, new: str, old: str) -> bool:

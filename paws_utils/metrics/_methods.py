@@ -152,7 +152,7 @@ def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
         c.leaderboard["one_answer"].any() for c in with_leaderboard
     ):
         sentences.append(
-            f"We mark a model that gives the same answer to at least {NEARLY_ALL:.0%} of each class."
+            f"We mark a model that gives one answer to at least {NEARLY_ALL:.0%} of each class."
         )
     return sentences
 

@@ -54,16 +54,22 @@ def plot_pr_panels(
     )
     size = max(width, entry_width), height + legend_height
     canvas = Canvas(ax, description, size, len(panels), nrows=rows, ncols=columns)
-    entries: dict[str, Any] = {}
     for axes, (title, curves) in zip(canvas.panels, panels.items(), strict=True):
         _draw_pr_panel(axes, {model: c for model, c in curves.items() if len(c)}, labels)
         axes.set_title(figures.literal(title, 48 if columns == 1 else 24))
-        handles, texts = axes.get_legend_handles_labels()
-        entries |= dict(zip(texts, handles, strict=True))
-    if entries:
+    if entries := _legend_entries(canvas):
         order = sorted(entries, key=lambda text: text not in labels.values())
         canvas.legend([entries[text] for text in order], order, ncols=legend_columns)
     return canvas.figure
+
+
+def _legend_entries(canvas: Canvas) -> dict[str, Any]:
+    """Gather the labelled lines of all panels, each label once."""
+    entries: dict[str, Any] = {}
+    for axes in canvas.panels:
+        handles, texts = axes.get_legend_handles_labels()
+        entries |= dict(zip(texts, handles, strict=True))
+    return entries
 
 
 def _draw_pr_panel(axes: Axes, curves: dict[str, pd.DataFrame], labels: dict[str, str]) -> None:
@@ -71,7 +77,8 @@ def _draw_pr_panel(axes: Axes, curves: dict[str, pd.DataFrame], labels: dict[str
     if not curves:
         axes.text(0.5, 0.5, "No curve: it needs\npairs of both labels", ha="center", c=GREY)
         return
-    grey_label, markers = f"{len(labels) - len(COLOURS)} more", {}
+    grey_label = f"{len(labels) - len(COLOURS)} more"
+    markers: dict[str, str] = {}
     for model, curve in curves.items():
         place = list(labels).index(model)
         # The last point, where nothing is accepted, has no precision of its own.
@@ -168,10 +175,7 @@ def plot_leaderboard(leaderboard: pd.DataFrame, *, title: str = "", ax: OwnAxes 
     right.set_xlabel(TITLES[area])
     left.set_yticks(range(len(names)), names)
     right.tick_params(labelleft=False)
-    entries = {}
-    for axes in canvas.panels:
-        handles, texts = axes.get_legend_handles_labels()
-        entries |= dict(zip(texts, handles, strict=True))
+    entries = _legend_entries(canvas)
     canvas.legend(list(entries.values()), list(entries), panel=1, ncols=3)
     canvas.caption(figures.literal(title))
     return canvas.figure

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,19 +42,26 @@ def _lasting_warnings(run: Run) -> list[str]:
     return [text for text in run.metrics["warnings"] if not text.startswith(ABOUT_FIGURES)]
 
 
+def _rows_by_id(run: Run, pairs: pd.DataFrame) -> Ints:
+    """Find each pair's id among a run's scores; -1 where it is not there."""
+    return np.asarray(pd.Index(run.scores["id"]).get_indexer(pd.Index(pairs["id"])))
+
+
 def _matching_rows(run: Run, data: Split, data_dir: str | Path) -> Ints:
-    rows = pd.Index(run.scores["id"]).get_indexer(pd.Index(data.pairs["id"]))
+    rows = _rows_by_id(run, data.pairs)
     if _differs_only_in_labels(run, data, rows):
         return rows
     try:
-        scored = run.load_pairs(data_dir).pairs
+        original = run.load_pairs(data_dir).pairs
     except InputError as error:
         raise InputError(
             f"The sentences of {run.title} are needed to find its score for each pair. {error} To "
             'match by id alone, give the scores as predictions: run.scores[["id", "score"]], or '
             'its scores.csv with the options "{column: score, label_column: none}".'
         ) from None
-    scored, wanted = (pd.MultiIndex.from_frame(pairs[SENTENCES]) for pairs in (scored, data.pairs))
+    scored, wanted = (
+        pd.MultiIndex.from_frame(pairs[SENTENCES]) for pairs in (original, data.pairs)
+    )
     first_copies = np.flatnonzero(~scored.duplicated())
     places = scored[first_copies].get_indexer(wanted)
     if (missing := places < 0).any():
@@ -64,7 +72,7 @@ def _matching_rows(run: Run, data: Split, data_dir: str | Path) -> Ints:
         )
     # Copies of a pair can have different scores, so the one with the same id comes first.
     has_same_id = (rows >= 0) & (scored[rows] == wanted)
-    return np.where(has_same_id, rows, first_copies[places])
+    return np.asarray(np.where(has_same_id, rows, first_copies[places]))
 
 
 def _differs_only_in_labels(run: Run, data: Split, rows: Ints) -> bool:
@@ -77,14 +85,13 @@ def _differs_only_in_labels(run: Run, data: Split, rows: Ints) -> bool:
 
 def on_sample_of(run: Run, sample: Run) -> Run:
     """Restrict a run on a full split to the pairs that another run drew from it with `limit`."""
-    rows = pd.Index(run.scores["id"]).get_indexer(pd.Index(sample.scores["id"]))
-    scores = run.scores.iloc[rows].reset_index(drop=True)
+    scores = run.scores.iloc[_rows_by_id(run, sample.scores)].reset_index(drop=True)
     scores.attrs = run.scores.attrs | {"warnings": []}
     pairs = sample.load_pairs().pairs if "suite_error" in run.metrics else scores
     seed, resamples = run.seed, run.metrics["resampling"]["resamples"]
     measured = _record.measured(scores, pairs, seed, resamples)
     warnings = [*_lasting_warnings(run), *measured["warnings"]]
-    metrics = run.metrics | measured | {"warnings": warnings}
+    metrics: dict[str, Any] = run.metrics | measured | {"warnings": warnings}
     metrics |= {key: sample.metrics[key] for key in _ABOUT_DATA if key in sample.metrics}
     metrics["scored_on"] = "{data}@{fingerprint}".format(**run.metrics)
     for key in {"tuned", "operating_point"} & set(metrics):
@@ -92,4 +99,11 @@ def on_sample_of(run: Run, sample: Run) -> Run:
         rates = _record.measured_at(scores, threshold, scale_of(metrics), seed, resamples)
         metrics[key] = metrics[key] | rates
     metrics["signature"] = _record.signature(metrics)
-    return replace(run, scores=scores, metrics=metrics, answers=pd.DataFrame(), _data=sample._data)
+    return replace(
+        run,
+        scores=scores,
+        metrics=metrics,
+        answers=pd.DataFrame(),
+        _data=sample._data,
+        _original=run,
+    )

@@ -58,6 +58,8 @@ class Run:
     _path: Path | None = field(default=None, repr=False, kw_only=True)
     _data: Split | None = field(default=None, repr=False, kw_only=True)
     _scorer: Scorer | None = field(default=None, repr=False, kw_only=True)
+    # For a run that a comparison restricted to a sample: the run on the full split.
+    _original: "Run | None" = field(default=None, repr=False, kw_only=True)
 
     @property
     def name(self) -> str:
@@ -137,6 +139,11 @@ class Run:
         """How the pairs were read and scored. A stored run keeps only its warnings."""
         notes = [note for source in (self._data, self._scorer) if source for note in source.notes]
         return [*notes, *self.scores.attrs.get("notes", ())]
+
+    @property
+    def model_tables(self) -> dict[str, pd.DataFrame]:
+        """What the model has learnt, by title, if it can show that. A stored run has none."""
+        return self._scorer.tables if self._scorer else {}
 
     @property
     def warnings(self) -> list[str]:

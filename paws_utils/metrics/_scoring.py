@@ -8,9 +8,24 @@ from typing import Any
 import pandas as pd
 
 from paws_utils import __version__
+from paws_utils._core.errors import InputError
 from paws_utils._core.paths import shown_path
+from paws_utils.metrics._record import measured_at
+from paws_utils.metrics._run import Run
 from paws_utils.pairs import Split
-from paws_utils.scorers import Scale, Scorer, scores_and_answers
+from paws_utils.scorers import Scale, Scorer, load_scorer, scores_and_answers
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The parameters that hold for the evaluated split and for the threshold's split alike."""
+
+    data_dir: str | Path
+    columns: Mapping[str, Any]
+    options: Mapping[str, Any]
+    limit: int
+    seed: int
+    resamples: int
 
 
 @dataclass(frozen=True)
@@ -68,6 +83,50 @@ class Scoring:
     record: ModelRecord
     warnings: list[str]
     scorer: Scorer | None = None
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(**self.record.scale)
+
+    def rates_at(self, threshold: float | None, settings: Settings) -> dict[str, Any]:
+        """Measure these scores at a threshold in the model's own units."""
+        return measured_at(self.scores, threshold, self.scale, settings.seed, settings.resamples)
+
+
+def is_given(parameter: Any) -> bool:
+    """Tell a parameter that is set from "", which `if` cannot do for a table."""
+    return not isinstance(parameter, str) or bool(parameter)
+
+
+def as_stored_run(model: Any, options: Mapping[str, Any]) -> Run | None:
+    """Return the run that `model` is, or that it names as "file:FOLDER/scores.csv"."""
+    if isinstance(model, Run):
+        if options:
+            raise InputError("A run's scores are measured as they are. Leave options empty.")
+        return model
+    if isinstance(model, str) and model.startswith("file:") and not options:
+        from paws_utils.metrics._stored import run_at
+
+        return run_at(model.removeprefix("file:").strip())
+    return None
+
+
+def score_split(model: Any, data: Split, train: Any, settings: Settings) -> Scoring:
+    """Load a model and score a split with it, or look up the scores of a stored run."""
+    if earlier := as_stored_run(model, settings.options if isinstance(model, str) else {}):
+        from paws_utils.metrics._rescoring import stored_scores
+
+        return stored_scores(earlier, data, settings.data_dir)
+    # A sample gets the model, or the predictions, that its full split would.
+    scorer = load_scorer(
+        model,
+        data._whole or data,
+        train=train,
+        options=settings.options,
+        data_dir=settings.data_dir,
+        seed=settings.seed,
+    )
+    return score_with(scorer, data)
 
 
 def score_with(scorer: Scorer, data: Split) -> Scoring:

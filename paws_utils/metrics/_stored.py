@@ -56,6 +56,8 @@ def load_run(run: str | Path | Run, *, among: str | Path = "") -> Run:
 
 def run_at(path: str) -> Run | None:
     """Return the run whose folder or scores.csv this is, or None for any other file."""
+    if not path:
+        return None
     location = resolve(path)
     folder = location.parent if location.name == SCORES else location
     return load_run(folder) if "signature" in read_record(folder / METRICS) else None

@@ -19,11 +19,12 @@ from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import TEST_FIGURES, in_order, once_each
 from paws_utils.metrics._leaderboard import difference_cells
 from paws_utils.metrics._measures import as_errors
+from paws_utils.metrics._names import short_name
 from paws_utils.metrics._parts import MEAN, SUITE_COLUMNS
 from paws_utils.metrics._published import published_results
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._verdicts import ranked_models, rivals
-from paws_utils.metrics._wording import figure_text, joined, percent
+from paws_utils.metrics._wording import BRACKETS, figure_text, joined, percent
 
 _OVERALL = "overall"
 _STS = "sts-?b?|stsbenchmark"
@@ -126,6 +127,24 @@ class Suite:
             f"(“{worst['objective']}”), with {percent(worst['error'])}%."
         )
 
+    def overall_view(self) -> tuple[pd.DataFrame, str]:
+        """Return `overall` as text, and its caption."""
+        overall = self.overall
+        figures = overall.rename(columns={"error": "value"}).to_dict("records")
+        view = pd.DataFrame(
+            {
+                "Overall error": list(map(figure_text, figures)),
+                "In domain": overall["in_domain"],
+                "Trained on": overall["trained_on"].map(short_name),
+            }
+        )
+        caption = (
+            f"Overall error on {self.comparison.names[self.comparison.title]}, in percent; lower "
+            f"is better. {BRACKETS} "
+            "A model is in domain for the sets whose source it was trained on."
+        )
+        return view.rename(index=self.comparison.labels), caption
+
     def errors_view(self) -> pd.DataFrame:
         """Return `errors` as text, in percent."""
         figures = self.errors.rename(columns={"error": "value"}).to_dict("records")
@@ -161,11 +180,12 @@ class Suite:
         if len(published):
             caption.append(
                 "Published errors are from Michail, Clematide and Opitz (2025), who trained "
-                "XLM-RoBERTa on PAWS and prompted the Llamas."
+                "XLM-RoBERTa on PAWS and prompted the Llamas. Their paper has two more sets, so "
+                "the means are worked out again from these eight."
             )
         for model, seen in self.overall["in_domain"].items():
             for column in view.columns.intersection(seen.split(", ")):
-                view.loc[[model], column] += "†"
+                view.loc[view.index == model, column] += "†"
                 caption.append("† marks a set whose source the model was trained on.")
         view = view.rename(index=self.comparison.labels)
         return 100 * rates.rename(index=names), view, " ".join(dict.fromkeys(caption))

@@ -1,6 +1,6 @@
 """One table across data sets, as a paper prints it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from paws_utils._core import export
 from paws_utils._core.display import shown_cells, summary_bundle
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._comparison import Comparison, find_model
 from paws_utils.metrics._estimates import OWN, in_order
 from paws_utils.metrics._parts import MEAN
+from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary_caption import summary_caption
 from paws_utils.metrics._summary_layout import Layout
 from paws_utils.metrics._wording import TITLES, metric_title
@@ -68,19 +69,10 @@ def find_metric(name: str) -> str:
     raise unknown("metric", name, TITLES)
 
 
-def find_model(name: str, comparisons: Iterable[Comparison]) -> str:
-    """Return the model that has this name or short name; "" for an empty one."""
-    models = {each.names[model]: model for each in comparisons for model in each.runs}
-    models |= {model: model for model in models.values()}
-    if name and name not in models:
-        raise unknown("baseline", name, models)
-    return models.get(name, "")
-
-
 def summarise(
     every: Sequence[Comparison],
     metric_names: Sequence[str],
-    baseline: str,
+    baseline: str | Path | Run,
     by: str,
     data_dir: str | Path,
     intervals: bool,

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics import _wording
 from paws_utils.metrics._comparison import Comparison
+from paws_utils.metrics._descriptions import training_sources
 from paws_utils.metrics._estimates import OWN
 from paws_utils.metrics._leaderboard import ONE_ANSWER_MEANS, spread_means
-from paws_utils.metrics._names import short_name
 from paws_utils.metrics._published import PUBLISHED_MEANS
 from paws_utils.metrics._summary_layout import UNANSWERED, Layout
 from paws_utils.metrics._threshold import threshold_text
@@ -90,20 +90,19 @@ def _legend(layout: Layout, comparisons: list[Comparison], baseline: str) -> lis
 def provenance(comparisons: Sequence[Comparison]) -> list[str]:
     """Say what a reader has to know of the data, and what the models were trained on."""
     sentences = [text for comparison in comparisons for text in data_caveats(comparison)]
-    sources: dict[str, dict[str, str]] = {}
+    trained_on: dict[str, dict[str, str]] = {}
     for comparison in comparisons:
         for model, runs in comparison.runs.items():
-            by_data = sources.setdefault(comparison.names[model], {})
-            by_data[comparison.names[comparison.title]] = runs[0].metrics["trained_on"]
+            by_data = trained_on.setdefault(comparison.names[model], {})
+            by_data[comparison.title] = runs[0].metrics["trained_on"]
     models: dict[str, list[str]] = {}
-    for name, by_data in sources.items():
-        known = {data: on for data, on in by_data.items() if on not in ("unknown", "nothing")}
-        if len(set(by_data.values())) == 1 and known:
-            models.setdefault(short_name(min(known.values())), []).append(name)
-        elif known:
-            each = (f"{short_name(source)} for {data}" for data, source in known.items())
-            models.setdefault(joined(each), []).append(name)
-    return sentences + [f"Trained on {source}: {joined(who)}." for source, who in models.items()]
+    for name, by_data in trained_on.items():
+        if sources := training_sources(by_data):
+            models.setdefault(sources, []).append(name)
+    for sources, names in models.items():
+        verb = "was" if len(names) == 1 else "were"
+        sentences.append(f"{joined(names)} {verb} trained {sources}.")
+    return sentences
 
 
 def data_caveats(comparison: Comparison) -> list[str]:

@@ -8,7 +8,7 @@ from paws_utils.metrics._names import short_name
 from paws_utils.scorers import Scale
 
 
-def scale_of(record: Mapping[str, Any]) -> Scale:
+def scale_of(record: Mapping[Any, Any]) -> Scale:
     """Return how a model's own units map to scores, from a run's metrics or its scores' attrs."""
     return Scale(**record.get("scale", {}))
 

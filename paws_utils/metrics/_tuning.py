@@ -1,7 +1,7 @@
 """Choosing a threshold on other pairs than those that a run is measured on."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,22 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count
-from paws_utils._core.notes import warn
+from paws_utils._core.notes import remarks, warn
 from paws_utils._stats import Bools, Floats, Ints, thresholds
 from paws_utils._stats.bootstrap import resampling_units
+from paws_utils._tables import Source
 from paws_utils.metrics._names import short_name
-from paws_utils.metrics._scoring import Scoring
-from paws_utils.pairs import Split, load_training, need_originals, shares_sentence
+from paws_utils.metrics._scoring import Scoring, Settings, is_given, score_split, score_with
+from paws_utils.pairs import (
+    Split,
+    limited,
+    load_pairs,
+    load_training,
+    need_labels,
+    need_originals,
+    refuse_drawn,
+    shares_sentence,
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,68 @@ class TuningPairs:
         )
 
 
-def unseen_pairs(split: Split, evaluated: Split, model: Scoring, data_dir: str | Path) -> Bools:
+def load_threshold_split(
+    source: Source | Split, dataset: Source | Split, evaluated: Split, settings: Settings
+) -> Split:
+    """Load the parameter threshold_split."""
+    if not isinstance(source, Split):
+        split = ""
+        # A bare word, such as dev, is another split of the evaluated data set.
+        if isinstance(source, str) and source.replace("_", "").isalnum():
+            split = source
+            source = dataset if isinstance(dataset, pd.DataFrame) else evaluated.dataset
+        source = load_pairs(source, split, settings.data_dir, columns=settings.columns)
+    return limited(need_labels(refuse_drawn(source)), settings.limit)
+
+
+def tune(
+    scoring: Scoring,
+    evaluated: Split,
+    split: Split,
+    model: Any,
+    target_precision: float | None,
+    settings: Settings,
+) -> dict[str, Any]:
+    """Choose a threshold on `split`, and measure the evaluated pairs there."""
+    with remarks() as gathered:
+        unseen = _unseen_pairs(split, evaluated._whole or evaluated, scoring, settings.data_dir)
+        scores = _threshold_scores(scoring, split, unseen, model, settings)
+    tuning = TuningPairs.from_scores(split.name, scores)
+
+    def chosen(score: float | None) -> dict[str, Any]:
+        if score is not None and scoring.scale.logit:
+            score = float(np.clip(score, 1e-300, 1 - 1e-15))  # 0 and 1 have no logit.
+        threshold = None if score is None else float(scoring.scale.from_score(score))
+        return {"chosen_on": split.name} | scoring.rates_at(threshold, settings)
+
+    metrics = {"tuned": chosen(tuning.most_accurate()) | {"warnings": gathered.warnings}}
+    if target_precision:
+        point = chosen(tuning.for_precision(target_precision))
+        if point["threshold"] is None:
+            point |= tuning.shortfall(target_precision)
+        metrics["operating_point"] = {"target_precision": target_precision} | point
+    return metrics
+
+
+def _threshold_scores(
+    scoring: Scoring, split: Split, unseen: Bools, model: Any, settings: Settings
+) -> pd.DataFrame:
+    if is_given(model):
+        on_split = score_split(model, split, "", settings)
+        warn(*(f"On {split.name}: {warning}" for warning in on_split.warnings))
+        scores = on_split.scores[unseen]
+    elif scoring.scorer and scoring.scorer.scores_new_pairs:
+        scores = score_with(scoring.scorer, replace(split, pairs=split.pairs[unseen])).scores
+    else:
+        raise InputError(
+            f"{scoring.record.model} has no scores for {split.name}. Set threshold_model to the "
+            "same model's predictions for that split, such as file:PATH."
+        )
+    warn(*(f"On {split.name}: {warning}" for warning in scores.attrs["warnings"]))
+    return scores
+
+
+def _unseen_pairs(split: Split, evaluated: Split, model: Scoring, data_dir: str | Path) -> Bools:
     """Mark the pairs of `split` that share no sentence with the evaluated or the training pairs."""
     need_originals(split, evaluated, data_dir)
     leaks = {

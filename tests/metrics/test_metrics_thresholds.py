@@ -1,4 +1,4 @@
-"""Operating points: a deployed cut, a cut for a precision, and leaderboards at a run's own threshold."""
+"""A run's threshold: given, chosen for a precision, and in comparisons."""
 
 import json
 
