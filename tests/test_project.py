@@ -131,7 +131,7 @@ def test_the_manuals_examples_run(page, tmp_path):
     ("file", "old", "new"),
     [
         ("_stats/measures.py", "values >= threshold", "values > threshold"),
-        ("metrics/_measures.py", "auc(recall, precision)", "-np.diff(recall) @ precision[:-1]"),
+        ("_stats/measures.py", "(left + right) / 2 / positives", "right / positives"),
     ],
     ids=["threshold", "area"],
 )

@@ -17,7 +17,10 @@ RUNS = {
     "edits": ("02_score", {"model": "edits", "threshold_split": "dev", **FEW}),
     "labels": ("02_score", {"model": "python:same_start.predict", **FEW}),
     "compare": ("03_compare", {"runs": ["new/edits", "new/labels"], **FEW}),
-    "diagnose_edits": ("04_diagnose", {"run": "new/edits", "probe_pairs": 20, **FEW}),
+    "diagnose_edits": (
+        "04_diagnose",
+        {"run": "new/edits", "probe_pairs": 20, "own_threshold": False, **FEW},
+    ),
     "diagnose_labels": ("04_diagnose", {"run": "new/labels", "probe_pairs": 20, **FEW}),
     "finetune": (
         "05_finetune",

@@ -52,8 +52,8 @@ _SHARED = {
     "_names": ["short_name"],
     "_parts": ["Parts"],
     "_run_tables": ["error_table"],
-    "_threshold": ["threshold_text"],
-    "_wording": ["CLASSES", "figure_text"],
+    "_threshold": ["own_unit", "scale_of", "threshold_text"],
+    "_wording": ["CLASSES", "figure_text", "joined"],
 }
 __all__ = [name for names in _PUBLIC.values() for name in names]
 
@@ -106,8 +106,8 @@ if TYPE_CHECKING:
     from paws_utils.metrics._stored import load_run, load_runs
     from paws_utils.metrics._suite import Suite, measure_suite
     from paws_utils.metrics._summary import Summary
-    from paws_utils.metrics._threshold import threshold_text
-    from paws_utils.metrics._wording import CLASSES, figure_text, percent
+    from paws_utils.metrics._threshold import own_unit, scale_of, threshold_text
+    from paws_utils.metrics._wording import CLASSES, figure_text, joined, percent
 else:
     __getattr__ = lazy_names(
         __name__,

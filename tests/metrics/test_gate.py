@@ -55,7 +55,7 @@ def test_the_lower_end_of_the_interval_decides():
 def test_each_run_counts_at_its_own_threshold():
     old = wrong_on(range(20), "old")
     paws.compare([old, wrong_on([], "new", 0.3, threshold=0.8)], **FEW).check("old", 0.01)
-    with pytest.raises(AssertionError, match="threshold 0.7"):
+    with pytest.raises(AssertionError, match=r"threshold 0\.7"):
         paws.compare([old, wrong_on([], "new", threshold=0.7)], **FEW).check("old", 0.01)
 
 

@@ -103,20 +103,17 @@ def test_the_paper_has_the_figures_of_the_screen(sample):
 
 
 def test_a_gap_that_only_a_smaller_family_of_tests_would_find_is_marked_nowhere(sample):
-    """Two tests against the baseline gave p = 0.021 where the three among all gave 0.063."""
-    labels, found = sample.pairs["label"].to_numpy(), 0
-    for errors in range(9, 16):
-        wrong = {"best": range(3), "second": range(errors), "third": range(errors + 1)}
-        runs = [
-            make_run(np.where(np.isin(range(120), rows), 1 - labels, labels) * 0.8 + 0.1, name=name)
-            for name, rows in wrong.items()
-        ]
-        comparisons = paws.compare(runs, resamples=200)
-        test = comparisons[0].pairwise.iloc[1]
-        found += 2 * test["accuracy_p"] < 0.05 <= test["accuracy_p_holm"]
-        is_marked = "‡" in comparisons.summary(baseline="best").view.at["third", "Accuracy"]
-        assert is_marked == (test["accuracy_p_holm"] < 0.05)
-    assert found
+    labels = sample.pairs["label"].to_numpy()
+    errors = {"best": 3, "a": 10, "b": 10, "c": 10}
+    runs = [
+        make_run(np.where(np.arange(120) < wrong, 1 - labels, labels) * 0.8 + 0.1, name=name)
+        for name, wrong in errors.items()
+    ]
+    comparisons = paws.compare(runs, resamples=200)
+    test = comparisons[0].pairwise.iloc[0]
+    assert 3 * test["accuracy_p"] < 0.05 <= test["accuracy_p_holm"]
+    assert "a, b and c are not significantly worse" in comparisons[0].verdict
+    assert "‡" not in "".join(comparisons.summary(baseline="best").view["Accuracy"])
 
 
 @given(st.integers(0, 8000))

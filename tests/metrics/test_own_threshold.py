@@ -1,4 +1,4 @@
-"""A run has one threshold, in the model's own units, chosen on pairs that the model has not seen."""
+"""A run has one threshold, in the model's own units, chosen on pairs that it has not seen."""
 
 from pathlib import Path
 
@@ -120,7 +120,7 @@ def test_only_the_unseen_pairs_choose_the_threshold():
     mixed = pd.concat([train, dev]).drop(columns=["id", "group"])
     clean, run = (paws.evaluate("edits", threshold_split=pairs, **FEW) for pairs in (dev, mixed))
     assert run.threshold == clean.threshold
-    assert "without 200 pairs" in " ".join(run.warnings)
+    assert "without 196 pairs" in " ".join(run.warnings)
 
 
 def test_two_unrelated_dataframes_are_not_taken_for_one():

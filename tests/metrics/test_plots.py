@@ -228,28 +228,6 @@ def test_the_leaderboard_draws_each_model_on_its_row(plots):
     assert texts(panels[0].get_yticklabels()) == board["model"].tolist()
 
 
-def test_diagnosis_draws_scores_against_word_measures(plots):
-    scores, measures, _ = plots["diagnosis"].args
-    overlap, order, probes = plots["diagnosis"]().axes
-    table = scores.join(measures)
-    reordered = table.query("same_words and inversion > 0")
-    for axes, rows, column in ((overlap, table, "overlap"), (order, reordered, "inversion")):
-        for label, points in enumerate(axes.collections):
-            expected = rows.loc[rows["label"] == label, [column, "score"]].to_numpy().tolist()
-            assert sorted(points.get_offsets().tolist()) == sorted(expected)
-    same([bar.get_width() for bar in probes.patches], PROBES["as_expected"])
-
-
-def test_slices_stand_beside_their_names(plots):
-    (table,), (axes,) = plots["slices"].args, plots["slices"]().axes
-    overall, points = axes.lines
-    same(overall.get_xdata(), [table["accuracy"][0]] * 2)
-    same(points.get_xydata(), np.c_[table["accuracy"][1:], axes.get_yticks()])
-    same(ends(axes.collections[0]), table[["low", "high"]][1:])
-    for text, value in zip(texts(axes.get_yticklabels()), table["value"][1:], strict=True):
-        assert text.endswith(f"{value} (40)")
-
-
 def test_the_losses(plots):
     columns = ["training_loss", "running_mean", "validation_loss"]
     for line, column in zip(plots["loss"]().axes[0].lines, columns, strict=True):

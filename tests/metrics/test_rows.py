@@ -139,7 +139,7 @@ def methods_of(*runs, **options):
 def test_the_methods_tell_of_odd_data_and_training():
     pairs = paws.load_pairs("sample").pairs
     graded = pairs[["sentence1", "sentence2"]].assign(
-        grade=(5.0 * pairs["label"]).mask(pairs.index < 3), topic=pairs.index // 4
+        grade=(5.0 * pairs["label"]).mask(pairs.index < 3), topic=pairs["group"]
     )
     columns = {"label": "grade", "cut": 4, "group": "topic"}
     given = {"train": ["sample/train", pairs.tail(8)], "columns": columns, **FEW}
