@@ -331,13 +331,23 @@ def asked(file, right, paste, refusal="."):
     return Case(file, right, refusal=refusal, paste=paste)
 
 
+def named(file, right, column, refusal="which column", **more):
+    """A file that is read only once the user has named the model's column."""
+    return Case(file, right, refusal=refusal, fill={"column": column, **more})
+
+
+def confident(file, answer, confidence):
+    return named(file, SCORES, [answer, confidence], kind="confidence")
+
+
 LIKELIHOODS = [[["-30.0", "False"], [str(value - 30), "False"]] for value in LOGIT]
 COUNTED = {"dataset": PAIRS.drop(columns="id")}
 PLACED = {"dataset": PAIRS.assign(id=[*range(1, 12), 0])}
 BY_INDEX = {"index": range(12), "prediction": YES}
 WITH_NS = PAIRS.assign(sentence2=["NS", *PAIRS["sentence2"][1:]])
 UNCLEAR = ["yesno", "I don't know", "", "Not sure", "Yes/No"]
-REVERSED, CONFIDENCE = "If a high value is no", "is the confidence in"
+REVERSED = "If a high value is no"
+WITH_JUNK = "1:0.80 0:0.20"
 PREDICTIONS = {
     "joined on id": Case(shuffled(id=IDS * 1.0, score=P), SCORES),
     "one a line": Case(lines(P), SCORES, says="in the pairs' order"),
@@ -453,22 +463,40 @@ PREDICTIONS = {
         REVERSED,
         r"r = -0\.81",
     ),
-    "a grader's mark": asked(Shipped("score_means_correct.jsonl"), ANSWERS, "If 'response'"),
-    "a mark as true and false": asked({"output": WORDS, "score": IS_RIGHT}, ANSWERS, "If 'output'"),
-    "an answer key": asked({"answer": KEY, "response": WORDS}, ANSWERS, "If 'response'"),
-    "two names of labels": asked({"label": TRUTH, "is_paraphrase": YES}, ANSWERS, "If 'is_para"),
-    "a verdict's probability": asked({"verdict": WORDS, "probability": SURE}, SCORES, CONFIDENCE),
-    "a class and its score": asked({"label": YES, "score": SURE}, SCORES, CONFIDENCE),
-    "a class beside gold": asked({"gold": TRUTH, "label": YES, "score": SURE}, SCORES, CONFIDENCE),
-    "confidence on a scale": asked(
-        {"answer": WORDS, "confidence": P.index % 5 + 1}, ANSWERS, "If 'answer'"
+    "a grader's mark": named(Shipped("score_means_correct.jsonl"), ANSWERS, "response"),
+    "a mark as true and false": named({"output": WORDS, "score": IS_RIGHT}, ANSWERS, "output"),
+    "an answer key": named({"answer": KEY, "response": WORDS}, ANSWERS, "response"),
+    "two names of labels": named({"label": TRUTH, "is_paraphrase": YES}, ANSWERS, "is_paraphrase"),
+    "a verdict's probability": confident(
+        {"verdict": WORDS, "probability": SURE}, "verdict", "probability"
     ),
-    "a score against its answer": asked({"answer": WORDS, "score": 1 - P}, ANSWERS, "If 'answer'"),
+    "a class and its score": confident({"label": YES, "score": SURE}, "label", "score"),
+    "a class beside gold": confident(
+        {"gold": TRUTH, "label": YES, "score": SURE}, "label", "score"
+    ),
+    "confidence on a scale": named(
+        {"answer": WORDS, "confidence": P.index % 5 + 1}, ANSWERS, "answer"
+    ),
+    "a score against its answer": named({"answer": WORDS, "score": 1 - P}, ANSWERS, "answer"),
+    "true labels first": Case(Shipped("true_label_first.txt"), refusal="holds the true labels"),
+    "true labels first, and a pattern": Case(
+        Shipped("true_label_first.txt"),
+        pd.read_csv(FOLDER / "true_label_first.txt", sep="[: ]", header=None, engine="python")[
+            1
+        ].tolist(),
+        options(column=2, pattern=r"1:(\S+)"),
+    ),
+    "true labels under any name": Case({"y": TRUTH, "raw": WITH_JUNK}, refusal="the true labels"),
+    "an answer key beside prompts": Case({"answer": KEY, "prompt": "Same?"}, refusal="true labels"),
+    "true labels, then scores": named(delimited(zip(TRUTH, P, strict=True), "\t"), SCORES, 2),
+    "answers, then true labels": named(delimited(zip(YES, TRUTH, strict=True), "\t"), ANSWERS, 1),
+    "a perfect model": Case({"id": IDS, "gpt": KEY}, TRUTH, says="equal the true labels"),
+    "two classes of 0 and 1": Case(npy(np.c_[1 - YES, YES]), ANSWERS),
     "other words": asked({"prediction": SAME}, ANSWERS, "If 'same' is"),
     "other words, with confidence": asked(
         {"answer": SAME, "confidence": SURE}, SCORES, "If 'same'"
     ),
-    "two models": asked({"id": IDS, "bert": P, "gpt": YES}, ANSWERS, "If 'gpt'", "which column"),
+    "two models": named({"id": IDS, "bert": P, "gpt": YES}, ANSWERS, "gpt", "several"),
     "logits called score": asked({"score": LOGIT}, SCORES, "If they are logits", "outside 0..1"),
     "two unnamed logits": asked(npy(np.c_[LOGIT * 0, LOGIT]), SCORES, "If they are logits"),
     "signs": asked({"prediction": 2 * YES - 1}, ANSWERS, "If -1 is no"),

@@ -6,7 +6,7 @@ from paws_utils._core.lazy import lazy_names
 from paws_utils.pairs._datasets import KNOWN, SPLIT_ALIASES, SPLITS, split_name
 from paws_utils.pairs._drawn import refuse_drawn
 from paws_utils.pairs._groups import SENTENCES, link_groups, sentence_numbers
-from paws_utils.pairs._load import grouped, load_pairs, need_labels, read_split, renamed
+from paws_utils.pairs._load import load_pairs, need_labels, renamed
 from paws_utils.pairs._overlap import english_originals, need_originals, shares_sentence
 from paws_utils.pairs._roles import PAIR_ROLES
 from paws_utils.pairs._sample import limited

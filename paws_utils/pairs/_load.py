@@ -56,7 +56,7 @@ def load_pairs(
     (60, ['id', 'sentence1', 'sentence2', 'label', 'group'])
     """
     loaded = renamed(read_split(dataset, split, data_dir, columns, labelled=labelled), name)
-    return grouped(loaded, data_dir, drop_placeholders)
+    return _grouped(loaded, data_dir, drop_placeholders)
 
 
 @checked
@@ -118,7 +118,7 @@ def renamed(split: Split, name: Text) -> Split:
     return replace(split, name=name)
 
 
-def grouped(split: Split, data_dir: str | Path, drop_placeholders: bool) -> Split:
+def _grouped(split: Split, data_dir: str | Path, drop_placeholders: bool) -> Split:
     """Keep or drop a split's placeholders, and link its pairs into groups."""
     with remarks() as grouping:
         split = _handle_placeholders(split, drop_placeholders)

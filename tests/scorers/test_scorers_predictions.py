@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from case_support import pasted, save
+from case_support import FOLDER, filled, pasted, save
 from case_table import ANSWERS, IDS, PAIRS, SCORES, P, lines, npy, shuffled
 from paws_utils import InputError
 from paws_utils.pairs import export_pairs, load_pairs
@@ -54,7 +54,7 @@ def test_only_a_file_that_cannot_be_verified_gets_a_warning(load):
 def test_the_true_labels_are_the_model_only_if_they_are_named(load):
     with pytest.raises(InputError, match="holds the true labels") as error:
         load(PAIRS)
-    assert "paste" not in str(error.value)
+    assert filled(error.value, {}) == {"options": {}}
     assert "equal the true labels" in load(PAIRS, column="label")[0].warnings[0]
 
 
@@ -83,6 +83,73 @@ def test_real_splits_whose_ids_fit_alike(data_dir, tmp_path, dataset, name, says
     file = save(split.pairs[["id"]].assign(score=0.5), tmp_path / name)
     with pytest.raises(InputError, match=f"its name says {says},"):
         load_scorer(f"file:{file}", split)
+
+
+def test_labels_of_another_copy_of_the_split_are_not_taken_for_the_model(load):
+    labels = load_pairs("sample").pairs["label"].tolist()
+    labels[0] = 1 - labels[0]
+    with pytest.raises(InputError, match="true labels in nearly every row"):
+        load(lines(f"{label}\t1:0.8 0:0.2" for label in labels), dataset="sample")
+
+
+@pytest.fixture
+def two_splits(tmp_path):
+    """Dev and test splits with unrelated labels, as PAWS-X, and a model's scores for dev."""
+    generator = np.random.default_rng(0)
+    (tmp_path / "paws_x/en").mkdir(parents=True)
+    for split, first_id in (("test", 1), ("dev", 5001)):
+        ids, labels = first_id + np.arange(300), generator.integers(0, 2, 300)
+        pairs = {"id": ids, "sentence1": ids, "sentence2": "x", "label": labels}
+        save(pairs, tmp_path / f"paws_x/en/{split}_2k.tsv")
+    return labels * 0.3 + generator.uniform(0, 0.7, 300)
+
+
+@pytest.mark.parametrize("is_distance", [False, True])
+def test_scores_that_fit_a_sibling_split_are_asked_about(two_splits, tmp_path, is_distance):
+    file = save(lines(1 - two_splits if is_distance else two_splits), tmp_path / "out.txt")
+    test = load_pairs("paws_x_en/test", data_dir=tmp_path)
+    with pytest.raises(InputError, match="at chance on paws_x_en/test, but") as error:
+        load_scorer(f"file:{file}", test, data_dir=tmp_path)
+    assert pasted(error.value, "for paws_x_en/dev") == {"dataset": "paws_x_en", "split": "dev"}
+    confirmed = pasted(error.value, "for paws_x_en/test")
+    assert not load_scorer(f"file:{file}", test, data_dir=tmp_path, **confirmed).warnings
+
+
+def test_a_model_at_chance_on_every_split_is_only_warned_about(two_splits, tmp_path, offline):
+    file = save(lines(np.random.default_rng(1).uniform(size=300)), tmp_path / "out.txt")
+    test = load_pairs("paws_x_en/test", data_dir=tmp_path)
+    (warning,) = load_scorer(f"file:{file}", test, data_dir=tmp_path).warnings
+    assert "Nothing in" in warning
+    (tmp_path / "paws_x/en/dev_2k.tsv").write_text("")
+    assert (
+        "not those for paws_x_en/dev"
+        in load_scorer(f"file:{file}", test, data_dir=tmp_path).warnings[0]
+    )
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_predictions_for_wiki_dev_are_not_scored_on_test(data_dir, tmp_path, by_path):
+    dev = load_pairs("paws_wiki", "dev", data_dir)
+    noise = np.random.default_rng(0).uniform(0, 0.9, len(dev.pairs))
+    file = save(
+        shuffled(id=dev.pairs["id"], score=dev.pairs["label"] / 10 + noise), tmp_path / "out.csv"
+    )
+    test = load_pairs("paws_wiki", "test", data_dir)
+    if by_path:
+        test = load_pairs(save(test.pairs, tmp_path / "pairs.csv"))
+    with pytest.raises(InputError, match="follow the labels of paws_wiki/dev"):
+        load_scorer(f"file:{file}", test, data_dir=data_dir)
+    assert load_scorer(f"file:{file}", dev, data_dir=data_dir).kind == "probability"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "threshold", "right"),
+    [("distance_threshold.csv", {"reverse": True}, 0.15, 10), ("logit_threshold.csv", {}, 3, 11)],
+)
+def test_a_threshold_in_the_files_own_units_converts(load, name, options, threshold, right):
+    scorer, scores = load((FOLDER / name).read_text(), **options)
+    verdicts = np.array(scores) >= scorer.scale.to_score(threshold)
+    assert (verdicts == PAIRS["label"]).sum() == right
 
 
 def test_each_model_column_can_be_chosen(load, tmp_path):

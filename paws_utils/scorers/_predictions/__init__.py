@@ -1,4 +1,4 @@
-"""Predictions made elsewhere, as a scorer: `file:PATH`."""
+"""Predictions made elsewhere, as a scorer: `file:PATH`. docs/files.md has the options."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,96 +13,115 @@ from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve
-from paws_utils.pairs import SPLITS, split_name
+from paws_utils.pairs import SPLITS, Split, split_name
 from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._context import Context
-from paws_utils.scorers._predictions.join import check_name, match_rows
-from paws_utils.scorers._predictions.layout import check_labels, choose, read_layout
-from paws_utils.scorers._predictions.replies import with_raw_answers, without_prompt
-from paws_utils.scorers._predictions.scores import KINDS, check_direction, read_scores
+from paws_utils.scorers._predictions.choice import check_labels, choose
+from paws_utils.scorers._predictions.join import match_rows
+from paws_utils.scorers._predictions.layout import read_layout
+from paws_utils.scorers._predictions.replies import trimmed, with_raw_answers
+from paws_utils.scorers._predictions.scores import KINDS, Scores, check_direction, read_scores
+from paws_utils.scorers._predictions.unconfirmed import check_unconfirmed
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import Scorer
 
 
 @dataclass(frozen=True)
 class PredictionOptions(AnswerOptions):
+    """What the user can say about a file of predictions."""
+
+    # The scores' column, or two: for no and for yes, or the answer and its confidence.
     column: Any = ""
     kind: Text = ""
+    # The columns of ids and of true labels. "none" says that the file has none.
     id_column: Any = ""
     label_column: Any = ""
+    # Whether a high score means no paraphrase. None leaves the reader free to ask.
     reverse: Flag | None = None
+    # Confirms the split, as in "paws_wiki/test".
     made_for: Text = ""
     encoding: Text = ""
 
 
 def load_predictions(source: str | pd.DataFrame, context: Context) -> Scorer:
-    """Read predictions from a file or a DataFrame, and line them up with the split.
-
-    `column` names the scores, or lists two columns: no paraphrase, then paraphrase. `kind` is one
-    of KINDS. `id_column` and `label_column` name the ids and the true labels where the names are
-    unusual; "none" says that the file has none. With `reverse`, a high score means no paraphrase.
-    `made_for` confirms the split, as in "paws_wiki/test".
-    """
-    reading, split = context.read_options(PredictionOptions), context.split
-    column, kind, reverse = reading.column, reading.kind, reading.reverse
-    id_column, label_column = reading.id_column, reading.label_column
-    made_for, encoding = reading.made_for, reading.encoding
-    if split is None:
+    """Read predictions from a file or a DataFrame, and line them up with the split."""
+    if (split := context.split) is None:
         raise InputError("Predictions made elsewhere are for one split, and no others.")
-    if kind and (kind := str(kind).lower().removesuffix("s")) not in KINDS:
-        raise unknown("kind of score", kind, KINDS)
-    if len(wanted := typed(column, Names, "column")) > 2:
-        raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
-    data = source
-    if isinstance(data, str):
-        data = predictions_path(data, split.dataset, split.split, context.seed)
-    elif pd.api.types.is_integer_dtype(data.index) and not data.index.is_monotonic_increasing:
-        data = data.assign(labels_of_the_frame=data.index)  # which may tell the pairs' order
-    ids, labels = _column_or_none(id_column), _column_or_none(label_column)
-    truth = split.pairs.reindex(columns=["label"])["label"].to_numpy(dtype=float)  # or all NaN
+    if isinstance(source, str):
+        source = predictions_path(source, split.dataset, split.split, context.seed)
+    elif pd.api.types.is_integer_dtype(source.index) and not source.index.is_monotonic_increasing:
+        source = source.assign(labels_of_the_frame=source.index)  # which may tell the pairs' order
     with tables.answers_go_in("options", context.options):
-        layout = read_layout(data, [*wanted, ids, labels], reading, encoding)
-        written, is_confirmed = match_rows(layout, split, ids)
-        # The user's own pattern has to see the whole reply.
-        replies = [] if reading.pattern else [*layout.plain, *layout.models, *wanted]
-        layout = replace(layout, table=without_prompt(written, replies, split.pairs))
-        columns, answer = choose(layout, wanted, kind, truth)
-        true_column = check_labels(layout, labels, (*columns, answer), truth)
-        values, found_kind, scale = read_scores(layout, columns, answer, kind)
-        if not (is_confirmed or true_column or made_for == split.name):
-            check_name(written, split)
-        if reverse is None:
-            check_direction(written, columns[-1], values, truth)
-    values, answers = with_raw_answers(
-        values, layout.table, written, answer or columns[-1], reading
-    )
-    if reverse:
-        note("Each score is 1 less the file's, as the option reverse asks.")
-        values = 1 - values
-    if unused := set(written.columns) - {*columns, answer, true_column, *layout.roles.values()}:
-        note(f"Columns that give no score here: {list_some(sorted(unused))}.")
-    if not true_column and (values == truth).all():
-        warn(f"The predictions in {written.source} equal the true labels in every row.")
-    order = pd.Index(split.pairs["id"])
+        options = _normalised(context.read_options(PredictionOptions))
+        scores, results = _read(source, options, split, context.data_dir)
+    pair_ids, name = pd.Index(split.pairs["id"]), tables.shown_source(source)
 
     def look_up(pairs: pd.DataFrame) -> pd.DataFrame:
-        rows = order.get_indexer(pd.Index(pairs["id"])) if "id" in pairs else np.array([-1])
+        rows = pair_ids.get_indexer(pd.Index(pairs["id"])) if "id" in pairs else np.array([-1])
         if (rows < 0).any():
-            raise InputError(f"{written.source} has predictions for {split.name} only.")
-        return answers.assign(score=values).iloc[rows]
+            raise InputError(f"{name} has predictions for {split.name} only.")
+        return results.iloc[rows]
 
-    options: dict[str, Any] = {"column": " ".join(wanted), "kind": kind, "id_column": ids}
-    options |= reading.settings | {"reverse": reverse}
-    is_file = isinstance(data, str)
+    settings: dict[str, Any] = {"column": " ".join(options.column), "kind": options.kind}
+    settings |= {"id_column": options.id_column, **options.settings, "reverse": options.reverse}
+    content = resolve(source) if isinstance(source, str) else results["score"].tolist()
     return Scorer(
         look_up,
-        found_kind,
-        model=f"file:{written.source}" if is_file else "a table of predictions",
-        revision=fingerprint(resolve(str(data)) if is_file else values.tolist())[:12],
-        settings={name: value for name, value in options.items() if value},
+        scores.kind,
+        model=f"file:{name}" if isinstance(source, str) else "a table of predictions",
+        revision=fingerprint(content)[:12],
+        settings={key: value for key, value in settings.items() if value},
         scores_new_pairs=False,
-        scale=replace(scale, reverse=bool(reverse)),
+        scale=replace(scores.scale, reverse=bool(options.reverse)),
         description="Reads predictions that were made elsewhere, one for each pair.",
     )
+
+
+def _normalised(options: PredictionOptions) -> PredictionOptions:
+    kind = options.kind.lower().removesuffix("s")
+    if kind and kind not in KINDS:
+        raise unknown("kind of score", options.kind, KINDS)
+    if len(columns := typed(options.column, Names, "column")) > 2:
+        raise InputError("The option column takes one name, or two: no paraphrase, paraphrase.")
+    return replace(
+        options,
+        column=columns,
+        kind=kind,
+        id_column=_column_or_none(options.id_column),
+        label_column=_column_or_none(options.label_column),
+    )
+
+
+def _read(
+    source: tables.Source, options: PredictionOptions, split: Split, data_dir: str | Path
+) -> tuple[Scores, pd.DataFrame]:
+    """Return the scores as the file has them, and the table of results with a row for each pair."""
+    named = [*options.column, options.id_column, options.label_column]
+    layout = read_layout(source, named, options, options.encoding)
+    as_written, shows_split = match_rows(layout, split, options.id_column)
+    replies = [*layout.plainly_named, *layout.models, *options.column]
+    layout = replace(layout, table=trimmed(as_written, replies, split.pairs, options))
+
+    truth = split.pairs.reindex(columns=["label"])["label"].to_numpy(dtype=float)  # or all NaN
+    choice = choose(layout, options.column, options.kind, truth)
+    label_key = check_labels(layout, options.label_column, choice, truth)
+    scores = read_scores(layout, choice, options.kind)
+    if not (shows_split or label_key or options.made_for == split.name):
+        check_unconfirmed(as_written, scores.values, split, data_dir)
+    if options.reverse is None:
+        check_direction(as_written, choice.columns[-1], scores.values, truth)
+
+    answer_key = choice.answer or choice.columns[-1]
+    results = with_raw_answers(scores.values, layout.table, as_written, answer_key, options)
+    if options.reverse:
+        note("Each score is 1 minus the file's, since a high value there means no paraphrase.")
+        results["score"] = Scale(reverse=True).to_score(results["score"].to_numpy())
+    used = {*choice.columns, choice.answer, label_key, *layout.roles.values()}
+    if unused := sorted(as_written.columns.keys() - used):
+        note(f"Columns that give no score here: {list_some(unused)}.")
+    if not label_key and (results["score"] == truth).all():
+        warn(f"The predictions in {as_written.source} equal the true labels in every row.")
+    return scores, results
 
 
 def _column_or_none(name: Any) -> str:
@@ -111,7 +130,7 @@ def _column_or_none(name: Any) -> str:
 
 
 def predictions_path(template: str, dataset: str, split: str, seed: object = 0) -> str:
-    """Fill in {dataset}, {split} and {seed}. A dataset that is a file counts by its stem."""
+    """Fill in {dataset}, {split} and {seed}. A data set that is a file counts by its stem."""
     name, _, part = dataset.partition("/")
     if name in SPLITS and not Path(part).suffix:
         dataset, split = name, split_name(name, part or split)

@@ -27,7 +27,9 @@ def from_harness_log(table: Table) -> Table:
     # GLUE's idx is no id of the original files, and the rows keep their order anyway.
     fields = [name for name in log if str(name).startswith("doc.") and name != "doc.idx"]
     frame = log[["doc_id", *fields]].rename(columns=lambda name: name.removeprefix("doc."))
-    answers = pd.DataFrame([_answers(table, row) for row in log.index], log.index, dtype="str")
+    responses = zip(log.index, log["filtered_resps"].tolist(), strict=True)
+    rows = [_answers(text, table, row) for row, text in responses]
+    answers = pd.DataFrame(rows, log.index, dtype="str")
     if answers.shape[1] == 1:
         return replace(table, frame=frame.assign(response=answers[0]), headers={})
     no, yes = (1, 0) if _yes_comes_first(log) else (0, 1)
@@ -37,9 +39,8 @@ def from_harness_log(table: Table) -> Table:
     return replace(table, frame=frame.assign(logit_0=answers[no], logit_1=answers[yes]), headers={})
 
 
-def _answers(table: Table, row: int) -> list[str]:
+def _answers(text: str, table: Table, row: int) -> list[str]:
     """Return the generated text, or the log-likelihoods of the two choices."""
-    text = table.frame["filtered_resps"][row]
     match json.loads(text) if text.startswith("[") else None:
         case [str(answer)] | [[str(answer)]]:
             return [answer]
@@ -53,11 +54,15 @@ def _answers(table: Table, row: int) -> list[str]:
 
 def _yes_comes_first(log: pd.DataFrame) -> bool:
     if (choice := "arguments.gen_args_0.arg_1") in log:
-        other = log.get("arguments.gen_args_1.arg_1", log[choice])
-        says_yes = [sum(bool(_SAYS_YES.search(text)) for text in c) for c in (log[choice], other)]
-        if says_yes[0] != says_yes[1]:
-            return says_yes[0] > says_yes[1]
+        yes_first = _count_yes(log[choice])
+        yes_second = _count_yes(log.get("arguments.gen_args_1.arg_1", log[choice]))
+        if yes_first != yes_second:
+            return yes_first > yes_second
     # The target is the place of the right choice.
     if {"target", "doc.label"} <= set(log.columns):
         return bool((parse_labels(log["target"]) == 1 - parse_labels(log["doc.label"])).all())
     return False
+
+
+def _count_yes(choices: "pd.Series[str]") -> int:
+    return sum(bool(_SAYS_YES.search(text)) for text in choices.tolist())
