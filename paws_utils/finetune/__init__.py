@@ -24,10 +24,17 @@ __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "tra
 
 @checked
 def training_pairs(train: Values, *, evaluate_on: Values = (), data_dir: str | Path = "") -> Split:
-    """Load `train`, less the pairs that share a sentence with any split in `evaluate_on`.
+    """Load training pairs, less those that share a sentence with a split that will be evaluated.
 
-    Both are `dataset/split`, a path, or a list. In `evaluate_on`, a dataset's bare name is the
-    benchmark's own split, and empty stands for those of the datasets in `train`.
+    Args:
+        train: "dataset/split", a path, or a list of those.
+        evaluate_on: The splits that the model will be scored on, in the same form. A data set's
+            bare name stands for the split that results are reported on. Empty means those splits
+            of the data sets in `train`.
+        data_dir: The folder with the data sets. Empty means $PAWS_DATA_DIR, or else the cache.
+
+    >>> len(training_pairs("sample/train", evaluate_on="sample/test").pairs)
+    196
     """
     evaluated = load_entries(evaluate_on, data_dir, "evaluate_on", "")
     evaluated = evaluated or _own_benchmarks(train, data_dir)
@@ -44,7 +51,7 @@ def training_pairs(train: Values, *, evaluate_on: Values = (), data_dir: str | P
 
 
 def _own_benchmarks(train: Values, data_dir: str | Path) -> list[Split]:
-    """Load the split that each dataset in `train` is reported on, unless `train` holds it."""
+    """Load the split that each data set in `train` is reported on, unless `train` holds it."""
     named = [str(entry).strip().partition("/") for entry in train]
     used = [
         (name, split_name(name, part or "train"))
@@ -62,7 +69,17 @@ def _own_benchmarks(train: Values, data_dir: str | Path) -> list[Split]:
 
 @checked
 def hold_out(training: Split, *, share: Share = 0.1, seed: Whole = 0) -> tuple[Split, Split]:
-    """Divide pairs into those to learn from and about `share` to validate on, by whole groups."""
+    """Divide pairs into those to learn from and those to validate on, which share no sentence.
+
+    Args:
+        training: The pairs to divide.
+        share: About how much to validate on. A group of linked pairs is never divided.
+        seed: The seed of the draw.
+
+    >>> learn, held_out = hold_out(training_pairs("sample/train"))
+    >>> len(learn.pairs) + len(held_out.pairs)
+    196
+    """
     pairs = training.pairs
     sizes = pairs["group"].value_counts(sort=False)
     sizes = sizes.iloc[np.random.default_rng(seed).permutation(len(sizes))]
@@ -94,7 +111,14 @@ _WRITTEN = ".paws_files.json"
 def save_model(tuned: FineTuned, folder: str | Path) -> str:
     """Write a Hugging Face folder, and return the `model` value that loads it.
 
-    It replaces only the unchanged files of an earlier save. Others, such as a README, stay.
+    Args:
+        tuned: What `fine_tune` returned.
+        folder: Where to write. Only the unchanged files of an earlier save are replaced, and
+            others, such as a README, stay. If a changed file is in the way, the model is saved
+            beside the folder, and an error says where.
+
+    Example:
+        run = paws.evaluate(save_model(tuned, "outputs/tuned/model"), "paws_wiki")
     """
     from safetensors import SafetensorError
 
@@ -136,8 +160,11 @@ def _move_in(new: Path, target: Path, names: list[str]) -> None:
             f"choose another folder. The new model was saved in {shown_path(spare)}."
         )
     # A folder without config.json is refused, so an interruption never leaves a mixed model.
-    for name in sorted(replaced, key="config.json".__ne__):
+    for name in sorted(replaced, key=lambda name: name != "config.json"):
         path = target / name
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-    for name in [_WRITTEN, *sorted(names, key="config.json".__eq__)]:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    for name in [_WRITTEN, *sorted(names, key=lambda name: name == "config.json")]:
         shutil.move(new / name, target / name)

@@ -15,9 +15,10 @@ from paws_utils._core.text import Pair, composed_pairs
 from paws_utils._stats import Bools, Floats, Ints
 from paws_utils.finetune._checkpoint import Checkpoint
 from paws_utils.pairs import soft_labels
+from paws_utils.scorers._excerpt import excerpt
 from paws_utils.scorers._transformers.batching import Batcher, OneBatch
 from paws_utils.scorers._transformers.devices import does_not_fit, is_out_of_memory
-from paws_utils.scorers._transformers.readers import PairReader, excerpt
+from paws_utils.scorers._transformers.readers import PairReader
 
 _WARM_UP_SHARE = 0.1
 _VALIDATION_CHECKS = 4

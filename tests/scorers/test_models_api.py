@@ -556,6 +556,39 @@ def test_examples_are_balanced_and_come_from_train(server):
     answers = [turn["content"] for turn in server.requests[0]["messages"][1::2]]
     assert sorted(answers) == ["no", "no", "yes", "yes"]
     assert "4 examples from sample/train" in scorer.trained_on
+    train, prompt = load_pairs("sample", "train"), str(server.requests[0]["messages"])
+    is_shown = train.pairs["sentence2"].map(lambda text: text in prompt)
+    seen = scorer.has_seen(train)
+    assert seen[is_shown].all()
+    assert 4 <= seen.sum() < 20
+
+
+def test_an_example_that_is_among_the_evaluated_pairs_is_a_leak(server):
+    data = load_pairs("sample")
+    example = data.pairs[["sentence1", "sentence2", "label"]].iloc[0].to_dict()
+    with pytest.raises(InputError, match=r"shares a sentence.*other examples"):
+        load_scorer("api:mock", data, options={"examples": [example]})
+
+
+def test_the_requests_that_a_table_would_cost_are_counted_without_sending_any(server):
+    server.respond = lambda body: failure(400) if "pair 1" in str(body) else YES
+    pairs = pd.DataFrame({"sentence1": [f"pair {n}" for n in (0, 1, 2, 3, 3)], "sentence2": "x"})
+    scorer = load_scorer("api:mock")
+    assert (scorer.count_requests(pairs), server.requests) == (4, [])
+    score_pairs(scorer, pairs.head(2))
+    server.respond, server.requests = lambda body: YES, []
+    assert scorer.count_requests(pairs) == 3
+    score_pairs(scorer, pairs)
+    assert (len(server.requests), scorer.count_requests(pairs)) == (3, 0)
+
+
+def test_the_advice_for_a_model_that_thinks_by_default_works(server):
+    thinking = chat("", finish="length", reasoning="Okay, so")
+    server.respond = lambda body: YES if body.get("reasoning_effort") == "none" else thinking
+    with pytest.raises(InputError, match="cut off") as caught:
+        score(30)
+    pasted = yaml.safe_load(str(caught.value).split('"')[-2])
+    assert score(30, **pasted)[0] == pytest.approx([0.75] * 30)
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from model_support import EXACT, scores_of
 from paws_utils import load_scorer
+from paws_utils.scorers._excerpt import excerpt
 from paws_utils.scorers._transformers.batching import Batcher
 from paws_utils.scorers._transformers.precision import settle_near_threshold
-from paws_utils.scorers._transformers.readers import excerpt
 from support import cache_folder
 
 # So that each pair is a step of its own.

@@ -1,7 +1,9 @@
 import hashlib
 import json
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from importlib.metadata import version
 from unittest.mock import Mock
 
@@ -224,6 +226,36 @@ def test_it_learns_from_the_sample_and_repeats_itself(data, scorer):
     assert weights.iloc[0] > 0 > weights.iloc[-1]
     assert scorer.trained_on == "sample/train"
     assert f"PyStemmer {version('PyStemmer')}" in " ".join(scorer.notes)
+
+
+def test_the_weights_are_shown_as_edits_with_a_pair_that_has_each(data):
+    names = [("Ann", "Bo"), ("Cy", "Di"), ("Ed", "Flo"), ("Gus", "Hal")]
+    rows = [
+        (f"We know {a} {word} {b} well", f"We know {b} {word} {a} well", int(word == "and"))
+        for a, b in names
+        for word in ("and", "before")
+    ]
+    train = load_pairs(pd.DataFrame(rows, columns=[*TEXTS, "label"]))
+    tables = load_scorer("edits", train=train).tables
+    edits = tables["learnt_edits"].set_index("edit")
+    for word, favours in (("and", "paraphrase"), ("before", "no paraphrase")):
+        row = edits.loc[f'words swap places around "{word}"']
+        assert (row["favours"], row["training_pairs"]) == (favours, 4)
+        assert row["example"] == f"We know Ann {word} Bo well → We know Bo {word} Ann well"
+        assert (row["weight"] > 0) == (favours == "paraphrase")
+    assert all(table.attrs["caption"] for table in tables.values())
+    restricted = load_scorer("edits", train=replace(train, name="my_paws_qqp.tsv"))
+    assert "Ann" not in restricted.tables["learnt_edits"].to_csv()
+
+
+def test_a_pickled_scorer_knows_what_it_has_seen_but_holds_no_training_pair(data, scorer):
+    pickled, train = pickle.dumps(scorer), load_pairs("sample", "train")
+    seen = scorer.has_seen(train)
+    assert (~seen).sum() == scorer.training_pairs_dropped == 4
+    assert not scorer.has_seen(data).any()
+    assert pickle.loads(pickled).has_seen(train).tolist() == seen.tolist()
+    # The table of examples quotes a few.
+    assert sum(text.encode() in pickled for text in train.pairs["sentence1"].unique()) < 10
 
 
 def test_long_sentences_are_read_around_their_edits(data):

@@ -4,10 +4,12 @@ import json
 import re
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 
 from model_support import EXACT, PROMPT, cache_as_released, scores_of, texts
 from paws_utils import InputError, evaluate, load_pairs, load_scorer, score_pairs
@@ -394,16 +396,167 @@ def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny_bert, pairs):
         load_scorer(
             f"classifier:{tiny_bert(labels=['entailment', 'neutral', 'contradiction'])}", data
         )
-    model = f"classifier:{tiny_bert(labels=['LABEL_0', 'LABEL_1'])}"
-    with pytest.raises(InputError, match=r"do not say which one.*label: 1"):
-        real(model)
-    first, second = (real(model, label=label).predict(pairs) for label in (0, "LABEL_1"))
-    np.testing.assert_allclose(first + second, 1)
     folder = tiny_bert(labels="abc")
     for kind in ("classifier", "nli"):
         with pytest.raises(InputError, match="do not say which one"):
             real(f"{kind}:{folder}")
     assert real(f"nli:{folder}", label="C").settings["label"] == "c"
+
+
+@slow
+def test_unnamed_classes_count_only_if_class_1_is_chosen_for_equal_sentences(hf, tiny_bert, pairs):
+    def favouring(position):
+        folder = tiny_bert(labels=["LABEL_0", "LABEL_1"])
+        model = hf.AutoModelForSequenceClassification.from_pretrained(folder)
+        model.classifier.bias.data[position] += 4
+        model.save_pretrained(folder)
+        return f"classifier:{folder}"
+
+    model = favouring(1)
+    scorer = real(model)
+    assert "LABEL_1 is taken" in scorer.notes[0]
+    np.testing.assert_allclose(scorer.predict(pairs) + real(model, label=0).predict(pairs), 1)
+    with pytest.raises(InputError, match=r"do not say which one.*label: 1"):
+        real(favouring(0))
+
+
+@slow
+def test_a_head_that_pools_all_tokens_gets_all_in_scoring_and_in_training(
+    hf, tiny_bert, pairs, monkeypatch
+):
+    def forward(model, **inputs):
+        mask = inputs["attention_mask"][..., None]
+        states = model.bert(**inputs).last_hidden_state
+        return SimpleNamespace(logits=model.classifier((states * mask).sum(1) / mask.sum(1)))
+
+    monkeypatch.setattr(hf.BertForSequenceClassification, "forward", forward)
+    folder = tiny_bert()
+    expected = np.array([row.softmax(0)[1] for row in plain_logits(hf, folder, texts(pairs))])
+    scorer = real(f"classifier:{folder}")
+    cache_as_released("classifier", scorer.revision, scorer.settings, pairs)
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+    data = Split(pairs, "file", "", "file")
+    tuned = fine_tune(folder, data, data, learning_rate=1e-12, both_orders=False, device="cpu")
+    halved = expit(logit(expected) / 2)  # Training starts from half of the head's logits.
+    np.testing.assert_allclose(tuned.validation["score"], halved, atol=1e-5)
+
+
+@slow
+def test_the_usual_head_skips_the_other_tokens_in_the_last_layer(tiny_bert, pairs, monkeypatch):
+    from transformers.models.bert.modeling_bert import BertOutput
+
+    scorer, widths, usual = real(f"classifier:{tiny_bert()}"), [], BertOutput.forward
+    monkeypatch.setattr(
+        BertOutput, "forward", lambda *inputs: widths.append(inputs[1].shape[1]) or usual(*inputs)
+    )
+    scorer.predict(pairs.head(1))
+    assert widths[0] > widths[1] == 1
+
+
+@pytest.fixture
+def in_hub_cache(tiny_bert, tmp_path, monkeypatch, offline):
+    """Put a model that pools by its first token in a Hub cache. Return its folder there."""
+    from sentence_transformers import SentenceTransformer
+
+    repository, commit = tmp_path / "hub/models--org--cls", "a" * 40
+    model = SentenceTransformer(str(tiny_bert(head=False)), device="cpu")
+    model[1].pooling_mode, model.prompts = "cls", {"STS": "the "}
+    model.save(str(repository / "snapshots" / commit), create_model_card=False)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    return repository / "snapshots" / commit
+
+
+@slow
+def test_offline_a_models_pooling_is_never_guessed_nor_taken_from_a_guess(in_hub_cache, pairs):
+    expected = real(f"embedding:{in_hub_cache}").predict(pairs)
+    scorer = load_scorer("embedding:org/cls")
+    cache_as_released("embedding", scorer.revision, scorer.settings, pairs)
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-6)
+    for name in ("1_Pooling/config.json", "config_sentence_transformers.json", "modules.json"):
+        (in_hub_cache / name).unlink()
+        with pytest.raises(InputError, match=f"cache lacks {name}.*while online"):
+            load_scorer("embedding:org/cls")
+    # The Hub's client leaves this mark once it has been told that there is no such file.
+    mark = in_hub_cache.parents[1] / ".no_exist" / in_hub_cache.name / "modules.json"
+    mark.parent.mkdir(parents=True)
+    mark.touch()
+    assert "pooled by mean" in " ".join(load_scorer("embedding:org/cls").notes)
+
+
+@slow
+def test_a_named_prompt_is_used_when_asked_for_and_the_notes_say_which(in_hub_cache, pairs):
+    from sentence_transformers import SentenceTransformer
+
+    assert "None of the model's prompts (STS)" in real(f"embedding:{in_hub_cache}").notes[0]
+    scorer = real(f"embedding:{in_hub_cache}", prompt_name="STS")
+    assert "prompt STS" in scorer.notes[0]
+    library = SentenceTransformer(str(in_hub_cache), device="cpu")
+    sentences = [*pairs["sentence1"], *pairs["sentence2"]]
+    vectors = library.encode(sentences, prompt_name="STS", normalize_embeddings=True)
+    np.testing.assert_allclose(scorer.encode(sentences), vectors, atol=1e-5)
+    np.testing.assert_allclose(scorer.predict(pairs), (vectors[:8] * vectors[8:]).sum(1), atol=1e-5)
+    with pytest.raises(InputError, match="Did you mean 'STS'"):
+        real(f"embedding:{in_hub_cache}", prompt_name="STSB")
+
+
+def limit_memory(hf, monkeypatch, rows):
+    """Make BERT run out of memory on more than so many rows. Return the sizes that it is given."""
+    import torch
+
+    sizes, usual = [], hf.BertModel.forward
+
+    def forward(model, input_ids=None, **inputs):
+        sizes.append(len(input_ids))
+        if len(input_ids) > rows:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+        return usual(model, input_ids, **inputs)
+
+    monkeypatch.setattr(hf.BertModel, "forward", forward)
+    return sizes
+
+
+@slow
+@pytest.mark.parametrize("kind", ["classifier", "embedding"])
+def test_a_batch_that_does_not_fit_is_halved(hf, tiny_bert, pairs, monkeypatch, kind):
+    folder = str(tiny_bert())
+    expected = real(f"{kind}:{folder}", max_length=500).predict(pairs)
+    scorer = real(f"{kind}:{folder}")
+    sizes = limit_memory(hf, monkeypatch, 3)
+    np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
+    assert sizes[1] == sizes[0] // 2 > 3
+    limit_memory(hf, monkeypatch, 0)
+    with pytest.raises(InputError, match=r"out of memory.*device to cpu"):
+        scorer("A new", "pair")
+
+
+@slow
+def test_a_training_batch_that_does_not_fit_gives_the_same_steps(hf, tiny_bert, monkeypatch):
+    folder, (learn, held) = tiny_bert(), hold_out(load_pairs("sample", "train"))
+    settings = {"epochs": 0.3, "learning_rate": 1e-3, "device": "cpu"}
+    expected = fine_tune(folder, learn, held, **settings)
+    assert not np.allclose(expected.validation["score"], 0.5, atol=0.01)
+    sizes = limit_memory(hf, monkeypatch, 5)
+    tuned = fine_tune(folder, learn, held, **settings)
+    assert max(sizes) > 5
+    np.testing.assert_allclose(tuned.history, expected.history, atol=1e-4)
+    np.testing.assert_allclose(tuned.validation["score"], expected.validation["score"], atol=1e-4)
+
+
+@slow
+def test_a_long_float32_run_points_to_bfloat16_where_that_is_native(tiny_bert, pairs, monkeypatch):
+    model, many = f"classifier:{tiny_bert()}", pd.concat([pairs] * 125)
+
+    def notes(table, is_native=True, **options):
+        for check in ("_is_avx512_bf16_supported", "_is_amx_tile_supported"):
+            monkeypatch.setattr(f"torch.cpu.{check}", lambda: is_native, raising=False)
+        scorer = load_scorer(model, options={"device": "cpu", **options})
+        return score_pairs(scorer, table).attrs["notes"]
+
+    (advice,) = notes(many)
+    assert "precision: auto" in advice
+    assert notes(pairs) == notes(many, precision="float32") == notes(many, is_native=False) == []
 
 
 @slow
@@ -418,7 +571,7 @@ def test_a_rating_is_asked_about_and_divided_by_its_scale(hf, tiny_bert, pairs, 
     scorer = real(f"classifier:{folder}", scale=5)
     expected = [float(row) / 5 for row in plain_logits(hf, folder, texts(pairs))]
     np.testing.assert_allclose(scorer.predict(pairs), expected, atol=1e-5)
-    assert scorer.kind == "similarity"
+    assert (scorer.kind, scorer.scale.to_score(4)) == ("similarity", 0.8)
 
 
 @slow

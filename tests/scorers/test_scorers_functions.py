@@ -146,6 +146,33 @@ def test_an_edit_to_a_helper_takes_effect_in_one_kernel_and_is_an_input(data, wo
         assert (values[0], inputs.read[helper]) == (value, fingerprint(helper))
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        "import own_helper\ndef score(a, b): return own_helper.VALUE",
+        "from own_helper import read\ndef score(a, b): return read()",
+        "def score(a, b):\n    from own_helper import VALUE\n    return VALUE",
+    ],
+)
+def test_a_revision_follows_what_is_read_from_other_modules_and_no_more(workspace, model):
+    def revision(value, unrelated):
+        helper = f"VALUE, OTHER = {value}, {unrelated}\ndef read(): return VALUE"
+        (workspace / "own_helper.py").write_text(helper)
+        (workspace / "own_model.py").write_text(f"def other(): return {unrelated}\n{model}")
+        return load_scorer("python:own_model.score").revision
+
+    assert revision(0.25, 1) == revision(0.25, 2) != revision(0.75, 2)
+
+
+def test_the_file_stands_in_for_an_object_whose_content_is_unknown(workspace):
+    def revision(seed):
+        text = f"import random\nR = random.Random({seed})\ndef score(a, b): return R.random()"
+        (workspace / "own_model.py").write_text(text)
+        return load_scorer("python:own_model.score").revision
+
+    assert revision(1) == revision(1) != revision(2)
+
+
 def test_an_edit_takes_effect_also_outside_the_workspace(data, workspace, tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
     sys.path.insert(0, str(folder))

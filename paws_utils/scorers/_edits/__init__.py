@@ -23,6 +23,7 @@ from paws_utils._text_indices import contrasts
 from paws_utils._text_indices.lexical import STEMMER_NOTE
 from paws_utils.pairs import SENTENCES
 from paws_utils.scorers._context import Context
+from paws_utils.scorers._edits.examples import learnt_edits
 from paws_utils.scorers._edits.model import Model, fit
 from paws_utils.scorers._scorer import Scorer
 
@@ -52,18 +53,16 @@ def load_edits(_: str, context: Context) -> Scorer:
             f"label {labels[0]}. Add other pairs to train."
         )
     model = _trained(training.pairs[[*SENTENCES, "label", "group"]], regularisation)
-    note(
-        f"The model has weights for {count(len(model.weights), 'kind')} of edit. A positive weight "
-        "favours a paraphrase; ↔ separates the two sentences' words, _ stands for content words, "
-        "and | for the start or end of a sentence.",
-        STEMMER_NOTE,
-    )
+    note(f"The model has weights for {count(len(model.weights), 'kind')} of edit.", STEMMER_NOTE)
     return Scorer(
         model.predict,
         "probability",
         revision=training.fingerprint,
         settings={"regularisation": regularisation},
-        tables={"strongest_features": _strongest(model)},
+        tables={
+            "learnt_edits": learnt_edits(model, training),
+            "strongest_features": _strongest(model),
+        },
         description="Lines up the two sentences word by word, and learns from labelled pairs which "
         "differences between them change the meaning.",
     )
@@ -99,4 +98,10 @@ def _strongest(model: Model) -> pd.DataFrame:
     ranked = weights.round(9).drop_duplicates(["weight", "training_pairs"])
     ranked = ranked.sort_values("weight", ascending=False, kind="stable")
     ends = pd.concat([ranked.head(_FEATURES_SHOWN), ranked.tail(_FEATURES_SHOWN)])
-    return ends.drop_duplicates().reset_index(drop=True)
+    table = ends.drop_duplicates().reset_index(drop=True)
+    table.attrs["caption"] = (
+        "The largest weights, under the model's own names. A positive weight favours a paraphrase; "
+        "↔ separates the two sentences' words, _ stands for content words, and | for the start or "
+        "end of a sentence."
+    )
+    return table

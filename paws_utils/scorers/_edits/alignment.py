@@ -20,7 +20,7 @@ _CONTEXT = 20
 # So does memory. A table ends at this sum of squared lengths: about 3,000 pairs of sentences.
 _TABLE_SIZE = 12_000_000
 _TOKEN = re.compile(f"{WORD.pattern}|[,;:()/&?，、]")
-_STEMMER = Stemmer.Stemmer("english")
+STEMMER = Stemmer.Stemmer("english")
 _LISTS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
 _KINDS = {word: kind for kind, words in _LISTS.items() for word in words.split()}
 _DIRECTION = re.compile(r"(north|south|east|west)")
@@ -113,7 +113,7 @@ def _token(word: str) -> str:
         shape = "DIRECTION"
     else:
         shape = f"-{ending[1]}" if (ending := _ENDINGS.search(text)) else "WORD"
-    return f"{text} {_STEMMER.stemWord(text)} {shape} content"
+    return f"{text} {STEMMER.stemWord(text)} {shape} content"
 
 
 def _tokenise(*texts: str) -> tuple[list[str], list[str], bool]:

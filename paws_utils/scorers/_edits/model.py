@@ -1,8 +1,8 @@
 """A logistic regression weighs the named edits, and boosted trees correct it from their counts."""
 
 import functools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
 
@@ -44,6 +44,8 @@ class Model:
     # These defaults are what the models that earlier releases pickled have.
     reads_kinds: bool = False
     share_of_trees: float = 0.5
+    # For each feature, the row of a training pair that shows it well.
+    example_rows: Sequence[int] = ()
 
     @functools.cached_property
     def _lookup(self) -> tuple[dict[str, int], Floats]:
@@ -96,9 +98,18 @@ def fit(pairs: pd.DataFrame, strength: float) -> Model:
         return learner.fit(named[rows], labels[rows])
 
     linear = regression(slice(None), 1e-6)
-    found = features, linear.coef_[0].tolist(), seen[columns].tolist(), linear.intercept_.item()
+    weights = linear.coef_[0]
+    model = Model(
+        features,
+        weights.tolist(),
+        training_pairs=seen[columns].tolist(),
+        intercept=linear.intercept_.item(),
+        counts=[],
+        trees=[],
+        example_rows=_example_rows(named, weights, labels).tolist(),
+    )
     if not folds:
-        return Model(*found, [], [])
+        return model
     # The trees must see verdicts on groups that the regression has not seen, as they will later.
     unseen = np.empty(len(labels))
     for learn, held in folds:
@@ -118,7 +129,20 @@ def fit(pairs: pd.DataFrame, strength: float) -> Model:
     ).fit(np.column_stack([unseen, counts]), labels)
     # scikit-learn saves models only as pickles, and loading one can run code.
     trees = [_plain(tree.tree_, boosted.learning_rate) for (tree,) in boosted.estimators_]
-    return Model(*found, list(counts.columns), trees, reads_kinds=True, share_of_trees=1.0)
+    return replace(
+        model, counts=list(counts.columns), trees=trees, reads_kinds=True, share_of_trees=1.0
+    )
+
+
+def _example_rows(incidence: Any, weights: Floats, labels: Ints) -> Ints:
+    """For each feature, find the pair with the fewest others, of the label that it favours."""
+    simplest_first = np.argsort(np.diff(incidence.indptr), kind="stable")
+    cells = incidence[simplest_first].tocoo()
+    disagrees = labels[simplest_first][cells.row] != (weights[cells.col] > 0)
+    ranks = np.where(disagrees, cells.row + len(labels), cells.row)
+    best = np.full(len(weights), 2 * len(labels))
+    np.minimum.at(best, cells.col, ranks)
+    return np.asarray(simplest_first[best % len(labels)])
 
 
 def _described(pairs: pd.DataFrame, task: str, kinds: bool) -> Iterator[Description]:

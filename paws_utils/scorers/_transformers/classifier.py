@@ -17,6 +17,7 @@ from paws_utils._core.text import Pair
 from paws_utils._stats import Bools, Floats
 from paws_utils.scorers._cache import Batches, Cached, Scored
 from paws_utils.scorers._context import Context
+from paws_utils.scorers._excerpt import excerpt
 from paws_utils.scorers._labels import (
     entailment_class,
     named_class,
@@ -33,7 +34,7 @@ from paws_utils.scorers._transformers.cross_encoder import (
     activation_for_logits,
     open_cross_encoder,
 )
-from paws_utils.scorers._transformers.readers import CrossEncoderReader, excerpt
+from paws_utils.scorers._transformers.readers import CrossEncoderReader
 from paws_utils.scorers._transformers.source import ModelOptions
 
 # A probability this near 0.5 in bfloat16 is computed again in float32.

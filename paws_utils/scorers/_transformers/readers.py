@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import Postfix, Prefix
 
 from paws_utils._core.errors import import_extra
 from paws_utils._core.text import Pair
@@ -114,14 +113,3 @@ class CrossEncoderReader:
         for rows, output in (batcher if self.pads else Batcher(1)).map(run, lengths):
             logits[rows] = output.reshape(len(rows), -1)
         return logits, np.array(lengths) >= self.limit
-
-
-def excerpt(pair: Pair, context: int) -> Pair:
-    """Cut the words that both sentences start or end with down to `context`; 0 keeps them all."""
-    if not context:
-        return pair
-    first, second = pair[0].split(), pair[1].split()
-    start = Prefix.similarity(first, second)
-    end = Postfix.similarity(first[start:], second[start:])
-    start, end = max(start - context, 0), max(end - context, 0)
-    return " ".join(first[start : len(first) - end]), " ".join(second[start : len(second) - end])

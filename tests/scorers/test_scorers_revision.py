@@ -1,0 +1,121 @@
+"""A function's revision tells its versions apart, and nothing else changes it.
+
+The programs are run by `exec`, so their source is not to be had.
+"""
+
+import functools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from paws_utils import load_scorer
+
+IMPORTS = """import collections, dataclasses, enum, functools, re, types
+import numpy as np, pandas as pd
+"""
+# In each, @ is a value that the function reads from outside itself.
+READS = {
+    "its code": "def score(a, b): return @",
+    "a lambda": "score = lambda a, b: @",
+    "a global": "W = @\ndef score(a, b): return W",
+    "in a comprehension": "W = @\ndef score(a, b): return max([W for _ in a])",
+    "a default": "def score(a, b, w=@): return w",
+    "a default that it assigns to": "def score(a, b, w=@):\n w += 0\n return max(w for _ in a)",
+    "a keyword's default": "def score(a, b, *, w=@): return w",
+    "a closure": "def make(w): return lambda a, b: w\nscore = make(@)",
+    "a partial": "score = functools.partial(lambda w, a, b: w, @)",
+    "a helper": "def helper(): return @\ndef score(a, b): return helper()",
+    "a cached helper's global": "W = @\n@@functools.cache\ndef helper(a): return W\n"
+    "def score(a, b): return helper(a)",
+    "itself": "W = @\ndef score(a, b): return score(a[1:], b) if a else W",
+    "a set": "S = {'x', 'y', 'z', str(@)}\ndef score(a, b): return a in S or b in {'p', 'q', 'r'}",
+    "a nested dict": "C = {'w': [0, {'x': @}]}\ndef score(a, b): return C['w'][1]['x']",
+    "a long array": "A = np.zeros(9999)\nA[5000] = @\ndef score(a, b): return A.max()",
+    "a table": "T = pd.DataFrame({'w': [@], 'x': 'y'})\ndef score(a, b): return T.w[0]",
+    "a pattern": "P = re.compile(str(@))\ndef score(a, b): return bool(P.match(a))",
+    "a namespace": "N = types.SimpleNamespace(w=@)\ndef score(a, b): return N.w",
+    "an enum": "class E(enum.Enum): W = @\ndef score(a, b): return E.W.value",
+    "a dataclass": "@@dataclasses.dataclass(slots=True)\nclass M:\n w: float\n"
+    " def __call__(self, a, b): return self.w\nscore = M(@)",
+    "a method's helper": "class M:\n def part(self): return @\n"
+    " def score(self, a, b): return self.part()\nscore = M().score",
+    "what fit set": "class M:\n def fit(self, w): self.w = w\n def __call__(self, a, b): return self.w\n"
+    "score = M()\nscore.fit(@)",
+    "an estimator": "from sklearn.dummy import DummyRegressor\n"
+    "M = DummyRegressor().fit([[0]], [@])\ndef score(a, b): return M.predict([[0]])[0]",
+    "a key that it also writes elsewhere": "C = {'w': @}\n"
+    "def score(a, b):\n out = {}\n out['w'] = C['w']\n return out['w']",
+    "beside a memo": "W, MEMO = @, {}\ndef score(a, b):\n MEMO[a, b] = W\n return MEMO[a, b]",
+    "beside a helper's memo": "W, MEMO = @, {}\ndef look_up(a): return MEMO.setdefault(a, W)\n"
+    "def score(a, b): return look_up(a)",
+    "beside a default's memo": "def score(a, b, w=@, memo={}):\n memo[a] = w\n return w",
+    "beside a log": "W, LOG = @, []\ndef score(a, b):\n LOG.append(a)\n return W",
+    "beside a counter": "W, N = @, 0\ndef score(a, b):\n global N\n N += 1\n return W",
+    "beside a count by word": "W, N = @, collections.Counter()\ndef score(a, b):\n N[a] += 1\n return W",
+    "beside a counter in its dict": "C = {'w': @, 'calls': 0, 'log': []}\n"
+    "def score(a, b):\n C['calls'] += 1\n C['log'].append(a)\n return C['w']",
+    "beside a closure's counter": "def make(w):\n n = 0\n def score(a, b):\n  nonlocal n\n"
+    "  n += 1\n  return w\n return score\nscore = make(@)",
+    "beside its own attribute": "def score(a, b):\n score.calls += 1\n return @\nscore.calls = 0",
+    "through a lazy global": "W = @\ndef score(a, b):\n global M\n M = [W]\n return M[0]",
+    "beside an object's state": "class M:\n def __init__(self): self.w, self.n, self.memo = @, 0, {}\n"
+    " @@functools.cached_property\n def lazy(self): return self.w\n"
+    " def keep(self, a): self.memo[a] = self.last = 1\n"
+    " def __call__(self, a, b):\n  self.n += 1\n  self.keep(a)\n  return self.lazy\nscore = M()",
+}
+
+
+def program(case, value):
+    return IMPORTS + READS[case].replace("@@", "\0").replace("@", str(value)).replace("\0", "@")
+
+
+def revision(text, namespace):
+    exec(text, namespace)
+    return load_scorer(namespace["score"]).revision
+
+
+@pytest.mark.parametrize("case", READS)
+def test_a_revision_changes_with_what_the_function_reads_and_with_nothing_else(case):
+    kernel = {"__name__": "__main__"}
+    first = revision(program(case, 0.25), kernel)
+    load_scorer(kernel["score"])("one", "two")
+    kernel["score"]("three", "four")
+    assert load_scorer(kernel["score"]).revision == first
+    assert revision(program(case, 0.75), kernel) != first
+    assert revision("UNRELATED = object()\n\n# A remark.\n" + program(case, 0.25), kernel) == first
+
+
+@pytest.mark.slow
+def test_a_revision_is_the_same_in_another_process():
+    programs = [program(case, 0.25) for case in READS]
+    script = f"""from paws_utils import load_scorer
+for text in {programs!r}:
+    exec(text, kernel := {{"__name__": "__main__"}})
+    print(load_scorer(kernel["score"]).revision)"""
+    environment = os.environ | {"PYTHONHASHSEED": "7"}
+    there = subprocess.check_output([sys.executable, "-c", script], text=True, env=environment)
+    assert there.split() == [revision(text, {"__name__": "__main__"}) for text in programs]
+
+
+@pytest.mark.slow
+def test_a_revision_covers_the_weights_of_a_network(hf):
+    text = """import torch
+torch.manual_seed({})
+network = torch.nn.Sequential(torch.nn.Linear(99, 99))
+def score(a, b): return network.eval()(torch.ones(99)).sigmoid()[0]"""
+    first, again, other = (revision(text.format(seed), {}) for seed in (0, 0, 1))
+    assert first == again != other
+
+
+def test_an_option_that_is_an_object_is_recorded_by_its_content_and_not_its_address():
+    def setting(option):
+        scorer = load_scorer(lambda a, b, option: 0.5, options={"option": option})
+        return scorer.settings["option"]
+
+    assert setting(["a", 1]) == "['a', 1]"
+    for make in (lambda n: functools.partial(max, n), lambda n: np.r_[0:999, n, 0:999]):
+        assert setting(make(1)) == setting(make(1)) != setting(make(2))
+    assert "0x" not in setting([object()])
