@@ -1,12 +1,11 @@
 """Do the estimates of 12_few_labels hold, and how many labels do they save?
 
-Usage: few_labels.py DATA_DIR [draws | ppi | million]. It runs the notebook's own functions on real
-pairs with their labels hidden. `ppi` needs ppi-python, and `million` times the whole notebook.
+Usage: few_labels.py DATA_DIR [draws | thresholds | ppi | million]. It draws from real pairs whose
+labels are hidden. `ppi` needs ppi-python, and `million` times the whole notebook.
 A saving is the labels that a random sample needs for the same mean width, over the budget. That
 sample gets Wilson's interval, narrowed for the share of the log that it covers.
 """
 
-import ast
 import resource
 import sys
 import tempfile
@@ -14,26 +13,19 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.metrics import accuracy_score, precision_score, recall_score
 
 import paws_utils as paws
+from paws_utils.pairs import draw_to_label, estimate_from_labels, threshold_from_labels
 from timing import ROOT, run_module
 
 NOTEBOOK = ROOT / "notebooks" / "12_few_labels.ipynb"
 # The threshold takes longer and gets fewer draws, as does the second model, at one budget.
 BUDGETS, DRAWS, FEWER = (100, 300, 1000), 500, 300
 Model = tuple[pd.Series, float]
-
-
-def notebook_functions() -> dict:
-    cells = [cell.source for cell in nbformat.read(NOTEBOOK, 4).cells if cell.cell_type == "code"]
-    kept = [n for n in ast.parse("\n".join(cells)).body if type(n) in (ast.Import, ast.FunctionDef)]
-    exec(compile(ast.Module(kept, []), NOTEBOOK, "exec"), names := {})
-    return names
 
 
 def settings(data: Path) -> Iterator[tuple[str, pd.Series, Model, Model]]:
@@ -95,38 +87,51 @@ def mean_widths(intervals: list) -> np.ndarray:
     return np.nanmean(np.diff(np.array(intervals, dtype=float)[..., -2:])[..., 0], axis=0)
 
 
+def samples(labels: pd.Series, model: Model) -> Iterator[tuple[int, list[pd.DataFrame]]]:
+    """Yield each budget with many draws, in which that many pairs have their label."""
+    plans = [draw_to_label(*model, seed) for seed in range(1000, 1000 + DRAWS)]
+    for budget in BUDGETS:
+        yield budget, [plan.assign(label=labels.where(plan["turn"] <= budget)) for plan in plans]
+
+
 def draws(data: Path) -> None:
     """Each list is prevalence, precision, recall, false positive rate and accuracy."""
-    kit = notebook_functions()
-    kit["best_guess"] = lambda cells: cells[["found"]].to_numpy().T  # no interval needs it
     for name, labels, model, second in settings(data):
         true, true_second = truth(labels, model), truth(labels, second)
-        print(f"{name}: accepts {(model[0] >= model[1]).mean():.1%}, truth {true}")
-        own, other = kit["verdicts"](*model), kit["verdicts"](*second)
-        plans = [kit["draw"](*model, seed) for seed in range(1000, 1000 + DRAWS)]
-        for budget in BUDGETS:
-            first, seconds, gaps, cuts = [], [], [], []
-            for seed, plan in enumerate(plans):
-                log = plan.assign(label=labels.where(plan["turn"] <= budget))
-                first.append(kit["estimate"](log, own).to_numpy())
-                if seed < FEWER and budget == 300:
-                    seconds.append(kit["estimate"](log, other).to_numpy()[1:])
-                    gaps.append(kit["estimate"](log, other, own).to_numpy()[1:])
-                if seed < FEWER:
-                    # A target that the model can just reach, so that a miss is possible.
-                    cuts.append(kit["lowest_threshold"](log, model[0], true[1]))
-            misses = np.mean([labels[model[0] >= cut].mean() < true[1] for cut in cuts])
-            print(
-                f"{budget:6} covered {coverage(first, true)}",
-                f"saving {savings(mean_widths(first), labels, model, budget)}",
-                f"threshold found {np.isfinite(cuts).mean():.0%} missed {misses:.1%}",
-                flush=True,
-            )
-            if gaps:
+        verdicts, other = model[0] >= model[1], second[0] >= second[1]
+        print(f"{name}: accepts {verdicts.mean():.1%}, truth {true}")
+        for budget, logs in samples(labels, model):
+            first = [estimate_from_labels(log, verdicts).to_numpy() for log in logs]
+            saved = savings(mean_widths(first), labels, model, budget)
+            print(f"{budget:6} covered {coverage(first, true)} saving {saved}", flush=True)
+            if budget == 300:
+                seconds = [estimate_from_labels(log, other).to_numpy()[1:] for log in logs[:FEWER]]
+                gaps = [
+                    estimate_from_labels(log, other, verdicts).to_numpy()[1:] for log in logs[:FEWER]
+                ]
                 print(
                     f"       second model covered {coverage(seconds, true_second[1:])}",
                     f"its gap {coverage(gaps, (true_second - true)[1:])}",
                 )
+
+
+def thresholds(data: Path) -> None:
+    """How often a threshold is found, and how often its true precision misses the target.
+
+    One target lies 10 points below the true precision at the model's own threshold. The other lies
+    just above it, which is the worst case: the own threshold then misses, by as little as can be.
+    """
+    for name, labels, model, _ in settings(data):
+        scores, precision = model[0].to_numpy(), truth(labels, model)[1]
+        print(f"{name}: precision {precision:.3f}")
+        for budget, logs in samples(labels, model):
+            line = f"{budget:6}"
+            for case, target in {"below": precision - 0.1, "above": precision + 1e-6}.items():
+                chosen = [threshold_from_labels(log, *model, target)[0] for log in logs[:FEWER]]
+                reached = np.array([labels[scores >= t].mean() for t in chosen if t is not None])
+                line += f"  target {case}: found {len(reached) / FEWER:6.1%}"
+                line += f", missed {(reached < target).sum() / FEWER:5.1%}"
+            print(line, flush=True)
 
 
 def ppi(data: Path) -> None:
@@ -176,5 +181,5 @@ def million(data: Path) -> None:
 
 if __name__ == "__main__":
     np.set_printoptions(precision=2, suppress=True)
-    parts = {"draws": draws, "ppi": ppi, "million": million}
+    parts = {"draws": draws, "thresholds": thresholds, "ppi": ppi, "million": million}
     parts[sys.argv[2] if len(sys.argv) > 2 else "draws"](Path(sys.argv[1]).resolve())
