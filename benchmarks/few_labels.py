@@ -87,9 +87,11 @@ def mean_widths(intervals: list) -> np.ndarray:
     return np.nanmean(np.diff(np.array(intervals, dtype=float)[..., -2:])[..., 0], axis=0)
 
 
-def samples(labels: pd.Series, model: Model) -> Iterator[tuple[int, list[pd.DataFrame]]]:
+def samples(
+    labels: pd.Series, model: Model, **design: bool
+) -> Iterator[tuple[int, list[pd.DataFrame]]]:
     """Yield each budget with many draws, in which that many pairs have their label."""
-    plans = [draw_to_label(*model, seed) for seed in range(1000, 1000 + DRAWS)]
+    plans = [draw_to_label(*model, seed, **design) for seed in range(1000, 1000 + DRAWS)]
     for budget in BUDGETS:
         yield budget, [plan.assign(label=labels.where(plan["turn"] <= budget)) for plan in plans]
 
@@ -107,12 +109,21 @@ def draws(data: Path) -> None:
             if budget == 300:
                 seconds = [estimate_from_labels(log, other).to_numpy()[1:] for log in logs[:FEWER]]
                 gaps = [
-                    estimate_from_labels(log, other, verdicts).to_numpy()[1:] for log in logs[:FEWER]
+                    estimate_from_labels(log, other, verdicts).to_numpy()[1:]
+                    for log in logs[:FEWER]
                 ]
                 print(
                     f"       second model covered {coverage(seconds, true_second[1:])}",
                     f"its gap {coverage(gaps, (true_second - true)[1:])}",
                 )
+
+
+def flat_log(precision: float) -> tuple[str, pd.Series, Model, Model]:
+    """The hardest kind of log: large, and no more precise at a stricter threshold."""
+    generator = np.random.default_rng(0)
+    scores = pd.Series(generator.random(40_000))
+    labels = np.where(scores >= 0.93, precision, 0.02) > generator.random(len(scores))
+    return "Simulated, flat", pd.Series(labels, dtype=int), (scores, 0.93), (scores, 0.93)
 
 
 def thresholds(data: Path) -> None:
@@ -121,10 +132,10 @@ def thresholds(data: Path) -> None:
     One target lies 10 points below the true precision at the model's own threshold. The other lies
     just above it, which is the worst case: the own threshold then misses, by as little as can be.
     """
-    for name, labels, model, _ in settings(data):
+    for name, labels, model, _ in [*settings(data), flat_log(0.55), flat_log(0.95)]:
         scores, precision = model[0].to_numpy(), truth(labels, model)[1]
         print(f"{name}: precision {precision:.3f}")
-        for budget, logs in samples(labels, model):
+        for budget, logs in samples(labels, model, for_precision=True):
             line = f"{budget:6}"
             for case, target in {"below": precision - 0.1, "above": precision + 1e-6}.items():
                 chosen = [threshold_from_labels(log, *model, target)[0] for log in logs[:FEWER]]

@@ -14,6 +14,7 @@ from paws_utils._core.errors import InputError, MissingDataError
 if TYPE_CHECKING:
     from paws_utils.challenge import make_challenge
     from paws_utils.metrics import Run, compare, evaluate, load_run
+    from paws_utils.mining import mine_pairs
     from paws_utils.pairs import load_pairs
     from paws_utils.ratings import load_ratings, measure_agreement
     from paws_utils.scorers import load_scorer, score_pairs
@@ -33,9 +34,10 @@ __all__ = [
     "load_scorer",
     "make_challenge",
     "measure_agreement",
+    "mine_pairs",
     "score_pairs",
 ]
-_PACKAGES = ("pairs", "ratings", "scorers", "metrics", "challenge")
+_PACKAGES = ("pairs", "ratings", "scorers", "metrics", "mining", "challenge")
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ PACKAGE = Path(paws_utils.__file__).parent
 ROWS = [
     "__init__ __main__",
     "_runner diagnosis",
-    "metrics finetune indices challenge",
+    "metrics finetune indices challenge mining",
     "scorers",
     "_hf",
     "pairs ratings _text_indices",

@@ -81,3 +81,10 @@ def test_a_challenge_set_keeps_its_corrections(workspace):
     assert set(made.index) - set(table.index) == {"se995e0aa62-a1ee82"}
     assert table.query("provenance == 'added'")["sentence2"].tolist() == ["Go right."]
     assert (table["provenance"] == "corrected").sum() == 2
+
+
+def test_a_challenge_set_that_was_saved_without_its_rows_does_not_delete_them(workspace):
+    made = pd.read_csv(workspace / "challenge/all_pairs.csv")
+    made.head(0).to_csv(workspace / "challenge/challenge.csv", index=False)
+    with pytest.raises(paws.InputError, match=r"no labelled row.*delete it"):
+        apply_corrections(made, made, load_sentences("sentences.txt"), "challenge")

@@ -6,24 +6,31 @@ make a label of 1 likelier, such as a model's, or how suspect a pair's earlier l
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paws_utils._stats import Floats, Ints
+from paws_utils._stats import Bools, Floats, Ints
 
 # Two equal strata lie above the threshold. The four below it end at these shares of their pairs.
 _STRATA_ABOVE = 2
 _ENDS_BELOW = np.array([0.08, 0.25, 0.55])
 _LABELS_BELOW = np.array([0.23, 0.24, 0.24, 0.29])
 _IMAGINED_LOGS = 2000
-# A Beta distribution needs both of its counts above zero.
+# Next to nothing, where a count or a risk has to be above zero.
 _TINY = 1e-9
 _ACCEPTED, _REJECTED, _UNANSWERED = 1, 0, -1
+# The chance that a chosen threshold misses its target, and how it is searched for.
+_RISK = 0.05
+_MOST_CANDIDATES = 40
+_LABELS_AT_FIRST_START = 25
 
 
-def draw_to_label(scores: "pd.Series[float]", threshold: float, seed: int = 0) -> pd.DataFrame:
+def draw_to_label(
+    scores: "pd.Series[float]", threshold: float, seed: int = 0, *, for_precision: bool = False
+) -> pd.DataFrame:
     """Put pairs into six strata by score, and give each its turn to be labelled.
 
     A budget takes the first turns, so a larger one extends the sample. The pairs that reach the
@@ -34,6 +41,7 @@ def draw_to_label(scores: "pd.Series[float]", threshold: float, seed: int = 0) -
     scores : a score for each pair, or NaN for one that is unanswered
     threshold : the score from which a pair is accepted
     seed : decides the order within each stratum
+    for_precision : give those pairs 60% of the turns, as `threshold_from_labels` needs
 
     Examples
     --------
@@ -45,7 +53,7 @@ def draw_to_label(scores: "pd.Series[float]", threshold: float, seed: int = 0) -
     ranks = scores.rank(method="first", ascending=False, na_option="bottom")
     strata = np.searchsorted(ends, ranks)
 
-    above = np.clip(3.5 * accepted / len(scores), 0.25, 0.5)
+    above = 0.6 if for_precision else np.clip(3.5 * accepted / len(scores), 0.25, 0.5)
     shares = np.r_[above / 2, above / 2, (1 - above) * _LABELS_BELOW]
     shuffled = pd.Series(strata).sample(frac=1, random_state=seed)
     # A stratum with twice the share is due twice as often.
@@ -174,12 +182,6 @@ def estimate_from_labels(
     )
 
 
-# The chance that a chosen threshold misses its target, and how it is searched for.
-_RISK = 0.05
-_MOST_CANDIDATES = 40
-_LABELS_AT_FIRST_START = 25
-
-
 def threshold_from_labels(
     draw: pd.DataFrame, scores: ArrayLike, threshold: float, target: float
 ) -> tuple[float | None, float]:
@@ -190,7 +192,8 @@ def threshold_from_labels(
     Thresholds are tested from high to low, in sequences that each stop at their first failure.
     Half of the 5% risk goes to the sequence that starts at `threshold`. The other half is shared
     by those that start where 25, 50, 100, ... labelled pairs are accepted. A sequence that reaches
-    the start of another adds its share to that one's (Wiens' fallback procedure).
+    the start of another adds its share to that one's (Wiens' fallback procedure). A threshold that
+    accepts only labelled pairs has a known precision, and is always tested.
 
     Parameters
     ----------
@@ -207,30 +210,43 @@ def threshold_from_labels(
     """
     scores = np.asarray(scores, float)
     lowest, highest_target, risk = None, 0.0, 0.0
-    for candidate, new_risk in _candidates(scores[draw["label"].notna()], threshold).items():
-        risk += new_risk
-        if risk == 0 or not (is_accepted := scores >= candidate).any():
-            continue
-        bound = _precision_bound(draw[is_accepted], risk)
-        if candidate == threshold:
-            # The interval that the user sees is a test at this sequence's own risk.
-            bound = max(bound, estimate_from_labels(draw, is_accepted)["low"]["precision"])
+
+    @cache
+    def bound(candidate: float, risk: float) -> float:
+        is_accepted = scores >= candidate
+        if not is_accepted.any():
+            return 0.0
+        strict = _precision_bound(draw[is_accepted], risk)
+        if candidate != threshold:
+            return strict
+        # The interval that the user sees is itself a test at this sequence's share of the risk.
+        return float(max(strict, estimate_from_labels(draw, is_accepted)["low"]["precision"]))
+
+    for candidate, new_risk in _candidates(
+        scores, draw["label"].notna().to_numpy(), threshold
+    ).items():
         if new_risk:
-            highest_target = max(highest_target, bound)
-        if bound >= target:
+            highest_target = max(highest_target, bound(candidate, new_risk))
+        risk += new_risk
+        if risk and bound(candidate, risk) >= target:
             lowest = candidate
         else:
             risk = 0.0
-    return lowest, float(highest_target)
+    return lowest, highest_target
 
 
-def _candidates(labelled_scores: Floats, threshold: float) -> dict[float, float]:
+def _candidates(scores: Floats, is_labelled: Bools, threshold: float) -> dict[float, float]:
     """List the thresholds to test, falling, each with the risk of any sequence that it starts."""
-    falling = np.sort(labelled_scores[~np.isnan(labelled_scores)])[::-1].tolist()
-    risks = dict.fromkeys(falling[:: len(falling) // _MOST_CANDIDATES + 1] + falling[-1:], 0.0)
-    sizes = [min(_LABELS_AT_FIRST_START, len(falling))] if falling else []
-    while sizes and 2 * sizes[-1] <= len(falling) / 2:
-        sizes.append(2 * sizes[-1])
+    is_answered = ~np.isnan(scores)
+    falling = np.sort(scores[is_labelled & is_answered])[::-1].tolist()
+    spaced = falling[:: len(falling) // _MOST_CANDIDATES + 1] + falling[-1:]
+    highest_unlabelled = scores[~is_labelled & is_answered].max(initial=-np.inf)
+    risks = {score: _TINY if score > highest_unlabelled else 0.0 for score in spaced}
+
+    sizes, size = [], min(_LABELS_AT_FIRST_START, len(falling) // 2)
+    while 0 < size <= len(falling) / 2:
+        sizes.append(size)
+        size *= 2
     starts = [(falling[size - 1], _RISK / 2 / len(sizes)) for size in sizes]
     for start, risk in [*starts, (threshold, _RISK / 2)]:
         risks[start] = risks.get(start, 0.0) + risk

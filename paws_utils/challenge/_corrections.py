@@ -162,6 +162,11 @@ def _saved_rows(rows: pd.DataFrame, known: Rows) -> Rows:
     round_trip.refuse_faults(_FORM, rows, pd.Series(found, rows.index))
 
     rows = rows[rows["is_answered"]]
+    if rows.empty:
+        raise InputError(
+            f"{_FORM.file_name} has no labelled row, which would leave out every pair. Check that "
+            "it was saved whole, or delete it to get it back as it was last written."
+        )
     ids = rows["row"].map(asked["id"]).fillna(rows["id"])
     new_ids = [f"added-{short_hash(text)}" for text in rows["sentence1"] + rows["sentence2"]]
     ids = ids.mask((ids == "") | ids.duplicated(), pd.Series(new_ids, rows.index))

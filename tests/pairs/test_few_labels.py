@@ -12,8 +12,15 @@ from scipy.stats import betabinom
 from sklearn.metrics import accuracy_score, precision_score, recall_score
 
 import paws_utils as paws
-from paws_utils.pairs import collect_labels
-from support import require, run_notebook, shell
+from lab_support import LAST, Lab
+from paws_utils.pairs import (
+    collect_labels,
+    draw_to_label,
+    estimate_from_labels,
+    load_sentences,
+    threshold_from_labels,
+)
+from support import ROOT, require, run_notebook, shell
 
 TEXTS = ["=1+1", "é, 猫", 'a "b"\nc', "_x0041_", "'x"]
 LOG = pd.DataFrame({"id": [f"{n:03}" for n in range(40)], "sentence1": TEXTS * 8})
@@ -196,6 +203,124 @@ def test_unlabelled_pairs_load_unless_labels_are_needed():
                 paws.evaluate("edits", resamples=5, **given)
 
 
+def simulated(seed, size=4000, budget=300):
+    """Return a log's true labels, and a draw in which `budget` of them are known."""
+    generator = np.random.default_rng(seed)
+    truth = pd.Series(generator.random(size) < 0.15).astype(int)
+    draw = draw_to_label(expit(2 * truth - 1.5 + generator.normal(size=size)), 0.6, seed)
+    return truth, draw.assign(label=truth.where(draw["turn"] <= budget))
+
+
+def test_every_stratum_gets_labels_in_any_order_of_rows_and_unanswered_pairs_come_last():
+    scores = pd.Series([np.nan, *np.linspace(0, 1, 999)], range(2000, 1000, -1))
+    draw = draw_to_label(scores, 0.95, for_precision=True)
+    assert sorted(draw["turn"]) == list(range(1, 1001))
+    assert draw["stratum"].is_monotonic_decreasing  # The first score is NaN, and the others rise.
+    assert (draw["stratum"] < 2).equals(scores >= 0.95)
+    assert draw.query("turn <= 60")[
+        "stratum"
+    ].value_counts().sort_index().tolist() == pytest.approx([18, 18, 6, 6, 6, 7], abs=1)
+
+
+def test_a_log_that_is_labelled_in_full_has_no_error_for_any_model():
+    truth, draw = simulated(0, budget=4000)
+    other = pd.Series(np.random.default_rng(1).choice([0, 1, np.nan], len(draw)))
+    oracles = precision_score(truth, other == 1), recall_score(truth, other == 1)
+    expected = [truth.mean(), *oracles, (other[truth == 0] == 1).mean(), (other == truth).mean()]
+    assert np.allclose(estimate_from_labels(draw, other).T, expected)
+    gap = estimate_from_labels(draw, truth, baseline=other)
+    assert gap.loc["accuracy"].tolist() == pytest.approx([1 - expected[-1]] * 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_threshold_is_found_up_to_the_interval_and_up_to_the_highest_promise(seed):
+    _, draw = simulated(seed)
+    scores = draw["score"]
+    low = estimate_from_labels(draw, scores >= 0.6)["low"]["precision"]
+    assert threshold_from_labels(draw, scores, 0.6, low)[0] <= 0.6
+    none, highest = threshold_from_labels(draw, scores, 0.6, 0.999)
+    assert none is None
+    assert threshold_from_labels(draw, scores, 0.6, highest)[0] is not None
+    assert threshold_from_labels(draw, scores, 0.6, highest + 1e-6) == (None, highest)
+
+
+def test_a_threshold_that_accepts_only_labelled_pairs_needs_no_luck():
+    scores = pd.Series(np.arange(20, 0, -1) / 20)
+    draw = draw_to_label(scores, 0.1).assign(label=[1, 1, 0, 1, *[0] * 14, np.nan, np.nan])
+    assert threshold_from_labels(draw, scores, 0.1, 0.75) == (0.85, 1)
+
+
+def test_mistakes_among_the_highest_scores_do_not_hide_a_threshold():
+    scores = pd.Series(np.linspace(1, 0, 3000))
+    truth = ((scores > 0.7) & (scores < 0.95)).astype(int)
+    draw = draw_to_label(scores, 0.7)
+    chosen, _ = threshold_from_labels(
+        draw.assign(label=truth.where(draw["turn"] <= 300)), scores, 0.7, 0.6
+    )
+    assert chosen < 0.7
+    assert truth[scores >= chosen].mean() >= 0.6
+
+
+@pytest.fixture
+def lab():
+    lab = Lab(ROOT / "notebooks" / "12_few_labels.ipynb")
+    # The figures take most of the time, and the test through papermill draws them.
+    lab.cells = [cell for cell in lab.cells if "report.figure(" not in cell.source]
+    yield lab
+    lab.close()
+
+
+@pytest.mark.slow
+def test_thresholds_are_in_the_models_own_units_and_the_folder_follows_the_screen(lab, tmp_path):
+    cases = ROOT / "tests" / "cases"
+
+    def values():
+        return pd.read_csv(tmp_path / "estimates.csv", index_col=["model", "measure"])["value"]
+
+    distance, logit = (f"file:{cases}/{name}_threshold.csv" for name in ("distance", "logit"))
+    lab.set(dataset=f"{cases}/pairs.csv", output_dir=str(tmp_path), target_precision=0.8)
+    lab.set(model=distance, options={"reverse": True}, threshold=0.15)
+    assert "is_paraphrase = value <= " in lab.run()
+    first = values().droplevel("model")
+    assert first[["precision", "recall", "accuracy"]].tolist() == pytest.approx([0.8, 0.8, 10 / 12])
+    distances = pd.read_csv(cases / "distance_threshold.csv").iloc[:, -1]
+    assert (distances <= first["threshold"]).mean() == pytest.approx(first["accepted_at_threshold"])
+
+    truth = paws.load_pairs(cases / "pairs.csv").pairs.set_index("id")["label"]
+    fill(tmp_path, (1 - truth[read(tmp_path)["id"]]).tolist())
+    lab.run("kit.collect_labels(", "estimates = pd.DataFrame()", LAST)
+    assert values().droplevel("model")["accuracy"] == pytest.approx(2 / 12)
+
+    fill(tmp_path, truth[read(tmp_path)["id"]].tolist())
+    lab.set(model=logit, options={"kind": "logit"}, threshold=3)
+    assert "(threshold 3) minus" in (shown := lab.run()) and "(threshold 0.15)" in shown
+    assert values().xs("accuracy", level="measure").tolist() == pytest.approx([10 / 12, 11 / 12])
+
+
+@pytest.mark.slow
+def test_from_single_texts_to_lines_that_apply_the_threshold(lab, tmp_path):
+    texts, out = tmp_path / "texts.txt", tmp_path / "out"
+    # The model must leave out the training pairs that these texts are in, also when it is applied.
+    texts.write_text("\n".join(load_sentences("sample/dev")))
+    lab.set(texts=str(texts), neighbours=2, output_dir=str(out), budget=500, target_precision=0.9)
+    lab.set(model="edits", train=["sample/train", "sample/dev"])
+    assert "Every estimate is for these pairs" in lab.run()
+    pairs = paws.load_pairs(out / "pairs.csv").pairs.set_index("id")
+    scores = paws.score_pairs(paws.load_scorer("edits", train="sample/train"), pairs)["score"]
+    truth = (scores > scores.median()).astype(int)
+    fill(out, truth[read(out)["id"]].tolist())
+    shown, lines = lab.run(), (out / "apply_threshold.py").read_text()
+    assert lines.strip() in shown
+
+    values = pd.read_csv(out / "estimates.csv", index_col="measure")["value"]
+    assert f">= {values['threshold']}" in lines
+    exec(lines, names := {})
+    accepted = paws.score_pairs(names["scorer"], pairs)["score"] >= values["threshold"]
+    assert accepted.mean() == pytest.approx(values["accepted_at_threshold"])
+    assert precision_score(truth, accepted) == pytest.approx(values["precision_at_threshold"])
+    assert 0.9 <= values["precision_at_threshold"] < 1
+
+
 @pytest.mark.slow
 def test_two_runs_and_a_second_model_through_the_notebook(tmp_path):
     generator, out = np.random.default_rng(0), tmp_path / "out"
@@ -245,8 +370,24 @@ def test_two_runs_and_a_second_model_through_the_notebook(tmp_path):
     accepted = scores[1] >= first.loc["threshold", "value"]
     assert precision_score(truth, accepted) >= 0.8
     assert recall_score(truth, accepted) > 0.8
+    assert first.loc["accepted_at_threshold", "value"] == pytest.approx(accepted.mean())
+    true = {
+        "recall": recall_score(truth, accepted),
+        "false_positive_rate": accepted[truth == 0].mean(),
+    }
+    for name, value in true.items():
+        assert (
+            first.loc[f"{name}_at_threshold", "low"]
+            <= value
+            <= first.loc[f"{name}_at_threshold", "high"]
+        )
     assert pd.isna(second.loc["threshold", "value"])
-    assert pd.read_csv(out / "comparison.csv")["significant"].all()
+    assert 0.2 < second.loc["highest_precision", "value"] < 0.8
+    gaps = pd.read_csv(out / "comparison.csv", index_col="measure")
+    for name, oracle in oracles.items():
+        gap = oracle(truth, scores[2] >= 0.5) - oracle(truth, scores[1] >= 0.5)
+        assert gaps.loc[name, "low"] < gap < gaps.loc[name, "high"]
+    assert gaps["significant"].drop("recall").all()
 
 
 @pytest.mark.slow
