@@ -137,11 +137,15 @@ class Rubric:
         return self._by_key.get(name_key(str(header)))
 
     def resembling(self, text: str) -> Dimension | None:
-        """Return a dimension whose name or alias the text nearly spells, as a slip would."""
-        # Among short names, one letter's difference is another word.
-        names = [key for key in self._by_key if len(key) >= 5]
-        nearest = difflib.get_close_matches(name_key(text), names, n=1, cutoff=0.82)
-        return self._by_key[nearest[0]] if nearest and not self.find(text) else None
+        """Return a dimension whose name or alias the text spells with one slip: meanning."""
+        typed_key = name_key(text)
+        for key, dimension in self._by_key.items():
+            # Among short names, one letter's difference makes another word.
+            if len(key) >= 5 and abs(len(key) - len(typed_key)) <= 1:
+                blocks = difflib.SequenceMatcher(None, key, typed_key).get_matching_blocks()
+                if max(len(key), len(typed_key)) - sum(block.size for block in blocks) == 1:
+                    return dimension
+        return None
 
     @cached_property
     def _by_key(self) -> dict[str, Dimension]:

@@ -232,6 +232,29 @@ RATINGS = {
         workbook(SHEETS | {"Dawn": [["item", "meening"], *enumerate(MARKS[0])]}),
         refusal="'Dawn'.*meening.*misspelt",
     ),
+    "a misspelt header over a faulty rating": Case(wide(maening_Dawn=55), refusal="misspelt"),
+    "columns that only start with a dimension's name": Case(
+        {
+            "item": 1,
+            "rater": PEOPLE,
+            "meaning": [1, 2, 5],
+            "meaning_n": [1, 2, 3],
+            "meaningful": [1, 1, 2],
+        },
+        by(marks=[[1], [2], [5]]),
+    ),
+    "another dimension with a similar name": Case(
+        "item,semantic_similarity_A,semantic_similarity_B,syntactic_similarity_A\n1,1,2,3\n2,3,4,5",
+        by("A", "B", marks=[[1, 3], [2, 4]], dimension="semantic_similarity"),
+        {"rubric": {"dimensions": {"semantic_similarity": {"min": 1, "max": 5}}}},
+    ),
+    "raters named both in columns and in rows": Case(
+        survey(PEOPLE, MARKS.T, Student=[*"abcdef"]),
+        by(),
+        columns(raters=PEOPLE, rater="Student"),
+        "each row a rater",
+        "has a column",
+    ),
     "other numbers beside the ratings": Case(
         wide(other=MARKS[0]), by(), says=r"numbers.*E \(other"
     ),

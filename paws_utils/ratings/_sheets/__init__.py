@@ -14,7 +14,7 @@ import pandas as pd
 from paws_utils._core.checks import Names, Options, Text, Values, checked
 from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
-from paws_utils._tables import Source, answers_go_in, shown_source
+from paws_utils._tables import Source, answers_go_in, row_list, shown_source
 from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
 from paws_utils.ratings._rubric import Rubric, load_rubric
 from paws_utils.ratings._sheets import files, items, unread
@@ -175,8 +175,8 @@ def _sum_up(ratings: Ratings, sheets: list[RatedSheet]) -> str:
     if len(single := ratings.table.loc[~is_shared, "item"]):
         warn(
             f"{count(len(single), 'rating')} had no second rating of the same item and dimension "
-            f"(items {list_some(single.unique())}). Such a rating shows no agreement, and becomes "
-            "the gold value as it is."
+            f"(see {row_list('item', single.unique())}). Such a rating shows no agreement, and "
+            "becomes the gold value as it is."
         )
     if ratings.provenance:
         opening = "This is a demonstration on the sample. " if ratings.name == SAMPLE_NAME else ""

@@ -116,9 +116,7 @@ def read_ratings(
             about_sheet.pass_on()
         else:
             unrated.append(sheet)
-    with_numbers = [
-        sheet for sheet in unrated if sheet.numbers(sheet.table.columns, 100).count().any()
-    ]
+    with_numbers = [x for x in unrated if x.with_numbers(x.table.frame.columns[:100])]
     if not rated and unrated:
         check_named_headers(choices, unrated)
         is_one_raters = len(with_numbers) > 1 or choices.for_machines
@@ -168,17 +166,24 @@ def _name_owners(paths: dict[RatedSheet, Path], rubric: Rubric) -> None:
     """Name each sheet's rater after its file or, where a file has several, after the worksheet."""
     sheets_in_file = Counter(paths.values())
     files_with_stem = Counter(path.stem for path in sheets_in_file)
+    by_worksheet = [
+        sheet
+        for sheet, path in paths.items()
+        if sheets_in_file[path] > 1 and not rubric.find(sheet.table.sheet)
+    ]
+    if by_worksheet and len(sheets_in_file) > 1:
+        raise InputError(
+            f"{shown_path(paths[by_worksheet[0]])}: cannot tell whether its sheets or the files "
+            "are the raters. Add a column called rater, choose `sheets`, or give ratings: "
+            "{RATER: FILE}."
+        )
     for sheet, path in paths.items():
-        if sheets_in_file[path] == 1 or rubric.find(sheet.table.sheet):
-            is_unique = files_with_stem[path.stem] == 1
-            sheet.owner = path.stem if is_unique else f"{path.parent.name}/{path.name}"
-        elif len(sheets_in_file) == 1:
+        if sheet in by_worksheet:
             sheet.owner = sheet.table.sheet.strip()
+        elif files_with_stem[path.stem] == 1:
+            sheet.owner = path.stem
         else:
-            raise InputError(
-                f"{shown_path(path)}: cannot tell whether its sheets or the files are the raters. "
-                "Add a column called rater, choose `sheets`, or give ratings: {RATER: FILE}."
-            )
+            sheet.owner = f"{path.parent.name}/{path.name}"
 
 
 def check_named_headers(choices: Choices, sheets: list[RatedSheet]) -> None:

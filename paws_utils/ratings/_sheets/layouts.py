@@ -43,6 +43,7 @@ def long_table(
     sheet: RatedSheet, rubric: Rubric, choices: Choices, *, is_only_sheet: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a sheet's cells of ratings, and what each of its rows says of its item."""
+    _refuse_raters_in_rows_and_columns(sheet, choices)
     in_lists = any(map(sheet.list_place, sheet.ratings))
     has_several_names = len(sheet.names) > 1 and not in_lists
     has_counts = has_several_names and _holds_counts(sheet, rubric, choices)
@@ -261,6 +262,18 @@ def _is_survey(sheet: RatedSheet, choices: Choices) -> bool:
             },
         )
     return False
+
+
+def _refuse_raters_in_rows_and_columns(sheet: RatedSheet, choices: Choices) -> None:
+    listed = [named.rater for named in choices.ratings if not named.dimension]
+    if "rater" in sheet.roles and sheet.names.intersection(listed):
+        raise question(
+            sheet.table,
+            f"raters says that each rater has a column, but {sheet.roles['rater'][0]!r} gives each "
+            "row a rater. If each row is one rater's, delete raters from columns, and name the "
+            "ratings by their dimension.",
+            paste("If each rater has a column", {"rater": None}),
+        )
 
 
 def _check_whose_ratings(sheet: RatedSheet, *, names_are_raters: bool) -> None:

@@ -2,28 +2,20 @@
 
 from functools import cache
 
+import numpy as np
+
 from paws_utils._core.errors import list_some
 from paws_utils._core.notes import warn
 from paws_utils._tables import paste, question
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.columns import RatedSheet
-from paws_utils.ratings._sheets.headers import divisions
+from paws_utils.ratings._sheets.headers import dimension_and_rater, divisions
 
 _SEARCHED_ROWS = 1000
 
 
-def _like_ratings(sheet: RatedSheet, keys: list[str], rubric: Rubric) -> list[str]:
-    """Return the columns whose numbers vary, and are all points of one of the scales."""
-    numbers = sheet.numbers(keys, _SEARCHED_ROWS)
-    return [
-        key
-        for key in numbers.columns[numbers.max() > numbers.min()]
-        if any(scale.allows(numbers[key].dropna()).all() for scale in rubric.scales)
-    ]
-
-
 def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
-    """Ask about a column like ratings whose header is nearly a dimension's name."""
+    """Ask about a column of numbers whose header is nearly a dimension's name."""
     table = sheet.table
     resembling = cache(rubric.resembling)  # a survey's thousands of headers share their words
     resembled = {
@@ -31,9 +23,10 @@ def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
         for key in sheet.unread
         for header in (table.columns[key].name, table.columns[key].above)
         for name, _ in divisions(header)
-        if (dimension := resembling(name))
+        if (dimension := resembling(name)) and not dimension_and_rater(table.columns[key], rubric)
     }
-    if keys := _like_ratings(sheet, list(resembled), rubric):
+    numeric = sheet.with_numbers(resembled)
+    if keys := [key for key in resembled if key in numeric]:
         ignored = table.names([*sheet.roles.get("ignore", []), *keys])
         raise question(
             table,
@@ -45,12 +38,19 @@ def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
 
 
 def warn_of_unread_numbers(sheet: RatedSheet, rubric: Rubric) -> None:
-    """Point out columns like ratings that stand among the ratings, or to their right."""
+    """Point out columns of points of a scale that stand among the ratings, or to their right."""
     keys = list(sheet.table.columns)
     first = next(place for place, key in enumerate(keys) if key in sheet.ratings)
     nearby = set(keys[max(first - 1, 0) :])
     unread = [key for key in sheet.unread if key in nearby and "." not in key]
-    if doubtful := _like_ratings(sheet, unread, rubric):
+    numbers = sheet.numbers(unread, _SEARCHED_ROWS)
+    doubtful = [
+        key
+        for key, values in zip(unread, numbers.to_numpy().T, strict=True)
+        if len(distinct := np.unique(values[~np.isnan(values)])) > 1
+        and any(scale.allows(distinct).all() for scale in rubric.scales)
+    ]
+    if doubtful:
         warn(
             f"{sheet.table.source} has numbers that were not read, as their headers name no "
             f"dimension: {list_some(sheet.table.labels(doubtful), 10)}. If they are ratings, "
