@@ -2,13 +2,14 @@
 
 import atexit
 import base64
+import gc
 import os
 import platform
 import sys
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import numpy as np
@@ -17,11 +18,11 @@ from IPython import get_ipython
 from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from pandas.io.formats.style import Styler
 
 from paws_utils import __version__
 from paws_utils._core import export, figures
 from paws_utils._core.display import (
+    is_styler,
     list_bundle,
     sentence_bundle,
     shown_cells,
@@ -51,6 +52,9 @@ from paws_utils._core.paths import (
 )
 from paws_utils._core.record import RECORD, digest, is_plain_name, saved_runs
 from paws_utils._core.result import Parameters, Result, Snapshot, variables
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
 
 __all__ = ["Parameters", "Report", "enter_workspace", "finished_run"]
 
@@ -106,8 +110,11 @@ class Report:
         self._has_title = False
         if not shell:
             mark_unfinished(self.folder)
-        elif _is_batch_run(shell):  # It may yet read the run that is in its folder.
+        elif _is_batch_run(shell):
+            # Not yet, since it may want to read the run that is in its folder.
             atexit.register(self._mark_if_unsaved)
+            if not gc.get_freeze_count():  # It ends sooner if it need not collect its libraries.
+                gc.freeze()
 
     @property
     def warnings(self) -> list[str]:
@@ -167,7 +174,7 @@ class Report:
         table: "pd.DataFrame | pd.Series[Any] | Styler",
         name: str,
         *,
-        show: pd.DataFrame | Styler | None = None,
+        show: "pd.DataFrame | Styler | None" = None,
         rows: int = 50,
         caption: str = "",
         links: Mapping[str, Path | None] | None = None,
@@ -415,7 +422,7 @@ def _texts(sentences: str | Iterable[str]) -> list[str]:
 
 
 def _frame(table: Any) -> pd.DataFrame:
-    return pd.DataFrame(vars(table)["data"] if isinstance(table, Styler) else table)
+    return pd.DataFrame(table.data if is_styler(table) else table)
 
 
 def _read(path: Path) -> bytes | None:

@@ -147,9 +147,14 @@ def plain_name(name: str) -> str:
     return name[0].upper() + name[1:].replace("_", " ").replace("f1", "F1")
 
 
+def is_styler(table: object) -> bool:
+    """Tell a pandas Styler from a table, without importing its class, which is slow."""
+    return hasattr(type(table), "template_html")
+
+
 def shown_cells(table: Any, rows: int | None = None) -> tuple[list[list[str]], list[list[str]]]:
     """Give the text and the CSS of each cell of a table or a Styler, with the header first."""
-    if hasattr(table, "template_html"):
+    if is_styler(table):
         return _styled_cells(table, rows)
     view = readable(with_row_labels(pd.DataFrame(table)).iloc[:rows].reset_index(drop=True))
     sides = ["right" if pd.api.types.is_numeric_dtype(dtype) else "left" for dtype in view.dtypes]

@@ -5,6 +5,8 @@ import os
 import subprocess
 import tempfile
 import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,13 +25,16 @@ from paws_utils._core.folder import (
     mark_unfinished,
 )
 from paws_utils._runner.pages import FAILED_NOTEBOOK, write_pages
-from paws_utils._runner.report_page import report_notebook, report_page
+from paws_utils._runner.report_page import prepare_exporter, report_notebook, report_page
 from paws_utils._runner.tasks import Invocation, Outcome, Task, is_current, study_key
 
 PROGRESS_FILE, LOCK = ".progress", ".lock"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
-# At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
-_COLLECT_SELDOM = "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)"
+_KERNEL_FLAGS = [
+    "--HistoryManager.hist_file=:memory:",
+    # At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
+    "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)",
+]
 _KERNEL_DIED = "The notebook's kernel died. If memory ran out, try again with --jobs 1."
 
 # The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
@@ -62,26 +67,17 @@ def execute(task: Task, invocation: Invocation, threads: int) -> Outcome:
 
 
 def _run(task: Task, invocation: Invocation, threads: int) -> Outcome:
-    # Jupyter's libraries take seconds to import, which an unchanged study need not wait for.
-    from nbclient.exceptions import DeadKernelError
-
     folder, root = task.folder, invocation.workspace
     earlier_before = set(folder.glob(f"{EARLIER}/*"))
     mark_unfinished(folder)
     remove_partials(folder)
     write_pages(folder, {FAILED_NOTEBOOK: None})
     output_dir = folder.relative_to(root).as_posix() if folder.is_relative_to(root) else str(folder)
-    parameters = task.parameters | {"output_dir": output_dir}
-    try:
-        notebook = _papermill(
-            task.notebook, parameters, root, _environment(task, invocation, threads)
-        )
-    except DeadKernelError:
-        return Outcome("failed", _KERNEL_DIED)
+    with _kernel(root, _environment(task, invocation, threads)) as kernel:
+        notebook = _papermill(task.notebook, task.parameters | {"output_dir": output_dir}, kernel)
     outcome = _write_report(task, notebook)
-    return replace(
-        outcome, earlier=tuple(sorted(set(folder.glob(f"{EARLIER}/*")) - earlier_before))
-    )
+    new_in_earlier = set(folder.glob(f"{EARLIER}/*")) - earlier_before
+    return replace(outcome, earlier=tuple(sorted(new_in_earlier)))
 
 
 def _environment(task: Task, invocation: Invocation, threads: int) -> dict[str, str]:
@@ -118,39 +114,58 @@ def _write_report(task: Task, notebook: Any) -> Outcome:
     return outcome
 
 
-def _papermill(
-    notebook: Path, parameters: dict[str, Any], root: Path, environment: dict[str, str]
-) -> Any:
+@contextlib.contextmanager
+def _kernel(root: Path, environment: dict[str, str]) -> Iterator[Any]:
+    """Start a kernel ahead of papermill, so that it gets ready while papermill is imported."""
+    # Jupyter's libraries are slow to import, which an unchanged study need not wait for.
+    from jupyter_client import KernelManager, kernelspec
+
+    manager = KernelManager(
+        kernel_name="python3",
+        # With no folders to search, "python3" is this interpreter, not a registered kernel.
+        kernel_spec_manager=kernelspec.KernelSpecManager(kernel_dirs=[]),
+        client_class="jupyter_client.asynchronous.AsyncKernelClient",
+    )
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    manager.start_kernel(cwd=root, env=environment, extra_arguments=_KERNEL_FLAGS, **quiet)
+    kernels.append(manager.provisioner.process)
+    if stopping.is_set():
+        manager.provisioner.process.kill()
+    # papermill leaves open its connection to a kernel that it did not start.
+    client = manager.client()
+    manager.client = lambda: client
+    try:
+        yield manager
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=not manager.is_alive())
+
+
+def _papermill(notebook: Path, parameters: dict[str, Any], kernel: Any) -> Any:
     """Return the executed notebook, also when one of its cells failed."""
     import nbformat
     import papermill
-    from jupyter_client import AsyncKernelManager, kernelspec
+    from nbclient.exceptions import DeadKernelError
 
-    class Kernel(AsyncKernelManager):  # type: ignore[misc]
-        async def start_kernel(self, **options: Any) -> None:
-            # With no folders to search, "python3" is this interpreter, not a registered kernel.
-            self.kernel_spec_manager = kernelspec.KernelSpecManager(kernel_dirs=[])
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            options["extra_arguments"] = [*options.get("extra_arguments", []), _COLLECT_SELDOM]
-            await super().start_kernel(**options | quiet | {"cwd": root, "env": environment})
-            kernels.append(self.provisioner.process)
-            if stopping.is_set():
-                kernels[-1].kill()
-
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(prepare_exporter)
         executed = Path(scratch) / NOTEBOOK
-        with contextlib.suppress(papermill.PapermillExecutionError):
+        try:
             papermill.execute_notebook(
                 # papermill fills in braces in a path.
                 str(notebook).replace("{", "{{").replace("}", "}}"),
                 executed,
                 parameters,
                 kernel_name="python3",
-                kernel_manager_class=Kernel,
+                km=kernel,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
             )
+        except papermill.PapermillExecutionError:
+            pass  # The notebook holds the error.
+        except DeadKernelError:
+            raise InputError(_KERNEL_DIED) from None
         result = nbformat.read(executed, as_version=4)
     result.metadata.papermill.update(input_path=notebook.name, output_path=NOTEBOOK)
     return result

@@ -140,6 +140,15 @@ def _for_page(cell: Any, folder: Path) -> Any:
 
 
 @functools.cache
+def prepare_exporter() -> None:
+    """Load nbconvert and compile its templates, which can be done while a notebook runs."""
+    import nbformat
+
+    with _exporting:
+        _exporter().from_notebook_node(nbformat.v4.new_notebook())
+
+
+@functools.cache
 def _exporter() -> Any:
     from nbconvert import HTMLExporter
 
