@@ -7,19 +7,20 @@ dependencies:
   - filelock>=3.16
   - huggingface_hub>=1.32
   - ipykernel>=6.29
-  - jinja2>=3.1
+  - jinja2>=3.1.6
   - joblib>=1.2
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
-  - nbconvert>=7.16
+  - nbclient>=0.8
+  - nbconvert>=7.16.5
   - numpy>=2.0
-  - openpyxl>=3.1
-  - pandas>=3.0
+  - openpyxl>=3.1.5
+  - pandas>=3.0.1
   - papermill>=2.7
   - platformdirs>=4.0
   - pyarrow>=18
   - pydantic>=2.7
-  - python-calamine>=0.4
+  - python-calamine>=0.5.4
   - pyyaml>=6.0
   - rapidfuzz>=3.10
   - scikit-learn>=1.6
@@ -29,7 +30,7 @@ dependencies:
   - spacy-model-en_core_web_sm
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - xlrd>=2.0
+  - xlrd>=2.0.1
   - pip
   - pip:
       - PyStemmer>=3.1  # conda-forge's older build gives other stems

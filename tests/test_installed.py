@@ -7,8 +7,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
-import venv
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote, urlparse
@@ -26,22 +24,23 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    """Install a wheel in a new environment that borrows the libraries, and run the quickstart."""
-    require(find_spec("build"), "needs the dev extra")
+    """Install a wheel with the lowest versions that it allows, and run the quickstart there."""
+    require(find_spec("build") and find_spec("uv"), "needs the dev extra, and uv")
     folder = tmp_path_factory.mktemp("installed")
-    shell(f"python -m build --outdir dist '{ROOT}'", folder)
-    venv.create(folder / "env")
+    shell(f"python -m build --installer uv --outdir dist '{ROOT}'", folder)
+    shell(f"uv venv --python '{sys.executable}' env", folder)
     scripts = folder / "env" / "bin"
-    shell(f"pip --python '{scripts}/python' install --no-deps dist/*.whl", folder)
-    (site,) = folder.glob("env/lib/*/site-packages")
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    (folder / "env" / "share").symlink_to(Path(sys.prefix, "share"))
-    assert shell(
-        "python -c 'import paws_utils as p; print(p.__file__)'", folder, scripts
-    ).startswith(str(site))
+    # A newer Python has no wheels of some of the lowest versions, and gets the first that it has.
+    lowest = f"--resolution lowest-direct --only-binary :all: -r '{ROOT}/pyproject.toml'"
+    shell(f"uv pip install --python '{scripts}/python' {lowest} dist/*.whl", folder)
+    where = shell(
+        "python -c 'import paws_utils as p; print(p.__file__)'", folder, scripts, PYTHONPATH=""
+    )
+    assert where.startswith(str(folder / "env"))
     command = "paws-eval init ws && cd ws && paws-eval run parameters/quickstart.yaml"
-    printed = shell(command, folder, scripts, PAWS_CACHE_DIR=str(folder / "cache"))
-    assert re.search(r"edits +0\.\d{3}.* Sample train", printed)
+    printed = shell(command, folder, scripts, PAWS_CACHE_DIR=str(folder / "cache"), PYTHONPATH="")
+    assert "Runs: 9 done" in printed
+    assert re.search(r"(?m)^edits .*83\.3", printed)
     return folder / "ws"
 
 
