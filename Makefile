@@ -14,7 +14,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist lo
 # uv compiles nothing ahead, so Python has to keep what it compiles as it goes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: report test test-slow lab lint extras parser notebooks defaults constraints
+.PHONY: report test test-slow lab lint extras parser notebooks defaults reference constraints
 
 report: .venv/installed
 	$(BIN)/paws-eval run parameters/quickstart.yaml
@@ -57,6 +57,10 @@ notebooks: extras defaults
 # A study warns when a notebook's defaults differ from those recorded here.
 defaults: .venv/installed
 	$(BIN)/python -c "from paws_utils._runner.study import record_defaults; record_defaults()"
+
+# docs/reference.md is made from the docstrings.
+reference: .venv/installed
+	$(BIN)/python tests/reference_page.py
 
 constraints: extras
 	{ echo "# The tested versions. \`make constraints\` writes this file from .venv."; \

@@ -12,7 +12,6 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, ValidationInfo
 
 from paws_utils._core.errors import InputError, unknown
-from paws_utils._core.parameters import parse_yaml
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -22,9 +21,15 @@ def _is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
+def _parse(text: str, info: ValidationInfo) -> Any:
+    from paws_utils._core.parameters import parse_yaml
+
+    return parse_yaml(text, f"The parameter {info.context}") if text.strip() else None
+
+
 def _mapping(value: object, info: ValidationInfo) -> object:
     if isinstance(value, str):
-        value = parse_yaml(value, f"The parameter {info.context}")
+        value = _parse(value, info)
     if isinstance(value, Mapping):
         return {str(key): item for key, item in value.items()}
     return {} if value is None else value
@@ -32,7 +37,7 @@ def _mapping(value: object, info: ValidationInfo) -> object:
 
 def _list(value: object, info: ValidationInfo) -> list[Any]:
     if isinstance(value, str) and value.lstrip().startswith(("[", "- ")):
-        value = parse_yaml(value, f"The parameter {info.context}")
+        value = _parse(value, info)
     if isinstance(value, list | tuple):
         return list(value)
     return [] if _is_empty(value) else [value]
@@ -64,8 +69,14 @@ def _required(kind: Any) -> Any:
     return get_args(kind)[0] if NoneType in get_args(kind) else kind
 
 
+def _plain_type(kind: Any) -> Any:
+    """Give `int` for `Count`, and `Sequence` for `Names`."""
+    annotated = get_args(_required(kind))[0]
+    return get_origin(annotated) or annotated
+
+
 def typed(value: object, kind: Any, name: str) -> Any:
-    """Give a value as one of the types above. With `| None`, an empty one is None."""
+    """Convert a value to one of the types above. With `| None`, an empty value becomes None."""
     if (required := _required(kind)) is not kind and _is_empty(value):
         return None
     try:
@@ -82,16 +93,20 @@ def model_entries(value: object, name: str, settings: Sequence[str]) -> list[dic
     entries = []
     for entry in typed(value, Values, name):
         is_mapping = isinstance(entry, Mapping) or str(entry).lstrip().startswith("{")
-        entries.append(given := typed(entry, Options, name) if is_mapping else {"model": entry})
-        for key in sorted(given.keys() - {"model", *settings}):
-            raise unknown(f"setting in {name}", key, ("model", *settings))
-        if not given.get("model"):
-            raise InputError(f"Each of {name} needs a model, as in {{model: NAME}}, not {entry!r}.")
+        fields = typed(entry, Options, name) if is_mapping else {"model": entry}
+        if unexpected := sorted(fields.keys() - {"model", *settings}):
+            raise unknown(f"setting in {name}", unexpected[0], ("model", *settings))
+        if not fields.get("model"):
+            raise InputError(
+                f"Each entry of {name} needs a model, as in {{model: NAME}}. "
+                f"This one has none: {entry!r}."
+            )
+        entries.append(fields)
     return entries
 
 
 def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Type those arguments of a public function that have one of the types above.
+    """Check and convert those arguments of a public function that have one of the types above.
 
     pydantic's `validate_call` would also rebuild the tables and models among the others.
     """
@@ -104,17 +119,17 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
 
     @functools.wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        given = signature.bind(*args, **kwargs)
-        given.apply_defaults()
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
         for name, kind in kinds.items():
-            given.arguments[name] = typed(given.arguments[name], kind, name)
-        return function(*given.args, **given.kwargs)
+            bound.arguments[name] = typed(bound.arguments[name], kind, name)
+        return function(*bound.args, **bound.kwargs)
 
     # So that help() shows `int`, and not all that is checked.
-    plain = {name: get_args(_required(kind))[0] for name, kind in kinds.items()}
+    plain = {name: _plain_type(kind) for name, kind in kinds.items()}
     shown = [
-        each.replace(annotation=get_origin(plain[name]) or plain[name]) if name in plain else each
-        for name, each in signature.parameters.items()
+        parameter.replace(annotation=plain.get(name, parameter.annotation))
+        for name, parameter in signature.parameters.items()
     ]
     vars(call)["__signature__"] = signature.replace(parameters=shown)
     return call

@@ -78,12 +78,15 @@ def with_intervals(table: pd.DataFrame, value: str, *ends: str) -> list[str]:
     The spread is the column VALUE_sd. The ends are VALUE_low and VALUE_high, unless named.
     """
     columns = [value, f"{value}_sd", *(ends or (f"{value}_low", f"{value}_high"))]
-    return [
-        cell_text(estimate)
-        + ("" if pd.isna(spread) else f" ± {cell_text(spread)}")
-        + ("" if pd.isna(estimate + low) else f" {cell_text([low, high])}")
-        for estimate, spread, low, high in table.reindex(columns=columns).to_numpy(dtype=float)
-    ]
+    texts = []
+    for estimate, spread, low, high in table.reindex(columns=columns).to_numpy(dtype=float):
+        text = cell_text(estimate)
+        if pd.notna(spread):
+            text += f" ± {cell_text(spread)}"
+        if pd.notna(estimate) and pd.notna(low):
+            text += f" {cell_text([low, high])}"
+        texts.append(text)
+    return texts
 
 
 def model_view(figures: pd.DataFrame) -> pd.DataFrame:
@@ -123,21 +126,28 @@ def with_row_labels(table: pd.DataFrame) -> pd.DataFrame:
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Give columns plain headers, and join the two ends of an interval that follow a value."""
-    names = [str(name) for name in table.columns]
-    floats = [pd.api.types.is_float_dtype(dtype) for dtype in table.dtypes]
-    columns, at = [], 0
-    while at < len(names):
-        stem = names[at].removesuffix("low")
-        is_interval = names[at : at + 2] == [f"{stem}low", f"{stem}high"] and stem[-1:] in "_"
-        if is_interval and at and all(floats[at - 1 : at + 2]):
-            ends = table.iloc[:, at : at + 2].to_numpy().tolist()
+    columns, position = [], 0
+    while position < table.shape[1]:
+        if _starts_interval(table, position):
+            ends = table.iloc[:, position : position + 2].to_numpy().tolist()
             cells = [cell_text(None if pd.isna(low) else [low, high]) for low, high in ends]
             columns.append(pd.Series(cells, table.index, name="95% CI"))
-            at += 2
+            position += 2
         else:
-            columns.append(table.iloc[:, at].rename(plain_name(names[at])))
-            at += 1
+            column = table.iloc[:, position]
+            columns.append(column.rename(plain_name(str(column.name))))
+            position += 1
     return pd.concat(columns, axis=1)
+
+
+def _starts_interval(table: pd.DataFrame, position: int) -> bool:
+    """Tell whether the columns from here on are `low` and `high`, or NAME_low and NAME_high."""
+    names = [str(name) for name in table.columns[position : position + 2]]
+    low = re.fullmatch(r"(.*_|)low", names[0])
+    if not low or position == 0 or names[1:] != [f"{low[1]}high"]:
+        return False
+    value_and_ends = table.dtypes.iloc[position - 1 : position + 2]
+    return all(pd.api.types.is_float_dtype(dtype) for dtype in value_and_ends)
 
 
 def plain_name(name: str) -> str:
@@ -163,18 +173,18 @@ def shown_cells(table: Any, rows: int | None = None) -> tuple[list[list[str]], l
 
 def _styled_cells(styler: Any, rows: int | None) -> tuple[list[list[str]], list[list[str]]]:
     # Its own HTML escapes nothing, so this takes what it hands to its template.
-    given: dict[str, Any] = {}
+    passed: dict[str, Any] = {}
     styler = copy.copy(styler)
-    styler.template_html = SimpleNamespace(render=lambda **values: given.update(values) or "")
+    styler.template_html = SimpleNamespace(render=lambda **values: passed.update(values) or "")
     styler.to_html(sparse_index=False, sparse_columns=False)
     css = {
         cell: "".join(f";{name}:{value}" for name, value in rule["props"])
-        for rule in given["cellstyle"]
+        for rule in passed["cellstyle"]
         for cell in rule["selectors"]
     }
     head, body = (
         [[cell for cell in row if cell["is_visible"]] for row in part]
-        for part in (given["head"], given["body"][:rows])
+        for part in (passed["head"], passed["body"][:rows])
     )
     texts = [[html.unescape(str(cell["display_value"])) for cell in row] for row in head + body]
     header = [" ".join(names).strip() for names in zip(*texts[: len(head)], strict=True)]
@@ -196,12 +206,6 @@ def table_bundle(
         caption = f"The first {rows:,} of {len(table.index):,} rows. {caption}"
     cells, styles = shown_cells(table, rows)
     columns = list(zip(*cells, strict=True))
-    widths = [max(map(len, column)) for column in columns]
-
-    def as_plain(row: list[str]) -> str:
-        parts = zip(row, widths, styles[0], strict=True)
-        return "  ".join(t.rjust(w) if "right" in s else t.ljust(w) for t, w, s in parts).rstrip()
-
     # What each column needs, in characters: its longest word, and more for sentences and names.
     longest = [max(map(len, _UNBROKEN.findall(" ".join(column))), default=0) for column in columns]
     room = [min(max(map(len, column[1:]), default=0) // 3, 24) for column in columns]
@@ -213,9 +217,20 @@ def table_bundle(
         caption=caption,
         file=file,
         links=links or {},
-        **{"estimate": _ESTIMATE, "bold": BOLD, "pieces": _pieces},
+        estimate=_ESTIMATE,
+        bold=BOLD,
+        pieces=_pieces,
     )
-    return {"text/plain": "\n".join(map(as_plain, cells)), "text/html": markup}
+    return {"text/plain": _plain_table(columns, styles[0]), "text/html": markup}
+
+
+def _plain_table(columns: list[tuple[str, ...]], styles: list[str]) -> str:
+    padded = []
+    for column, style in zip(columns, styles, strict=True):
+        pad = str.rjust if "right" in style else str.ljust
+        width = max(map(len, column))
+        padded.append([pad(text, width) for text in column])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _pieces(text: str) -> list[str]:

@@ -44,9 +44,9 @@ def few_groups(groups: Iterable[object]) -> str:
     """Word the warning for groups that a bootstrap could not use."""
     sizes = Counter(groups)
     return (
-        f"The groups are too few or too uneven to resample ({len(sizes):,}, and the largest holds "
-        f"{max(sizes.values()) / sizes.total():.0%} of the rows), so the intervals resample rows "
-        "and may be too narrow."
+        "The intervals may be too narrow. They treat all rows as independent, because the groups "
+        f"of related rows are too few or too uneven to resample: {count(len(sizes), 'group')}, of "
+        f"which the largest holds {max(sizes.values()) / sizes.total():.0%} of the rows."
     )
 
 

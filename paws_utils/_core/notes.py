@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Remarks:
-    """What was said within a `remarks` block, in order and each once."""
+    """The notes and warnings of a `remarks` block, in order and each once."""
 
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def pass_on(self, prefix: str = "") -> None:
-        """Say it all again, to the enclosing block."""
+        """Hand all notes and warnings to the enclosing block, each with `prefix` in front."""
         note(*(prefix + text for text in self.notes))
         warn(*(prefix + text for text in self.warnings))
 
@@ -30,23 +30,23 @@ _listener: ContextVar[Remarks | None] = ContextVar("remarks", default=None)
 @contextmanager
 def remarks() -> Iterator[Remarks]:
     """Gather the notes and warnings of a block. Those of an inner block stay there."""
-    token = _listener.set(said := Remarks())
+    token = _listener.set(gathered := Remarks())
     try:
-        yield said
+        yield gathered
     finally:
         _listener.reset(token)
 
 
 def note(*sentences: str) -> None:
     """Say what was done. An empty sentence is ignored."""
-    if said := _listener.get():
-        said.notes[:] = filter(None, dict.fromkeys([*said.notes, *sentences]))
+    if gathered := _listener.get():
+        gathered.notes[:] = filter(None, dict.fromkeys([*gathered.notes, *sentences]))
 
 
 def warn(*sentences: str) -> None:
     """Say what may make a figure wrong. Outside any `remarks` block, it is a Python warning."""
-    if said := _listener.get():
-        said.warnings[:] = filter(None, dict.fromkeys([*said.warnings, *sentences]))
+    if gathered := _listener.get():
+        gathered.warnings[:] = filter(None, dict.fromkeys([*gathered.warnings, *sentences]))
     else:
         for sentence in filter(None, sentences):
             warnings.warn(sentence, stacklevel=2)

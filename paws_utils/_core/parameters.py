@@ -65,8 +65,8 @@ def _check_size(depth: float, length: float, line: int) -> None:
     if depth > _DEEPEST or length > _LONGEST:
         limit = f"{_DEEPEST} levels of nesting" if depth > _DEEPEST else f"{_LONGEST:,} characters"
         raise InputError(
-            f"line {line + 1} is past the limit of {limit}, with its aliases written out. "
-            "Check that it is the right text; if so, make it simpler."
+            f"line {line + 1} takes the YAML past the limit of {limit}. An alias such as *name "
+            "counts as all that it stands for. Check that this is the right file, or split it."
         )
 
 

@@ -1,16 +1,14 @@
 """run.json: the one record of what a run read and wrote."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from paws_utils._core.errors import InputError
 from paws_utils._core.files import json_text
+from paws_utils._core.folder import RECORD, read_record
 from paws_utils._core.paths import shown_path
 
-RECORD = "run.json"
 _FORMAT_VERSION = 2
 
 
@@ -30,20 +28,6 @@ class RunRecord:
     warnings: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     study_key: str = ""
-
-
-def digest(content: bytes) -> str:
-    """Identify what the kit wrote, so that it can tell later whether somebody changed it."""
-    return hashlib.sha256(content).hexdigest()[:32]
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    """Read a JSON object that the kit wrote. It is empty if the file is absent or damaged."""
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
 
 
 def saved_runs(folder: Path) -> list[RunRecord]:

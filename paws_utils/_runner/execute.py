@@ -15,15 +15,8 @@ from filelock import FileLock
 
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.files import remove_partials
-from paws_utils._core.folder import (
-    EARLIER,
-    IN_STUDY,
-    NOTEBOOK,
-    REPORT,
-    STUDY_KEY,
-    UNFINISHED,
-    mark_unfinished,
-)
+from paws_utils._core.folder import EARLIER, IN_STUDY, NOTEBOOK, REPORT, STUDY_KEY, UNFINISHED
+from paws_utils._core.saving import mark_unfinished
 from paws_utils._runner.pages import FAILED_NOTEBOOK, write_pages
 from paws_utils._runner.report_page import prepare_exporter, report_notebook, report_page
 from paws_utils._runner.tasks import Invocation, Outcome, Task, is_current, study_key

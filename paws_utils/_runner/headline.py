@@ -8,8 +8,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from paws_utils._core.files import render
-from paws_utils._core.folder import NOTEBOOK
-from paws_utils._core.record import read_record
+from paws_utils._core.folder import NOTEBOOK, read_record
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,11 @@ class Output:
     html: Markup
     file: str = ""
     is_figure: bool = False
+
+    @property
+    def is_paragraph(self) -> bool:
+        """Tell an output of `Report.say` or `Report.link`."""
+        return self.html.startswith('<div class="paws-note')
 
     @property
     def is_warning(self) -> bool:

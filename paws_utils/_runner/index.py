@@ -71,7 +71,9 @@ def main_sections(outcomes: dict[Task, Outcome]) -> list[Section]:
             sections.append(
                 Section(task, headlines[task], tuple(others), is_comparison, task in diagnoses)
             )
-    return sorted(sections, key=lambda each: (not each.is_comparison, not each.is_best_models))
+    return sorted(
+        sections, key=lambda section: (not section.is_comparison, not section.is_best_models)
+    )
 
 
 def _is_comparison(task: Task) -> bool:

@@ -12,8 +12,8 @@ from typing import Any
 
 from paws_utils._core.files import write_files
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import NOTEBOOK, REPORT, keep_in_earlier, without_notice
-from paws_utils._core.record import digest, read_record
+from paws_utils._core.folder import NOTEBOOK, REPORT, digest, read_record
+from paws_utils._core.saving import keep_in_earlier, without_notice
 
 INDEX, INDEX_NOTEBOOK, FAILED_NOTEBOOK = "index.html", "index.ipynb", "failed.ipynb"
 Notebook = dict[str, Any]

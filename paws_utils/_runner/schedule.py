@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from paws_utils._core.errors import InputError, import_extra
 from paws_utils._core.files import json_text, write_file
-from paws_utils._core.folder import STEP_RUNS, mark_unfinished
+from paws_utils._core.folder import STEP_RUNS, read_record
 from paws_utils._core.paths import shown_path, workspace_root
-from paws_utils._core.record import read_record
+from paws_utils._core.saving import mark_unfinished
 from paws_utils._runner.execute import LOCK, PROGRESS_FILE, execute, kernels, stopping
 from paws_utils._runner.index import write_index
 from paws_utils._runner.study import Study

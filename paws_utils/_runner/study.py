@@ -17,9 +17,9 @@ from paws_utils._core.checks import Flag, Names, Options, typed
 from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.files import json_text, write_file
 from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.folder import read_record
 from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import from_root, resolve, shipped, shown_path, workspace_root
-from paws_utils._core.record import read_record
 from paws_utils._runner.tasks import Task
 
 _MOST_RUNS = 100_000
@@ -33,7 +33,7 @@ _DEFAULTS = Path(__file__).with_name("defaults.json")
 
 _LINES = "`name: value` lines"
 # The mapping is kept as it was read, since it knows the line of each name.
-Lines = Annotated[InstanceOf[dict[Any, Any]], _LINES, BeforeValidator(lambda given: given or {})]
+Lines = Annotated[InstanceOf[dict[Any, Any]], _LINES, BeforeValidator(lambda value: value or {})]
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
@@ -86,46 +86,48 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
     if not file.steps:
         raise InputError(f"{locate(source, content, 'steps')}: expected at least one step.")
     study, declared_anywhere = Study(resolve(file.output_dir)), ["output_dir"]
-    for key, given in file.steps.items():
+    for key, lines in file.steps.items():
         name, place = str(key), locate(source, file.steps, key)
         if name.lower() in map(str.lower, study.steps) or not re.fullmatch(r"[\w-]+", name):
-            raise InputError(f"{place}: give the step a name of its own, of letters and digits.")
-        step = _settings(Step, typed(given, Lines, f"{place}: the step {name}"), source)
+            raise InputError(
+                f"{place}: give the step a name that no other has, of letters, digits, - and _."
+            )
+        step = _settings(Step, typed(lines, Lines, f"{place}: the step {name}"), source)
         if not step.notebook:
             raise InputError(f"{place}: each step needs a line such as `notebook: 02_score`.")
-        _check_earlier(step.after or [], study, locate(source, given, "after"))
-        notebook = _find_notebook(step.notebook, locate(source, given, "notebook"))
+        _check_earlier(step.after or [], study, locate(source, lines, "after"))
+        notebook = _find_notebook(step.notebook, locate(source, lines, "notebook"))
         declared = _declared_parameters(notebook)
         declared_anywhere += declared
-        own = {each: value for each, value in overrides.items() if each in declared}
-        points = _expand(step, declared, own, study.steps, source)
+        step_overrides = {key: overrides[key] for key in overrides if key in declared}
+        points = _expand(step, declared, step_overrides, study.steps, source)
         tasks = _as_tasks(name, notebook, points, study, place)
         if changed := _changed_defaults(notebook, declared, tasks):
             study.warnings.append(
-                f"The step {name} uses values that were saved in {shown_path(notebook)}: "
-                f"{'; '.join(changed)}. Set them in the study, or put the defaults back."
+                f"The parameters cell of {shown_path(notebook)} was changed, and the step {name} "
+                f"takes these values from it: {'; '.join(changed)}. Set them in the study file, "
+                "or put the defaults back in the notebook."
             )
         after = study.steps if step.after is None else step.after
         named = {other.step for task in tasks for other in (*task.needs, *task.gathers)}
         study.waits_for[name] = named.union(after)
         study.steps[name] = tasks
-    for name in overrides:
-        if name not in declared_anywhere:
-            raise unknown("parameter after -p", name, dict.fromkeys(declared_anywhere))
+    if unused := [name for name in overrides if name not in declared_anywhere]:
+        raise unknown("parameter after -p", unused[0], dict.fromkeys(declared_anywhere))
     return study
 
 
-def _settings(model: type[Settings], given: Mapping[Any, Any], source: str) -> Settings:
+def _settings(model: type[Settings], lines: Mapping[Any, Any], source: str) -> Settings:
     """Check part of a study file. A slip is an InputError with its line."""
     try:
-        return model.model_validate(given)
+        return model.model_validate(lines)
     except ValidationError as error:
         name = error.errors()[0]["loc"][0]
-    place, fields = locate(source, given, name), model.model_fields
+    place, fields = locate(source, lines, name), model.model_fields
     if name not in fields:
         raise InputError(f"{place}: {unknown('setting', name, fields)}")
     wanted = fields[str(name)].description
-    raise InputError(f"{place}: {name} must be {wanted}, not {given[name]!r}.")
+    raise InputError(f"{place}: {name} must be {wanted}, not {lines[name]!r}.")
 
 
 def _check_earlier(names: Iterable[str], study: Study, place: str) -> None:
@@ -134,10 +136,10 @@ def _check_earlier(names: Iterable[str], study: Study, place: str) -> None:
             raise InputError(f"{place}: {unknown('earlier step', name, study.steps)}")
 
 
-def _check_names(given: Mapping[Any, Any], known: Collection[str], what: str, source: str) -> None:
+def _check_names(lines: Mapping[Any, Any], known: Collection[str], what: str, source: str) -> None:
     """Refuse a parameter that is not known, and a step's folder that YAML took for a mapping."""
-    for name, value in given.items():
-        place = locate(source, given, name)
+    for name, value in lines.items():
+        place = locate(source, lines, name)
         if name not in known:
             raise InputError(f"{place}: {unknown(what, name, known)}")
         is_folder = isinstance(value, Mapping) and list(value.values()) == [None]
@@ -154,22 +156,12 @@ def _expand(
     source: str,
 ) -> list[Point]:
     """Cross the grid's axes. The command line beats the grid, which beats `parameters`."""
-    what, grid = f"parameter of {step.notebook}", step.grid
-    _check_names(step.parameters, declared, what, source)
-    axes = []
+    _check_names(step.parameters, declared, f"parameter of {step.notebook}", source)
+    grid, axes = step.grid, []
     for axis, entries in grid.items():
-        place, entries = locate(source, grid, axis), overrides.get(axis, entries)
-        if isinstance(entries, str) and entries in [f"{{{name}}}" for name in earlier]:
-            runs = earlier[entries[1:-1]]
-            entries = [{axis: f"{entries}/{run.slug}", "name": run.name} for run in runs]
-        entries = entries if isinstance(entries, list) else [entries]
-        if not entries:
-            raise InputError(f"{place}: expected at least one value for {axis}.")
-        for entry in entries:
-            if _sets_several(axis, entry):
-                _check_names(entry, [*declared, "name", "optional"], what, source)
-            elif axis not in declared:
-                raise InputError(f"{place}: {unknown(what, axis, declared)}")
+        place = locate(source, grid, axis)
+        entries = _axis_entries(axis, overrides.get(axis, entries), earlier)
+        _check_axis(step, axis, entries, declared, source)
         axes.append([_point(axis, entry, "name" in declared, place) for entry in entries])
         if math.prod(map(len, axes)) + sum(map(len, earlier.values())) > _MOST_RUNS:
             raise InputError(
@@ -189,6 +181,26 @@ def _expand(
         for point in _by_column(crossed):
             distinct.setdefault(fingerprint(point.parameters), point)
     return list(distinct.values())
+
+
+def _axis_entries(axis: str, value: Any, earlier: Mapping[str, list[Task]]) -> list[Any]:
+    """List an axis's values. "{step}" stands for each run of that step."""
+    if isinstance(value, str) and value in [f"{{{step}}}" for step in earlier]:
+        return [{axis: f"{value}/{run.slug}", "name": run.name} for run in earlier[value[1:-1]]]
+    return value if isinstance(value, list) else [value]
+
+
+def _check_axis(
+    step: Step, axis: str, entries: list[Any], declared: Collection[str], source: str
+) -> None:
+    what, place = f"parameter of {step.notebook}", locate(source, step.grid, axis)
+    if not entries:
+        raise InputError(f"{place}: expected at least one value for {axis}.")
+    for entry in entries:
+        if _sets_several(axis, entry):
+            _check_names(entry, [*declared, "name", "optional"], what, source)
+        elif axis not in declared:
+            raise InputError(f"{place}: {unknown(what, axis, declared)}")
 
 
 def _sets_several(axis: str, entry: Any) -> bool:
@@ -219,27 +231,30 @@ def _readable(value: Any) -> str:
 
 def _by_column(point: Point) -> list[Point]:
     """Make a run of each model column where a predictions file has many and none is chosen."""
-    given = point.parameters
-    prefix, _, template = str(given.get("model", "")).partition(":")
+    parameters = point.parameters
+    prefix, _, template = str(parameters.get("model", "")).partition(":")
     if prefix != "file":
         return [point]
     from paws_utils.scorers import predictions_path, score_columns
 
     try:
-        options = typed(given.get("options"), Options, "options")
-        dataset, split = str(given.get("dataset", "sample")), str(given.get("split") or "")
-        path = predictions_path(template.strip(), dataset, split, given.get("seed", 0))
+        options = typed(parameters.get("options"), Options, "options")
+        dataset, split = (
+            str(parameters.get("dataset", "sample")),
+            str(parameters.get("split") or ""),
+        )
+        path = predictions_path(template.strip(), dataset, split, parameters.get("seed", 0))
         columns = [] if "column" in options else score_columns(path)
     except InputError:
         # The run itself reports this, and the rest of the study goes on.
         return [point]
     points = []
     for column in columns:
-        own = {
+        of_column = {
             "options": options | {"column": column},
-            "name": f"{given.get('name', '')} {column}".strip(),
+            "name": f"{parameters.get('name', '')} {column}".strip(),
         }
-        points.append(Point(given | own, (*point.words, column), point.optional))
+        points.append(Point(parameters | of_column, (*point.words, column), point.optional))
     return points if len(points) > 1 else [point]
 
 
@@ -307,7 +322,7 @@ def _as_tasks(
         used: list[Path] = []
         parameters = _with_folders(point.parameters, study, used, place)
         within = [folder for path in used for folder in (path, *path.parents)]
-        gathered = [each for each in study.steps if study.folder / each in used]
+        gathered = [runs for other, runs in study.steps.items() if study.folder / other in used]
         task = Task(
             step=step,
             name=name or step,
@@ -317,7 +332,7 @@ def _as_tasks(
             parameters=parameters,
             optional=point.optional,
             needs=tuple(earlier[folder] for folder in within if folder in earlier),
-            gathers=tuple(other for each in gathered for other in study.steps[each]),
+            gathers=tuple(itertools.chain.from_iterable(gathered)),
         )
         tasks.append(task)
     return tasks

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.folder import UNFINISHED
+from paws_utils._core.folder import UNFINISHED, digest
 from paws_utils._core.inputs import is_unchanged
 from paws_utils._core.paths import PACKAGE, data_folder
-from paws_utils._core.record import digest, latest_run
+from paws_utils._core.record import latest_run
 from paws_utils._runner.pages import FAILED_NOTEBOOK, has_reports
 
 # These stand in for options, and so can change a result.

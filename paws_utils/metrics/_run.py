@@ -12,7 +12,7 @@ from paws_utils._core.checks import Number, Options, checked, typed
 from paws_utils._core.display import summary_bundle
 from paws_utils._core.errors import InputError, MissingDataError
 from paws_utils._core.files import csv_text, json_text
-from paws_utils._core.folder import DO_NOT_SHARE, REPORT, save_run
+from paws_utils._core.folder import DO_NOT_SHARE, REPORT
 from paws_utils._core.paths import resolve
 from paws_utils._stats import measures
 from paws_utils._stats.measures import THRESHOLD
@@ -199,6 +199,8 @@ class Run:
         if self.terms and files.keys() & {PAIRS, ANSWERS}:  # A reply may quote the sentences.
             files[DO_NOT_SHARE] = f"{self.terms}\n".encode()
         if isinstance(folder, str | Path):
+            from paws_utils._core.saving import save_run
+
             about = {"title": self.title, "warnings": self.metrics["warnings"]}
             save_run(resolve(folder), files, about)
         else:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from IPython.display import HTML
 
 from paws_utils import InputError
-from paws_utils._core.folder import save_run
+from paws_utils._core.saving import save_run
 from paws_utils.pairs import load_pairs
 from paws_utils.report import Parameters, Report
 

@@ -27,7 +27,8 @@ report.restrict("{TERMS}")
 report.save("x", "a b.csv")
 if models:
     runs = pd.DataFrame({{"model": models, "folder": [f"outputs/s/scores/{{m}}" for m in models]}})
-    report.say("Many words.\n" * 50, headline=True)
+    report.bullets(["Many words."] * 50, headline=True)
+    report.say("The answer.", headline=True)
     report.table(runs[["model"]], "summary", headline=True)
     report.table(pd.DataFrame({{"sentence1": ["Restricted words"]}}), "examples", headline=True)
     report.save(runs, "runs.csv")
@@ -107,4 +108,4 @@ def test_the_index_gives_the_comparison_then_the_best_models_diagnosis(study):
 
 def test_the_terminal_keeps_the_papers_table_when_it_leaves_out_text(study):
     printed = (study.parents[1] / "printed.txt").read_text()
-    assert "Model\nstrong\nweak\n... and more in the report" in printed
+    assert "The answer.\nModel\nstrong\nweak\n... and more in the report" in printed

@@ -155,7 +155,7 @@ def test_a_default_that_was_saved_over_is_named(study, tmp_path, monkeypatch, in
     notebook = tmp_path / "notebooks/02_score.ipynb"
     notebook.write_text(notebook.read_text().replace('"seed = 0', '"seed = 7'))
     (warning,) = study(SCORES).warnings
-    assert "notebooks/02_score.ipynb: seed = 7 (the default is 0)" in warning
+    assert re.search(r"notebooks/02_score\.ipynb.*: seed = 7 \(the default is 0\)", warning)
     assert not study(SCORES, seed=1).warnings
 
 
