@@ -39,7 +39,12 @@ def simulate(generator: np.random.Generator, groups: int) -> list[pd.DataFrame]:
 def as_run(name: str, scores: pd.DataFrame, seed: int = 0) -> Run:
     texts = ("data", "fingerprint", "name", "model", "trained_on", "score_kind", "signature")
     metrics = dict.fromkeys(texts, "simulated") | {"name": name, "n": len(scores), "unanswered": 0}
-    metrics |= {"settings": {}, "warnings": [], "resampling": {"seed": seed}}
+    metrics |= {
+        "settings": {},
+        "warnings": [],
+        "resampling": {"seed": seed},
+        "scores_new_pairs": False,
+    }
     return Run(scores, metrics, name)
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import importlib
-import pkgutil
 import re
 import tomllib
 
@@ -14,17 +13,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import paws_utils
+import reference_page
 from paws_utils._runner.study import _declared_parameters
+from reference_page import PUBLIC
 from support import ROOT, shell
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PUBLIC = ["paws_utils"] + [
-    f"paws_utils.{module.name}"
-    for module in pkgutil.iter_modules(paws_utils.__path__)
-    if not module.name.startswith("_")
-]
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -56,13 +52,8 @@ def test_the_citation_has_the_current_version():
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == paws_utils.__version__
 
 
-def test_the_reference_page_lists_exactly_the_public_names():
-    sections = re.split(r"(?m)^## `(.+)`$", (ROOT / "docs" / "reference.md").read_text())[1:]
-    listed = {
-        module: sorted(re.findall(r"`(\w+)[^`]*`", " ".join(re.findall(r"(?m)^\| (.*?) \|", text))))
-        for module, text in zip(sections[::2], sections[1::2], strict=True)
-    }
-    assert listed == {name: sorted(importlib.import_module(name).__all__) for name in PUBLIC}
+def test_the_reference_page_is_that_of_the_docstrings():
+    assert reference_page.PAGE.read_text() == reference_page.build(), "run `make reference`"
 
 
 @each_notebook

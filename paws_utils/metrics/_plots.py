@@ -42,9 +42,9 @@ def plot_pr_panels(
     labels = dict(zip(models, figures.literals(models), strict=True))
     rows = math.ceil(len(panels) / _MOST_PANELS_IN_A_ROW)
     columns = math.ceil(len(panels) / rows)
-    width, height = (5.5, 3.9) if columns == 1 else (2.7 * columns, 2.6 * rows)
+    width, height = (5.5, 3.9) if columns == 1 else (3.2 * columns, 2.9 * rows)
     # The legend lies below, in as many columns as fit.
-    entry_width = 1.6 + figures.inches([*labels.values(), "chance"])
+    entry_width = 0.7 + figures.inches([*labels.values(), "own threshold"])
     legend_columns = max(1, min(3, int(width // entry_width)))
     legend_height = 0.24 * math.ceil((min(len(models), len(COLOURS) + 1) + 3) / legend_columns)
     where = f" on {joined(panels)}" if all(panels) else ""
