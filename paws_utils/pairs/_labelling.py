@@ -176,7 +176,8 @@ def _draw_in_force(
     if stored.attrs["log"] != new.attrs["log"]:
         raise InputError(
             f"The labels in {shown_path(folder)} were drawn from another log, or this one has "
-            "changed since. Give the pairs as they were then, or choose another output_dir."
+            "changed since. Give the pairs as they were then, or choose another output_dir. Pairs "
+            "that were made from single texts are in pairs.csv there."
         )
     return key, stored.reindex(new.index)
 

@@ -320,6 +320,10 @@ def test_from_single_texts_to_lines_that_apply_the_threshold(lab, tmp_path):
     assert precision_score(truth, accepted) == pytest.approx(values["precision_at_threshold"])
     assert 0.9 <= values["precision_at_threshold"] < 1
 
+    lab.set(texts="", dataset=str(out / "pairs.csv"), model="bow")
+    assert "minus edits" in lab.run()
+    assert paws.load_pairs(out / "pairs.csv").pairs.set_index("id").equals(pairs)
+
 
 @pytest.mark.slow
 def test_two_runs_and_a_second_model_through_the_notebook(tmp_path):
