@@ -6,7 +6,7 @@ import gc
 import os
 import platform
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -108,6 +108,8 @@ class Report:
             atexit.register(self._mark_if_unsaved)
             if not gc.get_freeze_count():  # It ends sooner if it need not collect its libraries.
                 gc.freeze()
+        else:
+            _follow_cells(shell, self._after_cell)
 
     @property
     def warnings(self) -> list[str]:
@@ -293,6 +295,12 @@ class Report:
             and not self._missing_variables()
         )
 
+    def _after_cell(self, execution: Any) -> None:
+        """Drop the files that a cell no longer gives, as it has dropped them from the screen."""
+        dropped = self._result.end_cell(execution.info.cell_id)
+        if dropped and execution.success and not self._result.changed_parameters():
+            self._add(dict.fromkeys(dropped, pd.DataFrame()))
+
     def _missing_variables(self) -> list[str]:
         return [name for name in self._derived if name not in variables()]
 
@@ -305,8 +313,7 @@ class Report:
             if callable(content):
                 result.writers[name] = content
             else:
-                data = _as_bytes(content, for_excel=name in result.merged)
-                result.add(name, data, is_view=name.endswith((".png", ".pdf")))
+                result.add(name, _as_bytes(content, for_excel=name in result.merged))
         result.inputs |= self._inputs.take()
         if result.saved_in == self.folder and not self._missing_variables():
             others = result.files.keys() - contents.keys()
@@ -342,6 +349,7 @@ class Report:
             self.folder,
             result.files,
             self._about(),
+            is_complete=True,
             views=result.views,
             leave_edited=set(leave_edited),
             subfolders=result.writers,
@@ -361,6 +369,7 @@ class Report:
             "title": without_folders(result.title),
             "parameters": result.parameters.for_record,
             "inputs": {input_name(path): known for path, known in inputs.items()},
+            "additions": sorted(result.additions),
             "warnings": [without_folders(warning) for warning in self.warnings],
             "versions": _versions(),
             "study_key": os.environ.get(STUDY_KEY, ""),
@@ -396,6 +405,14 @@ def finished_run(folder: str | Path) -> str:
 def _is_batch_run(shell: Any) -> bool:
     """Tell papermill and nbconvert from JupyterLab: only their kernels take no input."""
     return not getattr(getattr(shell, "kernel", None), "_allow_stdin", True)
+
+
+def _follow_cells(shell: Any, callback: Callable[[Any], None]) -> None:
+    """Have IPython call the newest report after each cell, in place of the one before."""
+    for registered in list(shell.events.callbacks["post_run_cell"]):
+        if isinstance(getattr(registered, "__self__", None), Report):
+            shell.events.unregister("post_run_cell", registered)
+    shell.events.register("post_run_cell", callback)
 
 
 def _show(bundle: dict[str, str], headline: bool = False, tag: str = "", **metadata: Any) -> None:

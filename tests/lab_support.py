@@ -44,11 +44,23 @@ class Lab:
         """Run the cells that hold these texts, or else all, and return what they showed."""
         self.outputs = []
         for cell in map(self.find, texts) if texts else self.cells:
-            self.outputs += self._outputs(self.client.execute(cell.source, stop_on_error=False))
+            self.outputs += self._outputs(self._execute(cell))
         errors = [output["evalue"] for output in self.outputs if "traceback" in output]
         assert fails in (None, bool(errors)), errors
         shown = [output.get("data", {}).get("text/plain", "") for output in self.outputs]
         return "\n".join([*shown, *errors])
+
+    def _execute(self, cell):
+        """Send a cell with its id, as JupyterLab does."""
+        content = {
+            "code": cell.source,
+            "silent": False,
+            "allow_stdin": True,
+            "stop_on_error": False,
+        }
+        request = self.client.session.msg("execute_request", content, metadata={"cellId": cell.id})
+        self.client.shell_channel.send(request)
+        return request["header"]["msg_id"]
 
     def _outputs(self, request):
         while True:

@@ -1,9 +1,11 @@
 """The notebooks as people use them: in a live kernel, with cells edited and run out of order."""
 
+import json
 import random
 import re
 
 import nbformat
+import openpyxl
 import pandas as pd
 import papermill
 import pytest
@@ -132,6 +134,68 @@ def test_a_failed_cell_saves_no_earlier_result(open_notebook, workspace, stem, q
     assert "Nothing was saved" in refusal
     assert ("agreement" if "weights" in wrong else next(iter(wrong))) in refusal
     assert not (workspace / "new").exists()
+
+
+@pytest.mark.slow
+def test_run_all_with_an_unchanged_function_moves_nothing(open_notebook, workspace):
+    saved = workspace / "outputs" / "02_score"
+    function = "\ndef model(first, second):\n    return float(len(first) > len(second))"
+    for _ in range(2):  # The second kernel stands for the next day.
+        lab = open_notebook("02_score", resamples=20)
+        lab.cells[0].source += function
+        lab.run()
+    lab.run()
+    assert not (saved / "earlier").exists()
+    assert json.loads((saved / "run.json").read_text())["parameters"]["model"] == "<function model>"
+    before = files(saved)
+    lab.edit("len(first) > len", "len(first) < len")
+    lab.run()
+    assert [files(earlier) for earlier in (saved / "earlier").iterdir()] == [before]
+
+
+@pytest.mark.slow
+def test_a_changed_summary_renews_the_files_for_the_paper(open_notebook, workspace):
+    lab, saved = open_notebook("03_compare", resamples=20), workspace / "outputs" / "03_compare"
+    lab.run()
+    before = (saved / "paper" / "summary.md").read_text()
+    lab.edit("comparisons.summary(", "comparisons.summary(decimals=2, ")
+    shown = lab.run("comparisons.summary(", LAST)
+    for text in (
+        shown,
+        *((saved / name).read_text() for name in ("summary.md", "paper/summary.md")),
+    ):
+        assert "83.33" in text
+    assert [file.read_text() for file in saved.glob("earlier/*/paper/summary.md")] == [before]
+
+    # What a cell no longer shows leaves the folder too.
+    lab.edit('report.save(summary.figures, "summary_figures.csv")', "")
+    lab.run("comparisons.summary(")
+    assert not (saved / "summary_figures.csv").exists()
+    assert list(saved.glob("earlier/*/summary_figures.csv"))
+
+
+@pytest.mark.slow
+def test_more_labels_renew_the_estimates(open_notebook, workspace):
+    lab, saved = open_notebook("12_few_labels"), workspace / "outputs" / "12_few_labels"
+    lab.run()
+    labels = paws.load_pairs("sample").pairs.set_index("id")["label"]
+
+    def label(rows):
+        sheet = pd.read_excel(saved / "to_label.xlsx", dtype={"id": str})
+        book = openpyxl.load_workbook(saved / "to_label.xlsx")
+        for row, name in enumerate(sheet["id"].head(rows), 2):
+            book.worksheets[0].cell(row, list(sheet).index("label") + 1, int(labels[name]))
+        book.save(saved / "to_label.xlsx")
+
+    label(30)
+    lab.run()
+    before = (saved / "estimates.csv").read_text()
+    label(60)
+    shown = lab.run("collect_labels(", "estimates = pd.DataFrame()", LAST)
+    assert "from 60 labels" in shown
+    assert (saved / "estimates.csv").read_text() != before
+    assert all(f"{x:.3f}" in shown for x in pd.read_csv(saved / "estimates.csv")["low"].dropna())
+    assert [file.read_text() for file in saved.glob("earlier/*/estimates.csv")] == [before]
 
 
 SEQUENCES = {

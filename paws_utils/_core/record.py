@@ -17,14 +17,16 @@ class RunRecord:
     """What one run read and wrote. It gets shared, so it holds no absolute path.
 
     `inputs` has the fingerprint of each file that was read, and `files` the digest of each that
-    was written. A run that a study started has a `study_key`, which stands for all else that
-    decided it: the notebook, the software and the environment.
+    was written. `additions` names those that were added after the notebook had finished.
+    A run that a study started has a `study_key`, which stands for all else that decided it: the
+    notebook, the software and the environment.
     """
 
     title: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+    additions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     study_key: str = ""

@@ -137,8 +137,8 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     # The latest content under each name, in the order of the cells. None is a table with no rows.
     files: dict[str, bytes | None] = field(default_factory=dict)
-    # Figures, and whatever was added after the first save. Changing one makes no other result.
-    views: set[str] = field(default_factory=set)
+    # The files that were added after the first save, as by a cell below the last.
+    additions: set[str] = field(default_factory=set)
     # What writes each subfolder, such as a model, which is too large to hold as bytes.
     writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)
     # The files that people edit, as they were when the run took in their changes.
@@ -146,18 +146,36 @@ class Result:
     saved_in: Path | None = None
     # The files whose cells have not run since a cell above them gave other results.
     stale: set[str] = field(default_factory=set)
+    # The cell that added each file, by JupyterLab's id, and the files of the cell now running.
+    _cells: dict[str, str] = field(default_factory=dict)
+    _just_added: set[str] = field(default_factory=set)
     # The parameters that had other values in a cell that went on with this result.
     _mixed: set[str] = field(default_factory=set)
 
-    def add(self, name: str, content: bytes | None, *, is_view: bool = False) -> None:
+    @property
+    def views(self) -> set[str]:
+        """Name the files that can change without making another result."""
+        return self.additions | {name for name in self.files if name.endswith((".png", ".pdf"))}
+
+    def add(self, name: str, content: bytes | None) -> None:
         """Add a file, or renew it. If a saved result has changed, the files after it are stale."""
-        if is_view or (self.saved_in and name not in self.files):
-            self.views.add(name)
-        if self.saved_in and name not in self.views and content != self.files[name]:
+        if self.saved_in and name not in self.files:
+            self.additions.add(name)
+        elif self.saved_in and name not in self.views and content != self.files[name]:
             names = list(self.files)
             self.stale.update(names[names.index(name) :])
         self.files[name] = content
         self.stale.discard(name)
+        self._just_added.add(name)
+
+    def end_cell(self, cell_id: str | None) -> list[str]:
+        """Name the files that a cell added when it ran before, and has not added this time."""
+        added, self._just_added = self._just_added, set()
+        if not cell_id:
+            return []
+        earlier = [name for name, cell in self._cells.items() if cell == cell_id]
+        self._cells |= dict.fromkeys(added - self.additions, cell_id)
+        return [name for name in earlier if name not in added and self.files[name] is not None]
 
     def changed_parameters(self) -> list[str]:
         """Name the parameters that have other values than those that made this result."""

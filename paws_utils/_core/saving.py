@@ -44,6 +44,7 @@ def save_run(
     files: Mapping[str, bytes | None],
     about: Mapping[str, Any],
     *,
+    is_complete: bool = False,
     views: Collection[str] = (),
     leave_edited: Collection[str] = (),
     subfolders: Iterable[str] = (),
@@ -51,7 +52,8 @@ def save_run(
     """Write a run's files and its record together. Return where earlier files went, if any did.
 
     `files` has None for a table with no rows, and `about` has fields of a `RunRecord`.
-    `views` are the files that only show the results: a redrawn figure is no other result.
+    A run that `is_complete` has all its files, so one that it lacks now makes it another result.
+    A change in `views` does not: a figure may be redrawn, and an addition reworked.
     An edited file moves to earlier/ and is written again, unless it is among `leave_edited` and
     the run has nothing new for it. `subfolders` are copied along when a whole run moves.
 
@@ -67,9 +69,14 @@ def save_run(
     _refuse_to_overwrite(folder, [n for n in new if n not in recorded and present.get(n) != new[n]])
 
     results = [name for name in files if name not in views]
+    additions = {name for other in replaced for name in other.additions} - files.keys()
     is_same = all(_has_same_results(run, other, results) for other in replaced)
+    if is_complete and recorded.keys() - new.keys() - additions:
+        is_same = False
     if is_same:
-        run = replace(run, files=recorded | run.files)
+        run = replace(
+            run, files=recorded | run.files, additions=sorted({*run.additions, *additions})
+        )
     changed = {
         name: content
         for name, content in new.items()
@@ -114,8 +121,7 @@ def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
 
 def _has_same_results(run: RunRecord, before: RunRecord, results: list[str]) -> bool:
     return run.files == before.files or (
-        run.study_key in ("", before.study_key)
-        and agree(run.parameters, before.parameters)
+        agree(run.parameters, before.parameters)
         and agree(run.inputs, before.inputs)
         and agree({name: run.files.get(name) for name in results}, before.files)
     )

@@ -21,11 +21,6 @@ class Output:
     is_figure: bool = False
 
     @property
-    def is_paragraph(self) -> bool:
-        """Tell an output of `Report.say` or `Report.link`."""
-        return self.html.startswith('<div class="paws-note')
-
-    @property
     def is_warning(self) -> bool:
         """Tell an output of `Report.warn`."""
         return self.text.startswith("Warning: ")

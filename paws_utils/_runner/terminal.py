@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections import Counter
-from itertools import takewhile
 
 from paws_utils._core.errors import count
 from paws_utils._core.paths import from_root
@@ -68,11 +67,10 @@ def _fitted(outputs: list[Output], width: int, height: int) -> list[str]:
 
 
 def _by_importance(outputs: list[Output]) -> list[Output]:
-    """Put first the table for a paper, the paragraphs that lead to it, and the warnings."""
+    """Put first the table for a paper, the answer that stands before it, and the warnings."""
     files = [output.file for output in outputs]
     if SUMMARY not in files:
         return outputs
     table = files.index(SUMMARY)
-    answer = list(takewhile(lambda output: output.is_paragraph, reversed(outputs[:table])))
     warnings = [output for output in outputs if output.is_warning]
-    return list(dict.fromkeys([outputs[table], *reversed(answer), *warnings, *outputs]))
+    return list(dict.fromkeys([outputs[table], *outputs[:table][-1:], *warnings, *outputs]))

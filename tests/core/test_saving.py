@@ -125,6 +125,16 @@ def test_a_table_that_has_lost_its_rows_leaves_no_file(tmp_path):
     assert (contents(tmp_path), earlier(tmp_path)) == ({"a": "same"}, [before])
 
 
+def test_a_file_whose_cell_is_gone_moves_but_one_from_below_the_last_cell_stays(tmp_path):
+    finished(tmp_path, a="same", gone="old").save("mine", "below")
+    finished(tmp_path, a="same", gone="old")
+    save_run(tmp_path, {"a": b"same"}, {})  # as Run.save does, with no tables or figures
+    assert (len(contents(tmp_path)), earlier(tmp_path)) == (3, [])
+    finished(tmp_path, a="same")
+    assert contents(tmp_path) == {"a": "same"}
+    assert earlier(tmp_path) == [{"a": "same", "gone": "old", "below": "mine"}]
+
+
 def test_a_subfolder_goes_with_its_run(tmp_path):
     def train(value):
         def write(folder):
