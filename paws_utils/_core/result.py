@@ -13,6 +13,7 @@ import numpy as np
 
 from paws_utils._core.checks import Flag, Names, Number, Options, Text, Values, Whole, typed
 from paws_utils._core.errors import InputError, list_some
+from paws_utils._core.folder import DO_NOT_SHARE
 from paws_utils._core.paths import shown_path, without_folders
 
 _TYPES: dict[Any, Any] = {
@@ -146,7 +147,7 @@ class Result:
     saved_in: Path | None = None
     # The files whose cells have not run since a cell above them gave other results.
     stale: set[str] = field(default_factory=set)
-    # The cell that added each file, by JupyterLab's id, and the files of the cell now running.
+    # The first cell to add each file, by JupyterLab's id, and the files of the cell now running.
     _cells: dict[str, str] = field(default_factory=dict)
     _just_added: set[str] = field(default_factory=set)
     # The parameters that had other values in a cell that went on with this result.
@@ -174,7 +175,8 @@ class Result:
         if not cell_id:
             return []
         earlier = [name for name, cell in self._cells.items() if cell == cell_id]
-        self._cells |= dict.fromkeys(added - self.additions, cell_id)
+        # The terms of restricted text may be another cell's too.
+        self._cells = dict.fromkeys(added - self.additions - {DO_NOT_SHARE}, cell_id) | self._cells
         return [name for name in earlier if name not in added and self.files[name] is not None]
 
     def changed_parameters(self) -> list[str]:
