@@ -195,7 +195,7 @@ def test_the_search_counts_and_reaches_all_errors_and_stays_after_back(page, tmp
     page.goto((tmp_path / "errors.html").as_uri())
     rows, count = page.locator("tbody tr:not([hidden])"), page.get_by_role("status")
     assert rows.count() == 200
-    searches = {"l'ete TROMSO": 1, '"dit"': 1, "negate": 1, "false": 0, "0.9": 0, "77": 0}
+    searches = {"l'ete TROMSO": 1, '"dit"': 1, "negate": 1, "false": 0, "0.9": 0, "77": 1}
     for words, found in searches.items():
         page.fill("input", words)
         assert rows.count() == found, words

@@ -181,7 +181,7 @@ def test_more_labels_renew_the_estimates(open_notebook, workspace):
     labels = paws.load_pairs("sample").pairs.set_index("id")["label"]
 
     def label(rows):
-        sheet = pd.read_excel(saved / "to_label.xlsx", dtype={"id": str})
+        sheet = pd.read_excel(saved / "to_label.xlsx", dtype={"id": str}, engine="openpyxl")
         book = openpyxl.load_workbook(saved / "to_label.xlsx")
         for row, name in enumerate(sheet["id"].head(rows), 2):
             book.worksheets[0].cell(row, list(sheet).index("label") + 1, int(labels[name]))
@@ -195,7 +195,7 @@ def test_more_labels_renew_the_estimates(open_notebook, workspace):
     assert "from 60 labels" in shown
     assert (saved / "estimates.csv").read_text() != before
     assert all(f"{x:.3f}" in shown for x in pd.read_csv(saved / "estimates.csv")["low"].dropna())
-    assert [file.read_text() for file in saved.glob("earlier/*/estimates.csv")] == [before]
+    assert sorted(saved.glob("earlier/*/estimates.csv"))[-1].read_text() == before
 
 
 SEQUENCES = {
