@@ -6,10 +6,10 @@
 ['edits', 'bow']
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from paws_utils._core.errors import InputError, MissingDataError
+from paws_utils._core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from paws_utils.challenge import make_challenge
@@ -37,16 +37,18 @@ __all__ = [
     "mine_pairs",
     "score_pairs",
 ]
-_PACKAGES = ("pairs", "ratings", "scorers", "metrics", "mining", "challenge")
-
-
-def __getattr__(name: str) -> Any:
-    """Import a name when it is first used, so that the command line starts quickly."""
-    for package in _PACKAGES if name in __all__ else ():
-        module = importlib.import_module(f"{__name__}.{package}")
-        if name in module.__all__:
-            return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# A name is imported when it is first used, so that the command line starts quickly.
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "challenge": ["make_challenge"],
+        "metrics": ["Run", "compare", "evaluate", "load_run"],
+        "mining": ["mine_pairs"],
+        "pairs": ["load_pairs"],
+        "ratings": ["load_ratings", "measure_agreement"],
+        "scorers": ["load_scorer", "score_pairs"],
+    },
+)
 
 
 def __dir__() -> list[str]:

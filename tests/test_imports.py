@@ -9,7 +9,7 @@ PACKAGE = Path(paws_utils.__file__).parent
 # From the top down. A package imports only from the rows below its own.
 ROWS = [
     "__init__ __main__",
-    "_runner diagnosis",
+    "_runner diagnosis audit",
     "metrics finetune indices challenge mining",
     "scorers",
     "pairs ratings _text_indices",

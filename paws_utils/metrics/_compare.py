@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._comparison import Comparison, model_of_run
 from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
+from paws_utils.metrics._evaluate import evaluate
 from paws_utils.metrics._names import paper_names, short_name
 from paws_utils.metrics._rows import model_rows, versioned_names
 from paws_utils.metrics._run import Run
@@ -216,19 +218,26 @@ def _with_shared_samples(
         joining = [run for run in full if _model(run, names) not in on_sample]
         if not joining or on_sample <= on_full:
             continue
-        from paws_utils.metrics._rescoring import on_sample_of
-
-        for run in joining:
-            splits[digest].append(restricted := on_sample_of(run, sampled[0]))
-            names[restricted] = names[run]
+        try:
+            restricted = {_on_sample(run, sampled[0]): names[run] for run in joining}
+        except InputError as error:
+            note(f"The runs on {sampled[0].metrics['data']} are compared by themselves. {error}")
+            continue
+        splits[digest] += restricted
+        names |= restricted
         note(
-            f"Of the {full[0].metrics['n']:,} pairs of {short_name(full[0].metrics['data'])}, "
-            f"{joined(dict.fromkeys(names[run] for run in joining))} is compared here on the "
-            f"{sampled[0].metrics['n']:,} that the other models were scored on."
+            f"On {short_name(sampled[0].metrics['data'])}, the models that were scored on all "
+            f"{full[0].metrics['n']:,} pairs count only with the pairs of that sample: "
+            f"{joined(dict.fromkeys(restricted.values()))}."
         )
         if len(on_full) == 1:  # One model alone is no comparison.
             splits.pop(full_digest, None)
     return list(splits.values())
+
+
+def _on_sample(run: Run, sampled: Run) -> Run:
+    again = evaluate(run, sampled.load_pairs(), resamples=run.metrics["resampling"]["resamples"])
+    return replace(again, folder=run.folder, _path=run._path, _original=run)
 
 
 def _model(run: Run, names: Mapping[Run, str]) -> str:

@@ -252,12 +252,11 @@ def mark_best(estimates: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
 def once_each(tests: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
     """Keep one direction of each test: that in which A comes before B in `models`."""
     place = {model: number for number, model in enumerate(models)}
-    places = pd.DataFrame({side: tests[side].map(place) for side in ("model_a", "model_b")})
-    forward = places[places["model_a"] < places["model_b"]]
-    return tests.loc[forward.sort_values(["model_a", "model_b"]).index].reset_index(drop=True)
+    forward = tests[tests["model_a"].map(place) < tests["model_b"].map(place)]
+    return in_order(in_order(forward, "model_b", models), "model_a", models).reset_index(drop=True)
 
 
-def in_order(table: pd.DataFrame, column: str, models: Iterable[str]) -> pd.DataFrame:
-    """Sort a table by the models in one of its columns, and keep its order otherwise."""
-    place = {model: number for number, model in enumerate(models)}
-    return table.sort_values(column, key=lambda model: model.map(place), kind="stable")
+def in_order(table: pd.DataFrame, column: str, order: Iterable[str]) -> pd.DataFrame:
+    """Sort a table so that one column's values come in `order`, and keep its order otherwise."""
+    place = {value: number for number, value in enumerate(order)}
+    return table.sort_values(column, key=lambda values: values.map(place), kind="stable")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paws_utils._core.errors import InputError, count, list_some
-from paws_utils._stats import Floats
+from paws_utils._stats import Bools, Floats
 from paws_utils._stats.measures import is_right
 from paws_utils.metrics._comparison import Comparison, find_model
 from paws_utils.metrics._estimates import OWN
@@ -109,7 +109,7 @@ def _new_errors(comparison: Comparison, new: str, old: str, data_dir: str | Path
     return [f"It newly gets {count(len(lost), 'pair')} wrong:", *lines]
 
 
-def _sentences(run: Run, is_lost: Any, data_dir: str | Path) -> list[str]:
+def _sentences(run: Run, is_lost: Bools, data_dir: str | Path) -> list[str]:
     """Quote the first lost pairs, unless they are not at hand or may not go into a shared log."""
     if run.terms:
         return []

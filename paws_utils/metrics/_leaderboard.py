@@ -1,6 +1,6 @@
 """A comparison's leaderboard and pairwise tests: as figures, and laid out for reading."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from paws_utils._core.display import cell_text, table_text
 from paws_utils._stats.inference import mcnemar_p
 from paws_utils._stats.measures import THRESHOLD, is_right
 from paws_utils.metrics import _wording
-from paws_utils.metrics._estimates import OWN, TEST_FIGURES, once_each
+from paws_utils.metrics._estimates import OWN, TEST_FIGURES, in_order, once_each
 from paws_utils.metrics._names import paper_names
 from paws_utils.metrics._rows import differ_by_prompt
 from paws_utils.metrics._threshold import threshold_text
@@ -195,34 +195,30 @@ def pairwise_view(comparison: "Comparison", *, most: int = 15) -> pd.DataFrame:
 
     With more than `most` couples of models, only those with the best model are shown.
     """
-    columns = ["Metric", "A", "B", "A − B", "p", "Detectable gap", "Pairs needed"]
     if comparison.pairwise.empty:
-        return pd.DataFrame(columns=columns)
+        return pd.DataFrame()
     models = list(comparison.runs)
     tests = once_each(comparison.tests, models).dropna(subset="difference")
     if len(comparison.pairwise) > most:
         tests = tests[tests["model_a"] == models[0]]
-    rows = [
-        (
-            metric_title(metric, comparison.metrics),
-            comparison.labels[test["model_a"]],
-            comparison.labels[test["model_b"]],
-            *difference_cells(test),
-        )
-        for metric in comparison.metrics
-        for test in tests[tests["metric"] == metric].to_dict("records")
-    ]
-    return pd.DataFrame(rows, columns=columns)
+    tests = in_order(tests, "metric", comparison.metrics).reset_index(drop=True)
+    view = tests_view(tests, comparison.labels)
+    view.insert(0, "Metric", [metric_title(name, comparison.metrics) for name in tests["metric"]])
+    return view
 
 
-def difference_cells(test: dict[Any, Any]) -> tuple[str, str, str, str]:
-    """Write a test's difference, corrected p-value, detectable gap and pairs needed."""
-    needed = test["pairs_needed"]
-    return (
-        figure_text(test | {"value": test["difference"]}),
-        p_text(test["p_holm"]),
-        percent(test["detectable"]),
-        cell_text(None if pd.isna(needed) else int(needed)),
+def tests_view(tests: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
+    """Write paired tests as text, in percentage points."""
+    differences = tests.rename(columns={"difference": "value"}).to_dict("records")
+    return pd.DataFrame(
+        {
+            "A": tests["model_a"].map(labels),
+            "B": tests["model_b"].map(labels),
+            "A − B": list(map(figure_text, differences)),
+            "p": tests["p_holm"].map(p_text),
+            "Detectable gap": tests["detectable"].map(percent),
+            "Pairs needed": list(map(cell_text, tests["pairs_needed"].astype("Int64"))),
+        }
     )
 
 

@@ -15,7 +15,7 @@ from paws_utils.metrics._names import NAMED_SPLIT, short_name
 from paws_utils.metrics._rows import differ_by_prompt
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import Summary
-from paws_utils.metrics._summary_caption import data_caveats
+from paws_utils.metrics._summary_layout import data_caveats
 from paws_utils.metrics._threshold import own_unit, scale_of, threshold_origin, threshold_text
 from paws_utils.metrics._wording import DEFINITIONS, UNANSWERED_MEANS, joined
 

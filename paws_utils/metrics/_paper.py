@@ -17,7 +17,7 @@ from paws_utils.metrics import _leaderboard
 from paws_utils.metrics._methods import methods
 from paws_utils.metrics._plots import plot_pr_panels
 from paws_utils.metrics._summary import Summary
-from paws_utils.metrics._summary_caption import provenance
+from paws_utils.metrics._summary_layout import provenance
 from paws_utils.metrics._wording import BRACKETS
 
 _CITATION = re.compile(r" \[@(\w+)\]")

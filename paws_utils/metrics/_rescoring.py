@@ -2,21 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._stats import Ints
-from paws_utils.metrics import _record
 from paws_utils.metrics._measures import ABOUT_FIGURES
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._scoring import ModelRecord, Scoring
-from paws_utils.metrics._threshold import scale_of
 from paws_utils.pairs import SENTENCES, Split
-
-_ABOUT_DATA = ("data", "fingerprint", "limit", "preparation", "parameters")
 
 
 def stored_scores(run: Run, data: Split, data_dir: str | Path) -> Scoring:
@@ -42,13 +37,8 @@ def _lasting_warnings(run: Run) -> list[str]:
     return [text for text in run.metrics["warnings"] if not text.startswith(ABOUT_FIGURES)]
 
 
-def _rows_by_id(run: Run, pairs: pd.DataFrame) -> Ints:
-    """Find each pair's id among a run's scores; -1 where it is not there."""
-    return np.asarray(pd.Index(run.scores["id"]).get_indexer(pd.Index(pairs["id"])))
-
-
 def _matching_rows(run: Run, data: Split, data_dir: str | Path) -> Ints:
-    rows = _rows_by_id(run, data.pairs)
+    rows = np.asarray(pd.Index(run.scores["id"]).get_indexer(pd.Index(data.pairs["id"])))
     if _differs_only_in_labels(run, data, rows):
         return rows
     try:
@@ -81,29 +71,3 @@ def _differs_only_in_labels(run: Run, data: Split, rows: Ints) -> bool:
         return False
     as_scored = data.pairs.iloc[np.argsort(rows)].assign(label=run.scores["label"].to_numpy())
     return bool(replace(data, pairs=as_scored).fingerprint == run.metrics["fingerprint"])
-
-
-def on_sample_of(run: Run, sample: Run) -> Run:
-    """Restrict a run on a full split to the pairs that another run drew from it with `limit`."""
-    scores = run.scores.iloc[_rows_by_id(run, sample.scores)].reset_index(drop=True)
-    scores.attrs = run.scores.attrs | {"warnings": []}
-    pairs = sample.load_pairs().pairs if "suite_error" in run.metrics else scores
-    seed, resamples = run.seed, run.metrics["resampling"]["resamples"]
-    measured = _record.measured(scores, pairs, seed, resamples)
-    warnings = [*_lasting_warnings(run), *measured["warnings"]]
-    metrics: dict[str, Any] = run.metrics | measured | {"warnings": warnings}
-    metrics |= {key: sample.metrics[key] for key in _ABOUT_DATA if key in sample.metrics}
-    metrics["scored_on"] = "{data}@{fingerprint}".format(**run.metrics)
-    for key in {"tuned", "operating_point"} & set(metrics):
-        threshold = metrics[key]["threshold"]
-        rates = _record.measured_at(scores, threshold, scale_of(metrics), seed, resamples)
-        metrics[key] = metrics[key] | rates
-    metrics["signature"] = _record.signature(metrics)
-    return replace(
-        run,
-        scores=scores,
-        metrics=metrics,
-        answers=pd.DataFrame(),
-        _data=sample._data,
-        _original=run,
-    )

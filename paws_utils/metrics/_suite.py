@@ -17,7 +17,7 @@ from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils.metrics._compare import Comparisons, compare
 from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import TEST_FIGURES, in_order, once_each
-from paws_utils.metrics._leaderboard import difference_cells
+from paws_utils.metrics._leaderboard import tests_view
 from paws_utils.metrics._measures import as_errors
 from paws_utils.metrics._names import short_name
 from paws_utils.metrics._parts import MEAN, SUITE_COLUMNS
@@ -155,20 +155,14 @@ class Suite:
 
     def tests_view(self) -> pd.DataFrame:
         """Return `tests` as text, in percentage points."""
-        labels = self.comparison.labels
-        rows = [
-            (labels[test["model_a"]], labels[test["model_b"]], *difference_cells(test))
-            for test in self.tests.to_dict("records")
-        ]
-        return pd.DataFrame(
-            rows, columns=["A", "B", "A − B", "p", "Detectable gap", "Pairs needed"]
-        )
+        return tests_view(self.tests, self.comparison.labels)
 
     def by_set(self) -> tuple[pd.DataFrame, pd.DataFrame, str]:
         """Return the table for a paper, in percent: as figures, as text, and its caption."""
         names, published = self.comparison.names, self._published()
-        ours = self.errors.pivot_table("error", "model", ["objective", "set"], sort=False)
-        rates = pd.concat([_by_level(ours), published]).rename_axis("model")
+        sets = self.errors[self.errors["set"] != MEAN]
+        ours = _with_means(sets.pivot_table("error", SUITE_COLUMNS, "model", sort=False))
+        rates = pd.concat([ours, published]).rename_axis("model")
         view = rates.map(percent)
         caption = [
             f"Error on {names[self.comparison.title]} at a threshold of 0.5, in percent; lower is "
@@ -196,10 +190,8 @@ class Suite:
             return pd.DataFrame()
         sets = pd.MultiIndex.from_frame(self.pairs[SUITE_COLUMNS].drop_duplicates())
         errors = cited.pivot(index=SUITE_COLUMNS, columns="published_model", values="error")
-        by_set = errors.reindex(sets)
-        by_objective = by_set.groupby("objective", sort=False).mean()
-        levels = [by_objective.mean().to_frame(_OVERALL), by_objective.T, by_set.droplevel(0).T]
-        return pd.concat(levels, axis=1).sort_values(_OVERALL).rename(index="{} (published)".format)
+        table = _with_means(errors.reindex(sets)).sort_values(_OVERALL)
+        return table.rename(index="{} (published)".format)
 
     def plot(self, ax: OwnAxes = None) -> Figure:
         """Draw `points` with both intervals, and some published errors as lines."""
@@ -223,12 +215,11 @@ class Suite:
         return canvas.figure
 
 
-def _by_level(errors: pd.DataFrame) -> pd.DataFrame:
-    """Order columns of (objective, set) as overall, objectives, sets, each under a plain name."""
-    is_mean = errors.columns.get_level_values("set") == MEAN
-    means, sets = errors.loc[:, is_mean].droplevel(1, axis=1), errors.loc[:, ~is_mean]
-    levels = [means[[_OVERALL]], means.drop(columns=_OVERALL), sets.droplevel(0, axis=1)]
-    return pd.concat(levels, axis=1).rename_axis(columns=None)
+def _with_means(by_set: pd.DataFrame) -> pd.DataFrame:
+    """Turn sets by models into a row for each model: overall, each objective and each set."""
+    by_objective = by_set.groupby("objective", sort=False).mean()
+    levels = [by_objective.mean().to_frame(_OVERALL), by_objective.T, by_set.droplevel(0).T]
+    return pd.concat(levels, axis=1)
 
 
 @checked

@@ -14,8 +14,7 @@ from paws_utils.metrics._comparison import Comparison, find_model
 from paws_utils.metrics._estimates import OWN, in_order
 from paws_utils.metrics._parts import MEAN
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._summary_caption import summary_caption
-from paws_utils.metrics._summary_layout import Layout
+from paws_utils.metrics._summary_layout import Layout, summary_caption
 from paws_utils.metrics._wording import TITLES, metric_title
 from paws_utils.pairs import SENTENCES
 

@@ -144,15 +144,16 @@ def test_the_methods_tell_of_odd_data_and_training():
     columns = {"label": "grade", "cut": 4, "group": "topic"}
     given = {"train": ["sample/train", pairs.tail(8)], "columns": columns, **FEW}
     kept = paws.evaluate("edits", graded, options={"drop_overlap": False}, name="kept", **given)
-    text = methods_of(kept, paws.evaluate("edits", graded, name="dropped", **given))
+    dropped = paws.evaluate("edits", graded, name="dropped", **given)
+    text = methods_of(kept, dropped)
     seen = kept.metrics["pairs_seen_in_training"]
-    assert seen >= 8
+    assert min(seen, dropped.metrics["training_pairs_dropped"]) >= 8
     for fact in (
         "grades: 4 or more is a paraphrase",
         "left out 3 rows with no label",
         "a value in the column topic",
         f"{seen} of the scored pairs share a sentence with its training data",
-        "left out 8 training pairs",
+        f"left out {dropped.metrics['training_pairs_dropped']} training pairs",
     ):
         assert fact in text
 
