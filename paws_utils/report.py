@@ -33,7 +33,6 @@ from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.files import csv_text, json_text, render
 from paws_utils._core.fingerprint import STUDY_INPUTS, Inputs
 from paws_utils._core.folder import DO_NOT_SHARE, IN_STUDY, RECORD, REPORT, STUDY_KEY, digest
-from paws_utils._core.inputs import input_name
 from paws_utils._core.paths import (
     enter_workspace,
     relative,
@@ -42,7 +41,7 @@ from paws_utils._core.paths import (
     without_folders,
     workspace_root,
 )
-from paws_utils._core.record import is_plain_name, saved_runs
+from paws_utils._core.record import input_name, is_plain_name, saved_runs
 from paws_utils._core.result import Parameters, Result, Snapshot, variables
 from paws_utils._core.saving import agree, mark_unfinished, save_run
 

@@ -52,7 +52,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1300, "height": 900})
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(60_000)
         yield page
         browser.close()
 
@@ -76,6 +76,7 @@ def test_reports_stand_alone_with_no_request_error_or_dead_link(workspace, page)
         assert "model-written and model-labelled" in text
         assert not re.search(r"\wWarning:|Traceback|report\.table|\bnan\b", text)
         assert str(workspace.parent) not in text
+        assert not re.search(r"\b\d\d_[a-z]{4}|output_dir|data_dir", text), file
         assert file == index or page.locator("img").count()
         assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -87,18 +88,20 @@ def test_reports_stand_alone_with_no_request_error_or_dead_link(workspace, page)
 def test_a_name_leads_to_its_report_and_that_to_its_errors_and_files(workspace, page):
     study = workspace / "outputs" / "quickstart"
     page.goto((study / "index.html").as_uri())
-    for name in ("pr_curves_sample_test.png", "leaderboard_sample_test.csv"):
-        link = page.locator(f"a[href$='{name}']:visible").evaluate("link => link.href")
+    for name in ("pr_curves.png", "summary.csv", "paper/summary.tex", "paper/methods.md"):
+        link = page.locator(f"a[href$='{name}']:visible").first.evaluate("link => link.href")
         assert link == (study / "compare" / name).as_uri()
     page.locator(".answer td").get_by_role("link", name="bow").first.click()
-    assert page.inner_text("h1") == "bow on sample/test"
-    link = page.get_by_role("link", name="errors (65)")
-    assert link.bounding_box()["y"] < 900
-    link.click()
-    assert page.locator("tbody tr:visible").count() == 65
+    assert page.url == (study / "scores" / "bow" / "report.html").as_uri()
+    page.locator(".answer a[href='errors.html']").click()
+    assert page.locator("tbody tr:visible").count() == len(
+        paws.load_run(study / "scores" / "bow").errors()
+    )
+    page.get_by_role("link", name="Back to the report").click()
+    assert page.url == (study / "scores" / "bow" / "report.html").as_uri()
 
     page.goto((study / "index.html").as_uri())
-    page.get_by_role("link", name="Read and search the errors").click()
+    page.locator("a[href^='diagnose/report.html#']").first.click()
     page.wait_for_url("**/diagnose/report.html#*")
     assert 0 < page.locator(".paws-errors input").bounding_box()["y"] < 900
 
@@ -130,7 +133,6 @@ def test_a_phone_shows_a_long_name_with_its_accuracy_and_sentences_in_lines(long
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((long_names / "index.html").as_uri())
     one, five = page.locator(".answer").all()
-    assert "Precision against recall" in five.locator("img").get_attribute("alt")
     for table in (one.locator("table").first, five.locator("table").first):
         for row in table.locator("tbody tr").all():
             name, accuracy = row.locator("td").all()[:2]

@@ -1,15 +1,23 @@
-"""run.json: the one record of what a run read and wrote."""
+"""run.json: the one record of what a run read and wrote.
 
+The record gets shared, so an input outside the workspace has a short name in it. A study notes the
+full path in the user's cache. Without that note, it only runs the notebook again.
+"""
+
+import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from paws_utils._core.errors import InputError
-from paws_utils._core.files import json_text
-from paws_utils._core.folder import RECORD, read_record
-from paws_utils._core.paths import shown_path
+from paws_utils._core.files import json_text, write_file
+from paws_utils._core.fingerprint import fingerprint
+from paws_utils._core.folder import IN_STUDY, RECORD, read_record
+from paws_utils._core.paths import PACKAGE, cache_dir, from_root, relative, shown_path
 
 _FORMAT_VERSION = 2
+_IN_KIT, _OUTSIDE = "<paws_utils>/", ".../"
 
 
 @dataclass(frozen=True)
@@ -81,3 +89,33 @@ def is_plain_name(name: str) -> bool:
     """Tell whether a name has the form NAME or FOLDER/NAME, and so stays in a run's folder."""
     parts = name.split("/")
     return len(parts) <= 2 and all(p == Path(p).name and p not in ("", "..") for p in parts)
+
+
+def input_name(path: Path) -> str:
+    """Name a file for the record, without the folders above the workspace."""
+    if path.is_relative_to(PACKAGE):
+        return _IN_KIT + relative(path, PACKAGE)
+    if not Path(from_root(path)).is_absolute():
+        return from_root(path)
+    name = f"{_OUTSIDE}{path.parent.name}/{path.name} ({fingerprint(str(path))[:12]})"
+    if os.environ.get(IN_STUDY) and not _note(name).exists():
+        with suppress(InputError):
+            write_file(_note(name), os.fsencode(path))
+    return name
+
+
+def is_unchanged(name: str, known: str, workspace: Path) -> bool:
+    """Tell whether the file that a record names still has the `known` fingerprint."""
+    if name.startswith(_IN_KIT):
+        path = PACKAGE / name.removeprefix(_IN_KIT)
+    elif not name.startswith(_OUTSIDE):
+        path = workspace / name
+    elif _note(name).is_file():
+        path = Path(os.fsdecode(_note(name).read_bytes()))
+    else:
+        return False
+    return fingerprint(path) == known
+
+
+def _note(name: str) -> Path:
+    return cache_dir() / "paths" / fingerprint(name)

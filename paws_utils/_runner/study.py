@@ -104,9 +104,9 @@ def load_study(path: str | Path, overrides: Mapping[str, Any]) -> Study:
         tasks = _as_tasks(name, notebook, points, study, place)
         if changed := _changed_defaults(notebook, declared, tasks):
             study.warnings.append(
-                f"The parameters cell of {shown_path(notebook)} was changed, and the step {name} "
-                f"takes these values from it: {'; '.join(changed)}. Set them in the study file, "
-                "or put the defaults back in the notebook."
+                f"The step {name} takes values from {shown_path(notebook)} that are not this "
+                f"release's defaults: {'; '.join(changed)}. If you want them, set them in the "
+                "study file. If not, put the defaults back in the notebook."
             )
         after = study.steps if step.after is None else step.after
         named = {other.step for task in tasks for other in (*task.needs, *task.gathers)}

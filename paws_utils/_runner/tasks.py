@@ -9,9 +9,8 @@ from typing import Any, Literal
 
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import UNFINISHED, digest
-from paws_utils._core.inputs import is_unchanged
 from paws_utils._core.paths import PACKAGE, data_folder
-from paws_utils._core.record import latest_run
+from paws_utils._core.record import is_unchanged, latest_run
 from paws_utils._runner.pages import FAILED_NOTEBOOK, has_reports
 
 # These stand in for options, and so can change a result.
