@@ -43,10 +43,14 @@ def read_delimited(content: bytes, source: str) -> Sheet:
     width = int(outline.widths.max())
     check_shape(source, len(outline.widths), width)
     # pandas takes the number of columns from the first line, so that has to be the widest.
-    numbers = delimiter.join(map(str, range(width))).encode() + b"\n"
+    needs_header = outline.widths[0] < width
+    if needs_header:
+        content = delimiter.encode() * (width - 1) + b"\n" + content
     cells = pd.read_csv(
-        io.BytesIO(numbers + content),
+        io.BytesIO(content),
         sep=delimiter,
+        header=0 if needs_header else None,
+        names=range(width),
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
         skipinitialspace=spaced,
         usecols=outline.filled_columns or [0],
@@ -54,7 +58,7 @@ def read_delimited(content: bytes, source: str) -> Sheet:
         na_filter=False,
         skip_blank_lines=False,
     )
-    cells = cells.astype("str").rename(columns=int).set_axis(pd.Index(outline.first_lines))
+    cells = cells.astype("str").set_axis(pd.Index(outline.first_lines))
     cells = without_blanks(cells)
     if delimiter != "\t" and not cells.empty:
         _remove_formula_guards(cells)

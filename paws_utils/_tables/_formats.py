@@ -160,5 +160,5 @@ def _as_utf8(content: bytes, source: str, encoding: str) -> bytes:
     if "\r" in text:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if "\ufeff" in text:  # Files that were joined end to end have this mark where each began.
-        content = content.replace("\n\ufeff".encode(), b"\n")
+        content = re.sub("(?m)^(?:\ufeff)+".encode(), b"", content)
     return content

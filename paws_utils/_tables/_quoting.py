@@ -6,14 +6,16 @@ rows are outlined here from the positions of the delimiters, with and without qu
 
 import re
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note
-from paws_utils._tables._sheet import check_limit
+from paws_utils._tables._sheet import blocks, check_limit
 
+Positions = NDArray[np.intp]
 Widths = list[int] | NDArray[np.intp]
 _HAS_REASON_FOR_QUOTES = re.compile(rb'""|"[^",;\t\n]*+[",;\t\n].')
 
@@ -53,61 +55,60 @@ def choose_quoting(
     content: bytes, delimiter: str, spaced: bool, source: str
 ) -> tuple[Outline, bool]:
     """Outline the rows, and say whether the quotation marks are CSV's syntax or plain text."""
-    codes = np.frombuffer(content, np.uint8)
-    is_separator = codes == ord(delimiter)
-    is_separator |= codes == ord("\n")
-    check_limit(source, int(np.count_nonzero(is_separator)), "cells")
-    separators = np.flatnonzero(is_separator)
-    unquoted = _outline(codes, separators, np.zeros(len(separators), bool))
-    pieces = _split_at_quoted_cells(content, delimiter, spaced)
-    if len(pieces) == 1:
+    separators = _separators(content, delimiter, source)
+    is_line_feed = np.frombuffer(content, np.uint8)[separators] == ord("\n")
+    unquoted = _outline(separators, is_line_feed, np.zeros(len(separators), bool))
+    edge = re.escape(delimiter) + r"\n"
+    opening = f'(?<![^{edge}]) *"' if spaced else f'"(?<![^{edge}]")'
+    # A cell that is not closed properly takes all the rest of the text.
+    cells = _spans(f'(?s){opening}(?:[^"]++|"")*+(?:"(?=[{edge}])|.*)', content)
+    if not len(cells):
         return unquoted, False
-    ends = np.cumsum(np.fromiter(map(len, pieces), int))
-    if pieces[-1]:
-        quoted = _outline(codes, separators, np.searchsorted(ends, separators, "right") % 2 == 1)
-        if _fits_as_quoted(delimiter, pieces, quoted, unquoted, source):
+    if cells[-1, 1] < len(content):
+        quoted = _outline(separators, is_line_feed, _are_inside(separators, cells))
+        if _fits_as_quoted(content, delimiter, cells, quoted, unquoted, source):
             return quoted, True
     else:
         is_ragged = delimiter != "\t" and unquoted.filled_widths.max() > unquoted.usual_width
-        sound = _split_at_sound_cells(content, delimiter)
-        if is_ragged or _looks_written_as_csv(sound, delimiter, len(unquoted.filled_widths)):
+        sound_cells = _spans(rf'{opening}(?:[^"\n]++|"")*+"(?=[{edge}])', content)
+        if is_ragged or _looks_written_as_csv(content, delimiter, sound_cells, unquoted):
             raise InputError(
-                f"{source}, line {_line_of(pieces, -2)}: a quotation mark opens a cell and does "
-                'not close at its end. Close it, and write a " inside a quoted cell as "". If this '
-                "is the last line, the file may be cut short."
+                f"{source}, line {_line_at(content, cells[-1, 0])}: a quotation mark opens a cell "
+                'and does not close at its end. Close it, and write a " inside a quoted cell as '
+                '"". If this is the last line, the file may be cut short.'
             )
     note(f"{source} is not CSV-quoted, so its quotation marks were kept as text.")
     return unquoted, False
 
 
-def _split_at_quoted_cells(content: bytes, delimiter: str, spaced: bool) -> list[bytes]:
-    """Cut the text into pieces, of which every second one is a cell in quotation marks.
-
-    A cell that is not closed properly takes all the rest, which leaves the last piece empty.
-    """
-    if b'"' not in content:
-        return [content]
-    separator = re.escape(delimiter) + r"\n"
-    opening = f'(?<![^{separator}]) *"' if spaced else f'"(?<![^{separator}]")'
-    return re.split(f'(?s)({opening}(?:[^"]++|"")*+(?:"(?=[{separator}])|.*))'.encode(), content)
+def _separators(content: bytes, delimiter: str, source: str) -> Positions:
+    """Find every delimiter and line feed."""
+    found, total = [], 0
+    for start, block in blocks(content):
+        found.append(start + np.flatnonzero((block == ord(delimiter)) | (block == ord("\n"))))
+        total += len(found[-1])
+        check_limit(source, total, "cells")
+    return np.concatenate(found)
 
 
-def _split_at_sound_cells(content: bytes, delimiter: str) -> list[bytes]:
-    """Do the same for only those quoted cells that are closed properly, on their own line."""
-    separator = re.escape(delimiter) + r"\n"
-    cell = rf'("(?<![^{separator}]")(?:[^"\n]++|"")*+"(?=[{separator}]))'
-    return re.split(cell.encode(), content)
+def _spans(pattern: str, content: bytes) -> Positions:
+    """Give the start and the end of each match, as a row."""
+    matches = re.finditer(pattern.encode(), content) if b'"' in content else ()
+    return np.fromiter(chain.from_iterable(match.span() for match in matches), int).reshape(-1, 2)
 
 
-def _line_of(pieces: list[bytes], position: int) -> int:
-    return 1 + sum(piece.count(b"\n") for piece in pieces[:position])
+def _are_inside(positions: Positions, spans: Positions) -> NDArray[np.bool_]:
+    return np.asarray(np.searchsorted(spans.ravel(), positions, "right") % 2 == 1)
+
+
+def _line_at(content: bytes, position: int) -> int:
+    return 1 + content.count(b"\n", 0, position)
 
 
 def _outline(
-    codes: NDArray[np.uint8], separators: NDArray[np.intp], is_quoted: NDArray[np.bool_]
+    separators: Positions, is_line_feed: NDArray[np.bool_], is_quoted: NDArray[np.bool_]
 ) -> Outline:
     """Find the rows from the positions of all delimiters and line feeds, some inside quotes."""
-    is_line_feed = codes[separators] == ord("\n")
     cell_ends, ends_row = separators[~is_quoted], is_line_feed[~is_quoted]
     last_cells = np.flatnonzero(ends_row)
     widths = np.diff(last_cells, prepend=-1)
@@ -124,40 +125,53 @@ def _outline(
 
 
 def _fits_as_quoted(
-    delimiter: str, pieces: list[bytes], quoted: Outline, unquoted: Outline, source: str
+    content: bytes,
+    delimiter: str,
+    cells: Positions,
+    quoted: Outline,
+    unquoted: Outline,
+    source: str,
 ) -> bool:
     """Choose between two readings that are both well-formed. Tab files are often not quoted."""
     rows_mended = unquoted.misfits - quoted.misfits
-    if delimiter != "\t" and (
-        rows_mended >= 0 or unquoted.filled_widths.max() > quoted.usual_width
-    ):
+    is_ragged = unquoted.filled_widths.max() > quoted.usual_width
+    if delimiter != "\t" and (rows_mended >= 0 or is_ragged):
         return True
     # Two lone marks can merge several rows into one, and still leave a well-formed table.
-    delimiters_in_a_row = unquoted.usual_width - 1
-    merging = [
-        position
-        for position in range(1, len(pieces), 2)
-        if b"\n" in pieces[position]
-        and pieces[position].count(delimiter.encode()) >= delimiters_in_a_row
-    ]
+    merging = []
+    if len(quoted.widths) < len(unquoted.widths):
+        texts = ((start, content[start:end]) for start, end in cells.tolist())
+        merging = [
+            start
+            for start, text in texts
+            if b"\n" in text and text.count(delimiter.encode()) + 1 >= unquoted.usual_width
+        ]
     if delimiter != "\t":
         return not merging
     if merging and rows_mended > 0:
         raise InputError(
-            f"{source}, line {_line_of(pieces, merging[0])}: a quoted cell runs on over what look "
+            f"{source}, line {_line_at(content, merging[0])}: a quoted cell runs on over what look "
             "like other rows. Close or remove its quotation mark, or save the table as xlsx or "
             "Parquet."
         )
     if merging or rows_mended < 0:
         return False
-    return rows_mended > 0 or _looks_written_as_csv(pieces, delimiter, len(unquoted.filled_widths))
+    return rows_mended > 0 or _looks_written_as_csv(content, delimiter, cells, unquoted)
 
 
-def _looks_written_as_csv(pieces: list[bytes], delimiter: str, rows: int) -> bool:
+def _looks_written_as_csv(
+    content: bytes, delimiter: str, cells: Positions, unquoted: Outline
+) -> bool:
     """Tell whether the cells that a CSV writer would quote outnumber the lines with stray marks."""
-    cells = pieces[1::2]
-    stray_lines = re.findall(rb'"[^\n]*', b"".join(pieces[::2]))
-    if delimiter == "\t" and len(cells) < rows:
-        # Unless it quotes all text, a writer needs a reason. Without one, this is a quotation.
-        cells = list(filter(_HAS_REASON_FOR_QUOTES.match, cells))
-    return len(cells) > len(stray_lines)
+    marks, line_feeds = _positions_of('"', content), _positions_of("\n", content)
+    stray_lines = len(np.unique(np.searchsorted(line_feeds, marks[~_are_inside(marks, cells)])))
+    if delimiter != "\t" or len(cells) >= len(unquoted.filled_widths):
+        return len(cells) > stray_lines
+    # Unless it quotes all text, a writer needs a reason. Without one, this is a quotation.
+    with_reason = filter(None, (_HAS_REASON_FOR_QUOTES.match(content, *span) for span in cells))
+    return len(list(islice(with_reason, stray_lines + 1))) > stray_lines
+
+
+def _positions_of(character: str, content: bytes) -> Positions:
+    found = (start + np.flatnonzero(block == ord(character)) for start, block in blocks(content))
+    return np.concatenate(list(found))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from paws_utils._core.errors import InputError, list_some
 from paws_utils._tables._cells import as_text, each_cell
@@ -63,9 +64,15 @@ def check_sentences(place: str, texts: "pd.Series[str]") -> None:
     check_limit(f"{place} {lengths.idxmax()},", lengths.max(), "characters in one sentence", fix)
 
 
+def blocks(content: bytes) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Go through bytes in arrays that fit the processor's cache, each with its position."""
+    codes, size = np.frombuffer(content, np.uint8), 2**18
+    return ((start, codes[start : start + size]) for start in range(0, len(codes), size))
+
+
 def lines(content: bytes, source: str) -> Iterator[str]:
     """Go through the lines of UTF-8 text, unless there are too many."""
-    line_feeds = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    line_feeds = sum(np.count_nonzero(block == ord("\n")) for _, block in blocks(content))
     check_limit(source, int(line_feeds), "rows")
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="\n")
 

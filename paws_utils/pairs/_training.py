@@ -48,7 +48,8 @@ def load_training(
     if training.pairs.empty:
         raise InputError(
             f"No training pair is left: all of {training.name} shares sentences with the evaluated "
-            "split. Set train to other pairs."
+            "split. Set train to other pairs. To score a training set itself, in folds, give it as "
+            "dataset to the notebook 13_label_audit, or to paws_utils.audit.score_in_folds."
         )
     return training
 
