@@ -1,7 +1,7 @@
 """How a model's own numbers become scores."""
 
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import special
@@ -33,20 +33,27 @@ class Scale:
 
     def to_score(self, value: Numbers) -> Numbers:
         """Convert a number or an array from the model's units."""
-        score = np.divide(value, self.top)
+        score: Any = np.divide(value, self.top)
         if self.logit:
             score = special.expit(score)
         if self.reverse:
             score = 1 - score
-        return cast(Numbers, score if np.ndim(score) else float(score))
+        converted: Numbers = _plain(score)
+        return converted
 
     def from_score(self, score: Numbers) -> Numbers:
         """Convert a score or an array of scores back to the model's units."""
-        value = 1 - score if self.reverse else score
+        value: Any = 1 - score if self.reverse else score
         if self.logit:
             value = special.logit(value)
         value = value * self.top
-        return cast(Numbers, value if np.ndim(value) else float(value))
+        converted: Numbers = _plain(value)
+        return converted
+
+
+def _plain(result: Any) -> Any:
+    """Turn one of NumPy's numbers into a float, and leave an array as it is."""
+    return result if np.ndim(result) else float(result)
 
 
 def scale_of(kind: str) -> Scale:

@@ -81,8 +81,8 @@ class Scorer:
     def results(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Run `function` on a table of pairs, and check that what it returns are scores."""
         returned = self.function(pairs)
-        is_table = isinstance(returned, pd.DataFrame)
-        scores = np.asarray(returned["score"] if is_table else returned, dtype=np.float64)
+        numbers = returned["score"] if isinstance(returned, pd.DataFrame) else returned
+        scores = np.asarray(numbers, dtype=np.float64)
         if scores.shape != (len(pairs),) or np.isinf(scores).any():
             raise InputError(f"{self.model or 'A scorer'} must give one finite number a pair.")
         if self.kind != "similarity":

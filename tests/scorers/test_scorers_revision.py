@@ -42,8 +42,8 @@ READS = {
     " def __call__(self, a, b): return self.w\nscore = M(@)",
     "a method's helper": "class M:\n def part(self): return @\n"
     " def score(self, a, b): return self.part()\nscore = M().score",
-    "what fit set": "class M:\n def fit(self, w): self.w = w\n def __call__(self, a, b): return self.w\n"
-    "score = M()\nscore.fit(@)",
+    "what fit set": "class M:\n def fit(self, w): self.w = w\n"
+    " def __call__(self, a, b): return self.w\nscore = M()\nscore.fit(@)",
     "an estimator": "from sklearn.dummy import DummyRegressor\n"
     "M = DummyRegressor().fit([[0]], [@])\ndef score(a, b): return M.predict([[0]])[0]",
     "a key that it also writes elsewhere": "C = {'w': @}\n"
@@ -54,14 +54,16 @@ READS = {
     "beside a default's memo": "def score(a, b, w=@, memo={}):\n memo[a] = w\n return w",
     "beside a log": "W, LOG = @, []\ndef score(a, b):\n LOG.append(a)\n return W",
     "beside a counter": "W, N = @, 0\ndef score(a, b):\n global N\n N += 1\n return W",
-    "beside a count by word": "W, N = @, collections.Counter()\ndef score(a, b):\n N[a] += 1\n return W",
+    "beside a count by word": "W, N = @, collections.Counter()\n"
+    "def score(a, b):\n N[a] += 1\n return W",
     "beside a counter in its dict": "C = {'w': @, 'calls': 0, 'log': []}\n"
     "def score(a, b):\n C['calls'] += 1\n C['log'].append(a)\n return C['w']",
     "beside a closure's counter": "def make(w):\n n = 0\n def score(a, b):\n  nonlocal n\n"
     "  n += 1\n  return w\n return score\nscore = make(@)",
     "beside its own attribute": "def score(a, b):\n score.calls += 1\n return @\nscore.calls = 0",
     "through a lazy global": "W = @\ndef score(a, b):\n global M\n M = [W]\n return M[0]",
-    "beside an object's state": "class M:\n def __init__(self): self.w, self.n, self.memo = @, 0, {}\n"
+    "beside an object's state": "class M:\n def __init__(self):\n"
+    "  self.w, self.n, self.memo = @, 0, {}\n"
     " @@functools.cached_property\n def lazy(self): return self.w\n"
     " def keep(self, a): self.memo[a] = self.last = 1\n"
     " def __call__(self, a, b):\n  self.n += 1\n  self.keep(a)\n  return self.lazy\nscore = M()",
@@ -108,6 +110,17 @@ network = torch.nn.Sequential(torch.nn.Linear(99, 99))
 def score(a, b): return network.eval()(torch.ones(99)).sigmoid()[0]"""
     first, again, other = (revision(text.format(seed), {}) for seed in (0, 0, 1))
     assert first == again != other
+
+
+def test_an_object_that_refuses_to_be_read_does_not_stop_scoring():
+    class Remote:
+        def state_dict(self):
+            raise ConnectionError
+
+        def __call__(self, first, second):
+            return 0.5
+
+    assert load_scorer(Remote())("a", "b") == 0.5
 
 
 def test_an_option_that_is_an_object_is_recorded_by_its_content_and_not_its_address():

@@ -15,6 +15,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
 from pathlib import Path, PurePath
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -35,7 +36,7 @@ from paws_utils.scorers._function.state import (
 from paws_utils.scorers._scorer import Scorer
 
 # Values whose repr says all about them.
-_SCALARS = (type(None), str, bytes, numbers.Number, np.generic, range, PurePath, datetime.date)
+_SCALARS = (str, float, int, type(None), bytes, numbers.Number, np.generic, PurePath, datetime.date)
 # Objects that a few of their attributes describe.
 _DESCRIBED_BY = {
     functools.partial: ("func", "args", "keywords"),
@@ -46,6 +47,7 @@ _DESCRIBED_BY = {
     staticmethod: ("__func__",),
     property: ("fget",),
     re.Pattern: ("pattern", "flags"),
+    range: ("start", "stop", "step"),
     enum.Enum: ("name", "value"),
     CodeType: ("co_code", "co_consts", "co_names", "co_varnames", "co_freevars"),
     Scorer: ("model", "revision", "settings"),
@@ -98,14 +100,17 @@ class _Reader:
 
     def digest(self, value: Any, names: frozenset[str] = frozenset()) -> str:
         """`names` are those that the code at hand uses. Of a module, only they count."""
-        if isinstance(value, _SCALARS):
+        if isinstance(value, _SCALARS) or _is_flat_tuple(value):
             return repr(value)
         key = (id(value), names if isinstance(value, ModuleType) else None)
         if key not in self.digests:
             self.digests[key] = value, type(value).__name__  # This also ends a cycle.
             if self.depth < _DEEPEST and (id(value), None) not in self.changed:
                 self.depth += 1
-                parts = repr(list(self._parts(value, names)))
+                try:
+                    parts = repr(list(self._parts(value, names)))
+                except Exception:  # Any object may turn up here, and some refuse to be looked at.
+                    parts, self.met_unknown = type(value).__name__, True
                 self.depth -= 1
                 self.digests[key] = value, hashlib.sha256(parts.encode()).hexdigest()
         return self.digests[key][1]
@@ -205,7 +210,7 @@ class _Reader:
             ]
         if _is_users(cls):
             return self._variables(held)
-        is_record = isinstance(value, SimpleNamespace | argparse.Namespace)
+        is_record = is_dataclass(cls) or isinstance(value, SimpleNamespace | argparse.Namespace)
         is_estimator = hasattr(cls, "get_params")
         if value is self.root or is_record or is_estimator or "__wrapped__" in held:
             return self._variables(public)
@@ -215,6 +220,11 @@ class _Reader:
     def _add_file(self, namespace: Mapping[str, Any]) -> None:
         if file := namespace.get("__file__"):
             self.files.add(Path(file))
+
+
+def _is_flat_tuple(value: Any) -> bool:
+    """A large table of scores may have a tuple for each key, so these take the quick way."""
+    return type(value) is tuple and all(isinstance(item, _SCALARS) for item in value)
 
 
 def _is_network(value: Any) -> bool:

@@ -231,7 +231,7 @@ def _compute(encoder: CrossEncoder, reading: _Reading) -> Callable[[Sequence[Pai
     )
 
     def score(network: Any, pairs: Sequence[Pair]) -> tuple[Floats, Bools]:
-        inputs = [*pairs, *(pair[::-1] for pair in pairs)] if reading.combine else pairs
+        inputs = [*pairs, *(pair[::-1] for pair in pairs)] if reading.combine else list(pairs)
         # A split may hold a pair in both orders itself, as most of PARAPHRASUS does.
         rows, distinct = pd.factorize(pd.Series(inputs))
         outputs, truncated = encoder.reader.logits(network, distinct.tolist(), batcher)

@@ -159,15 +159,16 @@ def _snapshot(name: str, revision: str) -> Path:
 def _hub_file(name: str, commit: str, file: str) -> Path | None:
     """Offline, the libraries take a file that is not cached for one that does not exist."""
     import huggingface_hub as hub
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError, RemoteEntryNotFoundError
 
     if hub.try_to_load_from_cache(name, file, revision=commit) is hub._CACHED_NO_EXIST:
         return None
-    with suppress(hub.errors.CachedRepoTreeNotFoundError):
+    with suppress(CachedRepoTreeNotFoundError):
         if file not in [entry.path for entry in hub.get_cached_repo_tree(name, revision=commit)]:
             return None
     try:
         return Path(hub.hf_hub_download(name, file, revision=commit, tqdm_class=DownloadBar))
-    except hub.errors.RemoteEntryNotFoundError:
+    except RemoteEntryNotFoundError:
         return None
     except OSError as error:
         raise NotCachedError(
