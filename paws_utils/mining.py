@@ -83,7 +83,8 @@ def mine_pairs(
         {"sentence1": listed[links["first"]], "sentence2": listed[links["second"]]}, dtype="str"
     )
     pairs["similarity"] = links["similarity"].to_numpy()
-    pairs.attrs = {"name": sentences.name, "terms": sentences.attrs["terms"], **vars(gathered)}
+    pairs.attrs = {"notes": gathered.notes, "warnings": gathered.warnings}
+    pairs.attrs |= {"name": sentences.name, "terms": sentences.attrs["terms"]}
     return pairs
 
 

@@ -11,9 +11,10 @@ A `Form` describes one kind of sheet. Its round trip has these steps:
 Only the last step writes, so a refusal changes nothing.
 """
 
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,28 +30,18 @@ from paws_utils._tables._cells import as_text, id_keys, is_absent, name_key
 from paws_utils._tables._formats import Source, read_sheets, shown_source
 from paws_utils._tables._header import find_header, to_table
 from paws_utils._tables._sheet import Sheet
-from paws_utils._tables._write_workbook import GUIDE, UNWRITABLE, workbook_bytes
 
 UNMATCHED = -1
 # What several people wrote in one cell is joined by this.
 SEPARATOR = " | "
 # A workbook cuts a text short at 32,767 characters, so only its start can be compared.
 _COMPARED_LENGTH = 10_000
+_GUIDE = "guide"
+# XML cannot hold these characters, so a workbook shows them as spaces.
+_UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+# A workbook would read _x0041_ as the escape for a letter.
+_ESCAPE_START = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?")
-
-
-@dataclass(frozen=True)
-class Log:
-    """The CSV file of every answer that a run has accepted, since people can save over a sheet.
-
-    `columns` are the sheet's columns that it keeps, and `answer` is its header for the answers.
-    If it `restores`, an answer that vanishes from the sheet is put back, and else only reported.
-    """
-
-    file_name: str
-    columns: tuple[str, ...]
-    answer: str
-    restores: bool
 
 
 @dataclass(frozen=True)
@@ -62,6 +53,10 @@ class Form:
     as is any column that they add. `parse` turns the answers in a table of text into numbers, with
     NaN for any other text. `guide` has the lines of the workbook's instructions, and `validation`
     the arguments of openpyxl's DataValidation. A sheet that is replaced goes to `earlier_folder`.
+
+    Since people can save over a sheet, a log keeps every answer that a run has accepted.
+    `log_headers` maps the columns that it keeps to its own headers. If the form `restores`, an
+    answer that vanishes from the sheet is put back, and otherwise it is only reported.
     """
 
     file_name: str
@@ -74,16 +69,22 @@ class Form:
     guide: Sequence[str] = ()
     validation: Mapping[str, Any] = field(default_factory=dict)
     earlier_folder: str = "earlier_sheets"
+    log_headers: Mapping[str, str] = field(default_factory=dict)
+    restores: bool = False
+
+    @property
+    def log_name(self) -> str:
+        return f"accepted_{self.answer}s.csv"
 
 
 def comparable(texts: "pd.Series[str]") -> "pd.Series[str]":
     """Reduce each text to what survives a trip through any spreadsheet program."""
     composed = texts.astype("str").fillna("").str.normalize("NFC")
-    spaced = composed.str.replace(f"({UNWRITABLE}|\\s)+", " ", regex=True)
+    spaced = composed.str.replace(f"({_UNWRITABLE}|\\s)+", " ", regex=True)
     return spaced.str.strip().str[:_COMPARED_LENGTH]
 
 
-def read_rows(form: Form, source: Source) -> pd.DataFrame:
+def read_rows(form: Form, source: Source, *, is_log: bool = False) -> pd.DataFrame:
     """Read a filled sheet in any format, from every worksheet: people split it among themselves.
 
     The table has the form's columns as text, which are empty where the file lacks them, and:
@@ -93,13 +94,15 @@ def read_rows(form: Form, source: Source) -> pd.DataFrame:
     - `file` and `place`, as messages name them
     """
     needed = [*form.key, form.answer]
+    headers = form.log_headers if is_log else {name: name for name in form.columns}
+    names = {name_key(header): name for name, header in headers.items()}
     worksheets, records, places = 0, [], []
     for sheet in read_sheets(source, hidden="all"):
-        if (cells := _named_cells(form, sheet)) is not None:
+        if (cells := _named_cells(form, sheet, names)) is not None:
             worksheets += 1
             records += cells.to_dict("records")
             places += [f"{sheet.source}, {sheet.unit} {number}" for number in cells.index]
-        elif sheet.name != GUIDE:
+        elif sheet.name != _GUIDE:
             note(f"{sheet.source} was not read, as it lacks one of {list_some(needed)}.")
     if not worksheets:
         raise InputError(
@@ -109,9 +112,8 @@ def read_rows(form: Form, source: Source) -> pd.DataFrame:
     return _as_rows(form, records, places, shown_source(source))
 
 
-def _named_cells(form: Form, sheet: Sheet) -> pd.DataFrame | None:
+def _named_cells(form: Form, sheet: Sheet, names: Mapping[str, str]) -> pd.DataFrame | None:
     """Return a worksheet's table under the form's names, or None if it lacks the key or answer."""
-    names = {name_key(name): name for name in form.columns}
     start, _ = find_header(sheet, lambda text: name_key(text) in names)
     headers = [names.get(name_key(text)) for text in sheet.cells.iloc[start]]
     if not {*form.key, form.answer} <= set(headers):
@@ -152,13 +154,13 @@ def combine_rows(form: Form, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([_as_rows(form), *parts], ignore_index=True)
 
 
-def read_sheet(form: Form, folder: Path) -> pd.DataFrame:
-    """Read the folder's own sheet, which has no rows until it is first written."""
-    path = folder / form.file_name
+def read_sheet(form: Form, folder: Path, *, is_log: bool = False) -> pd.DataFrame:
+    """Read the folder's own sheet, or its log. Neither has rows until it is first written."""
+    path = folder / (form.log_name if is_log else form.file_name)
     if not path.exists():
         return _as_rows(form)
     try:
-        return read_rows(form, path)
+        return read_rows(form, path, is_log=is_log)
     except InputError as error:
         raise InputError(
             f"{error} It may hold people's work, so it was left as it is. Repair it, or move it "
@@ -184,21 +186,6 @@ def read_copies(form: Form, folder: Path) -> dict[Path, pd.DataFrame]:
         except InputError as error:
             warn(f"{error} No {form.answer} was taken from it.")
     return copies
-
-
-def read_log(form: Form, log: Log, folder: Path) -> pd.DataFrame:
-    """Read the accepted answers, oldest first, as rows of the form."""
-    names = {name: log.answer if name == form.answer else name for name in form.columns}
-    back = {log.answer: form.answer}
-    logged = replace(
-        form,
-        file_name=log.file_name,
-        columns=dict.fromkeys(names.values(), 0),
-        answer=log.answer,
-        parse=lambda rows: form.parse(rows.rename(columns=back)),
-    )
-    with remarks():  # How the kit's own file was read is of no interest.
-        return read_sheet(logged, folder).rename(columns=back)
 
 
 def match_rows(form: Form, rows: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:
@@ -297,12 +284,10 @@ def _row_name(form: Form, row: Any) -> str:
 
 
 def compare_with_log(
-    form: Form, log: Log, logged: pd.DataFrame, answers: "pd.Series[float]"
+    form: Form, folder: Path, asked: pd.DataFrame, answers: "pd.Series[float]"
 ) -> "pd.Series[float]":
-    """Warn of accepted answers that have changed or vanished, and return the answers that count.
-
-    `logged` are the matched rows of the log.
-    """
+    """Warn of accepted answers that have changed or vanished, and return the answers that count."""
+    logged = match_rows(form, read_sheet(form, folder, is_log=True), asked)
     applies = (logged["row"] != UNMATCHED) & ~_changed_evidence(form, logged).any(axis=1)
     latest = logged[applies & logged["number"].notna()].drop_duplicates("row", keep="last")
     latest = latest.set_index("row")
@@ -314,15 +299,15 @@ def compare_with_log(
         return f"{number} that an earlier run accepted {what_happened}: {list_some(earlier, 10)}."
 
     if len(changed := latest[now.notna() & (now != latest["number"])]):
-        warn(f"{described(changed, 'changed')} {log.file_name} keeps the old and the new.")
+        warn(f"{described(changed, 'changed')} {form.log_name} keeps the old and the new.")
     lost = latest[now.isna()]
     if lost.empty:
         return answers
     missing = described(lost, "went missing, as when someone saves over the sheet")
-    if not log.restores:
-        warn(f"{missing} {log.file_name} keeps them all.")
+    if not form.restores:
+        warn(f"{missing} {form.log_name} keeps them all.")
         return answers
-    warn(f"{missing} All are restored. To withdraw one, remove it from {log.file_name} too.")
+    warn(f"{missing} All are restored. To withdraw one, remove it from {form.log_name} too.")
     return answers.combine_first(lost["number"])
 
 
@@ -351,22 +336,20 @@ def _join_once(texts: Iterable[str]) -> str:
     return SEPARATOR.join(parts)
 
 
-def save_sheet(
-    form: Form, log: Log, folder: Path, table: pd.DataFrame, logged: pd.DataFrame, as_read: str
-) -> str:
+def save_sheet(form: Form, folder: Path, table: pd.DataFrame, as_read: str) -> str:
     """Write `table` as the folder's sheet, unless it has all that already, and log its answers.
 
-    `logged` are the rows of the log so far, and `as_read` is the fingerprint that the sheet had
-    when it was read. A sheet that is replaced is kept, and the sentence returned says where.
+    `as_read` is the fingerprint that the sheet had when it was read. A sheet that is replaced is
+    kept, and the sentence returned says where.
     """
     path, texts = folder / form.file_name, table.map(as_text).astype("str")
     with remarks():
-        present = read_sheet(form, folder)
+        present, logged = read_sheet(form, folder), read_sheet(form, folder, is_log=True)
     files: dict[Path, bytes | str] = {}
-    entries = pd.concat([logged, texts[texts[form.answer] != ""]])[list(log.columns)]
-    if len(entries):
-        entries = entries.drop_duplicates(keep="last").rename(columns={form.answer: log.answer})
-        files[folder / log.file_name] = csv_text(entries)
+    log = pd.concat([logged, texts[texts[form.answer] != ""]])[list(form.log_headers)]
+    if len(log):
+        log = log.drop_duplicates(keep="last").rename(columns=form.log_headers)
+        files[folder / form.log_name] = csv_text(log)
     replaced = ""
     if not (path.exists() and _has_same_content(form, present, texts)):
         if fingerprint(path) != as_read:
@@ -378,7 +361,10 @@ def save_sheet(
             copy = f"{form.earlier_folder}/{path.stem}-{as_read[:12]}{path.suffix}"
             files[folder / copy] = path.read_bytes()
             replaced = f"It was brought up to date; the one before is {copy}."
-        files[path] = _workbook(form, table, match_rows(form, present, texts)["row"])
+        # The rows that were there keep their order, and new ones follow.
+        before = match_rows(form, present, texts)["row"]
+        order = dict.fromkeys([*before[before != UNMATCHED], *table.index])
+        files[path] = _workbook(form, table.loc[list(order)])
     write_files(files)
     # A study is to run this again when people change the sheet, and not because this run did.
     find_copies(form, folder)
@@ -396,13 +382,48 @@ def _has_same_content(form: Form, present: pd.DataFrame, texts: pd.DataFrame) ->
     return content(pd.DataFrame(present["cells"].tolist())) == content(texts)
 
 
-def _workbook(form: Form, table: pd.DataFrame, earlier_order: "pd.Series[int]") -> bytes:
-    """Lay out the table. The rows that were there keep their order, and new ones follow."""
-    order = dict.fromkeys([*earlier_order[earlier_order != UNMATCHED], *table.index])
-    table = table.loc[list(order)]
+def _workbook(form: Form, table: pd.DataFrame) -> bytes:
+    """Lay out the table with its answers in yellow, and the guide on a worksheet of its own."""
+    # openpyxl is slow to import, and a run that changes no sheet does not need it.
+    from openpyxl import Workbook
+    from openpyxl.styles import Font, PatternFill
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    # Added columns were read as text, and their numbers become numbers again.
     for name in table.columns.difference(list(form.columns)):
-        table[name] = [
-            float(text) if _PLAIN_NUMBER.fullmatch(text) else text for text in table[name]
-        ]
-    title = Path(form.file_name).stem
-    return workbook_bytes(title, table, form.columns, form.answer, form.validation, form.guide)
+        table[name] = [float(x) if _PLAIN_NUMBER.fullmatch(x) else x for x in table[name]]
+    book: Any = Workbook()
+    sheet, guide = book.active, book.create_sheet(_GUIDE)
+    sheet.title = Path(form.file_name).stem
+    _fill(sheet, [list(table), *table.to_numpy(object)])
+    _fill(guide, [[line] for line in form.guide])
+    guide.column_dimensions["A"].width = 110
+    for name, header in zip(table.columns, sheet[1], strict=True):
+        header.font = Font(bold=True)
+        sheet.column_dimensions[header.column_letter].width = form.columns.get(name, 24)
+    answers = list(sheet.columns)[list(table).index(form.answer)][1:]
+    for cell in answers:
+        cell.fill = PatternFill("solid", fgColor="FFF2CC")
+    if answers and form.validation:
+        check = DataValidation(**form.validation, allow_blank=True, showErrorMessage=True)
+        check.add(f"{answers[0].coordinate}:{answers[-1].coordinate}")
+        sheet.add_data_validation(check)
+    sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def _fill(sheet: Any, rows: Iterable[Iterable[Any]]) -> None:
+    from openpyxl.styles import Alignment
+
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    for row, values in enumerate(rows, 1):
+        for column, value in enumerate(values, 1):
+            cell = sheet.cell(row, column)
+            cell.alignment = wrapped
+            if not isinstance(value, str):
+                cell.value = None if pd.isna(value) else value
+            elif value:
+                cell.value = _ESCAPE_START.sub("_x005F_", re.sub(_UNWRITABLE, " ", value))
+                # Text, and still text after someone edits the cell, even if it starts with =.
+                cell.data_type, cell.quotePrefix = "s", True

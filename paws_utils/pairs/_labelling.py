@@ -17,7 +17,7 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._core.paths import resolve, shown_path
 from paws_utils._stats.strata import draw_to_label, estimate_from_labels, threshold_from_labels
 from paws_utils._tables import parse_classes, round_trip
-from paws_utils._tables.round_trip import UNMATCHED, Form, Log
+from paws_utils._tables.round_trip import UNMATCHED, Form
 from paws_utils.pairs._drawn import DRAW_MARK
 from paws_utils.pairs._groups import SENTENCES
 from paws_utils.pairs._split import Split
@@ -44,8 +44,9 @@ _FORM = Form(
         "You may sort, filter, add columns and stop at any row. Leave the given columns alone.",
     ),
     validation={"type": "list", "formula1": '"1,0"', "error": "Choose 1 or 0."},
+    log_headers={"id": "id", "label": "label", "drawn_by": "drawn_by"},
+    restores=True,
 )
-_LOG = Log("accepted_labels.csv", ("id", "label", "drawn_by"), answer="label", restores=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +111,17 @@ def collect_labels(
     with remarks() as gathered:
         copies = round_trip.read_copies(_FORM, folder).values()
         rows = round_trip.combine_rows(_FORM, [round_trip.read_sheet(_FORM, folder), *copies])
-        logged = round_trip.read_log(_FORM, _LOG, folder)
+        logged = round_trip.read_sheet(_FORM, folder, is_log=True)
         key, draw = _draw_in_force(pd.concat([logged, rows]), draw, details, folder)
         budgets = _budgets(draw)
         is_larger = budget > max(budgets, default=0)
         if is_larger:
             budgets = [*budgets, budget]
         drawn = _in_sheet_order(pairs.assign(turn=draw["turn"].to_numpy()), budgets)
-        rows, logged = (round_trip.match_rows(_FORM, part, drawn) for part in (rows, logged))
-        labels = round_trip.compare_with_log(_FORM, _LOG, logged, _accepted_labels(rows))
+        rows = round_trip.match_rows(_FORM, rows, drawn)
+        faults = pd.Series("It must be 1 or 0, or be left empty.", rows.index)
+        labels = round_trip.accept_answers(_FORM, rows, faults.where(rows["number"].isna(), ""))
+        labels = round_trip.compare_with_log(_FORM, folder, drawn, labels)
         if not allow_one_label:
             _refuse_one_label(rows, drawn.assign(label=labels))
 
@@ -130,7 +133,7 @@ def collect_labels(
         table = asked.assign(label=labels, drawn_by=f"{notebook} {key}")[list(_FORM.columns)]
         table = round_trip.with_free_text(_FORM, table, rows)
         note(f"{_FORM.file_name} asks for {count(len(asked), 'label')}, and has {len(labels):,}.")
-        note(round_trip.save_sheet(_FORM, _LOG, folder, table, logged, as_read))
+        note(round_trip.save_sheet(_FORM, folder, table, as_read))
         if len(labels):
             _describe_progress(len(labels), len(asked), draw.attrs["model"])
         elif stand_in and "label" in log.pairs:
@@ -194,11 +197,6 @@ def _in_sheet_order(pairs: pd.DataFrame, budgets: list[int]) -> pd.DataFrame:
     batches = pairs.assign(batch=np.searchsorted(budgets, pairs["turn"]))
     drawn = batches[batches["batch"] < len(budgets)]
     return pd.concat(batch.sample(frac=1, random_state=0) for _, batch in drawn.groupby("batch"))
-
-
-def _accepted_labels(rows: pd.DataFrame) -> "pd.Series[float]":
-    faults = np.where(rows["number"].isna(), "It must be 1 or 0, or be left empty.", "")
-    return round_trip.accept_answers(_FORM, rows, pd.Series(faults, rows.index, "str"))
 
 
 def _refuse_one_label(rows: pd.DataFrame, drawn: pd.DataFrame) -> None:

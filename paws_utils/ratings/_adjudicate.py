@@ -11,6 +11,7 @@ from paws_utils._core.errors import InputError, count
 from paws_utils._core.notes import note, remarks
 from paws_utils._core.paths import resolve
 from paws_utils._tables import Source
+from paws_utils._tables.round_trip import save_sheet
 from paws_utils.ratings._queue import QUEUE, Queue, read_queue
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import written
@@ -170,5 +171,5 @@ def save_queue(adjudication: Adjudication) -> list[str]:
     if queue.folder is None:
         raise InputError("Give adjudicate an output_dir, so that it reads any queue there first.")
     listed = f"{QUEUE} lists {count(len(queue.table), 'disputed cell')}."
-    replaced = queue.save(queue.folder)
+    replaced = save_sheet(queue.form, queue.folder, queue.table, queue.as_read)
     return [listed, replaced] if replaced else [listed]

@@ -1,6 +1,6 @@
 """The adjudication queue: the sheet in which people decide the cells that the rules leave open."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -9,20 +9,14 @@ import pandas as pd
 
 from paws_utils._core.errors import count
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils._core.notes import note, remarks, warn
+from paws_utils._core.notes import remarks, warn
 from paws_utils._core.paths import shown_path
 from paws_utils._tables import Source, round_trip
-from paws_utils._tables.round_trip import SEPARATOR, UNMATCHED, Form, Log, comparable
+from paws_utils._tables.round_trip import SEPARATOR, UNMATCHED, Form, comparable
 from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Dimension, Rubric, read_values, written
 
 QUEUE = "queue.xlsx"
-_LOG = Log(
-    "accepted_decisions.csv",
-    ("item", "dimension", "ratings", "decision", "note"),
-    answer="value",
-    restores=False,
-)
 _COLUMNS = {
     "item": 14,
     "dimension": 21,
@@ -35,6 +29,13 @@ _COLUMNS = {
     "decision": 11,
     "note": 30,
     "copied": 24,
+}
+_LOG_HEADERS = {
+    "item": "item",
+    "dimension": "dimension",
+    "ratings": "ratings",
+    "decision": "value",
+    "note": "note",
 }
 _GUIDE = (
     "Fill in the yellow decision column of the sheet named queue, from lowest to highest.",
@@ -63,11 +64,6 @@ class Queue:
     places: "pd.Series[str]"
     as_read: str
 
-    def save(self, folder: Path) -> str:
-        """Bring the file and the log of decisions up to date, and say what was replaced."""
-        logged = _read_log(self.form, folder)
-        return round_trip.save_sheet(self.form, _LOG, folder, self.table, logged, self.as_read)
-
 
 def read_queue(
     cells: pd.DataFrame, ratings: Ratings, files: list[Source], folder: Path | None
@@ -77,27 +73,28 @@ def read_queue(
     texts = ratings.items.set_index("item").reindex(columns=["target", "response"], fill_value="")
     cells = cells.join(texts.astype("str"), on="item")
     as_read = fingerprint(folder and folder / QUEUE)
+    named = {file.resolve() for file in files if isinstance(file, Path)}
+    own_file = folder and (folder / QUEUE).resolve()
     parts = [
         round_trip.read_rows(form, file)
         for file in files
-        if not (folder and _is_same_file(file, folder / QUEUE))
+        if isinstance(file, pd.DataFrame) or Path(file).resolve() != own_file
     ]
     rows_from_files = sum(map(len, parts))
     if folder:
         parts.append(_own_rows(form, folder, cells, rubric))
-        _warn_of_unread_copies(form, folder, files)
+        _warn_of_unread_copies(form, folder, named)
     rows = round_trip.combine_rows(form, parts)
     rows["is_own"] = rows.index >= rows_from_files
     rows = _matched(form, rows, cells, rubric)
-    _describe_files(rows)
     rows = _with_corrections_from_files(rows)
     decisions = round_trip.accept_answers(form, rows, _faults(rows, cells, rubric))
     disputed = cells[cells["lowest"].notna()]
     if folder:
-        logged = round_trip.match_rows(form, _read_log(form, folder), disputed)
-        round_trip.compare_with_log(form, _LOG, logged, decisions)
+        round_trip.compare_with_log(form, folder, disputed, decisions)
 
     answered = rows[rows["is_answered"]]
+    _warn_of_unchecked(answered)
     table = disputed.assign(who_decides=disputed["rule"], decision=decisions, note="")
     table["copied"] = _origins(answered).reindex(table.index, fill_value="")
     for name in ("lowest", "highest", "decision"):
@@ -113,9 +110,10 @@ def _form(ratings: Ratings) -> Form:
     if ratings.provenance:
         guide.append(f"These ratings are marked as {ratings.provenance}.")
     guide.append("Paws Eval queue, format_version 1")
+    is_whole = all(not scale.slider and (scale.points % 1 == 0).all() for scale in rubric.scales)
     # The row's own lowest and highest, so that the bounds stay right however people sort the rows.
     validation = {
-        "type": "whole" if all(map(_takes_whole_numbers, rubric.scales)) else "decimal",
+        "type": "whole" if is_whole else "decimal",
         "operator": "between",
         "formula1": "$G2",
         "formula2": "$H2",
@@ -133,31 +131,14 @@ def _form(ratings: Ratings) -> Form:
         guide=[line for line in guide if line],
         validation=validation if rubric.scales == rubric.dimensions else {},
         earlier_folder="earlier_queues",
+        log_headers=_LOG_HEADERS,
     )
-
-
-def _takes_whole_numbers(scale: Dimension) -> bool:
-    return not scale.slider and bool((scale.points % 1 == 0).all())
 
 
 def _dimension_names(rows: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
     """Spell each row's dimension as the rubric does."""
     names = {text: getattr(rubric.find(text), "name", text) for text in rows["dimension"].unique()}
     return rows["dimension"].map(names).astype("str")
-
-
-def _is_same_file(file: Source, queue: Path) -> bool:
-    if not isinstance(file, Path):
-        return False
-    return file == queue or (file.exists() and queue.exists() and file.samefile(queue))
-
-
-def _read_log(form: Form, folder: Path) -> pd.DataFrame:
-    if (folder / _LOG.file_name).exists():
-        return round_trip.read_log(form, _LOG, folder)
-    # The first release kept no log, but its record of the gold has the decisions.
-    rows = round_trip.read_log(form, replace(_LOG, file_name="gold_record.csv"), folder)
-    return rows.loc[[cells.get("status") == "decided" for cells in rows["cells"]]]
 
 
 def _matched(form: Form, rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
@@ -205,28 +186,24 @@ def _own_rows(form: Form, folder: Path, cells: pd.DataFrame, rubric: Rubric) -> 
     return present.head(0)
 
 
-def _warn_of_unread_copies(form: Form, folder: Path, files: list[Source]) -> None:
+def _warn_of_unread_copies(form: Form, folder: Path, named: set[Path]) -> None:
     """Point to filled copies beside the queue, such as a shared drive leaves after a conflict."""
     with remarks():
         copies = round_trip.read_copies(form, folder)
     for path, rows in copies.items():
-        if rows["is_answered"].any() and not any(_is_same_file(file, path) for file in files):
+        if rows["is_answered"].any() and path.resolve() not in named:
             warn(
                 f"{shown_path(path)} has {count(rows['is_answered'].sum(), 'decision')} and was "
                 "not read. Add it to the parameter decisions, or move it away."
             )
 
 
-def _describe_files(rows: pd.DataFrame) -> None:
-    for file, part in rows.groupby("file", sort=False):
-        answered = part[part["is_answered"]]
-        if len(answered):
-            note(f"{file} has decisions in {len(answered):,} of {count(len(part), 'row')}.")
-        if unchecked := int((answered["ratings"] == "").sum()):
-            warn(
-                f"{file} gives no ratings beside {count(unchecked, 'decision')}, so nothing "
-                "shows whether the ratings have changed since."
-            )
+def _warn_of_unchecked(answered: pd.DataFrame) -> None:
+    for file, unchecked in answered.loc[answered["ratings"] == "", "file"].value_counts().items():
+        warn(
+            f"{file} gives no ratings beside {count(unchecked, 'decision')}, so nothing shows "
+            "whether the ratings have changed since."
+        )
 
 
 def _as_copied(rows: pd.DataFrame) -> "pd.Series[str]":
@@ -284,10 +261,4 @@ def _fault(decision: float, scale: Dimension, lowest: float, highest: float) -> 
         return ""
     if scale.categories:
         return f"It must be {scale.scale}."
-    if scale.slider:
-        kind = "a number"
-    elif scale.step == 1 and _takes_whole_numbers(scale):
-        kind = "a whole number"
-    else:
-        kind = f"in steps of {scale.step:g}"
-    return f"It must be {kind} from {lowest:g} to {highest:g}."
+    return f"It must be a rating from {lowest:g} to {highest:g}, on the scale of {scale.scale}."

@@ -170,7 +170,7 @@ def test_faulty_decisions_are_refused_together_and_nothing_changes(run, queue):
         run()
     for text in (
         "Refused 3 decisions",
-        "row 2, item '007' on x, decision '6': It must be a whole number from 2 to 5",
+        "row 2, item '007' on x, decision '6': It must be a rating from 2 to 5",
         "row 3, item '1.10' on x, decision '3.5'",
         "row 4, item '=A1' on x, decision 'high'",
     ):
