@@ -148,6 +148,40 @@ def test_a_column_that_a_person_adds_stays_when_the_budget_grows(tmp_path):
     assert len(read(tmp_path)) == 20
 
 
+def test_any_text_survives_the_round_trip_and_the_sheet_then_stays_untouched(tmp_path):
+    pieces = [
+        "=",
+        "'",
+        "-1",
+        "0",
+        "1.10",
+        "e5",
+        " | ",
+        "\n",
+        "\t",
+        "\x0b",
+        "é",
+        "e\u0301",
+        "猫",
+        '"',
+    ]
+    pieces += ["_x000D_", "TRUE", "NA", "  ", "\u00a0", "😀", ",", "<b>"]
+    generator = np.random.default_rng(0)
+    texts = ["".join(generator.choice(pieces, generator.integers(1, 5))) for _ in range(240)]
+    log = pd.DataFrame({"id": range(120), "sentence1": texts[:120], "sentence2": "x"}).astype(str)
+    collect(tmp_path, 110, log)
+    remarks = pd.Series([text.replace("\x0b", " ").strip() for text in texts[120:230]])
+    copy = read(tmp_path)[["id"]].assign(label=[0, 1] * 55, remark=remarks)
+    copy.to_parquet(tmp_path / "to_label.parquet")
+    collect(tmp_path, 120, log)
+    (tmp_path / "to_label.parquet").unlink()
+    content = (tmp_path / "to_label.xlsx").read_bytes()
+    assert labels(collect(tmp_path, 120, log), log) == copy.set_index("id")["label"].to_dict()
+    assert (tmp_path / "to_label.xlsx").read_bytes() == content
+    saved = pd.read_excel(tmp_path / "to_label.xlsx", engine="calamine", dtype=str, na_filter=False)
+    assert saved["remark"].head(110).tolist() == remarks.tolist()
+
+
 @pytest.mark.parametrize("label", [0, 1])
 @pytest.mark.parametrize("is_sorted", [False, True])
 def test_marking_only_one_kind_of_pair_stops_and_asks(tmp_path, label, is_sorted):
