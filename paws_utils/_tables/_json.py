@@ -54,6 +54,24 @@ def leaves(cells: "pd.Series[str]", name: str, source: str) -> pd.DataFrame:
     return pd.DataFrame(_columns(records, paths), cells.index).fillna("")
 
 
+def values_by_path(cells: "pd.Series[str]", name: str, source: str) -> dict[str, list[str]]:
+    """Gather a column's values under its name, or if it is JSON, under the path of each field.
+
+    In a path, * stands for a position in a list of several entries.
+    """
+    fields = leaves(cells, name, source)
+    paths = [tuple(path.split(".")) for path in fields.columns]
+    long_lists = {path[:depth] for path in paths for depth, step in enumerate(path) if step == "1"}
+    values: dict[str, list[str]] = {}
+    for path in paths:
+        steps = (
+            "*" if step.isdecimal() and path[:depth] in long_lists else step
+            for depth, step in enumerate(path)
+        )
+        values.setdefault(".".join(steps), []).extend(fields[".".join(path)])
+    return values or {name: cells.tolist()}
+
+
 def _has_a_record_a_line(content: bytes) -> bool:
     first, *others = islice(filter(bytes.strip, io.BytesIO(content)), 2)
     is_closed = first.rstrip().endswith((b"}", b"]"))

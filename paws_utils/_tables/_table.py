@@ -11,6 +11,8 @@ from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._tables._cells import name_key
 from paws_utils._tables._sheet import row_list
 
+_SHOWN_COLUMNS = 40
+
 
 @dataclass(frozen=True)
 class Column:
@@ -144,7 +146,19 @@ class Table:
 
     def overview(self) -> str:
         """List the columns, and the paths into those that hold JSON, each with a few values."""
-        from paws_utils._tables._overview import overview
+        from paws_utils._tables._json import values_by_path
 
-        names = dict(zip(self.columns, self.names(self.columns), strict=True))
-        return overview(self.frame, names, self.source)
+        keys = list(self.columns)[:_SHOWN_COLUMNS]
+        samples: dict[str, list[str]] = {}
+        for key, name in zip(keys, self.names(keys), strict=True):
+            samples |= values_by_path(self.frame[key].head(100), name, self.source)
+        lines, width = [], min(max(map(len, samples)), 40)
+        for name in list(samples)[:_SHOWN_COLUMNS]:
+            values = list(dict.fromkeys(filter(None, samples[name])))[:3]
+            shown = [repr(text if len(text) <= 40 else text[:37] + "...") for text in values]
+            lines.append(f"  {name:{width}}  {', '.join(shown) or '(blank)'}")
+        if more := len(self.columns) - len(keys) + len(samples) - len(lines):
+            lines.append(f"  and {more:,} more")
+        if any(".*" in name for name in samples):
+            lines.append("  (In a path, * stands for each position in a list: 0, 1 and so on.)")
+        return "\n".join(lines)

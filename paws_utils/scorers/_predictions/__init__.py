@@ -16,9 +16,8 @@ from paws_utils._core.paths import resolve
 from paws_utils.pairs import SPLITS, Split, split_name
 from paws_utils.scorers._answers import AnswerOptions
 from paws_utils.scorers._context import Context
-from paws_utils.scorers._predictions.choice import check_labels, choose
 from paws_utils.scorers._predictions.join import match_rows
-from paws_utils.scorers._predictions.layout import read_layout
+from paws_utils.scorers._predictions.layout import check_labels, choose, read_layout
 from paws_utils.scorers._predictions.replies import trimmed, with_raw_answers
 from paws_utils.scorers._predictions.scores import KINDS, Scores, check_direction, read_scores
 from paws_utils.scorers._predictions.unconfirmed import check_unconfirmed

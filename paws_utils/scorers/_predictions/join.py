@@ -13,8 +13,7 @@ from paws_utils._core.text import PLACEHOLDER
 from paws_utils._stats import Bools, Ints
 from paws_utils._tables import Table, id_keys, parse_numbers, paste, question, shared_start
 from paws_utils.pairs import SENTENCES, SPLIT_ALIASES, SPLITS, Split, sentence_numbers
-from paws_utils.scorers._predictions.choice import WRONG_SPLIT
-from paws_utils.scorers._predictions.layout import Layout
+from paws_utils.scorers._predictions.layout import WRONG_SPLIT, Layout
 
 # Other tools garble a few sentences. Where ids tie the rows to the pairs, this share may differ.
 _GARBLED_SHARE = 0.02

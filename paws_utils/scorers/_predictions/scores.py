@@ -12,8 +12,7 @@ from paws_utils._core.notes import note
 from paws_utils._stats import Floats
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import Table, parse_numbers, paste, question
-from paws_utils.scorers._predictions.choice import Choice
-from paws_utils.scorers._predictions.layout import Layout, class_of
+from paws_utils.scorers._predictions.layout import Choice, Layout, class_of
 from paws_utils.scorers._predictions.replies import NUMBER_LIST
 from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import ScoreKind
