@@ -91,7 +91,7 @@ class Ratings:
         sentence = (
             f"{raters} gave {count(len(self.table), 'rating')} to {items} on "
             f"{count(len(rubric.dimensions), 'dimension')} "
-            f"({list_some((dimension.name for dimension in rubric.dimensions), 3)})."
+            f"({list_some((dimension.name for dimension in rubric.dimensions), 5)})."
         )
         if "target" in self.items and "response" in self.items:
             sentence += " An item is a response, with the target text that it restates or answers."
