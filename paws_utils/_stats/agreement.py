@@ -6,7 +6,7 @@ rater, and the position on the scale. A position between two points counts exact
 coefficients that rest on sums of squares, and as the nearest point in the others.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,8 +24,6 @@ _BLOCK_CELLS = 2_000_000
 # A crowd has tens of thousands of pairs. Those that share the most items get an interval each.
 MOST_PAIR_INTERVALS = 200
 TWO_WAY_ICCS = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
-# In the place of a rater, where a figure is about one rater or about all.
-NOBODY = -1
 
 
 @dataclass(frozen=True)
@@ -330,33 +328,22 @@ def _coefficient_interval(
     return np.array([np.minimum(low, values), np.maximum(high, values)])
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """One coefficient, for all raters together or for each pair of raters, or the leniencies.
-
-    `raters` has two columns, and a row for each of `values`. `ends` has a row of lows and one of
-    highs. `items` counts the items behind each value, and `draws` has its resamples, if any.
-    """
-
-    name: str
-    raters: Ints
-    values: Floats
-    ends: Floats
-    items: Ints
-    draws: dict[int, Floats]
-
-
 def estimate(
     tallies: Tallies,
     gaps: Mapping[str, Floats],
     points: Floats,
     step: float,
+    raters: Sequence[str],
     units: Units,
     *,
     resamples: int,
     seed: int,
-) -> Iterator[Estimates]:
-    """Yield every coefficient overall, then by pair, then the leniencies, from one bootstrap."""
+) -> tuple[list[tuple[Any, ...]], dict[tuple[str, str, str], Floats]]:
+    """Measure each coefficient overall and by pair, and each rater's leniency, in one bootstrap.
+
+    Return rows of (name, rater, other rater, value, low, high, items), and the resamples by the
+    first three of these. A rater is "" where the figure is about fewer than two.
+    """
 
     def figures(totals: Totals, pairs: Ints) -> dict[tuple[str, str], Floats]:
         overall, by_pair = coefficients(totals, gaps, points)
@@ -378,36 +365,33 @@ def estimate(
         block=max(1, _BLOCK_CELLS // max(tallies.by_unit.shape)),
     )
     by_point, disputed = (totals["left"] + totals["right"])[0], unit_counts["disputed"][0]
+    rows: list[tuple[Any, ...]] = []
+    draws_by_key: dict[tuple[str, str, str], Floats] = {}
     for (level, name), (values,) in observed.items():
         resampled = busiest if level == "pair" else np.arange(len(values))
         draws, side_by_side = np.hsplit(side_by_side, [len(resampled)])
         source = _item_tally(level, name)
         items, behind = totals[source][0], unit_counts[source][0]
-        raters = np.full((len(values), 2), NOBODY)
         if level == "overall":
-            ends = _coefficient_interval(
-                name,
-                values,
-                draws,
-                by_point.sum(axis=0),
-                gaps,
-                units=behind,
-                items=items,
-                disputed=disputed,
-            )
+            keys = [(name, "", "")]
+            sizes = {"units": behind, "items": items, "disputed": disputed}
+            ends = _coefficient_interval(name, values, draws, by_point.sum(axis=0), gaps, **sizes)
         elif level == "pair":
-            raters, ends = tallies.pairs, np.full((2, len(values)), np.nan)
+            keys = [(name, raters[first], raters[second]) for first, second in tallies.pairs]
+            ends = np.full((2, len(values)), np.nan)
             sizes = {"units": behind, "items": items, "disputed": unit_counts["gap_exact"][0]}
             sizes = {size: by_pair[busiest] for size, by_pair in sizes.items()}
             ends[:, busiest] = _coefficient_interval(
                 name, values[busiest], draws, by_point[busiest], gaps, **sizes
             )
         else:
-            raters[:, 0], reach = resampled, points[-1] - points[0]
+            keys, reach = [(name, rater, "") for rater in raters], points[-1] - points[0]
             events = np.minimum(behind, disputed)
             ends = interval(values, variance(draws), behind, events, (-reach, reach))
-        by_place = dict(zip(resampled.tolist(), draws.T, strict=True))
-        yield Estimates(name, raters, values, ends, items.astype(np.int64), by_place)
+        numbers = zip(values, *ends, items.astype(int), strict=True)
+        rows += [(*key, *its_numbers) for key, its_numbers in zip(keys, numbers, strict=True)]
+        draws_by_key |= {keys[at]: column for at, column in zip(resampled, draws.T, strict=True)}
+    return rows, draws_by_key
 
 
 def _item_tally(level: str, name: str) -> str:

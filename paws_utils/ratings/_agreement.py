@@ -1,7 +1,8 @@
 """Every agreement coefficient for every dimension, with intervals from shared resamples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ import pandas as pd
 from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.display import table_bundle, with_intervals
 from paws_utils._core.errors import InputError, count, few_groups, unknown
+from paws_utils._core.parameters import parse_yaml
 from paws_utils._stats import Floats
 from paws_utils._stats import agreement as formulas
 from paws_utils._stats.bootstrap import RESAMPLES, Units, resampling_units
 from paws_utils.ratings._ratings import Ratings
-from paws_utils.ratings._rubric import Dimension
-from paws_utils.ratings._weights import Weights, read_weights
+from paws_utils.ratings._rubric import Dimension, Rubric
 
 _FEW_SHARED_ITEMS = 10
 # These ask only whether two ratings are equal, so they alone suit categories.
@@ -22,6 +23,11 @@ _UNWEIGHTED = ("kappa", "exact", "fleiss_kappa", "gwet_ac1", "alpha_nominal")
 # Coefficients whose names start so take a rating between two points as it is.
 _UNROUNDED = ("kappa_quadratic", "pearson_r", "alpha_interval", "leniency", "icc")
 _NEED_IDENTITY = ("kappa", "pearson_r", *formulas.TWO_WAY_ICCS)
+Weights = str | Sequence[Any] | Mapping[str, Any] | Floats | None
+_FORMS = (
+    'Give "printed", a list with one weight for each gap from 0 up, such as [0, 1, 3, 6], a '
+    "square matrix, or a mapping from dimensions to any of these."
+)
 
 # A dimension, a coefficient, and the one or two raters that it is about, if any.
 Key = tuple[str, str, str, str]
@@ -139,7 +145,7 @@ def measure_agreement(
     """
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first: measure_agreement(load_ratings(table, rubric)).")
-    further = read_weights(weights, ratings.rubric)
+    further = _read_weights(weights, ratings.rubric)
     groups = ratings.groups
     units = resampling_units(len(groups), groups)
     coded, names = ratings.coded, np.array(ratings.raters, dtype=object)
@@ -176,31 +182,29 @@ def _measure(
 ) -> tuple[pd.DataFrame, dict[Key, Floats]]:
     """Return one dimension's rows, overall, by pair and by rater, and the resamples behind them."""
     present, raters = np.unique(rows["rater"], return_inverse=True)
-    names = np.append(names[present], "")  # so that formulas.NOBODY is named ""
-    positions = ((rows["value"].to_numpy() - dimension.min) / dimension.step).round(9)
-    size = len(dimension.points)
-    tallies = formulas.tally(
-        rows["item"].to_numpy(), raters, positions, size=size, gaps=gaps, units=units
+    items, size, step = rows["item"].to_numpy(), len(dimension.points), dimension.step
+    positions = ((rows["value"].to_numpy() - dimension.min) / step).round(9)
+    tallies = formulas.tally(items, raters, positions, size=size, gaps=gaps, units=units)
+    records, draws = formulas.estimate(
+        tallies,
+        gaps,
+        dimension.points,
+        step,
+        names[present].tolist(),
+        units,
+        resamples=resamples,
+        seed=seed,
     )
-    records: list[tuple[object, ...]] = []
-    draws: dict[Key, Floats] = {}
-    for found in formulas.estimate(
-        tallies, gaps, dimension.points, dimension.step, units, resamples=resamples, seed=seed
-    ):
-        if dimension.categories and found.name not in (*_UNWEIGHTED, "kappa_custom"):
-            continue
-        keys = [
-            (dimension.name, found.name, first, second) for first, second in names[found.raters]
-        ]
-        figures = zip(keys, found.values, *found.ends, found.items, strict=True)
-        records += [(*key, *numbers) for key, *numbers in figures]
-        draws |= {keys[place]: values for place, values in found.draws.items()}
-    table = pd.DataFrame(records, columns=[*KEY_COLUMNS, "value", "low", "high", "n"])
+    table = pd.DataFrame(records, columns=[*KEY_COLUMNS[1:], "value", "low", "high", "n"])
+    table.insert(0, "dimension", dimension.name)
     table["note"] = _notes(table, dimension)
     if (positions % 1).any():
         is_rounded = ~table["coefficient"].str.startswith(_UNROUNDED) & (table["note"] == "")
         table.loc[is_rounded, "note"] = f"takes each rating as the nearest of {size} points"
-    return table, draws
+    if dimension.categories:
+        table = table[table["coefficient"].isin([*_UNWEIGHTED, "kappa_custom"])]
+    suited = set(table["coefficient"])
+    return table, {(dimension.name, *key): x for key, x in draws.items() if key[0] in suited}
 
 
 def _notes(table: pd.DataFrame, dimension: Dimension) -> list[str]:
@@ -269,3 +273,48 @@ def _thin_pairs(pairs: pd.DataFrame) -> list[str]:
         "Pearson's r are unstable on so few, and kappa is biased towards 0. Rely on "
         "Krippendorff's alpha, which takes all raters at once."
     ]
+
+
+def _read_weights(weights: Weights, rubric: Rubric) -> dict[str, dict[str, Floats]]:
+    """Turn `weights` into matrices, by dimension and then by the name of their coefficient."""
+    if isinstance(weights, str):
+        weights = parse_yaml(weights, "The parameter weights")
+    if weights is None:
+        return {}
+    if isinstance(weights, Mapping):
+        matrices: dict[str, dict[str, Floats]] = {}
+        for name, value in weights.items():
+            matrices |= _read_weights(value, Rubric(rubric.name, (rubric[name],)))
+        return matrices
+    sizes = {dimension.name: len(dimension.points) for dimension in rubric.dimensions}
+    if isinstance(weights, str) and weights.lower() == "printed":
+        # On six points this is the ULPC paper's list: 0, .36, .64, .84, .96, 1.
+        return {
+            name: {"kappa_printed": 1 - (1 - formulas.scale_steps(size) / (size - 1)) ** 2}
+            for name, size in sizes.items()
+        }
+    matrix = _matrix(weights)
+    if len(matrix) not in sizes.values():
+        found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+        raise InputError(f"The weights suit a scale of {len(matrix)} points, but {found}. {_FORMS}")
+    return {name: {"kappa_custom": matrix} for name, size in sizes.items() if size == len(matrix)}
+
+
+def _matrix(weights: Weights) -> Floats:
+    unreadable = InputError(f"Cannot read the weights {weights!r}. {_FORMS}")
+    try:
+        matrix = np.array(weights, dtype=float)
+    except (TypeError, ValueError):
+        raise unreadable from None
+    if matrix.ndim == 1:
+        matrix = matrix[formulas.scale_steps(len(matrix)).astype(int)]
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise unreadable
+    if matrix.diagonal().any():
+        raise InputError(
+            "The weights count disagreement, so equal ratings must have the weight 0. "
+            "If yours count agreement, subtract each from 1."
+        )
+    if not (np.isfinite(matrix).all() and matrix.min(initial=0) >= 0 and matrix.any()):
+        raise InputError("The weights must be numbers from 0 up, and not all 0.")
+    return np.asarray(matrix / matrix.max())

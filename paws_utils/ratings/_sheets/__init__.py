@@ -1,7 +1,7 @@
 """From one or more files, in any layout, to checked ratings.
 
 `files` finds the sheets, and `headers` and `columns` what their columns are for. `layouts` turns
-each sheet into one long table, which `raters` and `checks` then go over once.
+each sheet into one long table, which `doubts` and `checks` then go over once.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,14 +15,13 @@ from paws_utils._core.checks import Names, Options, Text, Values, checked
 from paws_utils._core.errors import InputError, count, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import Source, answers_go_in, row_list, shown_source
-from paws_utils.ratings._ratings import ITEM_FACTS, Ratings
+from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, load_rubric
-from paws_utils.ratings._sheets import files, items, unread
+from paws_utils.ratings._sheets import doubts, files, items
 from paws_utils.ratings._sheets.checks import checked_ratings, rater_keys, with_values
 from paws_utils.ratings._sheets.choices import Choices, parse_choices
 from paws_utils.ratings._sheets.columns import RatedSheet
 from paws_utils.ratings._sheets.layouts import long_table
-from paws_utils.ratings._sheets.raters import raters_only
 
 SAMPLE_NAME = "the sample"
 Sources = Source | Sequence[Source] | Mapping[str, Source]
@@ -82,13 +81,16 @@ def load_ratings(
 
         machine_names, machine_files = files.find_machines(machines, cells["rater"].unique())
         people = _people(cells, machine_names, exclude_raters)
-        people = raters_only(people, rated_sheets, rubric, choices)
+        people = doubts.raters_only(people, rated_sheets, rubric, choices)
         table, repeated = checked_ratings(people, rubric, repeats)
+        rows = items.rated_rows(rows, table["item"])
+        joined = [items.joined_texts(sheet, rated_sheets[0], rows) for sheet in text_sheets]
+        names = [SAMPLE_NAME if data is files.SAMPLE else shown_source(data) for data, _ in sources]
         found = Ratings(
             table,
-            _items(items.rated_rows(rows, table["item"]), rated_sheets[0], text_sheets, choices),
+            items.item_table(pd.concat([rows, *joined], ignore_index=True), choices.keep),
             _rated_dimensions(rubric, table),
-            _name(sources),
+            list_some(dict.fromkeys(names)),
             repeated=repeated,
             anonymous=bool((people["rater_from"] == "nothing").any()),
             parameters=parameters,
@@ -113,12 +115,12 @@ def _read_cells(
     """Return the sheets' cells that hold a rating, and what each row says of its item."""
     cells, rows = [], []
     for sheet in sheets:
-        unread.refuse_misspelt_headers(sheet, rubric)
+        doubts.refuse_misspelt_headers(sheet, rubric)
         sheet_cells, sheet_rows = long_table(sheet, rubric, choices, is_only_sheet=len(sheets) == 1)
         cells.append(sheet_cells)
         rows.append(sheet_rows)
         if not choices.for_machines:
-            unread.warn_of_unread_numbers(sheet, rubric)
+            doubts.warn_of_unread_numbers(sheet, rubric)
     filled = with_values(pd.concat(cells, ignore_index=True), rubric, choices, missing)
     return filled, pd.concat(rows, ignore_index=True)
 
@@ -143,24 +145,11 @@ def _people(cells: pd.DataFrame, machines: Sequence[str], excluded: Sequence[str
     return people
 
 
-def _items(
-    rows: pd.DataFrame, sheet: RatedSheet, text_sheets: list[RatedSheet], choices: Choices
-) -> pd.DataFrame:
-    joined = [items.joined_texts(texts, sheet, rows) for texts in text_sheets]
-    every_row = pd.concat([rows, *joined], ignore_index=True)
-    return items.item_table(every_row, (*ITEM_FACTS, *choices.keep)).rename(columns=choices.keep)
-
-
 def _rated_dimensions(rubric: Rubric, table: pd.DataFrame) -> Rubric:
     rated = set(table["dimension"].unique())
     if unrated := [x.name for x in rubric.dimensions if x.name not in rated]:
         warn(f"The rubric has dimensions with no ratings: {list_some(unrated, 10)}.")
     return replace(rubric, dimensions=tuple(x for x in rubric.dimensions if x.name in rated))
-
-
-def _name(sources: list[files.RatingsFile]) -> str:
-    names = [SAMPLE_NAME if data is files.SAMPLE else shown_source(data) for data, _ in sources]
-    return list_some(dict.fromkeys(names))
 
 
 def _sum_up(ratings: Ratings, sheets: list[RatedSheet]) -> str:

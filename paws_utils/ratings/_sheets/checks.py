@@ -134,12 +134,10 @@ def checked_ratings(
             warn(f"Ratings that repeat earlier ones were counted once: {source}, {where}.")
         repeated = repeated[:0]
     elif len(later):
-        taken = "The first counts"
-        if repeats == "mean" and rubric.scales:
+        if repeats == "mean":  # categories have no mean, so there the first stands
             numeric = repeated[repeated["dimension"].isin([scale.name for scale in rubric.scales])]
             table.update(numeric.groupby(_KEY)["value"].transform("mean"))
-            taken = "Their mean counts, or of categories the first"
-        note(f"Raters rated an item again in {count(len(later), 'rating')}. {taken}.")
+        note(f"Raters rated an item again in {count(len(later), 'rating')}. The {repeats} counts.")
     return table.reset_index(drop=True), repeated[RATING_COLUMNS].reset_index(drop=True)
 
 
@@ -171,9 +169,6 @@ def _off_the_scale(values: Floats, dimension: Dimension, by_machines: bool) -> B
     if not by_machines:
         return ~dimension.allows(values)
     beyond = np.abs(values - values.clip(dimension.min, dimension.max))
-    if outside := int((beyond > 1e-9).sum()):
-        ratings = count(outside, "rating")
-        note(f"Machines gave {ratings} of {dimension.name} outside {dimension.scale}.")
     return np.asarray(beyond > _OVERSHOOT * (dimension.max - dimension.min))
 
 

@@ -83,8 +83,7 @@ class RatedSheet:
 
     def with_numbers(self, keys: Iterable[str]) -> set[str]:
         """Return those of the columns that hold a rating in any row."""
-        found = self.numbers(keys, rows=20).notna().any()
-        found.update(self.numbers(found.index[~found]).notna().any())
+        found = self.numbers(keys).notna().any()
         return set(found.index[found])
 
     def list_place(self, key: str) -> str:

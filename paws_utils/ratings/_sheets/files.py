@@ -17,8 +17,8 @@ from paws_utils._tables import Sheet, Source, name_key, read_sheets, shown_sourc
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.choices import Choices, parse_choices
 from paws_utils.ratings._sheets.columns import RatedSheet, find_columns, pattern_matches
+from paws_utils.ratings._sheets.doubts import refuse_misspelt_headers
 from paws_utils.ratings._sheets.questions import ask_for_ratings, ask_for_roles
-from paws_utils.ratings._sheets.unread import refuse_misspelt_headers
 
 SAMPLE = PACKAGE / "sample" / "ratings.csv"
 _PREDICTIONS = "combined_predictions.csv"
@@ -116,7 +116,7 @@ def read_ratings(
             about_sheet.pass_on()
         else:
             unrated.append(sheet)
-    with_numbers = [x for x in unrated if x.with_numbers(x.table.frame.columns[:100])]
+    with_numbers = [x for x in unrated if x.numbers(x.table.frame.columns[:100], 100).count().any()]
     if not rated and unrated:
         check_named_headers(choices, unrated)
         is_one_raters = len(with_numbers) > 1 or choices.for_machines
@@ -130,7 +130,8 @@ def read_ratings(
         refuse_misspelt_headers(sheet, rubric)
         remark = warn if sheet in with_numbers else note
         remark(f"{sheet.table.source} was not read, as no header names a dimension of the rubric.")
-    _name_owners({sheet: path for sheet, path in rated.items() if _names_no_rater(sheet)}, rubric)
+    unnamed = [x for x in rated if not (x.owner or "rater" in x.roles or any(x.names))]
+    _name_owners({sheet: rated[sheet] for sheet in unnamed}, rubric)
     return list(rated)
 
 
@@ -158,32 +159,20 @@ def _holds_ratings(sheet: RatedSheet, rubric: Rubric) -> bool:
     return bool(sheet.ratings)
 
 
-def _names_no_rater(sheet: RatedSheet) -> bool:
-    return not (sheet.owner or "rater" in sheet.roles or any(sheet.names))
-
-
 def _name_owners(paths: dict[RatedSheet, Path], rubric: Rubric) -> None:
     """Name each sheet's rater after its file or, where a file has several, after the worksheet."""
     sheets_in_file = Counter(paths.values())
     files_with_stem = Counter(path.stem for path in sheets_in_file)
-    by_worksheet = [
-        sheet
-        for sheet, path in paths.items()
-        if sheets_in_file[path] > 1 and not rubric.find(sheet.table.sheet)
-    ]
-    if by_worksheet and len(sheets_in_file) > 1:
-        raise InputError(
-            f"{shown_path(paths[by_worksheet[0]])}: cannot tell whether its sheets or the files "
-            "are the raters. Add a column called rater, choose `sheets`, or give ratings: "
-            "{RATER: FILE}."
-        )
     for sheet, path in paths.items():
-        if sheet in by_worksheet:
+        is_unique = files_with_stem[path.stem] == 1
+        sheet.owner = path.stem if is_unique else f"{path.parent.name}/{path.name}"
+        if sheets_in_file[path] > 1 and not rubric.find(sheet.table.sheet):
             sheet.owner = sheet.table.sheet.strip()
-        elif files_with_stem[path.stem] == 1:
-            sheet.owner = path.stem
-        else:
-            sheet.owner = f"{path.parent.name}/{path.name}"
+            if len(sheets_in_file) > 1:
+                raise InputError(
+                    f"{shown_path(path)}: cannot tell whether its sheets or the files are the "
+                    "raters. Add a rater column, choose `sheets`, or give ratings: {RATER: FILE}."
+                )
 
 
 def check_named_headers(choices: Choices, sheets: list[RatedSheet]) -> None:

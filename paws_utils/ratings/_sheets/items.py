@@ -3,7 +3,6 @@
 Stored queues and gold refer to items by these ids, so the rules that make them must not change.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -12,6 +11,7 @@ from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
 from paws_utils._tables import Table, id_keys, paste, question, row_list, shared_start
+from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._sheets.columns import RatedSheet, once_for_each
 from paws_utils.ratings._sheets.questions import ask_for_roles
 
@@ -24,11 +24,7 @@ _ADD_AN_ITEM_COLUMN = (
 
 def as_names(cells: "pd.Series[str]") -> "pd.Series[str]":
     """Spell each name in one way. macOS may store an accent as a character of its own."""
-    return once_for_each(cells, lambda names: _composed(id_keys(names)))
-
-
-def _composed(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return texts if texts.str.isascii().all() else texts.str.normalize("NFC")
+    return once_for_each(cells, lambda names: id_keys(names).str.normalize("NFC"))
 
 
 def item_ids(table: Table, keys: list[str]) -> "pd.Series[str]":
@@ -40,9 +36,7 @@ def item_ids(table: Table, keys: list[str]) -> "pd.Series[str]":
         return parts[keys[0]]
     # A blank part was merged with the cell above it.
     filled = parts.where(parts != "").ffill().fillna("")
-    names = filled.iloc[:, 0]
-    for key in keys[1:]:
-        names = names + " / " + filled[key]
+    names = filled.iloc[:, 0].str.cat(filled.iloc[:, 1:], sep=" / ")
     return names.where((parts != "").any(axis=1), "")
 
 
@@ -187,27 +181,25 @@ def joined_texts(texts: RatedSheet, ratings: RatedSheet, rows: pd.DataFrame) -> 
             "{join: [HEADER_IN_RATINGS, HEADER_IN_TEXTS]}.",
             *(paste(f"If {key!r} matches in both", {"join": key}) for key in shared[:3]),
         )
-    note(f"Texts come from {count(matched.sum(), 'row')} of {table.source}.")
-    if not matched.all():
-        note(f"Its other rows match no rated item: {table.rows(found.index[~matched])}.")
+    note(f"Texts come from {matched.sum():,} of the {count(len(found), 'row')} of {table.source}.")
     joined = found[matched].drop(columns="item").merge(wanted.drop_duplicates(), on="join")
     if len(lacking := rows.loc[~is_among(rows["item"], joined["item"]), "item"].unique()):
         warn(f"{table.source} has no row for {count(len(lacking), 'item')}: {list_some(lacking)}.")
     return joined
 
 
-def item_table(rows: pd.DataFrame, facts: Iterable[str]) -> pd.DataFrame:
+def item_table(rows: pd.DataFrame, keep: dict[str, str]) -> pd.DataFrame:
     """Return one row an item. An item's rows may leave a fact blank, but not differ in it."""
     codes, names = pd.factorize(rows["item"])
     items, rows = pd.DataFrame({"item": names}), rows.assign(code=codes)
-    for fact in [fact for fact in facts if fact in rows]:
+    for fact in [fact for fact in (*ITEM_FACTS, *keep) if fact in rows]:
         stated = rows[rows[fact].fillna("") != ""].drop_duplicates(["code", fact])
         _refuse_differing(stated[stated.duplicated("code", keep=False)], fact)
         first = stated.drop_duplicates("code").set_index("code")[fact]
         items[fact] = first.reindex(items.index).fillna("")
     if "group" in items:
         items["group"] = items["group"].where(items["group"] != "", "item " + items["item"])
-    return items
+    return items.rename(columns=keep)
 
 
 def _spelling(texts: "pd.Series[str]") -> "pd.Series[str]":

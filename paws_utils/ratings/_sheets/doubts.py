@@ -1,34 +1,26 @@
-"""Whether each column that was read as a rater's is one, and not a total, a verdict or a constant.
+"""Columns that were read as a rater's but may be none, and unread ones that may hold ratings.
 
 Exact arithmetic leaves a column out. Anything less only prompts a question.
 """
 
 import re
-from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from paws_utils._core.errors import list_some
-from paws_utils._core.notes import note
+from paws_utils._core.notes import note, warn
 from paws_utils._tables import Table, paste, question
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.choices import Choices
 from paws_utils.ratings._sheets.columns import UNNAMED, RatedSheet
+from paws_utils.ratings._sheets.headers import dimension_and_rater, divisions
 
 _SUMMARY_NAME = re.compile(
     r"(?i)\b(final|consensus|adjudicat|resolved|majority|mean|avg|average|median|diff|conf|time\b)"
 )
-_FORMULAS: list[Callable[[pd.DataFrame], "pd.Series[float]"]] = [
-    lambda ratings: ratings.mean(axis=1),
-    lambda ratings: ratings.median(axis=1),
-    lambda ratings: ratings.sum(axis=1),
-    lambda ratings: ratings.std(axis=1),
-    lambda ratings: ratings.count(axis=1),
-    lambda ratings: ratings.min(axis=1),
-    lambda ratings: ratings.max(axis=1),
-    lambda ratings: ratings.max(axis=1) - ratings.min(axis=1),
-]
+_FORMULAS = ("mean", "median", "sum", "std", "count", "min", "max", "range")
 # A pattern that holds in a few rows is worth a question, and one that holds in many is no chance.
 _FEW_ROWS, _MANY_ROWS = 3, 12
 # Summaries stand before the raters' columns, or among the last of them.
@@ -102,12 +94,15 @@ def _summaries(wide: pd.DataFrame, table: Table) -> list[str]:
 def _fits_a_formula(values: "pd.Series[float]", others: pd.DataFrame) -> bool:
     """Tell whether a column is the mean, sum or the like of the others in every row."""
     rounding = 0.051 if others.max().max() > 1 else 0.0051
+
+    def fits(formula: str, rows: slice) -> bool:
+        part = others[rows]
+        is_range = formula == "range"
+        computed = part.max(axis=1) - part.min(axis=1) if is_range else part.agg(formula, axis=1)
+        return bool(np.allclose(values[rows], computed, atol=rounding))
+
     # The first rows refute nearly every formula, which spares computing it for all.
-    return any(
-        np.allclose(values[:50], formula(others[:50]), atol=rounding)
-        and np.allclose(values, formula(others), atol=rounding)
-        for formula in _FORMULAS
-    )
+    return any(fits(formula, slice(50)) and fits(formula, slice(None)) for formula in _FORMULAS)
 
 
 def _is_beyond_chance(values: "pd.Series[float]", others: pd.DataFrame, disputed: int) -> bool:
@@ -151,3 +146,47 @@ def _check_that_raters_vary(wide: pd.DataFrame, table: Table, choices: Choices) 
         leaving_out,
         paste("If these ratings are real", {"constant": [*choices.constant, *constant]}),
     )
+
+
+def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
+    """Ask about a column of numbers whose header is nearly a dimension's name."""
+    table = sheet.table
+    resembling = cache(rubric.resembling)  # a survey's thousands of headers share their words
+    resembled = {
+        key: dimension.name
+        for key in sheet.unread
+        for header in (table.columns[key].name, table.columns[key].above)
+        for name, _ in divisions(header)
+        if (dimension := resembling(name)) and not dimension_and_rater(table.columns[key], rubric)
+    }
+    numeric = sheet.with_numbers(resembled)
+    if keys := [key for key in resembled if key in numeric]:
+        ignored = table.names([*sheet.roles.get("ignore", []), *keys])
+        raise question(
+            table,
+            f"{list_some(table.labels(keys))} may hold ratings of {resembled[keys[0]]} under a "
+            "misspelt header. If so, correct the header, or add its spelling to that dimension's "
+            "aliases in the rubric.",
+            paste("If these are no ratings", {"ignore": ignored}),
+        )
+
+
+def warn_of_unread_numbers(sheet: RatedSheet, rubric: Rubric) -> None:
+    """Point out columns of points of a scale that stand among the ratings, or to their right."""
+    keys = list(sheet.table.columns)
+    first = next(place for place, key in enumerate(keys) if key in sheet.ratings)
+    nearby = set(keys[max(first - 1, 0) :])
+    unread = [key for key in sheet.unread if key in nearby and "." not in key]
+    numbers = sheet.numbers(unread, rows=1000)
+    doubtful = [
+        key
+        for key, values in zip(unread, numbers.to_numpy().T, strict=True)
+        if len(distinct := np.unique(values[~np.isnan(values)])) > 1
+        and any(scale.allows(distinct).all() for scale in rubric.scales)
+    ]
+    if doubtful:
+        warn(
+            f"{sheet.table.source} has numbers that were not read, as their headers name no "
+            f"dimension: {list_some(sheet.table.labels(doubtful), 10)}. If they are ratings, "
+            "correct the header or the rubric."
+        )
