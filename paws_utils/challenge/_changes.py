@@ -1,4 +1,4 @@
-"""Rules that add or replace a word, and so change the meaning."""
+"""Rules that replace a number, a name or another word, and so change the meaning."""
 
 from __future__ import annotations
 
@@ -7,69 +7,33 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from paws_utils.challenge._grammar import (
-    NEGATIVE,
     NUMBERS,
-    asks_yes_or_no,
+    SIMILAR_NAMES,
     beside,
     children,
     has,
-    is_command,
     is_free,
     is_ordinary,
-    main_verb,
-    one_way,
+    is_question,
+    partners,
     phrase,
+    spelling,
+    text_of,
     word,
     words,
 )
 from paws_utils.challenge._rewrite import rewrite
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Token
-
-# These make the scope of a negation unclear.
-SCOPED = words("""
-    some any something anything someone anyone ever yet still already also too either only just even
-    both may might must several sometimes usually often basically simply generally typically
-""")
-DO = {"MD": "do", "VBP": "do", "VBZ": "does", "VBD": "did"}
-
-
-def negate(doc: Doc) -> Iterator[str]:
-    """Put "not" into a main clause, or take it out."""
-    for sentence in (s for s in doc.sents if not (asks_yes_or_no(s) or has(s, SCOPED))):
-        verb, negations = main_verb(sentence), [t for t in sentence if t.lower_ in NEGATIVE]
-        subjects = children(verb, "nsubj nsubjpass expl")
-        finite = [*children(verb, "aux auxpass"), verb][0]
-        if not (is_ordinary(verb) and is_ordinary(finite)) or children(verb, "conj"):
-            continue
-        if negations:
-            if [(t.text, t.i) for t in negations] == [
-                ("not", finite.i + 1)
-            ] and finite.lemma_ != "do":
-                yield rewrite((doc[finite.i : finite.i + 2], finite.text))
-        elif is_command(verb):
-            yield rewrite((verb, f"do not {verb.lower_}"))
-        elif verb.is_sent_start and verb.tag_ == "VBZ" and beside(verb, 1) in ("a", "an", "the"):
-            yield rewrite((verb, f"does not {verb.lemma_}"))  # as in a manual: "Returns the size."
-        elif not subjects or finite.tag_ not in words("VBP VBZ VBD MD"):
-            continue
-        elif "?" in sentence.text and not (subjects[0].tag_ == "WP" and finite.pos_ == "VERB"):
-            if subjects[0].tag_ == "PRP" and finite.i + 1 == subjects[0].i < verb.i:
-                yield rewrite((subjects[0], f"{subjects[0]} not"))
-        elif finite.lemma_ == "be" or (finite != verb and finite.lemma_ != "get"):
-            yield rewrite((finite, "cannot" if finite.text == "can" else f"{finite} not"))
-        elif finite.pos_ == "VERB" and phrase(subjects[0]).end == verb.i == finite.i:
-            yield rewrite((verb, f"{DO[verb.tag_]} not {verb.lemma_}"))
-
+    from spacy.tokens import Doc, Span, Token
 
 VAGUE = words("about around approximately roughly nearly almost example e.g. eg")
 
 
 def change_number(doc: Doc) -> Iterator[str]:
     """Replace a number by another that fits: 1 stays, and a day of the month stays one."""
-    for token in (t for t in doc if t.pos_ == "NUM" and not has(t.sent, VAGUE)):
-        if not is_free(word(token)):
+    for token in doc:
+        if token.pos_ != "NUM" or has(token.sent, VAGUE) or not is_free(word(token)):
             continue
         if re.fullmatch(r"[2-9]|[1-9]\d+", token.text):
             number = int(token.text)
@@ -78,45 +42,44 @@ def change_number(doc: Doc) -> Iterator[str]:
             yield rewrite((token, NUMBERS[NUMBERS.index(token.lower_) + 3]))
 
 
-KINDS = [
-    "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
-    "January March July August October December",
-    "February April June September November",
-    "India China Canada Germany France Australia Japan Russia Pakistan Italy Spain Brazil Mexico",
-    "Paris Rome London Berlin Tokyo Delhi Mumbai Bangalore Chicago Boston Sydney Toronto Moscow",
-    "English French German Spanish Chinese Japanese Russian Italian",
-    "American Indian Canadian Australian Mexican Brazilian",
-    "Facebook Instagram Twitter Quora YouTube WhatsApp Snapchat LinkedIn Reddit",
-    "Google Microsoft Amazon Samsung Netflix Uber",
-    "Java Python JavaScript PHP C++",
-]
-OTHER_NAMES = {name: kind.split() for kind in KINDS for name in kind.split()}
+# For people, and for places (which spaCy calls GPE), that are in no list of similar names.
 STAND_INS = {"PERSON": ["Robin Keller", "Alex Okafor", "Kiran Nair"], "GPE": ["Lisbon", "Kenya"]}
 
 
 def change_name(doc: Doc) -> Iterator[str]:
     """Replace a listed name by another of its kind, and other people and places by stand-ins."""
-    names = [(word(t), OTHER_NAMES[t.text]) for t in doc if t.text in OTHER_NAMES]
-    for name in (e for e in doc.ents if e.label_ in STAND_INS and e.text not in OTHER_NAMES):
-        is_whole = name.text == phrase(name.root).text and name.root.dep_ in words(
-            "nsubj dobj pobj"
-        )
-        if is_whole and name.text.istitle() and (name.label_ == "GPE" or len(name) == 2):
-            names.append((name, STAND_INS[name.label_]))
-    for name, others in names:
+    text = text_of(doc)
+    for name, others in _names(doc):
         around = doc[max(name.start - 1, 0) : name.end + 1]
-        is_part = any(t.pos_ == "PROPN" and t not in name for t in around)
-        if is_free(name) and not is_part and doc.text.count(name[-1].text) == 1:
-            yield from (rewrite((name, other)) for other in others if other not in doc.text)
+        is_part_of_a_name = any(token.pos_ == "PROPN" and token not in name for token in around)
+        if is_part_of_a_name or not is_free(name) or text.count(name[-1].text) > 1:
+            continue
+        for other in map(str.lower, others) if text.islower() else others:
+            if other not in text:
+                yield rewrite((name, other))
 
 
-def both_ways(**lists: str) -> dict[tuple[str, str], str]:
-    forward = one_way(**lists)
+def _names(doc: Doc) -> Iterator[tuple[Span, list[str]]]:
+    """Yield each name with those that can take its place."""
+    for token in doc:
+        if others := SIMILAR_NAMES.get(spelling(token)):
+            yield word(token), others
+    for name in doc.ents:
+        if name.label_ not in STAND_INS or name.text in SIMILAR_NAMES or not name.text.istitle():
+            continue
+        stands_alone = name.text == phrase(name.root).text
+        has_a_role = name.root.dep_ in words("nsubj dobj pobj")
+        if stands_alone and has_a_role and (name.label_ == "GPE" or len(name) == 2):
+            yield name, STAND_INS[name.label_]
+
+
+def _both_ways(**lists: str) -> dict[tuple[str, str], str]:
+    forward = partners(**lists)
     return forward | {(pos, second): first for (pos, first), second in forward.items()}
 
 
 # By part of speech, as "close" is the opposite of "open" only as a verb.
-OPPOSITES = both_ways(
+OPPOSITES = _both_ways(
     ADJ="""best/worst good/bad better/worse large/small larger/smaller largest/smallest high/low
         higher/lower highest/lowest easy/difficult easier/harder easiest/hardest fast/slow
         faster/slower fastest/slowest longest/shortest cheap/expensive hot/cold rich/poor
@@ -135,26 +98,62 @@ OPPOSITES = both_ways(
         created/deleted creates/deletes import/export include/exclude includes/excludes
         mute/unmute upgrade/downgrade activate/deactivate""",
 )
-PARTICLES = both_ways(turn="on/off up/down", switch="on/off", log="in/out", zoom="in/out")
+PARTICLES = _both_ways(turn="on/off up/down", switch="on/off", log="in/out", zoom="in/out")
+# What a thing can be asked to be. In "an open question" or "on Monday", they have no opposite.
+STATES = {"open": "closed", "closed": "open", "on": "off", "off": "on"}
 
 
-def is_idiom(token: Token) -> bool:
+def opposite(doc: Doc) -> Iterator[str]:
+    """Replace a word by its opposite.
+
+    That changes a yes/no question too: the answer to "Is it on?" is wrong for "Is it off?".
+    """
+    for token in doc:
+        other = _opposite_of(token)
+        if not other or not is_ordinary(token) or _is_idiom(token):
+            continue
+        is_listed = token.dep_ == "conj" or children(token, "conj")
+        offers_both = has(doc, {other, "whether"}) or _offers_a_choice(token.sent)
+        if not (is_listed or offers_both or _is_hypothetical(token.sent)):
+            yield rewrite((token, other))
+
+
+def _opposite_of(token: Token) -> str | None:
+    if other := OPPOSITES.get((token.pos_, token.lower_)):
+        return other
+    if token.lower_ in STATES and _is_asked_state(token):
+        return STATES[token.lower_]
+    if token.dep_ == "prt" or token.head.i == token.i - 1:
+        return PARTICLES.get((token.head.lemma_.lower(), token.lower_))
+    return None
+
+
+def _is_asked_state(token: Token) -> bool:
+    """Whether a word is what "Is the gate open?" or "Is the heating on?" asks about."""
+    sentence, head = token.sent, token.head
+    if sentence[0].lemma_.lower() != "be" or not is_question(sentence):
+        return False
+    if token.lower_ in ("open", "closed"):
+        return token.dep_ == "acomp" and beside(token, 1) not in words("to for about")
+    # Not "Is it going on?". After an article, a word such as "heating" is no verb.
+    belongs_to_a_verb = head.pos_ == "VERB" and beside(head, -1) not in words("the my")
+    return beside(token, 1) in ("", "?") and not belongs_to_a_verb
+
+
+def _offers_a_choice(sentence: Span) -> bool:
+    """Whether a question is like "Is it safe or not?", which its opposite asks too."""
+    return is_question(sentence) and sentence[0].pos_ == "AUX" and has(sentence, {"or"})
+
+
+def _is_hypothetical(sentence: Span) -> bool:
+    """Whether an auxiliary opens a sentence that is no question, as in "Had it shut, we..."."""
+    return sentence[0].pos_ == "AUX" and not is_question(sentence) and sentence[0].lemma_ != "do"
+
+
+def _is_idiom(token: Token) -> bool:
     """Whether a word has no opposite here, as in "how large", "named after" or "show me"."""
     if token.lower_ in ("first", "last"):
         return beside(token, -1) != "the"
     if token.lower_ in ("show", "stop"):
         return has(token.sent, words("me us from that how"))
     return beside(token, -1) in words("how at as years named look in")
-
-
-def opposite(doc: Doc) -> Iterator[str]:
-    """Replace a word by its opposite."""
-    for token in filter(is_ordinary, doc):
-        other = OPPOSITES.get((token.pos_, token.lower_))
-        if token.dep_ == "prt" or token.head.i == token.i - 1:
-            other = other or PARTICLES.get((token.head.lemma_.lower(), token.lower_))
-        is_action = token.sent[0].tag_ == "MD" and token.tag_ in ("VB", "RP")  # "Can you open it?"
-        is_unsure = is_idiom(token) or (asks_yes_or_no(token.sent) and not is_action)
-        is_listed = token.dep_ == "conj" or children(token, "conj")
-        if other and not (is_unsure or is_listed or has(doc, {other, "whether"})):
-            yield rewrite((token, other))

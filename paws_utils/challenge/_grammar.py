@@ -1,71 +1,104 @@
-"""The parser, and the questions that rules ask of a parse."""
+"""The questions that rules ask of a parse.
+
+Labels such as nsubj and tags such as VBZ are those of spaCy's English models. A parse can be wrong
+in any way, so nothing here may assume that a phrase is whole or that a word has a neighbour.
+"""
 
 from __future__ import annotations
 
 import functools
 import re
-from importlib.util import find_spec
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING
 
-from paws_utils._core.errors import InputError
-
 if TYPE_CHECKING:
-    from spacy.language import Language
     from spacy.tokens import Doc, Span, Token
 
 
-def words(text: str) -> set[str]:
-    return set(text.split())
+@functools.cache
+def words(text: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(text.split())
 
 
-COMMANDS = words("""
-    add book buy call cancel change check close convert copy create delete disable download enable
-    export find give hide import increase decrease install lock log move open order pay play print
-    remove reset restart sell send set show start stop switch transfer translate turn uninstall
-    unlock update upload
+# Words that open a command whatever follows them, and those that can be nouns too: "order status".
+ONLY_VERBS = words("""
+    activate add ask bring buy cancel compare convert create deactivate decrease define delete
+    describe disable enable explain find get give hide increase install make mute put remind remove
+    rename restart sell send tell translate uninstall unlock unmute write
 """)
-FOLLOWERS = words("a an the my our me all this on off up down out")
+COMMANDS = ONLY_VERBS | words("""
+    book call change check close copy download export import list lock log move open order pause pay
+    play print read reset save schedule search set show start stop switch transfer turn update
+    upload
+""")
+# After one of these, a word that opens a command is a verb: "order a taxi".
+AFTER_A_VERB = words("a an the my our me all this on off up down out")
 NEGATIVE = words("not n't n’t nt no never nothing none nobody neither nor cannot hardly without")
+NOT = words("not n't n’t nt")
+QUESTION_WORDS = words("what which who whom whose why how when where")
+# spaCy splits "can't" and "won't" into "ca" or "wo", and "n't".
+AUXILIARIES = words("""
+    is are am was were do does did has have had can could will would shall should may might must
+    's ’s ca wo
+""")
+END_MARKS = words(". ? !")
 QUOTES = r"""["“”]|``|''"""
 NUMBERS = re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
+# Names that can take each other's place. The months of a line have as many days.
+_NAME_KINDS = [
+    "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
+    "January March July August October December",
+    "February April June September November",
+    "India China Canada Germany France Australia Japan Russia Pakistan Italy Spain Brazil Mexico",
+    "Paris Rome London Berlin Tokyo Delhi Mumbai Bangalore Chicago Boston Sydney Toronto Moscow",
+    "English French German Spanish Chinese Japanese Russian Italian",
+    "American Indian Canadian Australian Mexican Brazilian",
+    "Facebook Instagram Twitter Quora YouTube WhatsApp Snapchat LinkedIn Reddit",
+    "Google Microsoft Amazon Samsung Netflix Uber",
+    "Java Python JavaScript PHP C++",
+]
+SIMILAR_NAMES = {name: kind.split() for kind in _NAME_KINDS for name in kind.split()}
+_WITH_CAPITALS = {name.lower(): name for name in (*SIMILAR_NAMES, "I") if name != "March"}
 
 
-@functools.cache
-def parser() -> Language:
-    """Load spaCy's English parser. Call it on a text, or its `pipe` on many."""
-    if not (find_spec("spacy") and find_spec("en_core_web_sm")):
-        raise InputError(
-            "A challenge set needs spaCy and its English parser. Run `make parser` in the "
-            'checkout, or `pip install "spacy<3.9"` and `python -m spacy download en_core_web_sm`.'
-        )
-    import spacy
-
-    loaded = spacy.load("en_core_web_sm")
-    # It learnt from few commands, and takes "Delete" in "Delete my account" for a name.
-    verb = {"IS_SENT_START": True, "LOWER": {"IN": [*COMMANDS]}}
-    command = [verb, {"LOWER": {"IN": [*FOLLOWERS]}}]
-    loaded.get_pipe("attribute_ruler").add([command], {"TAG": "VB", "POS": "VERB"})
-    return loaded
-
-
-def one_way(**lists: str) -> dict[tuple[str, str], str]:
+def partners(**lists: str) -> dict[tuple[str, str], str]:
     """Map each part of speech and word to its partner, from lists of word/partner."""
     entries = [(pos, *entry.split("/")) for pos, text in lists.items() for entry in text.split()]
     return {(pos, first): second for pos, first, second in entries}
 
 
+@functools.lru_cache(maxsize=1)
+def text_of(doc: Doc) -> str:
+    """A parse's text. spaCy puts it together anew each time, and the rules ask for it often."""
+    return str(doc.text)
+
+
+def spelling(token: Token) -> str:
+    """A word as it is written, but with its capitals if it is a known name in a lower-case text."""
+    if token.text in _WITH_CAPITALS and text_of(token.doc).islower():
+        return _WITH_CAPITALS[token.text]
+    return str(token.text)
+
+
 def children(token: Token, roles: str) -> list[Token]:
     """The words that depend on this one in any of these roles."""
-    return [child for child in token.children if child.dep_ in roles.split()]
+    return [child for child in token.children if child.dep_ in words(roles)]
 
 
 def phrase(token: Token) -> Span:
+    """A word with all that depends on it."""
     return token.doc[token.left_edge.i : token.right_edge.i + 1]
 
 
-def has(span: Span | Doc, wanted: set[str]) -> bool:
+def word(token: Token) -> Span:
+    """A word alone, as a span."""
+    return token.doc[token.i : token.i + 1]
+
+
+def has(tokens: Iterable[Token], wanted: Set[str]) -> bool:
     """Whether any word is among those wanted, as written or by its lemma."""
-    return any(token.lower_ in wanted or token.lemma_.lower() in wanted for token in span)
+    return any(token.lower_ in wanted or token.lemma_.lower() in wanted for token in tokens)
 
 
 def beside(token: Token, step: int) -> str:
@@ -75,59 +108,74 @@ def beside(token: Token, step: int) -> str:
 
 def is_free(span: Span) -> bool:
     """Whether some words can be edited: they lie in no quotation, and in no longer word or code."""
-    before, after = span.doc.text[: span.start_char], span.doc.text[span.end_char :]
-    quoted = len(re.findall(QUOTES, before)) % 2
-    attached = re.search(r"[^\s($£€]$", before) or re.match(r"[.,;:!?)]*[^\s.,;:!?)]", after)
-    return not (quoted or attached)
+    text = text_of(span.doc)
+    before, after = text[: span.start_char], text[span.end_char :]
+    is_quoted = len(re.findall(QUOTES, before)) % 2 == 1
+    joins_before = re.match(r"[^\s($£€]", before[-1:])
+    joins_after = re.match(r"[.,;:!?)]*[^\s.,;:!?)]", after)
+    return not (is_quoted or joins_before or joins_after)
 
 
 def is_tokenised(doc: Doc) -> bool:
     """Whether a text has spaces before its punctuation, as PAWS does."""
-    return bool(re.search(r" [,.?]( |$)", doc.text))
-
-
-def word(token: Token) -> Span:
-    return token.doc[token.i : token.i + 1]
+    return bool(re.search(r" [,.?]( |$)", text_of(doc)))
 
 
 def is_year(token: Token) -> bool:
+    """Whether a word is a number from 1500 to 2099."""
     return bool(re.fullmatch(r"(1[5-9]|20)\d\d", token.text))
 
 
 def is_ordinary(token: Token) -> bool:
-    """Whether a word is free, and is no part of a name or a title."""
-    return is_free(word(token)) and (token.is_lower or token.is_sent_start)
+    """Whether a word is free, and has no capital that makes it part of a name or a title."""
+    return bool(token.is_lower or token.is_sent_start) and is_free(word(token))
 
 
 def is_plain(span: Span) -> bool:
     """Whether a phrase can move: it holds no clause, list, pronoun or quantifier."""
-    tags = words("DT NN NNS NNP NNPS JJ JJS JJR CD POS IN HYPH PRP$")
-    unsure = words("any no each every all both some this that other another same its their his her")
-    is_whole = span[-1].tag_ not in words("DT IN POS HYPH") and span[0].tag_ != "IN"
-    return is_whole and is_free(span) and {t.tag_ for t in span} <= tags and not has(span, unsure)
+    if not span or span[0].tag_ == "IN" or span[-1].tag_ in words("DT IN POS HYPH"):
+        return False
+    plain_tags = words("DT NN NNS NNP NNPS JJ JJS JJR CD POS IN HYPH PRP$")
+    bound = words("any no each every all both some this that other another same its their his her")
+    return {token.tag_ for token in span} <= plain_tags and not has(span, bound) and is_free(span)
 
 
-def asks_yes_or_no(sentence: Span) -> bool:
-    """Some rules leave such questions alone: "Is it on?" asks the same as "Is it off?"."""
-    is_question = "?" in sentence.text or sentence[0].pos_ == "AUX"
-    return is_question and sentence[0].lower_ not in words("what which who why how when where")
+def opens_like_a_question(tokens: Span | Doc) -> bool:
+    """Whether the first words are a question's. This needs no parse."""
+    first, second = tokens[0].lower_, beside(tokens[0], 1)
+    if first in ("when", "where"):  # and not "when the timer ends"
+        return second in AUXILIARIES or second == "to"
+    if first == "have":  # and not "have a look"
+        return second in words("i you we they")
+    is_prohibition = first == "do" and second in NOT
+    return first in QUESTION_WORDS or (first in AUXILIARIES and not is_prohibition)
+
+
+def is_question(sentence: Span) -> bool:
+    """Whether a sentence has a question mark, or has no end mark and opens like a question."""
+    if "?" in sentence.text:
+        return True
+    return sentence[-1].text not in END_MARKS and opens_like_a_question(sentence)
 
 
 def is_command(verb: Token) -> bool:
+    """Whether a verb opens a command, with or without "please"."""
+    if verb.tag_ != "VB" or verb.lower_ in ("do", "let") or children(verb, "nsubj aux"):
+        return False
     opens = verb.is_sent_start or beside(verb, -1) == verb.sent[0].lower_ == "please"
-    is_bare = (
-        verb.tag_ == "VB" and not children(verb, "nsubj aux") and verb.lower_ not in ("do", "let")
-    )
-    takes_object = beside(verb, 1) in FOLLOWERS or (
-        verb.lower_ in COMMANDS and bool(children(verb, "dobj"))
-    )
-    return opens and is_bare and takes_object and "?" not in verb.sent.text
+    if not opens or is_question(verb.sent):
+        return False
+    if verb.lower_ in ONLY_VERBS or beside(verb, 1) in AFTER_A_VERB:
+        return True
+    # The parser also finds a verb with its object in "upload speed is slow".
+    has_object = verb.lower_ in COMMANDS and bool(children(verb, "dobj"))
+    return has_object and not any(token.lower_ in AUXILIARIES for token in verb.sent)
 
 
 def main_verb(sentence: Span) -> Token:
-    """The verb of a command or a main clause, or that of "a list that grows"."""
+    """The verb of a command or a main clause, or of a definition such as "a list that grows"."""
+    if commands := [token for token in sentence if is_command(token)]:
+        return commands[0]
     root = sentence.root
-    clauses = [
-        t for t in children(root, "relcl") if root.pos_ == "NOUN" and t.left_edge.tag_ == "WDT"
-    ]
-    return [*filter(is_command, sentence), *clauses, root][0]
+    clauses = [verb for verb in children(root, "relcl") if verb.left_edge.tag_ == "WDT"]
+    return clauses[0] if clauses and root.pos_ == "NOUN" else root

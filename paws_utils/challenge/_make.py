@@ -15,9 +15,9 @@ from paws_utils._core.checks import Names, Text, Whole, checked
 from paws_utils._core.errors import InputError, count, unknown
 from paws_utils._core.notes import warn
 from paws_utils._tables import Source
-from paws_utils.challenge import _changes, _moves, _swaps, _wording
+from paws_utils.challenge import _changes, _clauses, _moves, _negation, _swaps, _wording
 from paws_utils.challenge._balance import balance
-from paws_utils.challenge._grammar import parser
+from paws_utils.challenge._parser import parser
 from paws_utils.pairs import load_sentences
 
 Rule = Callable[[Any], Iterator[str]]
@@ -27,15 +27,15 @@ RULES: dict[Rule, int] = {
     _swaps.swap_roles: 0,
     _swaps.swap_phrases: 0,
     _swaps.swap_words: 0,
-    _changes.negate: 0,
+    _negation.negate: 0,
     _changes.change_number: 0,
     _changes.change_name: 0,
     _changes.opposite: 0,
     _moves.swap_conjuncts: 1,
     _moves.swap_apposition: 1,
     _moves.swap_owner: 1,
-    _moves.move_source: 1,
-    _moves.move_adverbial: 1,
+    _clauses.move_source: 1,
+    _clauses.move_adverbial: 1,
     _moves.move_particle: 1,
     _moves.change_voice: 1,
     _wording.contract: 1,
@@ -119,23 +119,11 @@ def apply_rules(
     if strangers := set(leave_out) - set(names):
         raise unknown("rule", min(strangers), names)
     rules = {rule: label for rule, label in rules.items() if rule.__name__ not in leave_out}
-    rows, function_words = [], []
+    rows: list[list[object]] = []
+    function_words = []
     for doc in parser().pipe(sentences, batch_size=100):
-        text = doc.text
         function_words += [token.is_stop for token in doc if token.is_alpha]
-        for rule, label in rules.items():
-            if edits := set(rule(doc)) - {text}:
-                # A draw by hash stays the same when other sentences or rules come and go.
-                edit = min(edits, key=lambda edit: short_hash(f"{seed}{edit}"))
-                rows.append(
-                    [
-                        f"{short_hash(text)}-{short_hash(edit)[1:7]}",
-                        text,
-                        edit,
-                        label,
-                        rule.__name__,
-                    ]
-                )
+        rows += _pairs(doc, rules, seed)
     made = pd.DataFrame(rows, columns=COLUMNS)
     made = made.drop_duplicates("id").sort_values(["label", "rule"], ignore_index=True)
     is_restricted = sentences.attrs.get("terms")
@@ -148,3 +136,13 @@ def apply_rules(
     is_english = sum(function_words) >= 0.2 * len(function_words)
     made.attrs["warnings"] = [] if is_english else [_NOT_ENGLISH]
     return made
+
+
+def _pairs(doc: Any, rules: Mapping[Rule, int], seed: int) -> Iterator[list[object]]:
+    """Yield a row of COLUMNS for each rule that can edit a parsed text."""
+    text = doc.text
+    for rule, label in rules.items():
+        if edits := set(rule(doc)) - {text}:
+            # A draw by hash stays the same when other sentences or rules come and go.
+            edit = min(edits, key=lambda edit: short_hash(f"{seed}{edit}"))
+            yield [f"{short_hash(text)}-{short_hash(edit)[1:7]}", text, edit, label, rule.__name__]

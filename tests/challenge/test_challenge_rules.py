@@ -1,5 +1,10 @@
 """The rules of a challenge set, and make_challenge."""
 
+import csv
+import json
+import os
+import random
+import re
 from importlib.util import find_spec
 
 import pytest
@@ -35,7 +40,21 @@ EXAMPLES = {
         "Delete my account.": "Do not delete my account.",
         "Which foods should I eat?": "Which foods should I not eat?",
         "The order was not shipped.": "The order was shipped.",
-        "Is the shop open?": "",
+        "Is the shop open?": "Is the shop not open?",
+        "Should I turn on the heater?": "Should I not turn on the heater?",
+        "Does the plan include roaming?": "Does the plan not include roaming?",
+        "how do i reset my password": "how do i not reset my password",
+        "why does my phone get hot": "why does my phone not get hot",
+        "if my card is lost what should i do": "if my card is lost what should i not do",
+        "how to reset a password": "how not to reset a password",
+        "why isn't my phone charging": "why is my phone charging",
+        "delete account": "do not delete account",
+        "dim the lights": "do not dim the lights",
+        "don't cancel my order": "cancel my order",
+        "how long does it take": "",
+        "is it on or off": "",
+        "isn't it late": "",
+        "upload speed is slow": "",
     },
     "change_number": {
         "Set a timer for 10 minutes.": "Set a timer for 13 minutes.",
@@ -44,11 +63,16 @@ EXAMPLES = {
     },
     "change_name": {
         "Will it rain in London on Friday?": "Will it rain in London on Monday?",
+        "will it rain in london": "will it rain in paris",
         "Who was Alan Turing?": "Who was Kiran Nair?",
     },
     "opposite": {
         "Turn on the lights.": "Turn off the lights.",
-        "Is the heating on?": "",
+        "Is the heating on?": "Is the heating off?",
+        "is the gate open by default": "is the gate closed by default",
+        "should i turn on the heater": "should i turn off the heater",
+        "Is it safe or not?": "",
+        "Is this an open question?": "",
         "Where can I find a cheap hotel?": "Where can I find an expensive hotel?",
         "How large is the room?": "",
     },
@@ -57,6 +81,7 @@ EXAMPLES = {
         "Should I learn Java or Python?": "Should I learn Python or Java?",
         "Ann and Bob are 30 and 40, respectively.": "",
         "We visited France, Spain and Italy.": "We visited Spain, France and Italy.",
+        "Compare the Basic and Premium modes.": "",
         "She took the pill and fell ill.": "",
     },
     "swap_apposition": {
@@ -93,6 +118,12 @@ EXAMPLES = {
     "contract": {
         "What is the capital of Peru?": "What's the capital of Peru?",
         "I don’t have a receipt.": "I do not have a receipt.",
+        "It's been raining all day.": "It has been raining all day.",
+        "where's my parcel been": "where has my parcel been",
+        "That's a ladder.": "That is a ladder.",
+        "It's closed now.": "",
+        "what's it mean": "",
+        "why don't you answer": "",
         "Why don't you answer?": "",
         "I know what it is.": "",
     },
@@ -113,6 +144,7 @@ EXAMPLES = {
     "add_filler": {
         "Turn on the lights.": "Please turn on the lights.",
         "How do I reset my password?": "How exactly do I reset my password?",
+        "how do i reset my password": "how exactly do i reset my password",
         "How old is the car?": "",
     },
     "add_link": {
@@ -134,6 +166,83 @@ def test_a_rule_makes_its_examples(rule):
     for sentence, expected in EXAMPLES[rule.__name__].items():
         made = list(rule(parser()(sentence)))
         assert expected in made if expected else not made, (sentence, made)
+
+
+def edits(doc):
+    """Run every rule, and name the text if one fails."""
+    try:
+        return {(label, edit) for rule, label in RULES.items() for edit in rule(doc)}
+    except Exception as error:
+        error.add_note(f"The text was {doc.text!r}.")
+        raise
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Is the gate open by default?",
+        "Should I turn on the heater?",
+        "Does the plan include roaming?",
+        "How do I close my account?",
+        "When will the refund arrive?",
+        "Where can I find the form?",
+        "Compare the two modes.",
+        "Book a flight from Paris to Rome.",
+    ],
+)
+def test_a_question_or_command_gets_the_same_edits_however_it_is_typed(text):
+    written = edits(parser()(text))
+    assert any(label == 0 for label, _ in written)
+    for typed in (str.lower, lambda text: text[:-1], lambda text: text[:-1].lower()):
+        doc = parser()(typed(text))
+        assert doc.text == typed(text)
+        assert edits(doc) == {(label, typed(edit)) for label, edit in written}
+
+
+def test_no_parse_however_wrong_makes_a_rule_fail():
+    from spacy.tokens import Doc
+
+    docs, generator, made = list(parser().pipe([*SENTENCES, "", "?"])), random.Random(0), 0
+    tokens = [token for doc in docs for token in doc]
+    for doc in docs * 12:
+        # The words and the tree stay, while a few words get any role, or any part of speech.
+        roles, kinds = (
+            [generator.choice([t, t, t, generator.choice(tokens)]) for t in doc] for _ in "ab"
+        )
+        wrong = Doc(
+            doc.vocab,
+            [token.text for token in doc],
+            [bool(token.whitespace_) for token in doc],
+            heads=[token.head.i for token in doc],
+            deps=[token.dep_ for token in roles],
+            tags=[token.tag_ for token in kinds],
+            pos=[token.pos_ for token in kinds],
+            lemmas=[token.lemma_ for token in doc],
+        )
+        made += len(edits(wrong))
+    assert made > len(docs)
+
+
+def cells(file):
+    text = file.read_text(encoding="utf-8-sig")
+    if file.suffix == ".json":
+        return map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', text))
+    if file.suffix == ".csv" and "\t" not in text[:200]:
+        return (cell for row in csv.reader(text.splitlines()) for cell in row)
+    return re.split(r"[\t\r\n]", text)
+
+
+@pytest.mark.slow
+def test_no_real_sentence_makes_a_rule_fail(data_dir):
+    """Parsing them all takes minutes, so this takes every 50th unless PAWS_ALL_SENTENCES is set."""
+    files = [f for f in data_dir.rglob("*") if f.suffix in (".tsv", ".csv", ".txt", ".json")]
+    texts = {cell.strip() for file in files for cell in cells(file)}
+    # Sentences of like length are parsed faster together.
+    sentences = sorted((len(t), t) for t in texts if " " in t and re.search(r"[^\W\d]", t))
+    assert len(sentences) > 150_000
+    chosen = [text for _, text in sentences[:: 1 if os.environ.get("PAWS_ALL_SENTENCES") else 50]]
+    edited = sum(bool(edits(doc)) for doc in parser().pipe(chosen, batch_size=128))
+    assert edited > len(chosen) / 2
 
 
 def test_a_seed_gives_one_balanced_set():
@@ -164,7 +273,7 @@ def test_rules_can_be_left_out_by_name():
 
 
 def test_sentences_that_the_rules_do_not_suit_are_named():
-    with pytest.raises(paws.InputError, match="do not have both labels"):
+    with pytest.raises(paws.InputError, match="needs both paraphrases and other pairs"):
         paws.make_challenge(["Guten Morgen."])
     with pytest.warns(UserWarning, match="only English"):
         german = "Heute fahren wir wieder nach Hause, weil morgen Schule ist, Nummer "
