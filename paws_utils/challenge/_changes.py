@@ -31,15 +31,20 @@ VAGUE = words("about around approximately roughly nearly almost example e.g. eg"
 
 
 def change_number(doc: Doc) -> Iterator[str]:
-    """Replace a number by another that fits: 1 stays, and a day of the month stays one."""
+    """Replace a number by another that fits: 1 stays, and an hour or a day of the month stays one."""
     for token in doc:
         if token.pos_ != "NUM" or has(token.sent, VAGUE) or not is_free(word(token)):
             continue
         if re.fullmatch(r"[2-9]|[1-9]\d+", token.text):
-            number = int(token.text)
-            yield rewrite((token, str(number + 3 if number < 20 else number - 7)))
+            yield rewrite((token, str(_other_number(token))))
         elif token.lower_ in NUMBERS[2:10] and is_ordinary(token):
             yield rewrite((token, NUMBERS[NUMBERS.index(token.lower_) + 3]))
+
+
+def _other_number(token: Token) -> int:
+    number = int(token.text)
+    is_hour = beside(token, 1) in words("am pm a.m. p.m. o'clock")
+    return number + 3 if number < (10 if is_hour else 20) else number - 7
 
 
 # For people, and for places (which spaCy calls GPE), that are in no list of similar names.
@@ -141,8 +146,12 @@ def _is_asked_state(token: Token) -> bool:
 
 
 def _offers_a_choice(sentence: Span) -> bool:
-    """Whether a question is like "Is it safe or not?", which its opposite asks too."""
-    return is_question(sentence) and sentence[0].pos_ == "AUX" and has(sentence, {"or"})
+    """Whether a question is like "Is it safe or not?" or "Which is better, A or B?".
+
+    Its opposite asks for the same information.
+    """
+    chooses = sentence[0].pos_ == "AUX" or sentence[0].lower_ in ("which", "who")
+    return chooses and is_question(sentence) and has(sentence, {"or"})
 
 
 def _is_hypothetical(sentence: Span) -> bool:

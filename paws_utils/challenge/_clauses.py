@@ -109,7 +109,8 @@ def _to_the_end(part: Span, body: Span, subject: Token) -> str:
 def _to_the_start(part: Span, body: Span, subject: Token) -> str:
     """Move an adverbial to the start, unless it may belong to another verb or phrase."""
     before, after = body.doc[body.start : part.start], body.doc[part.end : body.end]
-    if _is_question_word(body[0]):
+    # "At noon, book a table" would be about when to make the booking.
+    if _is_question_word(body[0]) or is_command(part.root.head):
         start_is_free = part.root.dep_ == "advcl"
     else:
         start_is_free = body[0] == subject.left_edge

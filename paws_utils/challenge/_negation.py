@@ -53,6 +53,13 @@ class Clause:
         return self.subject is not None and self.finite.i < self.subject.i
 
     @property
+    def asks(self) -> bool:
+        """Whether it is a question. In a text with no end mark, one may follow other words."""
+        if is_question(self.sentence) or (self.is_inverted and self.finite != self.verb):
+            return True
+        return beside(self.finite, -1) in QUESTION_WORDS and self.verb.dep_ == "ROOT"
+
+    @property
     def question_word(self) -> Token | None:
         """The "how" or "what" before the finite verb. A yes/no question has none."""
         before = self.sentence.doc[self.sentence.start : self.finite.i]
@@ -85,8 +92,7 @@ def _edit(clause: Clause) -> str:
         return _affirmed(clause, negations[0]) if is_single else ""
     if is_command(verb):
         return rewrite((verb, f"do not {verb.lower_}"))
-    # Word order shows a question too, where its mark is missing and it opens with other words.
-    if is_question(clause.sentence) or (clause.is_inverted and clause.finite != verb):
+    if clause.asks:
         return _negated_question(clause)
     if clause.sentence[0].pos_ == "AUX":  # a condition such as "Had it closed, ...", or a fragment
         return ""
@@ -154,7 +160,7 @@ def _affirmed(clause: Clause, negation: Token) -> str:
     """Take out a clause's one "not", where the rest can stay as it is."""
     doc, verb, finite = negation.doc, clause.verb, clause.finite
     follows_finite = negation.i == finite.i + 1
-    if is_question(clause.sentence) and not clause.question_word:
+    if clause.asks and not clause.question_word:
         return ""  # "Isn't it late?" asks what "Is it late?" does.
     if clause.is_inverted and clause.subject and clause.question_word:
         if follows_finite:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from paws_utils.challenge._grammar import (
+    AUXILIARIES,
     NUMBERS,
     QUESTION_WORDS,
     beside,
@@ -67,7 +68,9 @@ def _has_both_forms(host: Token, token: Token, long: str) -> bool:
             is_question(token.sent) and not subjects
         )
         return host.pos_ == "AUX" and not is_inverted and following.text != "only"
-    is_subject = host.dep_ in words(_SUBJECTS) or host.is_sent_start
+    # After an auxiliary, as in "how does it's price compare", it is a slip for "its".
+    follows_auxiliary = token.lower_ != long and beside(host, -1) in AUXILIARIES
+    is_subject = (host.dep_ in words(_SUBJECTS) or host.is_sent_start) and not follows_auxiliary
     is_stranded = token.dep_ in words("ccomp relcl pcomp csubj") and following.pos_ == "ADP"
     ends_clause = following.is_punct or following.lower_ in words("it and or that this n't")
     return is_subject and not (is_stranded or ends_clause)

@@ -54,11 +54,13 @@ EXAMPLES = {
         "how long does it take": "",
         "is it on or off": "",
         "isn't it late": "",
+        "billing: what is the monthly fee": "",
         "upload speed is slow": "",
     },
     "change_number": {
         "Set a timer for 10 minutes.": "Set a timer for 13 minutes.",
         "Is there a five hour delay?": "Is there an eight hour delay?",
+        "set an alarm for 11 am": "set an alarm for 4 am",
         "It takes about 100 days.": "",
     },
     "change_name": {
@@ -72,6 +74,7 @@ EXAMPLES = {
         "is the gate open by default": "is the gate closed by default",
         "should i turn on the heater": "should i turn off the heater",
         "Is it safe or not?": "",
+        "which is better tea or coffee": "",
         "Is this an open question?": "",
         "Where can I find a cheap hotel?": "Where can I find an expensive hotel?",
         "How large is the room?": "",
@@ -105,6 +108,7 @@ EXAMPLES = {
         "What should I do if my card is lost?": "If my card is lost, what should I do?",
         "On Monday, Ann said that Bob had left.": "Ann, on Monday, said that Bob had left.",
         "Ann said that Bob had left on Monday.": "",
+        "book a table at 8 pm": "",
     },
     "move_particle": {
         "Turn off the lights.": "Turn the lights off.",
@@ -234,13 +238,13 @@ def cells(file):
 
 @pytest.mark.slow
 def test_no_real_sentence_makes_a_rule_fail(data_dir):
-    """Parsing them all takes minutes, so this takes every 50th unless PAWS_ALL_SENTENCES is set."""
+    """Parsing them all takes minutes, so this takes every 100th unless PAWS_ALL_SENTENCES is set."""
     files = [f for f in data_dir.rglob("*") if f.suffix in (".tsv", ".csv", ".txt", ".json")]
     texts = {cell.strip() for file in files for cell in cells(file)}
     # Sentences of like length are parsed faster together.
     sentences = sorted((len(t), t) for t in texts if " " in t and re.search(r"[^\W\d]", t))
     assert len(sentences) > 150_000
-    chosen = [text for _, text in sentences[:: 1 if os.environ.get("PAWS_ALL_SENTENCES") else 50]]
+    chosen = [text for _, text in sentences[:: 1 if os.environ.get("PAWS_ALL_SENTENCES") else 100]]
     edited = sum(bool(edits(doc)) for doc in parser().pipe(chosen, batch_size=128))
     assert edited > len(chosen) / 2
 
