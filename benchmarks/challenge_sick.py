@@ -19,8 +19,8 @@ NEGATION = r"(?i)\b(?:no|not|nobody)\b|n't"
 
 
 def differing(first, second):
-    ours, theirs = Counter(words(first)), Counter(words(second))
-    return ((ours - theirs) + (theirs - ours)).total()
+    left, right = Counter(words(first)), Counter(words(second))
+    return ((left - right) + (right - left)).total()
 
 
 data, file, challenge, *others = sys.argv[1:]

@@ -2,9 +2,9 @@
 
 from paws_utils.challenge._balance import balance, cues
 from paws_utils.challenge._corrections import apply_corrections
+from paws_utils.challenge._grammar import rewrite
 from paws_utils.challenge._make import RULES, apply_rules, make_challenge
 from paws_utils.challenge._parser import parser
-from paws_utils.challenge._rewrite import rewrite
 
 __all__ = [
     "RULES",

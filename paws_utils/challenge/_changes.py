@@ -17,12 +17,12 @@ from paws_utils.challenge._grammar import (
     is_question,
     partners,
     phrase,
+    rewrite,
     spelling,
     text_of,
     word,
     words,
 )
-from paws_utils.challenge._rewrite import rewrite
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -31,7 +31,7 @@ VAGUE = words("about around approximately roughly nearly almost example e.g. eg"
 
 
 def change_number(doc: Doc) -> Iterator[str]:
-    """Replace a number by another that fits: 1 stays, and an hour or a day of the month stays one."""
+    """Replace a number by another that fits: 1 stays, and an hour or a day stays one."""
     for token in doc:
         if token.pos_ != "NUM" or has(token.sent, VAGUE) or not is_free(word(token)):
             continue

@@ -1,4 +1,4 @@
-"""The questions that rules ask of a parse.
+"""What rules ask of a parse, and how they edit its text.
 
 Labels such as nsubj and tags such as VBZ are those of spaCy's English models. A parse can be wrong
 in any way, so nothing here may assume that a phrase is whole or that a word has a neighbour.
@@ -45,7 +45,7 @@ AUXILIARIES = words("""
 END_MARKS = words(". ? !")
 QUOTES = r"""["“”]|``|''"""
 NUMBERS = re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
-# Names that can take each other's place. The months of a line have as many days.
+# Names that can take each other's place. The long months are apart, so that the 31st stays a date.
 _NAME_KINDS = [
     "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
     "January March July August October December",
@@ -179,3 +179,48 @@ def main_verb(sentence: Span) -> Token:
     root = sentence.root
     clauses = [verb for verb in children(root, "relcl") if verb.left_edge.tag_ == "WDT"]
     return clauses[0] if clauses and root.pos_ == "NOUN" else root
+
+
+_VOWEL_SOUND = re.compile(r"(?i)(?!uni|us[eu]|eu|one)[aeiou]|ho(ur|n)|8|1[18]\b")
+
+
+def inside(span: Span) -> str:
+    """Some words as they are written in the middle of a sentence."""
+    if not span:
+        return ""
+    first, text = span[0], str(span.text)
+    is_name = first.pos_ == "PROPN" or first.text == "I" or first.ent_type_ in ("NORP", "LANGUAGE")
+    if first.is_sent_start and first.text.istitle() and not is_name:
+        return text[0].lower() + text[1:]
+    return text
+
+
+def rewrite(*edits: tuple[Span | Token, str]) -> str:
+    """Return the whole text with some words replaced. Each edit is a token or span, and new text.
+
+    Spacing and punctuation stay. Only a sentence's first capital, and "a" or "an", follow an edit.
+
+    >>> from paws_utils.challenge import parser
+    >>> doc = parser()("Buy a pear.")
+    >>> rewrite((doc[0], "sell"), (doc[2], "apple"))
+    'Sell an apple.'
+    """
+    doc = edits[0][0].doc
+    spans = [(word(old) if hasattr(old, "i") else old, new) for old, new in edits]
+    text = text_of(doc)
+    # From the end, so that the earlier words keep their places.
+    for old, new in sorted(spans, key=lambda edit: -edit[0].start):
+        start = old.start_char
+        if beside(old[0], -1) in ("a", "an"):
+            article = doc[old.start - 1]
+            ending = "n" if _VOWEL_SOUND.match(new) else ""
+            start, new = article.idx, f"{article.text[0]}{ending} {new}"
+        elif old[0].is_sent_start and old.text[0].isupper() and new[:2].islower():
+            new = new[0].upper() + new[1:]
+        text = text[:start] + new + text[old.end_char :]
+    return text.upper() if text_of(doc).isupper() else text
+
+
+def exchange(first: Span, second: Span) -> str:
+    """Return the whole text, with two phrases in each other's place."""
+    return rewrite((first, inside(second)), (second, inside(first)))

@@ -15,7 +15,7 @@ from paws_utils._core.checks import Names, Text, Whole, checked
 from paws_utils._core.errors import InputError, count, unknown
 from paws_utils._core.notes import warn
 from paws_utils._tables import Source
-from paws_utils.challenge import _changes, _clauses, _moves, _negation, _swaps, _wording
+from paws_utils.challenge import _changes, _moves, _negation, _swaps, _wording
 from paws_utils.challenge._balance import balance
 from paws_utils.challenge._parser import parser
 from paws_utils.pairs import load_sentences
@@ -34,8 +34,8 @@ RULES: dict[Rule, int] = {
     _moves.swap_conjuncts: 1,
     _moves.swap_apposition: 1,
     _moves.swap_owner: 1,
-    _clauses.move_source: 1,
-    _clauses.move_adverbial: 1,
+    _moves.move_source: 1,
+    _moves.move_adverbial: 1,
     _moves.move_particle: 1,
     _moves.change_voice: 1,
     _wording.contract: 1,

@@ -19,11 +19,11 @@ from paws_utils.challenge._grammar import (
     is_question,
     main_verb,
     phrase,
+    rewrite,
     spelling,
     text_of,
     words,
 )
-from paws_utils.challenge._rewrite import rewrite
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token

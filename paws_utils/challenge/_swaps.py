@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from paws_utils.challenge._grammar import (
     children,
+    exchange,
     has,
     is_free,
     is_plain,
@@ -17,7 +18,6 @@ from paws_utils.challenge._grammar import (
     word,
     words,
 )
-from paws_utils.challenge._rewrite import exchange
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token

@@ -20,11 +20,11 @@ from paws_utils.challenge._grammar import (
     is_question,
     is_year,
     partners,
+    rewrite,
     text_of,
     word,
     words,
 )
-from paws_utils.challenge._rewrite import rewrite
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -15,17 +15,15 @@ from paws_utils.indices._correlations import (
     correlate_indices,
     correlation_view,
     describe_correlations,
+    published_tables,
     ties_with_best,
     top_five,
 )
-from paws_utils.indices._folds import make_folds
 from paws_utils.indices._gold import load_gold
 from paws_utils.indices._gold_table import GoldTable
-from paws_utils.indices._held_out import compare_with_raters, measure_predictions
-from paws_utils.indices._new import score_new, summarise_new
+from paws_utils.indices._held_out import compare_with_raters, make_folds, measure_predictions
 from paws_utils.indices._plots import plot_index_correlations, plot_predictions
-from paws_utils.indices._predictor import GoldPredictor
-from paws_utils.indices._published import published_tables
+from paws_utils.indices._predictor import GoldPredictor, score_new, summarise_new
 from paws_utils.indices._read import load_items
 
 # A saved model then names its class by the public path.

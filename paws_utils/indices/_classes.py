@@ -23,10 +23,9 @@ from paws_utils._stats.classification import (
 from paws_utils._stats.correlation import pearson
 from paws_utils._text_indices import Indices
 from paws_utils._text_indices.entailer import ENTAILER
-from paws_utils.indices._folds import assign_folds, make_folds
+from paws_utils.indices._correlations import BEST, best_rows, ranked
 from paws_utils.indices._gold_table import GoldTable
-from paws_utils.indices._held_out import by_item
-from paws_utils.indices._ranking import BEST, best_rows, ranked
+from paws_utils.indices._held_out import assign_folds, by_item, make_folds
 from paws_utils.ratings import Dimension, Rubric
 
 _ENTAILER_THRESHOLD = 0.5

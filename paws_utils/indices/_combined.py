@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from paws_utils._core.errors import InputError
 from paws_utils._stats import Floats, Ints
-from paws_utils.indices._folds import assign_folds
+from paws_utils.indices._held_out import assign_folds
 
 PENALTIES = np.logspace(-1, 4, 11)
 _INNER_FOLDS = 5

@@ -1,4 +1,4 @@
-"""The paper's Table 7: how closely each index follows the gold."""
+"""The paper's Table 7: how closely each index follows the gold. Table 8 is ranked as this is."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,15 @@ import pandas as pd
 from paws_utils._core.checks import Text, Whole, checked
 from paws_utils._core.display import with_intervals
 from paws_utils._core.errors import unknown
+from paws_utils._core.paths import PACKAGE
 from paws_utils._stats import Floats
 from paws_utils._stats.bootstrap import Units
 from paws_utils._stats.correlation import correlate, correlation, weighted_spearman
 from paws_utils._text_indices import Indices
 from paws_utils.indices._gold_table import GoldTable
-from paws_utils.indices._ranking import BEST, best_rows, ranked
 
+# The paper shows this many indices for each dimension.
+BEST = 5
 MEASURES = {"r": "Pearson's r", "spearman": "Spearman's rho"}
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 
@@ -116,3 +118,30 @@ def ties_with_best(correlations: pd.DataFrame) -> pd.DataFrame:
         else:
             rows.append((dimension, None, None))
     return pd.DataFrame(rows, columns=["dimension", "best", "cannot be told from it"])
+
+
+def ranked(table: pd.DataFrame, merit: "pd.Series[float]") -> pd.DataFrame:
+    """Add `rank` and sort each dimension by it. Ties keep their order, and NaN goes last."""
+    by_dimension = merit.round(12).groupby(table["dimension"])
+    rank = by_dimension.rank(method="first", ascending=False, na_option="bottom").astype(int)
+    order = np.lexsort((rank, pd.factorize(table["dimension"])[0]))
+    return table.assign(rank=rank).iloc[order].reset_index(drop=True)
+
+
+def best_rows(table: pd.DataFrame, merit: str, number: int = BEST) -> pd.DataFrame:
+    """Return each dimension's first rows, without those whose `merit` is undefined."""
+    return table[(table["rank"] <= number) & table[merit].notna()]
+
+
+def published_tables(gold: GoldTable) -> dict[str, pd.DataFrame]:
+    """Return the paper's Tables 7 and 8 by file name, or nothing if `gold` has another rubric."""
+    if gold.rubric.name != "ulpc":
+        return {}
+    correlations = pd.read_csv(PACKAGE / "published" / "ulpc_table7_index_correlations.csv")
+    classes = pd.read_csv(PACKAGE / "published" / "ulpc_table8_classification.csv")
+    return {
+        "published_table7": top_five(correlations, decimals=2),
+        "published_table8": classes.drop(columns="rank").map(
+            lambda cell: f"{cell:.2f}" if isinstance(cell, float) else cell
+        ),
+    }

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils.indices._folds import assign_folds
+from paws_utils.indices._held_out import assign_folds
 
 FOLDS = 5
 # Largest first, which then wins a tie, as when no target has two rated responses.

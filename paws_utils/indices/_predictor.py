@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import joblib  # type: ignore[import-untyped]
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -35,6 +35,7 @@ from paws_utils.indices._dimension_model import (
     predict_dimension,
     prediction_range,
 )
+from paws_utils.indices._gold_table import GoldTable
 
 FORMAT_VERSION = 1
 _DAMAGED = (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError)
@@ -107,7 +108,9 @@ class GoldPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.models_, held_out = [], []
         for label in dimensions.columns:
             column = dimensions[label].astype(float)
-            self.models_.append(model := fit_dimension(inputs, column.to_numpy(), make, seed))
+            self.models_.append(
+                model := fit_dimension(inputs, np.asarray(column, np.float64), make, seed)
+            )
             rated = items.index[column.notna().to_numpy()]
             held_out.append(model["held_out"].assign(dimension=label, item=rated))
         self.held_out_ = pd.concat(held_out, ignore_index=True)
@@ -222,3 +225,43 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, set):
         return sorted(value)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def score_new(
+    model: GoldPredictor, gold: GoldTable, new: GoldTable, own_indices: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the table of new_predictions.csv, from a `model` that was fitted on `gold`.
+
+    `new` comes from `load_items`, and `own_indices` has any further indices that the model needs.
+    A response is `unusual` if it has no target, or is shorter or longer than any that was rated.
+    A person should `check` those, and any whose range includes both low and high values.
+    """
+    items, names = new.items.join(own_indices), model.held_out_["dimension"].unique()
+    predicted, (lows, highs) = model.predict(items), model.predict_range(items)
+    lengths, rated_lengths = (table["response"].str.count(r"\S+") for table in (items, gold.items))
+    has_usual_length = lengths.between(rated_lengths.min(), rated_lengths.max())
+    unusual = ~has_usual_length | (items["target"].str.strip() == "")
+    scores = new.items.copy()
+    for name, score, low, high in zip(names, predicted.T, lows.T, highs.T, strict=True):
+        threshold = gold.rubric[name].cut
+        scores[name], scores[f"{name}_low"], scores[f"{name}_high"] = score, low, high
+        scores[f"{name}_check"] = unusual | ((low < threshold) & (threshold <= high))
+    check = scores[[f"{name}_check" for name in names]].any(axis=1)
+    scores = scores.assign(known_target=model.knows_target(items), unusual=unusual, check=check)
+    return scores.join(new.other.frame.set_axis(scores.index), rsuffix="_given")
+
+
+def summarise_new(model: GoldPredictor, scores: pd.DataFrame) -> pd.DataFrame:
+    """For each dimension, give the model's held-out r, and sum up the `scores` of `score_new`."""
+    rows = {}
+    for name, rated in model.held_out_.groupby("dimension", sort=False):
+        with np.errstate(invalid="ignore"):
+            r = rated[["known_target", "new_target"]].corrwith(rated["gold"])
+        rows[name] = {
+            "r, known target": r["known_target"],
+            "r, new target": r["new_target"],
+            "mean prediction": scores[str(name)].mean(),
+            "mean range": (scores[f"{name}_high"] - scores[f"{name}_low"]).mean(),
+            "share to check": scores[f"{name}_check"].mean(),
+        }
+    return pd.DataFrame(rows).T.rename_axis("dimension")

@@ -106,7 +106,8 @@ def _misfits(record: pd.DataFrame, gold: pd.DataFrame, scale: Dimension) -> list
     expected = cells["value"].astype(float).mask(is_undecided, cells["mean"])
     is_a_decision = values.between(cells["lowest"], cells["highest"]) & scale.allows(values)
     fits = ((values - expected).abs() <= _ROUNDING) | (is_a_decision & ~is_undecided)
+    misfits = cells.assign(gold=values).loc[values.notna() & ~fits, ["gold", "ratings"]]
     return [
-        f"item {item!r} has the gold {values[item]:g} on {scale.name}, but the ratings ({ratings})"
-        for item, ratings in cells.loc[values.notna() & ~fits, "ratings"].to_dict().items()
+        f"item {item!r} has the gold {value:g} on {scale.name}, but the ratings ({ratings})"
+        for item, value, ratings in misfits.itertuples()
     ]

@@ -1,16 +1,18 @@
 """The rules of a challenge set, and make_challenge."""
 
 import csv
+import doctest
 import json
 import os
 import random
 import re
 from importlib.util import find_spec
 
+import pandas as pd
 import pytest
 
 import paws_utils as paws
-from paws_utils.challenge import RULES, parser
+from paws_utils.challenge import RULES, cues, parser, rewrite
 from paws_utils.pairs import load_sentences
 from support import require
 
@@ -208,17 +210,17 @@ def test_no_parse_however_wrong_makes_a_rule_fail():
 
     docs, generator, made = list(parser().pipe([*SENTENCES, "", "?"])), random.Random(0), 0
     tokens = [token for doc in docs for token in doc]
+    all_roles = parser().get_pipe("parser").labels
     for doc in docs * 12:
-        # The words and the tree stay, while a few words get any role, or any part of speech.
-        roles, kinds = (
-            [generator.choice([t, t, t, generator.choice(tokens)]) for t in doc] for _ in "ab"
-        )
+        # The words and the tree stay, while some words get any role, or any part of speech.
+        roles = [generator.choice([token.dep_, generator.choice(all_roles)]) for token in doc]
+        kinds = [generator.choice([token, token, token, generator.choice(tokens)]) for token in doc]
         wrong = Doc(
             doc.vocab,
             [token.text for token in doc],
             [bool(token.whitespace_) for token in doc],
             heads=[token.head.i for token in doc],
-            deps=[token.dep_ for token in roles],
+            deps=roles,
             tags=[token.tag_ for token in kinds],
             pos=[token.pos_ for token in kinds],
             lemmas=[token.lemma_ for token in doc],
@@ -238,7 +240,7 @@ def cells(file):
 
 @pytest.mark.slow
 def test_no_real_sentence_makes_a_rule_fail(data_dir):
-    """Parsing them all takes minutes, so this takes every 100th unless PAWS_ALL_SENTENCES is set."""
+    """Parsing all takes minutes, so this takes every 100th unless PAWS_ALL_SENTENCES is set."""
     files = [f for f in data_dir.rglob("*") if f.suffix in (".tsv", ".csv", ".txt", ".json")]
     texts = {cell.strip() for file in files for cell in cells(file)}
     # Sentences of like length are parsed faster together.
@@ -282,3 +284,11 @@ def test_sentences_that_the_rules_do_not_suit_are_named():
     with pytest.warns(UserWarning, match="only English"):
         german = "Heute fahren wir wieder nach Hause, weil morgen Schule ist, Nummer "
         paws.make_challenge([*EXAMPLES["reword"], *(german + letter for letter in "bcdefgh")])
+
+
+@pytest.mark.parametrize("function", [parser, rewrite, cues])
+def test_the_examples_in_the_docstrings_run(function):
+    names = {"parser": parser, "rewrite": rewrite, "cues": cues, "pd": pd}
+    example = doctest.DocTestParser().get_doctest(function.__doc__, names, "example", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0

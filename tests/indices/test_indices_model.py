@@ -19,7 +19,7 @@ from paws_utils.indices import (
     model_view,
 )
 from paws_utils.indices._combined import PENALTIES, best_penalty
-from paws_utils.indices._folds import assign_folds
+from paws_utils.indices._held_out import assign_folds
 from support import ROOT
 
 NAME = "syntactic_similarity"
