@@ -20,7 +20,7 @@ from paws_utils.metrics import pr_auc
 from paws_utils.pairs import load_pairs
 from paws_utils.scorers import load_scorer
 from paws_utils.scorers._transformers import precision
-from paws_utils.scorers._transformers.devices import choose_precision
+from paws_utils.scorers._transformers.source import choose_precision
 
 PRODUCTS = (functional.linear, functional.scaled_dot_product_attention, torch.bmm, torch.matmul)
 

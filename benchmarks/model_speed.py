@@ -26,7 +26,7 @@ import torch
 from paws_utils._stats.measures import predictions
 from paws_utils.pairs import SENTENCES, load_pairs
 from paws_utils.scorers import load_scorer
-from paws_utils.scorers._transformers.devices import choose_precision
+from paws_utils.scorers._transformers.source import choose_precision
 
 MODELS = [
     "classifier:cross-encoder/stsb-distilroberta-base",

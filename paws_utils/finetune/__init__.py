@@ -14,10 +14,10 @@ from paws_utils._core.files import json_text
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.folder import read_record
 from paws_utils._core.paths import from_root, resolve, shown_path
-from paws_utils.finetune._fine_tune import FineTuned, fine_tune, plot_loss
+from paws_utils.finetune._train import FineTuned, fine_tune, plot_loss
 from paws_utils.pairs import SPLITS, Split, load_entries, load_pairs, load_training, split_name
+from paws_utils.scorers._transformers.cross_encoder import RECORD_KEY, SENTENCES_FILE
 from paws_utils.scorers._transformers.loading import quiet
-from paws_utils.scorers._transformers.record import RECORD_KEY, SENTENCES_FILE
 
 __all__ = ["FineTuned", "fine_tune", "hold_out", "plot_loss", "save_model", "training_pairs"]
 

@@ -13,7 +13,7 @@ from paws_utils._core.errors import InputError
 from paws_utils._core.text import composed
 from paws_utils._stats import Floats
 from paws_utils._tables import read_words
-from paws_utils.scorers._options import Verbatim
+from paws_utils.scorers._context import Verbatim
 
 # A token of a reply, and the likeliest tokens in its place, each with its log-probability.
 Token = tuple[str, Sequence[tuple[str, float]]]

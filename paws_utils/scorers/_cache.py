@@ -15,13 +15,15 @@ from paws_utils._core.errors import count
 from paws_utils._core.files import write_file
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.folder import digest
-from paws_utils._core.notes import warn
+from paws_utils._core.notes import note, warn
 from paws_utils._core.paths import cache_dir
 from paws_utils._core.progress import progress
 from paws_utils._core.text import Pair, composed_pairs
 from paws_utils._stats import Floats
 
 _SECONDS_BETWEEN_SAVES = 2.0
+# Counted in pairs and not in seconds, so that a run's notes are the same when it is repeated.
+_LONG_RUN = 1000
 # Part of every key, and not the kit's version: a fix to one scorer changes only that scorer's key.
 _FORMAT = (1, "0.1.0")
 _ENTRY = np.dtype([("pair", "S32"), ("score", "<f8"), ("flags", "<i8")])
@@ -95,9 +97,12 @@ class Cached:
     key: Sequence[Any] | None
     warnings: Sequence[str] = ()
     unanswered: int = 0
+    note_if_long: str = ""
 
     def __call__(self, pairs: pd.DataFrame) -> Floats:
         entries = self._entries(composed_pairs(pairs["sentence1"], pairs["sentence2"]))
+        if len(pairs) >= _LONG_RUN:
+            note(self.note_if_long)
         for bit, warning in enumerate(self.warnings):
             if flagged := np.count_nonzero(entries["flags"] & 2**bit):
                 warn(warning.format(f"{flagged:,} of {count(len(entries), 'pair')}"))

@@ -1,7 +1,7 @@
 """How a model's own numbers become scores."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from scipy import special
@@ -38,22 +38,15 @@ class Scale:
             score = special.expit(score)
         if self.reverse:
             score = 1 - score
-        converted: Numbers = _plain(score)
-        return converted
+        return cast("Numbers", score if np.ndim(score) else score.item())
 
     def from_score(self, score: Numbers) -> Numbers:
         """Convert a score or an array of scores back to the model's units."""
         value: Any = 1 - score if self.reverse else score
         if self.logit:
             value = special.logit(value)
-        value = value * self.top
-        converted: Numbers = _plain(value)
-        return converted
-
-
-def _plain(result: Any) -> Any:
-    """Turn one of NumPy's numbers into a float, and leave an array as it is."""
-    return result if np.ndim(result) else float(result)
+        value = np.multiply(value, self.top)
+        return cast("Numbers", value if np.ndim(value) else value.item())
 
 
 def scale_of(kind: str) -> Scale:

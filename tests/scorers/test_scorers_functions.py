@@ -151,7 +151,6 @@ def test_an_edit_to_a_helper_takes_effect_in_one_kernel_and_is_an_input(data, wo
     [
         "import own_helper\ndef score(a, b): return own_helper.VALUE",
         "from own_helper import read\ndef score(a, b): return read()",
-        "def score(a, b):\n    from own_helper import VALUE\n    return VALUE",
     ],
 )
 def test_a_revision_follows_what_is_read_from_other_modules_and_no_more(workspace, model):
@@ -171,6 +170,15 @@ def test_the_file_stands_in_for_an_object_whose_content_is_unknown(workspace):
         return load_scorer("python:own_model.score").revision
 
     assert revision(1) == revision(1) != revision(2)
+
+
+def test_a_module_that_a_function_imports_in_its_body_counts_whole(workspace):
+    (workspace / "own_model.py").write_text("def score(a, b): from own_helper import VALUE")
+    revisions = []
+    for value in (0.25, 0.25, 0.75):
+        (workspace / "own_helper.py").write_text(f"VALUE = {value}")
+        revisions.append(load_scorer("python:own_model.score").revision)
+    assert revisions[0] == revisions[1] != revisions[2]
 
 
 def test_an_edit_takes_effect_also_outside_the_workspace(data, workspace, tmp_path_factory):

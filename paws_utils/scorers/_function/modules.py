@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.util import cache_from_source
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,6 +28,15 @@ def is_installed(namespace: Mapping[str, Any]) -> bool:
     if file := namespace.get("__file__"):
         return bool(_IN_LIBRARY.search(file))
     return namespace.get("__name__") in sys.stdlib_module_names
+
+
+def user_file(module: str) -> Path | None:
+    """Find the file of a module that may not be imported yet, unless it is a library's."""
+    with suppress(ImportError, ValueError):
+        spec = find_spec(module)
+        if spec and spec.has_location and not _IN_LIBRARY.search(str(spec.origin)):
+            return Path(str(spec.origin))
+    return None
 
 
 def user_modules(beside: str) -> dict[str, Path]:

@@ -6,6 +6,7 @@ in another process, in a cell that is run again, and after it has been called.
 
 import argparse
 import datetime
+import dis
 import enum
 import functools
 import hashlib
@@ -24,13 +25,14 @@ import numpy as np
 import pandas as pd
 
 from paws_utils._core.fingerprint import fingerprint
-from paws_utils.scorers._function.bytecode import code_objects, expressions, imported_modules
-from paws_utils.scorers._function.modules import is_installed
+from paws_utils.scorers._function.modules import is_installed, user_file
 from paws_utils.scorers._function.state import (
     Variable,
     attributes,
     changed_places,
+    code_objects,
     enclosed_variables,
+    expressions,
     global_variable,
 )
 from paws_utils.scorers._scorer import Scorer
@@ -63,7 +65,7 @@ def version_of(value: Any) -> str:
     """Return the digest of a function, or of any other value."""
     reader = _Reader(value)
     digest = reader.digest(value)
-    # What an object of a library holds is unknown, so the files that made it stand in for it.
+    # Where a value cannot be read, as in an API's client, the files that made it stand in for it.
     files = reader.files if reader.met_unknown else ()
     return fingerprint(digest, sorted(map(fingerprint, files)))
 
@@ -145,11 +147,14 @@ class _Reader:
         used = {found.variable for found in expressions(function) if found.is_global}
         if used & _DYNAMIC:
             self.met_unknown = True
+        for step in dis.get_instructions(function):
+            if step.opname == "IMPORT_NAME" and (file := user_file(step.argval)):
+                self.files.add(file)
+                self.met_unknown = True
         # Such names as __file__ say where the function is, and not what it does.
         read = {name: global_variable(function, name) for name in used if name[:2] != "__"}
         return [
             code,
-            [self.digest(module, names) for module in imported_modules(function)],
             self._variables(read, names),
             self._variables(enclosed_variables(function), names),
             self._variables(attributes(function)),

@@ -1,24 +1,90 @@
-"""What a function changes as it runs, such as a memo or a counter. That is no part of a version."""
+"""What a function changes as it runs, such as a memo or a counter. That is no part of a version.
 
+It is read from the bytecode, which is there when the source is not, and is what really runs.
+"""
+
+import dis
 import functools
 import inspect
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from contextlib import suppress
-from types import FunctionType, MethodType, ModuleType
+from dataclasses import dataclass
+from itertools import pairwise
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from paws_utils.scorers._function.bytecode import Expression, expressions
 from paws_utils.scorers._function.modules import is_installed
 
+# An instruction, and the constant that was loaded just before it, which may be its key.
+_Step = tuple[dis.Instruction, Any]
 # Where a value is held: the id of its holder, and its name there. None stands for all the content.
 Place = tuple[int, str | None]
 
 _CONTAINERS = (dict, list, set, deque, np.ndarray, pd.DataFrame, pd.Series)
 _MUTATORS = {"add", "append", "appendleft", "clear", "discard", "extend", "insert", "move_to_end"}
 _MUTATORS |= {"pop", "popitem", "popleft", "remove", "setdefault", "subtract", "update"}
+
+
+@dataclass(frozen=True)
+class Expression:
+    """An expression that starts with a variable, such as `self.counts["calls"]`.
+
+    `path` has its attributes and keys, with None for a key that is not a constant text.
+    """
+
+    variable: str
+    is_global: bool
+    path: tuple[str | None, ...]
+    is_assigned: bool
+
+
+def code_objects(code: CodeType) -> Iterator[CodeType]:
+    """Yield some code, and that of the lambdas, comprehensions and functions within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from code_objects(constant)
+
+
+def expressions(function: FunctionType) -> Iterator[Expression]:
+    """Yield each expression in a function that starts with a variable."""
+    for code in code_objects(function.__code__):
+        # All steps of `a.b[c] = d` start at the `a`, whatever is computed in between.
+        steps_by_start: defaultdict[object, list[_Step]] = defaultdict(list)
+        for before, step in pairwise(dis.get_instructions(code)):
+            start = step.positions and (step.positions.lineno, step.positions.col_offset)
+            constant = before.argval if before.opname == "LOAD_CONST" else None
+            steps_by_start[start].append((step, constant))
+        for steps in steps_by_start.values():
+            for position, (step, _) in enumerate(steps):
+                is_global = step.opname.endswith(("GLOBAL", "NAME"))
+                if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
+                    yield Expression(step.argval, is_global, (), is_assigned=True)
+                elif step.opname.startswith(
+                    ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
+                ):
+                    yield Expression(step.argval, is_global, *_follow(steps[position + 1 :]))
+
+
+def _follow(steps: list[_Step]) -> tuple[tuple[str | None, ...], bool]:
+    """List the attributes and keys after a variable, and say whether the last is assigned to."""
+    path: list[str | None] = []
+    key = None
+    for step, constant in steps:
+        if isinstance(constant, str):
+            key = constant
+        if step.opname.startswith(("CALL", "BINARY_OP")):
+            return tuple(path), step.opname == "BINARY_OP" and step.argrepr.endswith("=")
+        if step.opname.endswith(("ATTR", "METHOD", "SUBSCR")):
+            path.append(key if step.opname.endswith("SUBSCR") else step.argval)
+            key = None
+            if step.opname.startswith(("STORE", "DELETE")):
+                return tuple(path), True
+    return tuple(path), False
 
 
 class Variable(NamedTuple):

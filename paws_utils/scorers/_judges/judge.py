@@ -30,7 +30,7 @@ from paws_utils.scorers._answers import (
     valid_text,
 )
 from paws_utils.scorers._cache import Store
-from paws_utils.scorers._options import Verbatim
+from paws_utils.scorers._context import Verbatim
 
 TOP_LOGPROBS = 20
 # So many failures in a row put the server in doubt. Those that were retried take long.

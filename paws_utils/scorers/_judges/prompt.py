@@ -15,9 +15,8 @@ from paws_utils._core.notes import note, warn
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
 from paws_utils.pairs import SENTENCES, Split
-from paws_utils.scorers._context import Context
+from paws_utils.scorers._context import Context, Verbatim
 from paws_utils.scorers._judges.judge import Judge, JudgeOptions
-from paws_utils.scorers._options import Verbatim
 from paws_utils.scorers._scorer import Scorer
 from paws_utils.scorers._seen import SeenPairs
 

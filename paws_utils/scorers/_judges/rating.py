@@ -21,11 +21,11 @@ from paws_utils._core.checks import (
 from paws_utils._core.errors import InputError, list_some
 from paws_utils._core.notes import remarks, warn
 from paws_utils.scorers._answers import AnswerOptions, Parser, Verdict, spelling
+from paws_utils.scorers._context import Verbatim, read_options
 from paws_utils.scorers._judges.judge import Judge, JudgeOptions, Replies
 from paws_utils.scorers._judges.local import LocalModel, LocalOptions
 from paws_utils.scorers._judges.prompt import Conversation
 from paws_utils.scorers._judges.server import ServerOptions, connect
-from paws_utils.scorers._options import Verbatim, read_options
 
 if TYPE_CHECKING:
     from paws_utils.ratings import Dimension, Ratings

@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from paws_utils._core.errors import import_extra
+from paws_utils._core.errors import InputError, import_extra
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats, Ints
-from paws_utils.scorers._transformers.devices import does_not_fit, is_out_of_memory
 
 Output = TypeVar("Output")
 
@@ -60,6 +59,19 @@ class OneBatch(Batcher):
     ) -> Iterator[tuple[Ints, Output]]:
         rows = np.arange(len(lengths))
         yield rows, model(rows)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Apple's GPUs raise a plain RuntimeError, so the message has to tell."""
+    return "out of memory" in str(error).lower()
+
+
+def does_not_fit() -> InputError:
+    """Build the error for a device that has no room even for a batch of one."""
+    return InputError(
+        "The device ran out of memory on a single input. Close other programs that use it, lower "
+        "max_length, or set device to cpu."
+    )
 
 
 def same_outputs(one: Floats, other: Floats) -> bool:

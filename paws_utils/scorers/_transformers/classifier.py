@@ -194,20 +194,20 @@ def _scorer(
 ) -> Scorer:
     source, reader, record = encoder.source, encoder.reader, encoder.record
     settings = {**reading.settings, "max_length": reader.limit, "precision": source.precision}
-    if isinstance(reader, CrossEncoderReader):
-        settings["prefix"] = fingerprint(reader.prompt)[:12]
+    advice = precision.speed_advice(options, source.device)
+    if isinstance(reader, CrossEncoderReader):  # It runs in float32 alone.
+        settings["prefix"], advice = fingerprint(reader.prompt)[:12], ""
     if record.base_model:
         note(f"This is {record.base_model}, fine-tuned on {record.trained_on}.")
     variants = precision.cache_variants(reader.pads, source.precision)
     if reader.rejects_shortcut:
         variants.append("without a shortcut")
-    score: Callable[[pd.DataFrame], Floats] = Cached(
+    score = Cached(
         _compute(encoder, reading),
         source.cache_key(family, settings, variants),
         [f"{{}} had more than {reader.limit} tokens and were truncated."],
+        note_if_long=advice,
     )
-    if not options.precision and not isinstance(reader, CrossEncoderReader):
-        score = precision.with_speed_advice(score, source.device)
     digests = record.sentence_digests
     return Scorer(
         score,

@@ -4,7 +4,7 @@ import copy
 import functools
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import PurePosixPath
@@ -23,8 +23,7 @@ from paws_utils._core.text import Pair, composed
 from paws_utils._stats import Floats, Ints
 from paws_utils.pairs import SENTENCES, link_groups
 from paws_utils.scorers._cache import Batches, Cached, Scored
-from paws_utils.scorers._context import Context
-from paws_utils.scorers._options import Verbatim
+from paws_utils.scorers._context import Context, Verbatim
 from paws_utils.scorers._scorer import Scorer
 from paws_utils.scorers._transformers import loading, precision
 from paws_utils.scorers._transformers.batching import (
@@ -124,13 +123,12 @@ def load_embedding(model: Any, context: Context) -> Scorer:
         settings["prefix"] = prefix if is_short else fingerprint(prefix)[:12]
     _note_how_it_pools(network)
     variants = precision.cache_variants(pads, source.precision) + _pooling_variants(network)
-    score: Callable[[pd.DataFrame], Floats] = Cached(
+    score = Cached(
         lambda pairs: _compute(main_encoder(), exact, pairs),
         source.cache_key("embedding", settings, variants),
         [f"{{}} had a sentence of more than {limit} tokens, which was truncated."],
+        note_if_long=precision.speed_advice(options, source.device) if limit else "",
     )
-    if not options.precision and network.transformers_model is not None:
-        score = precision.with_speed_advice(score, source.device)
     return Scorer(
         score,
         "similarity",
@@ -189,8 +187,6 @@ def _limit(source: Source, network: Any, max_length: int) -> int:
 def _prefix(network: Any, options: EmbeddingOptions) -> str:
     """Choose the text that goes before each sentence, and say which named prompt that is."""
     prompts: dict[str, str] = {name: text for name, text in network.prompts.items() if text}
-    if options.prompt_name and options.prefix is not None:
-        raise InputError("Set only one of the options prompt_name and prefix.")
     if options.prompt_name and options.prompt_name not in prompts:
         raise unknown("prompt of this model", options.prompt_name, prompts)
     if options.prefix is not None:

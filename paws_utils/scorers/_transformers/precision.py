@@ -6,18 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from paws_utils._core.errors import import_extra
-from paws_utils._core.notes import note
 from paws_utils._core.text import Pair
 from paws_utils._stats import Floats
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.scorers._transformers.devices import choose_precision
 from paws_utils.scorers._transformers.loading import quiet
-
-# Counted in pairs and not in seconds, so that a run's notes are the same when it is repeated.
-_LONG_RUN = 1000
+from paws_utils.scorers._transformers.source import ModelOptions, choose_precision
 
 
 def in_bfloat16(model: Any, body_of: Callable[[Any], Any]) -> Any:
@@ -64,22 +59,14 @@ def settle_near_threshold(
     return scores
 
 
-def with_speed_advice(
-    score: Callable[[pd.DataFrame], Floats], device: str
-) -> Callable[[pd.DataFrame], Floats]:
-    """Make a long float32 run point to bfloat16, on a processor that has it."""
-    if device != "cpu" or choose_precision("auto", device) == "float32":
-        return score
-
-    def score_with_advice(pairs: pd.DataFrame) -> Floats:
-        if len(pairs) >= _LONG_RUN:
-            note(
-                "The model ran in float32. This processor has bfloat16, with which the option "
-                "precision: auto is about three times as fast."
-            )
-        return score(pairs)
-
-    return score_with_advice
+def speed_advice(options: ModelOptions, device: str) -> str:
+    """Word the note for a long run that takes float32 by default, where bfloat16 is native."""
+    if options.precision or device != "cpu" or choose_precision("auto", device) == "float32":
+        return ""
+    return (
+        "The model ran in float32. This processor has bfloat16, with which the option "
+        "precision: auto is about three times as fast."
+    )
 
 
 def cache_variants(pads: bool, precision: str) -> list[str]:

@@ -1,7 +1,8 @@
 """From pairs to a classifier's logits, in scoring and in fine-tuning."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,12 @@ from paws_utils.scorers._transformers.batching import (
     Batcher,
     ignores_padding,
     padded,
+    same_outputs,
 )
 from paws_utils.scorers._transformers.loading import token_limit
-from paws_utils.scorers._transformers.shortcuts import add_shortcuts
+
+# Their layers are laid out like BERT's, and their usual head reads the first token alone.
+_CANDIDATES = {"bert", "camembert", "deberta-v2", "electra", "roberta", "xlm-roberta"}
 
 
 class PairReader:
@@ -39,7 +43,7 @@ class PairReader:
             return self.logits(model, PROBE_PAIRS, batcher)[0]
 
         self.pads = True  # For the probes, which have to try padding.
-        self.rejects_shortcut = add_shortcuts(model, functools.partial(probe, Batcher(1)))
+        self.rejects_shortcut = _add_shortcuts(model, functools.partial(probe, Batcher(1)))
         self.pads = ignores_padding(probe)
 
     def forward(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Any, Bools]:
@@ -113,3 +117,48 @@ class CrossEncoderReader:
         for rows, output in (batcher if self.pads else Batcher(1)).map(run, lengths):
             logits[rows] = output.reshape(len(rows), -1)
         return logits, np.array(lengths) >= self.limit
+
+
+def _add_shortcuts(classifier: Any, probe: Callable[[], Floats]) -> bool:
+    """Add each shortcut with which `probe` gives the logits of the untouched model.
+
+    A model's own code may read what its type usually does not. Return whether any was rejected.
+    """
+    if classifier.config.model_type not in _CANDIDATES:
+        return False
+    expected, any_rejected = probe(), False
+    for add in (_keep_first_token, _keep_near_positions):
+        with ExitStack() as undo:
+            is_exact = False
+            with suppress(AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+                add(classifier.base_model.encoder.layer, undo)
+                is_exact = same_outputs(probe(), expected)
+            if is_exact:
+                undo.pop_all()
+            else:
+                any_rejected = True
+    return any_rejected
+
+
+def _keep_first_token(layers: Any, undo: ExitStack) -> None:
+    """After the last attention, no other token can affect the first."""
+    undo.enter_context(layers[-1].attention.output.register_forward_pre_hook(_first_token))
+
+
+def _first_token(module: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(states[:, :1] for states in inputs)
+
+
+def _keep_near_positions(layers: Any, undo: ExitStack) -> None:
+    """DeBERTa projects hundreds of relative positions, of which a short input uses a few."""
+    for attention in (layer.attention.self for layer in layers):
+        if getattr(attention, "position_buckets", 0) > 0:
+            undo.callback(setattr, attention, "pos_ebd_size", attention.pos_ebd_size)
+            undo.enter_context(attention.register_forward_pre_hook(_near, with_kwargs=True))
+
+
+def _near(attention: Any, inputs: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    middle = attention.position_buckets
+    span = attention.pos_ebd_size = min(inputs[0].shape[1], middle)
+    near_embeddings = named["rel_embeddings"][middle - span : middle + span]
+    return inputs, named | {"rel_embeddings": near_embeddings}

@@ -1,4 +1,4 @@
-"""Which exact model a name or an object stands for."""
+"""Which exact model a name or an object stands for, and where and how it runs."""
 
 import hashlib
 from contextlib import suppress
@@ -9,16 +9,16 @@ from typing import Any
 
 from paws_utils._core.checks import Flag, Text, Whole
 from paws_utils._core.downloads import DownloadBar, import_hub
-from paws_utils._core.errors import InputError, import_extra
+from paws_utils._core.errors import InputError, import_extra, unknown
 from paws_utils._core.fingerprint import fingerprint, record_input
 from paws_utils._core.gpu import wait_for_gpu
 from paws_utils._core.paths import resolve, shown_path
-from paws_utils.scorers._transformers.devices import choose_device, choose_precision
 
 _CONFIGS = ("config.json", "modules.json")
 _ADAPTER = "adapter_config.json"
 # On a CPU, small batches stay in the processor's cache.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16384
+_PRECISIONS = ("auto", "float32", "bfloat16")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def identify_model(model: Any, origin: str, options: ModelOptions) -> Source:
 def _source(
     location: str | Path | None, name: str, revision: str, options: ModelOptions, device: str
 ) -> Source:
-    device = choose_device(device)
+    device = _choose_device(device)
     wait_for_gpu(device)
     precision = choose_precision(options.precision or "float32", device)
     tokens = options.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
@@ -176,3 +176,35 @@ def _hub_file(name: str, commit: str, file: str) -> Path | None:
             f"and its cache lacks {file}. Load the model once while online, or run `hf download "
             f"{name}` on a machine that shares the cache."
         ) from error
+
+
+def _choose_device(device: str) -> str:
+    """Return the device that was asked for, or for "auto" a GPU where there is one."""
+    torch = import_extra("torch", "models")
+    if device == "auto":
+        gpus = torch.accelerator
+        return str(gpus.current_accelerator()) if gpus.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(
+            f"torch cannot use the device {device!r} here. Choose auto, cpu, or a GPU that this "
+            "machine and this build of torch have, such as cuda:0 or mps."
+        ) from None
+    return device
+
+
+def choose_precision(precision: str, device: str) -> str:
+    """Return the precision that was asked for, or for "auto" bfloat16 where it is native."""
+    if precision not in _PRECISIONS:
+        raise unknown("precision", precision, _PRECISIONS)
+    if precision != "auto":
+        return precision
+    torch = import_extra("torch", "models")
+    if device.startswith("cuda"):
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        # torch's public check also says yes to emulation, which is slower than float32.
+        checks = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")
+        is_native = device == "cpu" and any(getattr(torch.cpu, name, bool)() for name in checks)
+    return "bfloat16" if is_native else "float32"
