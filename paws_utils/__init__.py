@@ -13,6 +13,7 @@ from paws_utils._core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from paws_utils.challenge import make_challenge
+    from paws_utils.diagnosis import explain
     from paws_utils.metrics import Run, compare, evaluate, load_run
     from paws_utils.mining import mine_pairs
     from paws_utils.pairs import load_pairs
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "compare",
     "evaluate",
+    "explain",
     "load_pairs",
     "load_ratings",
     "load_run",
@@ -42,6 +44,7 @@ __getattr__ = lazy_names(
     __name__,
     {
         "challenge": ["make_challenge"],
+        "diagnosis": ["explain"],
         "metrics": ["Run", "compare", "evaluate", "load_run"],
         "mining": ["mine_pairs"],
         "pairs": ["load_pairs"],

@@ -29,11 +29,11 @@ def align(first: str, second: str) -> tuple[Sentence, Sentence]:
     pieces = _AROUND_WORDS.split(first), _AROUND_WORDS.split(second)
     left, right = (list(map(str.casefold, side[1::2])) for side in pieces)
     removed, added = {}, {}
-    for operation, in_left, in_right in LCSseq.editops(left, right).as_list():
-        if operation == "delete":
-            removed[2 * in_left + 1] = left[in_left]
+    for step in LCSseq.editops(left, right):
+        if step.tag == "delete":
+            removed[2 * step.src_pos + 1] = left[step.src_pos]
         else:
-            added[2 * in_right + 1] = right[in_right]
+            added[2 * step.dest_pos + 1] = right[step.dest_pos]
     return Sentence(pieces[0], _marks(removed, added)), Sentence(pieces[1], _marks(added, removed))
 
 

@@ -12,8 +12,7 @@ from paws_utils._core.errors import count
 from paws_utils._core.files import render
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.diagnosis._alignment import CHANGED, MOVED, Sentence, align
-from paws_utils.diagnosis._threshold import OwnThreshold
-from paws_utils.metrics import error_table
+from paws_utils.metrics import error_table, own_unit, scale_of
 from paws_utils.pairs import SENTENCES
 
 _USUAL_COLUMNS = ["id", "error", "label", "score", *SENTENCES, MOVED, CHANGED, "group"]
@@ -21,6 +20,13 @@ _TAGS = {MOVED: "u", CHANGED: "b"}
 _LONGEST_SENTENCE = 1000
 # A page with more rows than these is too large for a browser.
 _MOST_ROWS = 50_000
+
+
+def accepted_scores(scores: pd.DataFrame, threshold: float) -> str:
+    """Say in a model's own units which pairs get a yes, as in "a distance of 0.15 or less"."""
+    scale = scale_of(scores.attrs)
+    unit, value = own_unit(scale) or "score", scale.from_score(float(threshold))
+    return f"a {unit} of {value:z.6g} or {'less' if scale.reverse else 'more'}"
 
 
 def confident_errors(
@@ -50,7 +56,10 @@ def confident_errors(
     extra = [name for name in pairs if name not in _USUAL_COLUMNS and pairs[name].nunique() > 1]
     taken = {name: f"{name} (own column)" for name in errors}
     errors = errors.join(pairs[extra].rename(columns=taken).set_index(scores["id"]), on="id")
-    errors.attrs = {"threshold": vars(OwnThreshold.of(scores, threshold))}
+    errors.attrs = {
+        "yes_for": accepted_scores(scores, threshold),
+        "scale": scores.attrs.get("scale", {}),
+    }
     return errors
 
 
@@ -74,11 +83,10 @@ def error_browser(errors: pd.DataFrame, *, rows: Whole = 200) -> HTML:
     >>> "a score of 0.5 or more" in page.data
     True
     """
-    threshold = OwnThreshold(**errors.attrs["threshold"]) if "threshold" in errors.attrs else None
-    unit = threshold.unit if threshold else "score"
+    unit = own_unit(scale_of(errors.attrs)) or "score"
     listed = errors.head(max(rows, _MOST_ROWS) if rows else 0)
     numbers = list(dict.fromkeys([unit, "score"]))
-    extra = [name for name in errors if name not in (*_USUAL_COLUMNS, unit)]
+    extra = [name for name in errors.columns if name not in (*_USUAL_COLUMNS, unit)]
 
     def cells(columns: list[str]) -> list[list[str]]:
         return [list(map(cell_text, row)) for row in listed[columns].to_numpy(object)]
@@ -91,7 +99,7 @@ def error_browser(errors: pd.DataFrame, *, rows: Whole = 200) -> HTML:
         numbers=numbers,
         extra=extra,
         kinds=sorted(listed["error"].unique()),
-        threshold=threshold,
+        yes_for=errors.attrs.get("yes_for"),
         total=count(len(errors), "error"),
         listed=len(listed),
         is_complete=len(listed) == len(errors),

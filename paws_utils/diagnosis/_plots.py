@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 
 from paws_utils._core.figures import BLUE, GREY, ORANGE, RED, Canvas, OwnAxes, inches, literals
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.diagnosis._probes import PASS_MARK, passes, probe_names
+from paws_utils.diagnosis._findings import PASS_MARK, passes, probe_names
 from paws_utils.diagnosis._ranking import is_reordered
 from paws_utils.diagnosis._slices import STRONG, TOO_SMALL, TYPICAL, WEAK
-from paws_utils.diagnosis._threshold import OwnThreshold
 from paws_utils.metrics import CLASSES, percent
 
 _MOST_POINTS = 2000
@@ -60,11 +59,9 @@ def plot_diagnosis(
     order.set(xlabel="Inversion rate")
     order.set_title("Reordered pairs", size=10)
 
-    own = OwnThreshold.of(scores, threshold)
-    name = "threshold" if own.unit == "score" else f"threshold: {own.unit}"
     ends = np.r_[pairs["score"], 0, 1, threshold]
     for axes in (overlap, order):
-        axes.axhline(threshold, color="black", ls=":", label=f"{name} {own.value:z.4g}")
+        axes.axhline(threshold, color="black", ls=":", label="threshold")
         axes.set_ylim(ends.min() - 0.03, ends.max() + 0.03)
     canvas.legend(at="upper center", ncols=3, markerscale=2, **_SMALL_LEGEND)
     return canvas.figure
@@ -128,7 +125,7 @@ def plot_slices(
     for name, row in zip(literals(parts["slice"][is_first], 32), rows[is_first], strict=True):
         axes.text(0.03, row - 0.8, name, size=9, weight="bold", transform=at_left_edge)
 
-    yes_for = slices.attrs.get("yes_for", OwnThreshold.of(slices, threshold))
+    yes_for = slices.attrs.get("yes_for", f"a score of {threshold:.6g} or more")
     axes.set_yticks(rows, names, size=9)
     axes.set(ylim=(rows.max(initial=1) + 0.8, -0.4), ylabel="Slice (number of pairs)")
     axes.set_xlabel(f"Accuracy (%), with 95% interval,\nwhere yes is {yes_for}", size=9)

@@ -7,7 +7,7 @@ from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._stats import Floats
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.correlation import pearson
-from paws_utils.diagnosis._subsets import estimate_subsets
+from paws_utils.diagnosis._slices import estimate_subsets
 
 ALL_OTHERS = "all other pairs"
 GOOD, WEAK, CHANCE, INVERTED, TOO_FEW = "good", "weak", "like chance", "inverted", "too few pairs"

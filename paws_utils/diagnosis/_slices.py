@@ -7,17 +7,30 @@ import pandas as pd
 
 from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.errors import InputError, list_some
-from paws_utils._stats.bootstrap import RESAMPLES
+from paws_utils._stats import Bools
+from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.measures import THRESHOLD, is_right, one_answer, predictions
 from paws_utils._tables import parse_numbers
-from paws_utils.diagnosis._subsets import estimate_subsets
-from paws_utils.diagnosis._threshold import OwnThreshold
-from paws_utils.metrics import CLASSES, OWN, Run, figure_text, percent, short_name
+from paws_utils.diagnosis._errors import accepted_scores
+from paws_utils.metrics import (
+    CLASSES,
+    OWN,
+    Design,
+    Parts,
+    Run,
+    Scored,
+    estimate,
+    figure_text,
+    percent,
+    short_name,
+    to_arrays,
+)
 from paws_utils.pairs import SENTENCES, Split, load_training, shares_sentence
 
 WEAK, STRONG, TYPICAL, TOO_SMALL = "weak", "strong", "typical", "too small"
 _USUAL_COLUMNS = ["id", *SENTENCES, "label", "group"]
 _MOST_VALUES = 12
+_FEWEST_GROUPS = 10
 _BLANK = "(blank)"
 
 
@@ -46,7 +59,7 @@ def slice_columns(
     """
     pairs = data.pairs
     table = _word_slices(measures).set_axis(pairs.index)
-    table.insert(0, "label", pd.Categorical.from_codes(pairs["label"], pd.Index(CLASSES)))
+    table.insert(0, "label", pairs["label"].map(dict(enumerate(CLASSES))))
     notes = []
 
     parameters = run.metrics["parameters"]
@@ -113,6 +126,31 @@ def _extra_slices(cells: pd.Series, most_values: int) -> pd.Series | None:
     return text.where(text.isin(commonest), "(other)").astype("category")
 
 
+def estimate_subsets(
+    scores: pd.DataFrame,
+    subsets: list[Bools],
+    metric: str,
+    seed: int,
+    resamples: int,
+    threshold: float = THRESHOLD,
+) -> pd.DataFrame:
+    """Return a metric's n, value, low and high in each subset.
+
+    A figure that rests on fewer than ten groups gets no interval. An area needs ten of each class.
+    """
+    labels, values = to_arrays(scores["label"], scores["score"])
+    units = resampling_units(len(scores), scores.get("group"))
+    members = np.array(subsets)
+    parts = Parts(pd.DataFrame(index=range(len(members))), members, np.eye(len(members)))
+    design = Design(labels, units, parts, seed, resamples)
+    table = estimate(design, {"": [Scored(values, threshold)]}, [metric]).table
+
+    sides = [members & (labels == 0), members & (labels == 1)] if metric == "roc_auc" else [members]
+    groups = np.min([np.count_nonzero(units.sums(side.T), axis=0) for side in sides], axis=0)
+    table.loc[groups < _FEWEST_GROUPS, ["low", "high"]] = np.nan
+    return table[["n", "value", "low", "high"]].astype({"n": int})
+
+
 @checked
 def slice_table(
     scores: pd.DataFrame,
@@ -167,7 +205,7 @@ def slice_table(
     table.loc[table["slice"] == "label", "expected"] = right.mean()
     table["verdict"] = _verdicts(table)
     table.attrs = {
-        "yes_for": str(OwnThreshold.of(scores, threshold)),
+        "yes_for": accepted_scores(scores, threshold),
         "one_answer": one_answer(labels, scores["score"], threshold),
     }
     return table

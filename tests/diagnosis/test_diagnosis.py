@@ -1,5 +1,6 @@
 """Slices, rankings and probes, and what the findings say of them."""
 
+import re
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -228,6 +229,29 @@ def test_the_notebook_takes_the_runs_own_threshold_or_warns(diagnose, tmp_path):
     assert wrong_ids() == set(pairs["id"][(logits >= 5.55) != pairs["label"]])
     assert "not at the model's own threshold of 5.55" in diagnose(run, own_threshold=False)
     assert wrong_ids() == set(pairs["id"][pairs["label"] == 0])
+
+
+@pytest.mark.slow
+def test_the_notebook_names_the_edit_behind_the_errors(diagnose, tmp_path):
+    rows = [
+        (f"Ann paid Bo {n} euros for fish.", second, label)
+        for n in range(10, 16)
+        for second, label in [
+            (f"Ann paid Bo {n + 10} euros for some fish.", 0),
+            (f"Ann gave Bo {n} euros for some fish.", 1),
+        ]
+    ]
+    pairs = pd.DataFrame(rows, columns=["sentence1", "sentence2", "label"])
+    pairs.to_csv(file := tmp_path / "pairs.tsv", sep="\t", index=False)
+    shown = diagnose(f"lambda a, b: 'gave' not in b, {str(file)!r}", shown_errors=0, probe_pairs=5)
+    causes = pd.read_csv(tmp_path / "causes.csv").value_counts(["error", "kind", "effect"])
+    assert causes.to_dict() == {
+        ("false no", "replaced words", -1): 6,
+        ("false yes", "a changed number", 0): 6,
+    }
+    assert re.search("wrongly says no: in 6 of the 6 .* replaced words", shown)
+    assert "gave" not in shown
+    assert "no edit is to blame" in diagnose(f"'majority', {str(file)!r}")
 
 
 def test_no_other_model_than_the_runs_is_probed(tmp_path):
