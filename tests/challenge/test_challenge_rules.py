@@ -4,7 +4,6 @@ import csv
 import doctest
 import json
 import os
-import random
 import re
 from importlib.util import find_spec
 
@@ -205,28 +204,18 @@ def test_a_question_or_command_gets_the_same_edits_however_it_is_typed(text):
         assert edits(doc) == {(label, typed(edit)) for label, edit in written}
 
 
-def test_no_parse_however_wrong_makes_a_rule_fail():
-    from spacy.tokens import Doc
-
-    docs, generator, made = list(parser().pipe([*SENTENCES, "", "?"])), random.Random(0), 0
-    tokens = [token for doc in docs for token in doc]
-    all_roles = parser().get_pipe("parser").labels
-    for doc in docs * 12:
-        # The words and the tree stay, while some words get any role, or any part of speech.
-        roles = [generator.choice([token.dep_, generator.choice(all_roles)]) for token in doc]
-        kinds = [generator.choice([token, token, token, generator.choice(tokens)]) for token in doc]
-        wrong = Doc(
-            doc.vocab,
-            [token.text for token in doc],
-            [bool(token.whitespace_) for token in doc],
-            heads=[token.head.i for token in doc],
-            deps=roles,
-            tags=[token.tag_ for token in kinds],
-            pos=[token.pos_ for token in kinds],
-            lemmas=[token.lemma_ for token in doc],
-        )
-        made += len(edits(wrong))
-    assert made > len(docs)
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.__name__)
+def test_a_rule_does_not_fail_whatever_role_the_parser_gives_a_word(rule):
+    made = set()
+    for doc in parser().pipe(["", "?", *EXAMPLES[rule.__name__]]):
+        made.update(rule(doc))
+        for token in doc:
+            parsed_role = token.dep_
+            for role in (*parser().get_pipe("parser").labels, parsed_role):
+                token.dep_ = role
+                made.update(rule(doc))
+    assert made
+    assert all(edit.strip() for edit in made)
 
 
 def cells(file):
