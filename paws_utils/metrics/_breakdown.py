@@ -54,7 +54,6 @@ def breakdown(
             _whole_split={},
         )
     estimates, tests = comparison.measure([chosen], by)
-    estimates = in_order(estimates, "model", comparison.runs)
     estimates["metric"] = TITLES[chosen.removesuffix(OWN)]
     if baseline:
         tests = in_order(tests[tests["model_b"] == baseline], "model_a", comparison.runs)

@@ -17,7 +17,15 @@ from paws_utils._core.paths import resolve
 from paws_utils._stats.bootstrap import Units, resampling_units
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics import _leaderboard, _verdicts
-from paws_utils.metrics._estimates import OWN, Design, Scored, estimate, mark_best, paired_tests
+from paws_utils.metrics._estimates import (
+    OWN,
+    Design,
+    Scored,
+    estimate,
+    in_order,
+    mark_best,
+    paired_tests,
+)
 from paws_utils.metrics._measures import ABOUT_FIGURES, PROTOCOL, to_arrays
 from paws_utils.metrics._parts import SUITE_COLUMNS, Parts
 from paws_utils.metrics._plots import plot_leaderboard
@@ -77,17 +85,22 @@ class Comparison:
 
         Every call uses the same resamples, so a figure is the same in whichever table it shows.
         """
-        if by is not None:
-            return self._measure(metrics, Parts.by_columns(by))
+        if by is None:
+            estimates, tests = self._measure_whole_split(metrics)
+        else:
+            estimates, tests = self._measure(metrics, Parts.by_columns(by))
+        return mark_best(in_order(estimates, "model", self.runs), tests), tests
+
+    def _measure_whole_split(self, metrics: Sequence[str]) -> Tables:
+        """Measure each metric only once, since many views ask for it."""
         if missing := [metric for metric in metrics if metric not in self._whole_split]:
-            estimates, tests = self._measure(missing, Parts.whole(len(self.first_run.scores)))
+            both = self._measure(missing, Parts.whole(len(self.first_run.scores)))
             for metric in missing:
-                rows = estimates["metric"] == metric, tests["metric"] == metric
-                self._whole_split[metric] = estimates[rows[0]], tests[rows[1]]
-        estimates_each, tests_each = zip(*(self._whole_split[m] for m in metrics), strict=True)
-        return pd.concat(estimates_each, ignore_index=True), pd.concat(
-            tests_each, ignore_index=True
-        )
+                estimates, tests = (table[table["metric"] == metric] for table in both)
+                self._whole_split[metric] = estimates, tests
+        by_table = zip(*(self._whole_split[metric] for metric in metrics), strict=True)
+        estimates, tests = (pd.concat(tables, ignore_index=True) for tables in by_table)
+        return estimates, tests
 
     def _measure(self, metrics: Sequence[str], parts: Parts) -> Tables:
         labels = self.first_run.scores["label"].to_numpy(np.int64)
@@ -99,8 +112,7 @@ class Comparison:
         }
         design = Design(labels, self.units, parts, self.seed, self.resamples)
         estimates = estimate(design, scored, metrics)
-        tests = paired_tests(estimates)
-        table = mark_best(estimates.table, tests)
+        table, tests = estimates.table, paired_tests(estimates)
         by_seed = [
             dict(zip(variants(self.runs[model]), values, strict=True))
             for model, values in zip(table["model"], table["by_seed"], strict=True)

@@ -81,5 +81,4 @@ def training_sources(trained_on: Mapping[str, str]) -> str:
     }
     if known and len(set(trained_on.values())) == 1:
         return f"on {min(known.values())}"
-    clauses = [f"on {source} (when scored on {data})" for data, source in known.items()]
-    return joined(clauses) if clauses else ""
+    return joined(f"on {source} (when scored on {data})" for data, source in known.items())

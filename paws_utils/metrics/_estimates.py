@@ -239,13 +239,16 @@ def _differing_units(design: Design, metric: str, a: Floats, b: Floats) -> Ints:
 
 
 def mark_best(estimates: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """Add `among_best`: true for the highest of a metric, and for those not significantly worse."""
-    defined = estimates.dropna(subset="value")
-    best = defined.loc[defined.groupby(["metric", "part"])["value"].idxmax()]
+    """Add `among_best`: whether a model is the first with the highest value of a metric, or is not
+    significantly worse than that one.
+    """
+    highest_first = estimates.sort_values("value", ascending=False, kind="stable")
+    best = highest_first.drop_duplicates(["metric", "part"])
     against_best = tests.merge(best[["metric", "part"]].assign(model_b=best["model"]))
     worse = against_best.loc[against_best["p_holm"] < ALPHA, ["model_a", "metric", "part"]]
-    figures = pd.MultiIndex.from_frame(estimates[["model", "metric", "part"]])
-    is_worse = figures.isin(list(worse.itertuples(index=False, name=None)))
+    worse_figures = set(worse.itertuples(index=False, name=None))
+    figures = estimates[["model", "metric", "part"]].itertuples(index=False, name=None)
+    is_worse = np.array([figure in worse_figures for figure in figures])
     return estimates.assign(among_best=estimates["value"].notna() & ~is_worse)
 
 

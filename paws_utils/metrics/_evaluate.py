@@ -175,7 +175,7 @@ def _data_source(
 def _model_source(model: Any, train: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     """Return the parameters with which a stored run loads its model again."""
     if isinstance(model, Run):
-        parameters = model.metrics["parameters"]
+        parameters = model.metrics.get("parameters", {})
         return {name: parameters.get(name) for name in ("model", "train", "options")}
     if not isinstance(model, str):
         return {"model": None, "train": train, "options": options}

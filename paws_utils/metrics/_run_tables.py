@@ -67,7 +67,7 @@ def verdict(metrics: Mapping[str, Any]) -> str:
 def threshold_findings(metrics: Mapping[str, Any]) -> list[str]:
     """Give the accuracy at a run's own threshold, and say where that comes from."""
     record = threshold_record(metrics)
-    if record.get("threshold") is None:
+    if record.get("threshold") is None or "suite_error" in metrics:
         return []
     return [
         f"At its own threshold, {threshold_text(metrics)}, accuracy is "

@@ -16,7 +16,7 @@ from paws_utils._core.figures import COLOURS, GREY, Canvas, OwnAxes, literal
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils.metrics._compare import Comparisons, compare
 from paws_utils.metrics._comparison import Comparison
-from paws_utils.metrics._estimates import TEST_FIGURES, in_order, once_each
+from paws_utils.metrics._estimates import TEST_FIGURES, once_each
 from paws_utils.metrics._leaderboard import tests_view
 from paws_utils.metrics._measures import as_errors
 from paws_utils.metrics._names import short_name
@@ -241,7 +241,7 @@ def measure_suite(
     suite, *others = sorted(suites, key=lambda each: (each.is_sample, -each.first_run.metrics["n"]))
     pairs = suite.first_run.load_pairs(data_dir).pairs
     accuracies, tests = suite.measure(["accuracy"], pairs[SUITE_COLUMNS])
-    errors = _error_table(in_order(accuracies, "model", suite.runs))
+    errors = _error_table(accuracies)
     overall = [(MEAN, MEAN)]
     accuracies, tests = (
         accuracies[accuracies["part"].isin(overall)],
@@ -259,7 +259,7 @@ def measure_suite(
         on_paws=on_paws,
         points=points,
         warnings=[*warnings, *suites.notes, *suite.warnings, *suite.own_warnings],
-        _rivals=rivals(ranked_models(suite, accuracies), tests, suite.labels),
+        _rivals=rivals(ranked_models(accuracies), tests, suite.labels),
     )
 
 

@@ -11,7 +11,7 @@ from paws_utils._core.display import shown_cells, summary_bundle
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.notes import note, remarks, warn
 from paws_utils.metrics._comparison import Comparison, find_model
-from paws_utils.metrics._estimates import OWN, in_order
+from paws_utils.metrics._estimates import OWN
 from paws_utils.metrics._parts import MEAN
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary_layout import Layout, summary_caption
@@ -181,4 +181,4 @@ def _figures(
         for metric in metrics
     }
     figures["one_answer"] = pd.MultiIndex.from_frame(figures[["model", "metric"]]).map(constant)
-    return in_order(figures, "model", comparison.runs)
+    return figures

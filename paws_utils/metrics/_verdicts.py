@@ -32,7 +32,7 @@ def verdict(comparison: "Comparison") -> str:
     sentences = []
     for metric in sorted(openings, key=lambda metric: metric != ranking_metric):
         estimates, tests = comparison.measure([metric])
-        ranked = ranked_models(comparison, estimates)
+        ranked = ranked_models(estimates)
         what = "the highest accuracy," if len(ranked) > 1 else "an accuracy of"
         best, value = labels[ranked.index[0]], percent(ranked["value"].iloc[0])
         sentences.append(f"{openings[metric]}, {best} has {what} {value}%.")
@@ -41,10 +41,9 @@ def verdict(comparison: "Comparison") -> str:
     return " ".join(sentences)
 
 
-def ranked_models(comparison: "Comparison", estimates: pd.DataFrame) -> pd.DataFrame:
+def ranked_models(estimates: pd.DataFrame) -> pd.DataFrame:
     """Sort one figure for each model, the highest first, with the models as row labels."""
-    by_model = estimates.set_index("model").loc[list(comparison.runs)]
-    return by_model.sort_values("value", ascending=False, kind="stable")
+    return estimates.set_index("model").sort_values("value", ascending=False, kind="stable")
 
 
 def rivals(ranked: pd.DataFrame, tests: pd.DataFrame, labels: Mapping[str, str]) -> list[str]:

@@ -87,8 +87,8 @@ def in_a_sentence(title: str) -> str:
 
 def joined(parts: Iterable[str]) -> str:
     """Write "a, b and c"."""
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last
+    texts = list(parts)
+    return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
 def with_unanswered(name: str, share: float) -> str:

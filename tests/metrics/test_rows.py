@@ -95,6 +95,13 @@ def test_stored_scores_are_found_by_their_sentences_in_a_part_with_other_ids(sto
     assert_is_measured_again(paws.evaluate(run, part.drop(columns="id"), **FEW), run, part)
 
 
+def test_scores_of_unlabelled_pairs_are_measured_once_the_labels_come():
+    pairs = paws.load_pairs("sample").pairs
+    later = paws.evaluate(paws.evaluate("bow", pairs.drop(columns="label")), pairs, **FEW)
+    assert later.metrics["accuracy"] == paws.evaluate("bow", **FEW).metrics["accuracy"]
+    assert "no labels" not in " ".join(later.warnings)
+
+
 def test_a_stored_score_is_never_given_to_other_sentences(stored):
     run, pairs = stored
     pairs.loc[4, "sentence2"] = "Something else."
