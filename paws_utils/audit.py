@@ -1,4 +1,4 @@
-"""For auditing labels: scores that a training set has not taught, and the labels they doubt."""
+"""For auditing labels: finding the suspect ones, and scoring a training set in folds."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -107,7 +107,7 @@ class Suspects:
 def find_suspects(data: Split, comparison: Comparison, data_dir: str | Path = "") -> Suspects:
     """Give each label its suspicion: the chance of the other label, by the models' scores.
 
-    A logistic regression weighs the models by how well their percentile ranks predict the labels.
+    A logistic regression weighs the models by how well their ranked scores predict the labels.
     So any kind of score will do, and a poor model cannot drown a good one. A lone model that gives
     probabilities is taken at its word. A model has no say on a pair that it left unanswered, or
     that shares a sentence with its training data. A label that contradicts a copy of its pair, or
@@ -142,22 +142,17 @@ def find_suspects(data: Split, comparison: Comparison, data_dir: str | Path = ""
         else:
             chance, evidence = _weigh(scores, labels)
     # A pair on which no model has a say is not suspect merely for having the rarer label.
-    by_models = (labels - chance).abs().where(scores.notna().any(axis=1), 0.0)
+    suspicion = (labels - chance).abs().where(scores.notna().any(axis=1), 0.0)
     against = evidence.mul(1 - 2 * labels, axis=0).rename(columns=comparison.names)
-    is_doubted = (by_models >= 0.5) & (against >= _LEAST_EVIDENCE).any(axis=1)
-    doubts = [_doubt(row, labels[label]) for label, row in against[is_doubted].iterrows()]
-    contradictions = _contradictions(pairs)
-    reasons = (
-        contradictions
-        + " "
-        + pd.Series(doubts, pairs.index[is_doubted], "str").reindex(pairs.index, fill_value="")
+    reasons = _contradictions(pairs)
+    pairs["suspicion"] = suspicion.mask(reasons != "", 1.0)
+    is_doubted = (suspicion >= 0.5) & (against >= _LEAST_EVIDENCE).any(axis=1)
+    reasons[is_doubted] += list(
+        map(_doubt, against[is_doubted].to_dict("records"), labels[is_doubted])
     )
-    table = pairs.assign(
-        suspicion=by_models.mask(contradictions != "", 1.0), reason=reasons.str.strip()
-    )
-    weights = evidence.abs().mean()
-    shares = (weights / weights.sum()).reindex(list(comparison.runs)).fillna(0.0)
-    return Suspects(table, shares, gathered.warnings)
+    pairs["reason"] = reasons.str.strip()
+    weights = evidence.abs().mean().reindex(list(comparison.runs))
+    return Suspects(pairs, (weights / weights.sum()).fillna(0.0), gathered.warnings)
 
 
 def _unseen_scores(run: Run, data: Split, data_dir: str | Path) -> "pd.Series[float]":
@@ -201,10 +196,11 @@ def _weigh(
     return pd.Series(chance, labels.index), ranks * regression.coef_[0]
 
 
-def _doubt(against: "pd.Series[float]", label: int) -> str:
+def _doubt(against: dict[Any, float], label: int) -> str:
     """Name the one or two models that speak most strongly against a label."""
-    models = against[against >= _LEAST_EVIDENCE].sort_values(ascending=False).index
-    return f"The scores of {' and '.join(models[:2])} point to the label {1 - label}."
+    strongest = sorted(against, key=lambda model: -against[model])[:2]
+    models = " and ".join(model for model in strongest if against[model] >= _LEAST_EVIDENCE)
+    return f"The scores of {models} point to the label {1 - label}."
 
 
 def _contradictions(pairs: pd.DataFrame) -> "pd.Series[str]":
@@ -212,8 +208,7 @@ def _contradictions(pairs: pd.DataFrame) -> "pd.Series[str]":
     first, second = (pairs[name].str.split().str.join(" ") for name in SENTENCES)
     either_order = [first.where(first < second, second), second.where(first < second, first)]
     has_both_labels = pairs["label"].groupby(either_order).transform("nunique") > 1
-    reasons = pd.Series("", pairs.index, "str")
-    reasons[has_both_labels] = "A copy of this pair has the other label."
-    reasons[first == second] = ""
-    reasons[(first == second) & (pairs["label"] == 0)] = "The two sentences are identical."
+    reasons = pd.Series("", pairs.index, object)
+    reasons[(first != second) & has_both_labels] = "A copy of this pair has the other label. "
+    reasons[(first == second) & (pairs["label"] == 0)] = "The two sentences are identical. "
     return reasons.mask(first.isin(["", PLACEHOLDER]) | second.isin(["", PLACEHOLDER]), "")

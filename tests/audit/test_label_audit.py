@@ -1,6 +1,7 @@
 """Suspects, scores from folds, and 13_label_audit as a person goes through it."""
 
 import ast
+import re
 from dataclasses import replace
 
 import nbformat
@@ -237,7 +238,7 @@ def test_the_estimates_see_the_errors_that_a_model_shares_with_the_labels(data, 
 def test_the_ranking_is_put_into_words(method, low, high, as_labelled, words):
     gaps = pd.DataFrame([{"model_a": "A", "model_b": "B", "low": low, "high": high}])
     gaps = gaps.assign(as_labelled=as_labelled, order=gaps.apply(method["order"], axis=1))
-    assert pd.Series(" ".join(method["ranking_in_words"](gaps))).str.contains(words).all()
+    assert re.search(words, " ".join(method["ranking_in_words"](gaps)))
 
 
 def fill_in(folder, rows):
@@ -265,7 +266,7 @@ def test_an_audit_from_the_first_sheet_to_the_corrected_pairs(data, workspace, r
     lab.set(runs="runs", budget=200, output_dir="audit")
     assert "no estimates" in lab.run()
     assert results(folder).keys() == {"suspects.csv", "strata.csv"}
-    assert pd.read_excel(folder / "to_label.xlsx")["label"].isna().all()
+    assert pd.read_excel(folder / "to_label.xlsx", engine="openpyxl")["label"].isna().all()
     is_suspect = pd.Series(fill_in(folder, 100)).isin(pd.read_csv(folder / "suspects.csv")["id"])
     assert abs(is_suspect[:100].mean() - is_suspect[100:].mean()) < 0.15
 
@@ -308,7 +309,7 @@ def test_a_study_audits_a_training_set_and_waits_for_the_person(workspace):
     shell("paws-eval run study.yaml", workspace)
     folder = workspace / "out" / "audit"
     assert not (folder / "estimates.csv").exists()
-    sheet = pd.read_excel(folder / "to_label.xlsx", dtype=str)
+    sheet = pd.read_excel(folder / "to_label.xlsx", dtype=str, engine="openpyxl")
     labels = paws.load_pairs("sample/train").pairs.set_index("id")["label"]
     sheet.assign(label=labels[sheet["id"]].to_numpy()).to_csv(folder / "to_label.csv", index=False)
     shell("paws-eval run study.yaml", workspace)
@@ -321,3 +322,22 @@ def test_an_audit_of_paws_qqp_may_not_be_shared(workspace, data_dir):
     paws.evaluate("bow", "paws_qqp", data_dir=data_dir, resamples=1).save("bow")
     assert "may not be redistributed" in run_notebook("13_label_audit", "audit", runs="bow")
     assert "PAWS-QQP" in (workspace / "audit" / "DO_NOT_SHARE.txt").read_text()
+
+
+def test_a_judge_takes_its_examples_from_the_other_folds(server):
+    few = paws.load_pairs(PAIRS.head(12))
+    folded = score_in_folds("api:judge", few, folds=2, options={"examples": 2})
+    assert folded.answers["id"].tolist() == few.pairs["id"].tolist()
+    assert "pairs_seen_in_training" not in folded.metrics
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_run(tiny_bert):
+    manual = (ROOT / "docs" / "label-audit.md").read_text().replace("folds=5", "folds=2")
+    manual = manual.replace("cross-encoder/nli-deberta-v3-xsmall", str(tiny_bert()))
+    first, second = re.findall(r"(?s)```python\n(.*?)```", manual)
+    exec(first, names := {})
+    assert (names["suspects"].pairs["reason"] != "").any()
+    exec(second.replace("is_trainer=True", "is_trainer=True, folds=2"), names)
+    assert names["run"].metrics["unanswered"] == 0
+    assert names["run"].metrics["trained_on"] == "the other 1 of 2 folds"
