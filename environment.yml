@@ -7,12 +7,15 @@ dependencies:
   - filelock>=3.16
   - huggingface_hub>=1.32
   - ipykernel>=6.29
+  - ipython>=8.18
   - jinja2>=3.1.6
   - joblib>=1.2
+  - jupyter_client>=8.6
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
   - nbclient>=0.8
   - nbconvert>=7.16.5
+  - nbformat>=5.10
   - numpy>=2.0
   - openpyxl>=3.1.5
   - pandas>=3.0.1
