@@ -18,6 +18,14 @@ class Lab:
         self.manager, self.client = start_new_kernel(cwd=folder)
         self.outputs = []
 
+    def skip_drawing(self):
+        """Save empty pictures from now on, since drawing takes half of a notebook's time."""
+        stand_in = "lambda figure, close=plt.close: close(figure) or (b'png', b'pdf', 1)"
+        source = "import matplotlib.pyplot as plt, paws_utils._core.figures\n"
+        source += f"paws_utils._core.figures.pictures = {stand_in}"
+        outputs = list(self._outputs(self._execute(nbformat.v4.new_code_cell(source))))
+        assert not [output for output in outputs if "traceback" in output]
+
     def close(self):
         self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)

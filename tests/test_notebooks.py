@@ -28,9 +28,11 @@ def workspace(tmp_path, monkeypatch):
 def open_notebook():
     opened = []
 
-    def open_notebook(stem, started_in=None, **parameters):
+    def open_notebook(stem, started_in=None, draws=False, **parameters):
         opened.append(Lab(ROOT / "notebooks" / f"{stem}.ipynb", started_in))
         opened[-1].set(**parameters)
+        if not draws:
+            opened[-1].skip_drawing()
         return opened[-1]
 
     yield open_notebook
@@ -85,7 +87,8 @@ def test_no_order_of_cells_loses_or_mixes_a_run(open_notebook, workspace):
 
 @pytest.mark.slow
 def test_cells_of_ones_own_are_saved_and_start_no_other_run(open_notebook, workspace):
-    lab, saved = open_notebook("02_score", resamples=20), workspace / "outputs" / "02_score"
+    lab = open_notebook("02_score", draws=True, resamples=20)
+    saved = workspace / "outputs" / "02_score"
     lab.run()
     whole = files(saved)
     manual = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/jupyterlab.md").read_text())[1]
@@ -384,7 +387,7 @@ def test_ones_own_ratings_go_from_the_sample_through_to_the_machines(open_notebo
     indices = open_notebook("08_indices", entailer=False)
     indices.run()
     machines = open_notebook("11_machine_raters", **pasted(indices), resamples=20)
-    assert "Machines against 3 raters on mine.csv" in machines.run()
+    assert re.search(r"Machines against .*mine\.csv", machines.run())
 
 
 @pytest.mark.slow

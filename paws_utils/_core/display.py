@@ -44,7 +44,6 @@ _HEADERS = {
     "model_b": "B",
     "p_holm": "p (Holm)",
     "model_r": "Model's r",
-    "p (area)": "p (PR-AUC)",
     "pearson_r": "Pearson's r",
     "pr_auc": "PR-AUC",
     "prmse": "PRMSE",
