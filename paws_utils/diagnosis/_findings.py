@@ -180,9 +180,11 @@ def _failed_probes(probes: pd.DataFrame) -> list[str]:
     """Give a sentence on each probe that a model fails, the worst first."""
     sentences = []
     failed = probes[~passes(probes)].sort_values("as_expected", kind="stable")
-    for probe, n, share in zip(failed["probe"], failed["n"], failed["as_expected"], strict=True):
-        name, pairs, fault = _wording(probe)
-        wrong = round(n * (1 - share))
+    for probe in failed.to_dict("records"):
+        name, pairs, fault = _wording(probe["probe"])
+        if probe.get("unanswered"):
+            fault += ", or got no answer"
+        n, wrong = probe["n"], round(probe["n"] * (1 - probe["as_expected"]))
         amount = f"all {n:,}" if wrong == n > 1 else f"{wrong:,} of {n:,}"
         sentences.append(f"It fails the {name} test: {amount} {pairs} {fault}.")
     return sentences

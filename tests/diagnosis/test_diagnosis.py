@@ -144,6 +144,8 @@ def test_a_probe_passes_or_fails_and_one_answer_earns_no_pass():
     assert "fails the negation test: 30 of 40" in text
     assert "fails the “mine” test: all 8" in text
     assert "passes 1 test" in text
+    assert "no answer" not in text
+    assert "no answer" in summary(made_up(label, label), probes=PROBES.assign(unanswered=3))
     assert "passes" not in summary(made_up(label, 0.0), probes=PROBES)
     columns = dict.fromkeys(["expected", "low", "high", "mean_score", "mean_change"], np.nan)
     view, _ = probe_view(PROBES.assign(**columns))
@@ -249,7 +251,7 @@ def test_the_notebook_names_the_edit_behind_the_errors(diagnose, tmp_path):
         ("false no", "replaced words", -1): 6,
         ("false yes", "a changed number", 0): 6,
     }
-    assert re.search("wrongly says no: in 6 of the 6 .* replaced words", shown)
+    assert re.search("wrongly says no: in 6 of its 6 .* replaced words", shown)
     assert "gave" not in shown
     assert "no edit is to blame" in diagnose(f"'majority', {str(file)!r}")
 
