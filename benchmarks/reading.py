@@ -36,7 +36,7 @@ FORMATS = {
 }
 
 
-def compare(name: str, path: Path, read: Callable, load: Callable, repeats: int = 3) -> None:
+def compare(name: str, path: Path, read: Callable, load: Callable, repeats: int = 5) -> None:
     """Print the least CPU time of each way, taken in turns."""
     seconds = np.zeros((repeats, 2))
     for repeat in range(repeats):

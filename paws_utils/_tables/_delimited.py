@@ -197,15 +197,17 @@ def _choose_quoting(
     """Outline the rows, and say whether the quotation marks are CSV's syntax or plain text."""
     separators = _separators(content, delimiter, source)
     is_line_feed = np.frombuffer(content, np.uint8)[separators] == ord("\n")
-    unquoted = _outline(separators, is_line_feed, np.zeros(len(separators), bool))
     edge = re.escape(delimiter) + r"\n"
     opening = f'(?<![^{edge}]) *"' if spaced else f'"(?<![^{edge}]")'
     # A cell that is not closed properly takes all the rest of the text.
     cells = _spans(f'(?s){opening}(?:[^"]++|"")*+(?:"(?=[{edge}])|.*)', content)
-    if not len(cells):
-        return unquoted, False
-    if cells[-1, 1] < len(content):
-        quoted = _outline(separators, is_line_feed, _are_inside(separators, cells))
+    is_well_formed = not len(cells) or cells[-1, 1] < len(content)
+    is_quoted = _are_inside(separators, cells if is_well_formed else cells[:-1])
+    quoted = _outline(separators, is_line_feed, is_quoted)
+    if not len(cells) or (is_well_formed and delimiter != "\t" and not quoted.misfits):
+        return quoted, True
+    unquoted = _outline(separators, is_line_feed, np.zeros(len(separators), bool))
+    if is_well_formed:
         if _fits_as_quoted(content, delimiter, cells, quoted, unquoted, source):
             return quoted, True
     else:
@@ -234,7 +236,7 @@ def _separators(content: bytes, delimiter: str, source: str) -> Positions:
 def _spans(pattern: str, content: bytes) -> Positions:
     """Give the start and the end of each match, as a row."""
     matches = re.finditer(pattern.encode(), content) if b'"' in content else ()
-    return np.fromiter(chain.from_iterable(match.span() for match in matches), int).reshape(-1, 2)
+    return np.fromiter(chain.from_iterable(map(re.Match.span, matches)), int).reshape(-1, 2)
 
 
 def _are_inside(positions: Positions, spans: Positions) -> NDArray[np.bool_]:

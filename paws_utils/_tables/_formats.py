@@ -21,7 +21,7 @@ from paws_utils._core.fingerprint import record_input
 from paws_utils._core.notes import warn
 from paws_utils._core.paths import not_found, resolve, shown_path
 from paws_utils._tables._delimited import read_delimited
-from paws_utils._tables._sheet import LIMITS, Sheet, check_limit, lines
+from paws_utils._tables._sheet import LIMITS, Sheet, blocks, check_limit, lines
 
 Source = str | Path | pd.DataFrame
 # The hidden worksheets to read.
@@ -41,6 +41,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r", "cp866"),
     *("cp874", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
+_DETECTED_BYTES = 2_000_000
 # What the libraries raise for a file that is damaged or in another format.
 _UNREADABLE = (ValueError, OSError, EOFError, MemoryError, zlib.error, pa.ArrowException)
 _FORMATS = (
@@ -133,9 +134,11 @@ def _unpack(content: bytes, source: str) -> bytes:
 
 def _as_utf8(content: bytes, source: str, encoding: str) -> bytes:
     """Return text as UTF-8 with plain line feeds. `encoding` is for a file that is not Unicode."""
+    # ASCII reads alike in most encodings, so the evidence starts where it ends.
+    start = next((start for start, block in blocks(content) if block.max() > 127), 0)
     detected = chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
+        content[start : start + 2 * _DETECTED_BYTES],
+        max_bytes=_DETECTED_BYTES,
         include_encodings=_ENCODINGS,
         prefer_superset=True,
         compat_names=False,

@@ -100,6 +100,13 @@ def test_ragged_rows_get_the_lines_and_widths_of_the_csv_module(rows, quoting):
     }
 
 
+@pytest.mark.parametrize("shift", range(3))
+def test_a_character_may_straddle_the_end_of_what_the_detector_reads(read_back, shift):
+    rows = [[str(number), "猫" * 30_000, "b", "1"] for number in range(25)]
+    rows[0][2] += "b" * shift
+    assert read_back("".join(",".join(row) + "\n" for row in [NAMES, *rows])) == rows
+
+
 def as_json(rows):
     return json.dumps([dict(zip(NAMES, row, strict=True)) for row in rows])
 
