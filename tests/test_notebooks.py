@@ -229,6 +229,16 @@ def tables(folder):
     return {name: text for name, text in files(folder).items() if name.endswith((".csv", ".json"))}
 
 
+def saved_tables(workspace, clean_runs):
+    """Give all that was saved, and check that no folder mixes two runs."""
+    found = set()
+    for record in workspace.glob("out/**/run.json"):
+        saved = tables(record.parent).items()
+        assert any(saved <= run.items() for run in clean_runs), f"{record.parent} is mixed"
+        found |= set(saved)
+    return found
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("stem", SEQUENCES)
 def test_random_sequences_leave_only_what_a_clean_run_gives(open_notebook, workspace, stem):
@@ -270,11 +280,7 @@ def test_random_sequences_leave_only_what_a_clean_run_gives(open_notebook, works
             if is_saved:
                 assert tables(workspace / folder).items() <= clean[sound.index(chosen)].items()
 
-        now = set()
-        for manifest in workspace.glob("out/**/run.json"):
-            found = tables(manifest.parent).items()
-            assert any(found <= run.items() for run in clean), f"{manifest.parent} is mixed"
-            now |= set(found)
+        now = saved_tables(workspace, clean)
         assert held <= now, "a result was lost"
         held = now
     assert outcomes == {True, False}

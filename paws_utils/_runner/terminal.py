@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections import Counter
+from itertools import takewhile
 
 from paws_utils._core.errors import count
 from paws_utils._core.paths import from_root
@@ -47,30 +48,31 @@ def _trouble(status: str, cause: str, tasks: list[Task]) -> str:
 
 
 def _fitted(outputs: list[Output], width: int, height: int) -> list[str]:
-    """Keep the table for a paper whole, and as many other lines as fit on the screen with it."""
+    """Keep the table for a paper, and as many other outputs as fit on the screen with it."""
     outputs = [output for output in outputs if not output.is_figure]
-    shown: dict[Output, list[str]] = {output: [] for output in outputs}
-    left_out, room = [], height - 1
-    for rank, output in enumerate(_by_importance(outputs)):
-        for number, line in enumerate(output.text.splitlines()):
-            room -= len(line) // width + 1
-            if room >= 0 or output.file == SUMMARY or rank == number == 0:
-                shown[output].append(line)
-            else:
-                left_out.append(line)
-    lines = [line for output in outputs for line in shown[output]]
-    if left_out:
-        warnings = sum(line.startswith("Warning: ") for line in left_out)
+    shown: list[Output] = []
+    room = height - 1
+    for output in _by_importance(outputs):
+        room -= sum(len(line) // width + 1 for line in output.text.splitlines())
+        if room >= 0 or not shown:
+            shown.append(output)
+    lines = [line for output in outputs if output in shown for line in output.text.splitlines()]
+    is_cut = len(lines) > height and shown[0].file != SUMMARY
+    if is_cut:
+        lines = lines[: max(height - 1, 1)]
+    if is_cut or len(shown) < len(outputs):
+        warnings = sum(output.is_warning for output in outputs if output not in shown)
         among = f", with {count(warnings, 'warning')}" if warnings else ""
         lines.append(f"... and more in the report{among}.")
     return lines
 
 
 def _by_importance(outputs: list[Output]) -> list[Output]:
-    """Put first the table for a paper, the answer that stands before it, and the warnings."""
+    """Put first the table for a paper, the paragraphs that lead to it, and the warnings."""
     files = [output.file for output in outputs]
     if SUMMARY not in files:
         return outputs
     table = files.index(SUMMARY)
+    answer = list(takewhile(lambda output: "<p>" in output.html, reversed(outputs[:table])))
     warnings = [output for output in outputs if output.is_warning]
-    return list(dict.fromkeys([outputs[table], *outputs[:table][-1:], *warnings, *outputs]))
+    return list(dict.fromkeys([outputs[table], *reversed(answer), *warnings, *outputs]))

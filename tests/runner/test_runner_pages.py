@@ -98,7 +98,7 @@ def test_the_index_gives_the_comparison_then_the_best_models_diagnosis(study):
     assert_once_and_in_order(
         page,
         *(TERMS, ".../texts/absent.csv", "Contents", 'href="compare/summary.csv"'),
-        *('href="compare/paper/methods.md"', "Others of this kind", 'id="All-reports"'),
+        *('href="compare/paper/methods.md"', "other reports of this kind", 'id="All-reports"'),
     )
     assert set(re.findall(r'href="#([^"]+)', page)) == set(re.findall(r' id="([^"]+)', page))
     assert 'href="compare/../other/report.html">The finding' in page
