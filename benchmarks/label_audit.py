@@ -10,7 +10,9 @@ The published labels count as right, and 2, 5 or 10% of them are flipped in thre
 - wrong: in proportion to those two models' mean distance from the right label
 
 The first table is the percentage of flipped labels among as many top suspects as there are flips.
-cleanlab gets the single model that serves it best. The second table has the coverage and the mean
+cleanlab gets the single model that serves it best. Some published labels contradict each other,
+and the audit lists those first although nobody flipped them. So the table is given twice: with
+those pairs, and without them for every method. The last table has the coverage and the mean
 width of the 95% intervals, in percent, from 300 re-checks.
 """
 
@@ -83,14 +85,19 @@ def flip_chances(way: str, scores: pd.DataFrame, labels: pd.Series) -> pd.Series
 
 
 def hit_rates(
-    suspicions: dict[str, pd.Series], scores: pd.DataFrame, labels: pd.Series, flipped: pd.Series
+    suspicions: dict[str, pd.Series],
+    scores: pd.DataFrame,
+    labels: pd.Series,
+    flipped: pd.Series,
+    among: pd.Series,
 ) -> pd.Series:
     """Give the share of flipped labels among the top suspects of each method."""
     methods = suspicions | {"mean distance": scores.sub(labels, axis=0).abs().mean(axis=1)}
     for model, chance in scores.clip(0, 1).items():
         quality = get_label_quality_scores(labels.to_numpy(), np.c_[1 - chance, chance])
         methods[f"cleanlab, {model}"] = pd.Series(-quality)
-    top = {name: suspicion.nlargest(flipped.sum()).index for name, suspicion in methods.items()}
+    number = flipped[among].sum()
+    top = {name: suspicion[among].nlargest(number).index for name, suspicion in methods.items()}
     return pd.Series({name: flipped[rows].mean() for name, rows in top.items()})
 
 
@@ -120,7 +127,9 @@ def simulate(data: Split, comparison: Comparison, way: str, share: float) -> lis
     truth, generator = data.pairs["label"], np.random.default_rng(0)
     chances = flip_chances(way, scores, truth)
     alone = replace(comparison, runs={"edits": comparison.runs["edits"]})
-    hits, intervals = [], []
+    is_consistent = ~find_suspects(data, alone).pairs["reason"].str.contains("copy|identical")
+    every_pair = pd.Series(True, truth.index)
+    hits, consistent_hits, intervals = [], [], []
     for flip in range(FLIPS):
         rows = generator.choice(len(truth), round(share * len(truth)), replace=False, p=chances)
         flipped = pd.Series(truth.index.isin(rows))
@@ -130,13 +139,20 @@ def simulate(data: Split, comparison: Comparison, way: str, share: float) -> lis
             "all four": find_suspects(noisy, comparison).pairs["suspicion"],
             "edits alone": find_suspects(noisy, alone).pairs["suspicion"],
         }
-        hits.append(hit_rates(suspicions, scores, labels, flipped))
+        hits.append(hit_rates(suspicions, scores, labels, flipped, every_pair))
+        consistent_hits.append(hit_rates(suspicions, scores, labels, flipped, is_consistent))
         first, second = (
             ((scores[name] >= 0.5) != labels).astype(float) for name in ("edits", "nli")
         )
         for seed in range(flip * DRAWS, (flip + 1) * DRAWS):
             intervals.append(check_intervals(suspicions["all four"], flipped, first, second, seed))
-    return [100 * pd.DataFrame(rows).mean() for rows in (hits, intervals)]
+    return [100 * pd.DataFrame(rows).mean() for rows in (hits, consistent_hits, intervals)]
+
+
+def beside_best_peer(hits: pd.DataFrame) -> str:
+    peers = hits.filter(like="cleanlab")
+    best = {"cleanlab": peers.max(axis=1), "its model": peers.idxmax(axis=1)}
+    return hits.drop(columns=peers.columns).assign(**best).round(1).to_string()
 
 
 def main(data_dir: str, runs_dir: str, *datasets: str) -> None:
@@ -146,14 +162,12 @@ def main(data_dir: str, runs_dir: str, *datasets: str) -> None:
         results = {
             setting: simulate(data, comparison, *setting) for setting in product(WAYS, SHARES)
         }
-        hits, intervals = (
+        hits, consistent_hits, intervals = (
             pd.DataFrame({setting: tables[part] for setting, tables in results.items()}).T
-            for part in (0, 1)
+            for part in range(3)
         )
-        peers = hits.filter(like="cleanlab")
-        hits = hits.drop(columns=peers.columns)
-        hits["cleanlab"], hits["its model"] = peers.max(axis=1), peers.idxmax(axis=1)
-        print(data.name, hits.round(1).to_string(), sep="\n")
+        print(data.name, beside_best_peer(hits), sep="\n")
+        print("Without the published contradictions", beside_best_peer(consistent_hits), sep="\n")
         print(intervals.sort_index(axis=1).round(1).to_string(), flush=True)
 
 
