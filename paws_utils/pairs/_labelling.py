@@ -112,7 +112,7 @@ def collect_labels(
         copies = round_trip.read_copies(_FORM, folder).values()
         rows = round_trip.combine_rows(_FORM, [round_trip.read_sheet(_FORM, folder), *copies])
         logged = round_trip.read_sheet(_FORM, folder, is_log=True)
-        key, draw = _draw_in_force(pd.concat([logged, rows]), draw, details, folder)
+        key, draw = _draw_in_force(pd.concat([logged, rows]), draw, details, folder, notebook)
         budgets = _budgets(draw)
         is_larger = budget > max(budgets, default=0)
         if is_larger:
@@ -159,13 +159,20 @@ def _draw_path(folder: Path, key: str) -> Path:
 
 
 def _draw_in_force(
-    rows: pd.DataFrame, new: pd.DataFrame, details: Mapping[str, Any], folder: Path
+    rows: pd.DataFrame, new: pd.DataFrame, details: Mapping[str, Any], folder: Path, notebook: str
 ) -> tuple[str, pd.DataFrame]:
     """Return the draw that the labelled rows name, or else the new one, with its key."""
     key = new_key = fingerprint(new.attrs, new["turn"].tolist())[:8]
     if rows["is_answered"].any():
         marks = rows.sort_values("is_answered", ascending=False, kind="stable")["drawn_by"]
-        key = next(iter(marks.str.extract(DRAW_MARK)["key"].dropna()), new_key)
+        drawn_by, key = next(
+            iter(marks.str.extract(DRAW_MARK).dropna().to_numpy()), (notebook, key)
+        )
+        if drawn_by != notebook:
+            raise InputError(
+                f"The labels in {shown_path(folder)} were drawn by {drawn_by}. Run that notebook "
+                "on them, or choose another output_dir for this one."
+            )
     path = _draw_path(folder, key)
     if not path.exists():
         if key != new_key:
@@ -223,7 +230,7 @@ def _refuse_one_label(rows: pd.DataFrame, drawn: pd.DataFrame) -> None:
 
 
 def _describe_progress(labelled: int, asked: int, model: str) -> None:
-    note(f"Its pairs were drawn by the scores of {model}. To draw anew, choose another output_dir.")
+    note(f"Its pairs were drawn by the scores of {model}. A new draw needs another folder.")
     if labelled < asked:
         warn(
             f"Only {labelled:,} of the {asked:,} pairs have a label. The estimates assume that the "

@@ -16,7 +16,7 @@ from sklearn.metrics import accuracy_score
 import paws_utils as paws
 from lab_support import LAST, PARAMETERS, Lab
 from paws_utils.audit import find_suspects, score_in_folds
-from paws_utils.pairs import draw_to_label
+from paws_utils.pairs import collect_labels, draw_to_label
 from support import ROOT, run_notebook, shell
 
 NOTEBOOK = ROOT / "notebooks" / "13_label_audit.ipynb"
@@ -251,6 +251,15 @@ def fill_in(folder, rows):
         row[3].value = int(TRUTH[int(row[0].value[1:])])
     book.save(folder / "to_label.xlsx")
     return [row[0].value for row in body]
+
+
+def test_an_audits_sheet_does_not_pass_for_one_drawn_by_score(data, workspace):
+    draw = draw_to_label(pd.Series(GOOD), 0.5)
+    settings = {"model": "good", "threshold": 0.5, "budget": 20, "output_dir": workspace}
+    collect_labels(data, draw, **settings, notebook="13_label_audit")
+    fill_in(workspace, 20)
+    with pytest.raises(paws.InputError, match=r"drawn by 13_label_audit.*another output_dir"):
+        collect_labels(data, draw, **settings)
 
 
 def results(folder):
