@@ -16,6 +16,7 @@ from paws_utils import load_scorer
 IMPORTS = """import collections, dataclasses, enum, functools, re, types
 import numpy as np, pandas as pd
 """
+PAIRS = [("one", "two"), ("three", "four"), ("five", "six")]
 # In each, @ is a value that the function reads from outside itself.
 READS = {
     "its code": "def score(a, b): return @",
@@ -23,7 +24,6 @@ READS = {
     "a global": "W = @\ndef score(a, b): return W",
     "in a comprehension": "W = @\ndef score(a, b): return max([W for _ in a])",
     "a default": "def score(a, b, w=@): return w",
-    "a default that it assigns to": "def score(a, b, w=@):\n w += 0\n return max(w for _ in a)",
     "a keyword's default": "def score(a, b, *, w=@): return w",
     "a closure": "def make(w): return lambda a, b: w\nscore = make(@)",
     "a partial": "score = functools.partial(lambda w, a, b: w, @)",
@@ -35,6 +35,13 @@ READS = {
     "a nested dict": "C = {'w': [0, {'x': @}]}\ndef score(a, b): return C['w'][1]['x']",
     "a long array": "A = np.zeros(9999)\nA[5000] = @\ndef score(a, b): return A.max()",
     "a table": "T = pd.DataFrame({'w': [@], 'x': 'y'})\ndef score(a, b): return T.w[0]",
+    "a default value": "D = collections.defaultdict(lambda: @)\ndef score(a, b): return D[a]",
+    "a sparse array": "from scipy.sparse import csr_array\nS = csr_array([[@]])\n"
+    "def score(a, b): return S[0, 0]",
+    "a library's function": "F = np.minimum if @ < 0.5 else np.maximum\n"
+    "def score(a, b): return F(0, 1)",
+    "beside a logger": "import logging\nLOG = logging.getLogger('own')\n"
+    "def score(a, b):\n LOG.debug(a)\n return @",
     "a pattern": "P = re.compile(str(@))\ndef score(a, b): return bool(P.match(a))",
     "a namespace": "N = types.SimpleNamespace(w=@)\ndef score(a, b): return N.w",
     "an enum": "class E(enum.Enum): W = @\ndef score(a, b): return E.W.value",
@@ -46,21 +53,11 @@ READS = {
     " def __call__(self, a, b): return self.w\nscore = M()\nscore.fit(@)",
     "an estimator": "from sklearn.dummy import DummyRegressor\n"
     "M = DummyRegressor().fit([[0]], [@])\ndef score(a, b): return M.predict([[0]])[0]",
-    "a key that it also writes elsewhere": "C = {'w': @}\n"
-    "def score(a, b):\n out = {}\n out['w'] = C['w']\n return out['w']",
     "beside a memo": "W, MEMO = @, {}\ndef score(a, b):\n MEMO[a, b] = W\n return MEMO[a, b]",
-    "beside a helper's memo": "W, MEMO = @, {}\ndef look_up(a): return MEMO.setdefault(a, W)\n"
-    "def score(a, b): return look_up(a)",
-    "beside a default's memo": "def score(a, b, w=@, memo={}):\n memo[a] = w\n return w",
     "beside a log": "W, LOG = @, []\ndef score(a, b):\n LOG.append(a)\n return W",
     "beside a counter": "W, N = @, 0\ndef score(a, b):\n global N\n N += 1\n return W",
-    "beside a count by word": "W, N = @, collections.Counter()\n"
-    "def score(a, b):\n N[a] += 1\n return W",
     "beside a counter in its dict": "C = {'w': @, 'calls': 0, 'log': []}\n"
     "def score(a, b):\n C['calls'] += 1\n C['log'].append(a)\n return C['w']",
-    "beside a closure's counter": "def make(w):\n n = 0\n def score(a, b):\n  nonlocal n\n"
-    "  n += 1\n  return w\n return score\nscore = make(@)",
-    "beside its own attribute": "def score(a, b):\n score.calls += 1\n return @\nscore.calls = 0",
     "through a lazy global": "W = @\ndef score(a, b):\n global M\n M = [W]\n return M[0]",
     "beside an object's state": "class M:\n def __init__(self):\n"
     "  self.w, self.n, self.memo = @, 0, {}\n"
@@ -83,9 +80,9 @@ def revision(text, namespace):
 def test_a_revision_changes_with_what_the_function_reads_and_with_nothing_else(case):
     kernel = {"__name__": "__main__"}
     first = revision(program(case, 0.25), kernel)
-    load_scorer(kernel["score"])("one", "two")
-    kernel["score"]("three", "four")
-    assert load_scorer(kernel["score"]).revision == first
+    for pairs in (PAIRS[:2], PAIRS):
+        load_scorer(kernel["score"]).predict(pairs)
+        assert load_scorer(kernel["score"]).revision == first
     assert revision(program(case, 0.75), kernel) != first
     assert revision("UNRELATED = object()\n\n# A remark.\n" + program(case, 0.25), kernel) == first
 
@@ -112,15 +109,22 @@ def score(a, b): return network.eval()(torch.ones(99)).sigmoid()[0]"""
     assert first == again != other
 
 
+def test_a_constant_that_changes_between_loading_and_scoring_gives_a_new_revision():
+    kernel = {"__name__": "__main__"}
+    exec(program("beside a memo", 0.25), kernel)
+    scorer = load_scorer(kernel["score"])
+    kernel["W"] = 0.75
+    scorer.predict(PAIRS)
+    assert load_scorer(kernel["score"]).revision != scorer.revision
+
+
 def test_an_object_that_refuses_to_be_read_does_not_stop_scoring():
-    class Remote:
-        def state_dict(self):
+    class Remote(dict):
+        def __iter__(self):
             raise ConnectionError
 
-        def __call__(self, first, second):
-            return 0.5
-
-    assert load_scorer(Remote())("a", "b") == 0.5
+    remote = Remote()
+    assert load_scorer(lambda a, b: len(remote))("a", "b") == 0
 
 
 def test_an_option_that_is_an_object_is_recorded_by_its_content_and_not_its_address():

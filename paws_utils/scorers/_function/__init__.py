@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from paws_utils._stats import Floats
 from paws_utils.scorers._answers import STOP_AFTER, AnswerOptions, Parser, answer_table
 from paws_utils.scorers._context import COMMON_OPTIONS, Context
 from paws_utils.scorers._function.modules import import_afresh, is_installed, user_modules
-from paws_utils.scorers._function.revision import setting_text, version_of
+from paws_utils.scorers._function.revision import SCALARS, keeping_version, version_of
 from paws_utils.scorers._scale import scale_of, to_scores
 from paws_utils.scorers._scorer import Scorer
 
@@ -52,7 +52,7 @@ def load_function(function: Callable[..., Any], context: Context) -> Scorer:
     kind = typed(arguments.pop("kind", None), Text, "kind")
     batched = typed(arguments.pop("batched", None) or False, Flag, "batched")
     scale = scale_of(kind)
-    settings = {name: setting_text(value) for name, value in arguments.items()}
+    settings = {name: _setting_text(value) for name, value in arguments.items()}
     files = [record_input(file) for file in _named_files(arguments)]
     parameters = inspect.signature(function).parameters
     if "seed" in parameters and "seed" not in getattr(function, "keywords", ()):
@@ -69,7 +69,9 @@ def load_function(function: Callable[..., Any], context: Context) -> Scorer:
         return [function(*pair, **arguments) for pair in zip(*sides, strict=True)]
 
     def score(pairs: pd.DataFrame) -> pd.DataFrame:
-        answers = _as_list(call(pairs), len(pairs))
+        # Reading all that the function holds would take too long for a loop over single pairs.
+        with keeping_version(function) if len(pairs) > 1 else nullcontext():
+            answers = _as_list(call(pairs), len(pairs))
         # By now it has imported all that it needs. A study runs again when any of that changes.
         for file in user_modules(getattr(function, "__module__", None) or "").values():
             record_input(file)
@@ -85,6 +87,22 @@ def load_function(function: Callable[..., Any], context: Context) -> Scorer:
         description="Gets each score from a Python function that was supplied for this run.",
         scale=scale,
     )
+
+
+def _setting_text(option: Any) -> int | float | str:
+    """Write an option for a run's record: as it was given, or as its name and version."""
+    if isinstance(option, int | float):
+        return option
+    if _prints_alike(option):
+        return str(option)
+    return f"{getattr(option, '__name__', type(option).__name__)}@{version_of(option)[:8]}"
+
+
+def _prints_alike(value: Any) -> bool:
+    """Say whether a value is printed in full, and the same in every process."""
+    if isinstance(value, dict | list | tuple):
+        return all(map(_prints_alike, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, SCALARS)
 
 
 def _named_files(option: Any) -> Iterator[Path]:

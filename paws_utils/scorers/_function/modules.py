@@ -30,12 +30,12 @@ def is_installed(namespace: Mapping[str, Any]) -> bool:
     return namespace.get("__name__") in sys.stdlib_module_names
 
 
-def user_file(module: str) -> Path | None:
+def user_file(module: str) -> str | None:
     """Find the file of a module that may not be imported yet, unless it is a library's."""
     with suppress(ImportError, ValueError):
         spec = find_spec(module)
         if spec and spec.has_location and not _IN_LIBRARY.search(str(spec.origin)):
-            return Path(str(spec.origin))
+            return spec.origin
     return None
 
 
