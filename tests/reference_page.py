@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import pkgutil
-from functools import cached_property
 from pathlib import Path
 
 import paws_utils
@@ -16,7 +15,8 @@ PUBLIC = ["paws_utils"] + [
 ]
 OPENING = """# Reference
 
-These are the public names, each with the first sentence of its docstring. `help(NAME)` has the rest: the parameters, what is returned, and mostly an example.
+These are the public names, each with the first sentence of its docstring. `help` has the rest: a
+function's parameters, mostly with an example, and a class's attributes.
 
 ```python
 import paws_utils as paws
@@ -24,11 +24,15 @@ import paws_utils as paws
 help(paws.evaluate)
 ```
 
-A program that is written against these names, the command's flags or the notebooks' parameters keeps working in later releases, unless [the changelog](../CHANGELOG.md) gives an upgrade step. Everything else may change.
+A program that is written against these names, the command's flags or the notebooks' parameters
+keeps working in later releases, unless [the changelog](../CHANGELOG.md) gives an upgrade step.
+Everything else may change.
 
 - A function that takes a table's path also takes a DataFrame.
-- Most results carry `notes`, which say what was done, and `warnings`, which say what may make a figure wrong.
-- Every `plot_*` function returns a pyplot `Figure`, whose `get_label()` is its alt text. To draw into a figure of your own, pass `ax=`, with one Axes for each panel.
+- Most results carry `notes`, which say what was done, and `warnings`, which say what may make a
+  figure wrong.
+- Every `plot_*` function returns a pyplot `Figure`, whose `get_label()` is its alt text. To draw
+  into a figure of your own, pass `ax=`, with one Axes for each panel.
 
 <!-- `make reference` writes this page from the docstrings. -->
 """
@@ -40,22 +44,8 @@ def first_sentence(item):
     return paragraph.split(". ")[0].removesuffix(".").replace("|", r"\|") + "."
 
 
-def documented_members(cls):
-    """Name a class's methods and properties that have a docstring."""
-    kinds = property | cached_property | classmethod
-    return [
-        name
-        for name, member in vars(cls).items()
-        if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, kinds))
-        if member.__doc__
-    ]
-
-
 def row(name, item):
-    text = CONSTANTS.get(name) or first_sentence(item)
-    if inspect.isclass(item) and (members := documented_members(item)):
-        text += " It has " + ", ".join(f"`{member}`" for member in members) + "."
-    return f"| `{name}` | {text} |"
+    return f"| `{name}` | {CONSTANTS.get(name) or first_sentence(item)} |"
 
 
 def build():
