@@ -273,7 +273,7 @@ def test_a_challenge_set_repairs_edits_and_lends_it_no_evaluated_sentence(data_d
 
 
 @pytest.mark.slow
-def test_the_study_says_what_a_model_misses_at_its_own_cut(workspace):
+def test_the_study_says_what_a_model_misses_at_its_own_threshold(workspace):
     require(find_spec("en_core_web_sm"), "needs spaCy's en_core_web_sm")
     cut = "-p model bow -p threshold 0.97 -p own_threshold true -p resamples 20"
     command = f"paws-eval run {ROOT}/parameters/challenge.yaml {cut}"
@@ -285,6 +285,7 @@ def test_the_study_says_what_a_model_misses_at_its_own_cut(workspace):
     right = (pairs["score"] >= 0.97) == pairs["label"]
     expected = right.groupby(pairs["rule"]).mean().to_dict()
     summary = pd.read_csv(out / "compare" / "summary_figures.csv", index_col="column")
+    summary = summary.query("metric == 'accuracy_at_own'")
     slices = pd.read_csv(out / "diagnose/bow/slices.csv").query("slice == 'rule'")
     assert summary["value"].to_dict() == pytest.approx(expected)
     assert slices.set_index("value")["accuracy"].to_dict() == pytest.approx(expected)
