@@ -139,7 +139,6 @@ def test_scores_are_those_of_scikit_learn_in_any_number_of_tables(data, tmp_path
     monkeypatch.setattr(alignment, "_TABLE_SIZE", 2_000_000)
     assert len(list(alignment.aligned(training[TEXTS].to_numpy()))) > 1
     for _ in ("trained", "read from the cache"):
-        _edits._latest.clear()
         scorer = load_scorer("edits", train=tmp_path / "t.csv")
         np.testing.assert_allclose(scorer.predict(training), expected, rtol=0, atol=1e-9)
     alone = [scorer.predict(training.iloc[[row]]).item() for row in range(100, 140)]
@@ -192,18 +191,15 @@ def test_a_damaged_model_is_trained_again_and_replaced(data, scorer, fit, damage
     (file,) = (cache_dir() / "edits").iterdir()
     file.write_bytes(damage(file.read_bytes()))
     for _ in ("trained", "read from the cache"):
-        _edits._latest.clear()
         again = load_scorer("edits", data)
         assert fit.call_count == 2
         assert again.predict(data.pairs).tolist() == scorer.predict(data.pairs).tolist()
         assert again.tables["strongest_features"].equals(scorer.tables["strongest_features"])
 
 
-def test_a_cache_that_cannot_be_written_still_trains_once_in_a_process(data, fit):
+def test_a_cache_that_cannot_be_written_does_not_stop_training(data, scorer):
     (cache_dir() / "edits").write_text("not a folder")
-    load_scorer("edits", data)
-    load_scorer("edits", data)
-    assert fit.call_count == 1
+    assert load_scorer("edits", data).predict(data).tolist() == scorer.predict(data).tolist()
 
 
 def test_runs_at_the_same_time_leave_one_whole_model(data, fit):
@@ -211,7 +207,6 @@ def test_runs_at_the_same_time_leave_one_whole_model(data, fit):
         list(pool.map(lambda _: load_scorer("edits", data), range(3)))
     assert len(list((cache_dir() / "edits").iterdir())) == 1
     fit.reset_mock()
-    _edits._latest.clear()
     load_scorer("edits", data)
     assert not fit.called
 

@@ -32,8 +32,6 @@ _LIBRARIES = ("numpy", "pandas", "PyStemmer", "rapidfuzz", "scikit-learn", "scip
 # Taken on import, since a running kernel keeps its code when the files change.
 _FILES = [Path(module).with_name("*.*") for module in (__file__, contrasts.__file__)]
 _CODE = fingerprint(*_FILES, WORD.pattern, sys.version, list(map(version, _LIBRARIES)))
-# The last model, by its file, which a read-only cache does not hold.
-_latest: dict[Path, Model] = {}
 
 
 @dataclass(frozen=True)
@@ -72,22 +70,15 @@ def _trained(pairs: pd.DataFrame, regularisation: float) -> Model:
     """Train, unless the same code has done so on the same pairs before."""
     key = fingerprint(_CODE, pairs.to_numpy().tolist(), regularisation)
     file = cache_dir() / "edits" / f"{key}.json.gz"
-    if not (model := _latest.get(file) or _read(file)):
-        # Threads cost more than they gain here, and their number would change the sums.
-        with threadpool_limits(1):
-            model = fit(pairs, regularisation)
-        with suppress(InputError):  # A full or read-only cache only costs time.
-            write_file(file, gzip.compress(json.dumps(vars(model)).encode(), compresslevel=1))
-    _latest.clear()
-    _latest[file] = model
-    return model
-
-
-def _read(file: Path) -> Model | None:
-    """Return None for a missing file, or a damaged one, which gzip's checksum gives away."""
+    # The file may be missing, or damaged, which gzip's checksum gives away.
     with suppress(OSError, EOFError, zlib.error, ValueError, TypeError):
         return Model(**json.loads(gzip.decompress(file.read_bytes())))
-    return None
+    # Threads cost more than they gain here, and their number would change the sums.
+    with threadpool_limits(1):
+        model = fit(pairs, regularisation)
+    with suppress(InputError):  # A full or read-only cache only costs time.
+        write_file(file, gzip.compress(json.dumps(vars(model)).encode(), compresslevel=1))
+    return model
 
 
 def _strongest(model: Model) -> pd.DataFrame:
