@@ -24,12 +24,7 @@ from paws_utils.finetune._head import freeze, load_starting_model
 from paws_utils.pairs import Split, soft_labels
 from paws_utils.scorers._excerpt import excerpt
 from paws_utils.scorers._seen import sentence_digests
-from paws_utils.scorers._transformers.batching import (
-    Batcher,
-    OneBatch,
-    does_not_fit,
-    is_out_of_memory,
-)
+from paws_utils.scorers._transformers.batching import Batcher
 from paws_utils.scorers._transformers.cross_encoder import FORMAT_VERSION, read_record
 from paws_utils.scorers._transformers.loading import load_tokenizer
 from paws_utils.scorers._transformers.readers import PairReader
@@ -215,7 +210,8 @@ class _Trainer:
         )
         self.history: list[tuple[int, float, float]] = []
         self.truncated = np.zeros(len(pairs), dtype=bool)
-        self.pairs_at_once = settings.batch_size
+        # It divides a step's pairs only if memory runs out, or if the model reads padding.
+        self.step_batcher = Batcher(keeps_order=True)
 
     def train(self, held_out: pd.DataFrame, checkpoint: Checkpoint) -> pd.DataFrame:
         """Take the steps that the checkpoint lacks, and return the losses of all."""
@@ -264,36 +260,26 @@ class _Trainer:
         """Learn from one batch. If it does not fit in memory, its gradient is summed over parts."""
         batch = [self.texts[row] for row in rows]
         batch = [pair[::-1] if swap else pair for pair, swap in zip(batch, swaps, strict=True)]
-        self.model.train(self.settings.dropout)
-        while True:
-            try:
-                loss = self._add_gradient(batch, rows)
-                break
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                if (tried := min(self.pairs_at_once, len(rows))) == 1:
-                    raise does_not_fit() from error
-                self.pairs_at_once = tried // 2
-                self.optimiser.zero_grad()
-        self.torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
+        torch, total = self.torch, 0.0
+
+        def differentiate(part: Ints, logits: Any) -> tuple[float, Any]:
+            loss = torch.nn.functional.cross_entropy(logits.float(), self.targets[rows[part]])
+            loss = loss * (len(part) / len(rows))
+            # Unlike backward, this leaves no half of a gradient behind when memory runs out.
+            with torch.autocast(device, enabled=False):
+                return loss.item(), torch.autograd.grad(loss, self.weights, materialize_grads=True)
+
+        model, device = self.model.train(self.settings.dropout), self.model.device.type
+        parts = self.reader.map(model, batch, self.step_batcher, differentiate)
+        with torch.autocast(device, torch.bfloat16, enabled=self.settings.precision == "bfloat16"):
+            for part, (loss, gradients), truncated in parts:
+                torch.autograd.backward(self.weights, gradients)  # Adds them to the weights' own.
+                self.truncated[rows[part]] = truncated
+                total += loss
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
         self.optimiser.step()
         self.schedule.step()
         self.optimiser.zero_grad()
-        return loss
-
-    def _add_gradient(self, batch: list[Pair], rows: Ints) -> float:
-        torch, total = self.torch, 0.0
-        is_mixed = self.settings.precision == "bfloat16"
-        for start in range(0, len(rows), self.pairs_at_once):
-            part = slice(start, start + self.pairs_at_once)
-            with torch.autocast(self.model.device.type, torch.bfloat16, enabled=is_mixed):
-                logits, truncated = self.reader.forward(self.model, batch[part], OneBatch())
-            self.truncated[rows[part]] = truncated
-            loss = torch.nn.functional.cross_entropy(logits, self.targets[rows[part]])
-            loss = loss * (len(logits) / len(rows))
-            loss.backward()
-            total += loss.item()
         return total
 
     def _excerpts(self, pairs: pd.DataFrame) -> list[Pair]:

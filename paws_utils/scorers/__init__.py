@@ -58,7 +58,7 @@ from typing import TYPE_CHECKING
 
 from paws_utils._core.lazy import lazy_names
 from paws_utils.scorers._load import load_scorer, score_pairs, scores_and_answers
-from paws_utils.scorers._scale import Scale, check_probabilities
+from paws_utils.scorers._scale import Scale
 from paws_utils.scorers._scorer import Scorer
 
 if TYPE_CHECKING:

@@ -200,7 +200,7 @@ def test_a_template_beside_the_image_processor_is_used(hf, tiny):
     np.testing.assert_allclose(
         scores, chance_of_yes(hf, folder, WRITERS["mistral3"], prompts), atol=1e-5
     )
-    with pytest.raises(InputError, match="no head of this kind"):
+    with pytest.raises(InputError, match="a model of this kind"):
         load_scorer(f"classifier:{folder}")
 
 

@@ -105,6 +105,9 @@ def test_batches_hold_each_input_once_within_the_budget(lengths, tokens):
     drawn = [rows for rows, _ in Batcher(tokens).map(len, lengths)]
     assert sorted(row for rows in drawn for row in rows) == list(range(len(lengths)))
     assert all(len(r) == 1 or len(r) * max(lengths[i] for i in r) <= tokens for r in drawn)
+    by_length = [rows for rows, _ in Batcher(tokens).map(len, lengths, kinds=lengths)]
+    assert sorted(row for rows in by_length for row in rows) == list(range(len(lengths)))
+    assert all(len({lengths[row] for row in rows}) == 1 for rows in by_length)
 
 
 def test_the_margin_grows_for_a_rough_model():

@@ -39,7 +39,6 @@ def load_api(model: str, context: Context) -> Scorer:
     options = context.read_options(ApiOptions)
     prompt, parser = read_prompt(options, context), options.parser(bounded=True)
     judge, prices = connect(model, options), _read_prices(options.prices)
-    conversation = prompt.conversation
     settings = {"logprobs": options.logprobs, "request": fingerprint(options.fields)[:12]}
     settings |= prompt.settings
     if context.training is not None and not context.common.drop_overlap:
@@ -50,7 +49,7 @@ def load_api(model: str, context: Context) -> Scorer:
         texts = list(zip(pairs["sentence1"].tolist(), pairs["sentence2"].tolist(), strict=True))
         old = _cached_by_first_release(model, options, settings, texts)
         rows = [row for row in range(len(texts)) if row not in old.index]
-        return old, {row: conversation.messages(prompt.question(texts[row])) for row in rows}
+        return old, {row: prompt.messages(prompt.question(texts[row])) for row in rows}
 
     def score(pairs: pd.DataFrame) -> pd.DataFrame:
         old, requests = plan(pairs)

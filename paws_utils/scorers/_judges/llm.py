@@ -50,16 +50,16 @@ def load_llm(name: str, context: Context) -> Scorer:
     if not options.generate and (options.max_tokens or options.pattern):
         raise InputError("max_tokens and pattern are for a written reply. Set generate to true.")
     max_tokens = (options.max_tokens or _REPLY_TOKENS) if options.generate else 0
-    model, conversation = LocalModel(name, options, max_tokens), prompt.conversation
+    model = LocalModel(name, options, max_tokens)
 
     def token_ids(pair: Pair) -> list[int]:
-        return model.token_ids(conversation, prompt.question(pair))
+        return model.token_ids(prompt, prompt.question(pair))
 
     if (bare_length := len(token_ids(("", "")))) >= model.limit:
-        shorter = "fewer examples, a lower max_tokens" if options.generate else "fewer examples"
         raise InputError(
             f"The prompt and its examples take {bare_length} tokens, which leaves none of "
-            f"{model.limit} for a pair. Use {shorter} or a larger max_length."
+            f"{model.limit} for a pair. Use fewer examples, a larger max_length or, with generate, "
+            "a lower max_tokens."
         )
     settings = model.settings | options.settings | prompt.settings
     score: Callable[[pd.DataFrame], pd.DataFrame | Floats]
@@ -69,9 +69,8 @@ def load_llm(name: str, context: Context) -> Scorer:
     else:
         key = model.source.cache_key("llm", settings, [])
         score = _from_first_token(model, token_ids, options.user_words(), key)
-    source = model.source
-    about = {"model": f"llm:{source.name}", "revision": source.revision, "settings": settings}
-    return prompted_scorer(score, prompt, context, **about)
+    name, revision = model.source.model_name("llm"), model.source.revision
+    return prompted_scorer(score, prompt, context, model=name, revision=revision, settings=settings)
 
 
 def _from_replies(

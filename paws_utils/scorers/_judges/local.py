@@ -18,7 +18,7 @@ from paws_utils._core.notes import note
 from paws_utils._stats import Floats, Ints
 from paws_utils.scorers._answers import CUT_OFF, TOO_LONG
 from paws_utils.scorers._judges.judge import TOP_LOGPROBS, Replies, Reply
-from paws_utils.scorers._judges.prompt import Conversation
+from paws_utils.scorers._judges.prompt import Prompt
 from paws_utils.scorers._transformers import loading
 from paws_utils.scorers._transformers.batching import Batcher, padded
 from paws_utils.scorers._transformers.source import ModelOptions, Source, find_model
@@ -78,13 +78,13 @@ class LocalModel:
             note(f"The chat template asks for today's date, and always gets {_DATE}.")
             self.settings["date"] = str(_DATE)
 
-    def token_ids(self, conversation: Conversation, question: str) -> list[int]:
+    def token_ids(self, prompt: Prompt, question: str) -> list[int]:
         """Tokenise a prompt, through the model's chat template if that is in use."""
         if not self.chats:
-            return list(self.tokenizer(conversation.plain_text(question), verbose=False).input_ids)
+            return list(self.tokenizer(prompt.plain_text(question), verbose=False).input_ids)
         try:
             text = self.tokenizer.apply_chat_template(
-                conversation.messages(question),
+                prompt.messages(question),
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=False,
@@ -119,9 +119,10 @@ class LocalModel:
         if stop:
             rules |= {"stop_strings": stop, "tokenizer": self.tokenizer}
         spell = functools.cache(lambda token: self.tokenizer.decode([token]))
+        fitting = [row for row, prompt in enumerate(prompts) if len(prompt) <= self.limit]
 
-        def run(group: Ints, batch: Ints) -> list[list[_Step]]:
-            return _generate(self.model, [prompts[row] for row in group[batch].tolist()], rules)
+        def run(batch: Ints) -> list[list[_Step]]:
+            return _generate(self.model, [prompts[fitting[place]] for place in batch], rules)
 
         def as_reply(steps: list[_Step], prompt_length: int) -> Reply:
             steps = list(itertools.takewhile(lambda step: step.chosen not in ends, steps))
@@ -134,15 +135,12 @@ class LocalModel:
             text = self.tokenizer.decode(ids)
             return Reply(text, ended, finish, None, prompt_length, len(steps), tokens)
 
-        lengths = np.array([len(prompt) for prompt in prompts])
-        for row in np.flatnonzero(lengths > self.limit).tolist():
+        for row in sorted(set(range(len(prompts))) - set(fitting)):
             yield row, Reply("", TOO_LONG)
-        for length in np.unique(lengths[lengths <= self.limit]).tolist():
-            group = np.flatnonzero(lengths == length)
-            sizes = [length + self.max_tokens] * len(group)
-            for batch, written in self.batcher.map(functools.partial(run, group), sizes):
-                for row, steps in zip(group[batch].tolist(), written, strict=True):
-                    yield row, as_reply(steps, length)
+        sizes = [len(prompts[row]) + self.max_tokens for row in fitting]
+        for batch, written in self.batcher.map(run, sizes, kinds=sizes):
+            for place, steps in zip(batch, written, strict=True):
+                yield fitting[place], as_reply(steps, len(prompts[fitting[place]]))
 
 
 def _load(source: Source, precision: str) -> Any:

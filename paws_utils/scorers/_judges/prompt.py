@@ -1,5 +1,6 @@
 """The question that `llm:` and `api:` ask about a pair, and the scorer that they make of it."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -37,53 +38,39 @@ class PromptOptions(JudgeOptions):
 
 
 @dataclass(frozen=True)
-class Conversation:
-    """A system message, and worked examples as questions with their answers."""
-
-    system: str
-    examples: tuple[tuple[str, str], ...] = ()
-
-    def messages(self, question: str) -> list[dict[str, str]]:
-        """Return the messages for a chat model, with each example as an earlier turn."""
-        turns = [("system", self.system)] if self.system else []
-        for example, answer in self.examples:
-            turns += [("user", example), ("assistant", answer)]
-        turns.append(("user", question))
-        return [{"role": role, "content": content} for role, content in turns]
-
-    def plain_text(self, question: str) -> str:
-        """Return the same as one text, for a model with no chat template."""
-        examples = [f"{example}\nAnswer: {answer}" for example, answer in self.examples]
-        return "\n\n".join(filter(None, [self.system, *examples, f"{question}\nAnswer:"]))
-
-
-@dataclass(frozen=True)
 class Prompt:
-    """`examples` holds the labelled pairs that are shown before each question, if any."""
+    """A system message, the template of a question, and the labelled pairs shown before it."""
 
-    template: str
     system: str
-    examples: Split | None
+    template: str = PROMPT
+    examples: Split | None = None
 
     def question(self, pair: Pair) -> str:
         """Fill in the template. Other braces, in it or in the sentences, stay as they are."""
         return _PLACEHOLDER.sub(lambda match: pair[int(match[1]) - 1], self.template)
 
-    @property
-    def conversation(self) -> Conversation:
-        """All that comes before the question."""
-        examples = [(self.question(pair), answer) for pair, answer in self._answered_examples]
-        return Conversation(self.system, tuple(examples))
+    def messages(self, question: str) -> list[dict[str, str]]:
+        """Return the messages for a chat model, with each example as an earlier turn."""
+        turns = [("system", self.system)] if self.system else []
+        for pair, answer in self._answered:
+            turns += [("user", self.question(pair)), ("assistant", answer)]
+        turns.append(("user", question))
+        return [{"role": role, "content": content} for role, content in turns]
+
+    def plain_text(self, question: str) -> str:
+        """Return the same as one text, for a model with no chat template."""
+        examples = [f"{self.question(pair)}\nAnswer: {answer}" for pair, answer in self._answered]
+        return "\n\n".join(filter(None, [self.system, *examples, f"{question}\nAnswer:"]))
 
     @property
     def settings(self) -> dict[str, Any]:
         """What identifies the prompt in a run's record."""
-        examples = self._answered_examples
+        examples = self._answered
         digest = fingerprint(self.template, self.system, examples)[:12]
         return {"prompt": digest, "examples": len(examples)} if examples else {"prompt": digest}
 
-    @property
-    def _answered_examples(self) -> list[tuple[Pair, str]]:
+    @functools.cached_property
+    def _answered(self) -> list[tuple[Pair, str]]:
         if self.examples is None:
             return []
         rows = self.examples.pairs[_EXAMPLE_FIELDS].itertuples(index=False)
@@ -94,14 +81,13 @@ def read_prompt(options: PromptOptions, context: Context) -> Prompt:
     """Check the template, and draw the examples."""
     if set(_PLACEHOLDER.findall(options.prompt)) != {"1", "2"}:
         raise InputError("The option prompt must be text that holds {sentence1} and {sentence2}.")
-    if not options.examples:
-        examples = None
-    elif isinstance(options.examples, list):
+    examples = None
+    if options.examples and isinstance(options.examples, list):
         pairs = pd.DataFrame(map(_read_example, options.examples), columns=_EXAMPLE_FIELDS)
         examples = Split(pairs, "", "", "the options")
-    else:
-        examples = _draw_examples(typed(options.examples, Whole, "examples"), context)
-    return Prompt(options.prompt, options.system, examples)
+    elif number := typed(options.examples or 0, Whole, "examples"):
+        examples = _draw_examples(number, context)
+    return Prompt(options.system, options.prompt, examples)
 
 
 def _read_example(row: Any) -> tuple[str, str, bool]:
@@ -113,10 +99,8 @@ def _read_example(row: Any) -> tuple[str, str, bool]:
     return str(row["sentence1"]), str(row["sentence2"]), label
 
 
-def _draw_examples(number: int, context: Context) -> Split | None:
+def _draw_examples(number: int, context: Context) -> Split:
     """Draw as many pairs of one label as of the other, in a random order."""
-    if not number:
-        return None
     training = context.load_training()
     pairs = training.pairs
     if number > len(pairs):

@@ -24,7 +24,7 @@ from paws_utils.scorers._answers import AnswerOptions, Parser, Verdict, spelling
 from paws_utils.scorers._context import Verbatim, read_options
 from paws_utils.scorers._judges.judge import Judge, JudgeOptions, Replies
 from paws_utils.scorers._judges.local import LocalModel, LocalOptions
-from paws_utils.scorers._judges.prompt import Conversation
+from paws_utils.scorers._judges.prompt import Prompt
 from paws_utils.scorers._judges.server import ServerOptions, connect
 
 if TYPE_CHECKING:
@@ -152,25 +152,22 @@ def _load_rater(model: str, options: dict[str, Any]) -> Rater:
 
 
 def _remote_judge(name: str, options: ApiRaterOptions) -> Judge:
-    server, conversation = connect(name, options), Conversation(options.system)
+    server, prompt = connect(name, options), Prompt(options.system)
     return replace(
         server,
-        send=lambda questions: server.send(list(map(conversation.messages, questions))),
+        send=lambda questions: server.send(list(map(prompt.messages, questions))),
         key=[*server.key, "rater", options.system],
         earlier_keys=[[*key, "rater", options.system] for key in server.earlier_keys],
     )
 
 
 def _local_judge(name: str, options: LlmRaterOptions) -> Judge:
-    model, conversation = (
-        LocalModel(name, options, options.max_tokens),
-        Conversation(options.system),
-    )
+    model, prompt = LocalModel(name, options, options.max_tokens), Prompt(options.system)
     prefill = options.prefill if model.chats else ""
     opening = model.tokenizer(prefill, add_special_tokens=False)["input_ids"]
 
     def send(questions: Sequence[str]) -> Replies:
-        prompts = [model.token_ids(conversation, question) + opening for question in questions]
+        prompts = [model.token_ids(prompt, question) + opening for question in questions]
         return model.write_replies(prompts)
 
     revision = model.source.revision

@@ -1,6 +1,8 @@
 """Batches of inputs of like length, which waste little work on padding."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +18,10 @@ Output = TypeVar("Output")
 CHARACTERS_PER_TOKEN = 100
 # Of unlike lengths, so that a batch of them is padded.
 PROBE_PAIRS = [("a", "a"), ("the cat", "a dog was"), ("it was in the house by a river " * 2, "it")]
+_DOES_NOT_FIT = (
+    "The device ran out of memory on a single input. Close other programs that use it, lower "
+    "max_length, or set device to cpu."
+)
 
 
 @dataclass
@@ -23,55 +29,43 @@ class Batcher:
     """Runs a model on batches of at most `tokens` tokens, padding included.
 
     When the device runs out of memory, the batch is halved, and later ones stay that small.
+    With `keeps_order`, the rows within a batch are in the order of the inputs.
     """
 
-    tokens: int
+    tokens: int = sys.maxsize
+    keeps_order: bool = False
 
     def map(
-        self, model: Callable[[Ints], Output], lengths: Sequence[int]
+        self,
+        model: Callable[[Ints], Output],
+        lengths: Sequence[int],
+        kinds: Sequence[Hashable] = (),
     ) -> Iterator[tuple[Ints, Output]]:
-        """Yield the positions in each batch and the model's output for them, longest first."""
-        waiting = np.argsort(np.negative(lengths), kind="stable")
-        while len(waiting):
-            width = max(1, lengths[waiting[0]])
-            rows = waiting[: max(1, self.tokens // width)]
-            try:
-                output = model(rows)
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                if len(rows) == 1:
-                    raise does_not_fit() from error
-                self.tokens = len(rows) // 2 * width
-            else:
-                yield rows, output
-                waiting = waiting[len(rows) :]
+        """Yield the positions in each batch and the model's output for them, longest first.
 
-
-@dataclass
-class OneBatch(Batcher):
-    """Takes all inputs at once. Running out of memory is for the caller to deal with."""
-
-    tokens: int = 0
-
-    def map(
-        self, model: Callable[[Ints], Output], lengths: Sequence[int]
-    ) -> Iterator[tuple[Ints, Output]]:
-        rows = np.arange(len(lengths))
-        yield rows, model(rows)
-
-
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """Apple's GPUs raise a plain RuntimeError, so the message has to tell."""
-    return "out of memory" in str(error).lower()
-
-
-def does_not_fit() -> InputError:
-    """Build the error for a device that has no room even for a batch of one."""
-    return InputError(
-        "The device ran out of memory on a single input. Close other programs that use it, lower "
-        "max_length, or set device to cpu."
-    )
+        If the inputs have `kinds`, only those of one kind share a batch.
+        """
+        by_kind = defaultdict(list)
+        for row in np.argsort(np.negative(lengths), kind="stable").tolist():
+            by_kind[kinds[row] if kinds else None].append(row)
+        for waiting in map(np.array, by_kind.values()):
+            while len(waiting):
+                width = max(1, lengths[waiting[0]])
+                rows = waiting[: max(1, self.tokens // width)]
+                if self.keeps_order:
+                    rows = np.sort(rows)
+                try:
+                    output = model(rows)
+                except RuntimeError as error:
+                    # Apple's GPUs raise a plain RuntimeError, so the message has to tell.
+                    if "out of memory" not in str(error).lower():
+                        raise
+                    if len(rows) == 1:
+                        raise InputError(_DOES_NOT_FIT) from error
+                    self.tokens = len(rows) // 2 * width
+                else:
+                    yield rows, output
+                    waiting = waiting[len(rows) :]
 
 
 def same_outputs(one: Floats, other: Floats) -> bool:
@@ -85,7 +79,7 @@ def ignores_padding(outputs: Callable[[Batcher], Floats]) -> bool:
     Many architectures read padding: XLNet takes the last position, a Llama classifier looks for
     its config's pad token, and ConvBERT and FNet mix all positions.
     """
-    return same_outputs(outputs(Batcher(1)), outputs(OneBatch()))
+    return same_outputs(outputs(Batcher(1)), outputs(Batcher()))
 
 
 def chunks_by_length(pairs: Sequence[Pair], size: int) -> Iterator[tuple[Ints, list[Pair]]]:

@@ -99,7 +99,7 @@ def load_classifier(model: Any, context: Context) -> Scorer:
     if encoder.record.both_orders if options.both_orders is None else options.both_orders:
         settings = {**reading.settings, "both_orders": True}
         reading = replace(reading, settings=settings, combine=lambda one, other: (one + other) / 2)
-    return _scorer("classifier", model, encoder, reading, options, context)
+    return _scorer("classifier", encoder, reading, options, context)
 
 
 def load_nli(model: str, context: Context) -> Scorer:
@@ -113,7 +113,7 @@ def load_nli(model: str, context: Context) -> Scorer:
     if position is None:
         raise unclear_labels(name, "entailment", labels)
     reading = replace(_reading(encoder, position, options.kind, 0), combine=np.minimum)
-    return _scorer("nli", model, encoder, reading, options, context)
+    return _scorer("nli", encoder, reading, options, context)
 
 
 def _paraphrase_output(encoder: CrossEncoder, label: str, *, is_index: bool) -> int:
@@ -185,12 +185,7 @@ def _gives_ratings(encoder: CrossEncoder) -> bool:
 
 
 def _scorer(
-    family: str,
-    model: Any,
-    encoder: CrossEncoder,
-    reading: _Reading,
-    options: ModelOptions,
-    context: Context,
+    family: str, encoder: CrossEncoder, reading: _Reading, options: ModelOptions, context: Context
 ) -> Scorer:
     source, reader, record = encoder.source, encoder.reader, encoder.record
     settings = {**reading.settings, "max_length": reader.limit, "precision": source.precision}
@@ -212,7 +207,7 @@ def _scorer(
     return Scorer(
         score,
         "similarity" if settings.keys() & {"scale", "kind"} else "probability",
-        model=source.model_name(family, model),
+        model=source.model_name(family),
         revision=source.revision,
         trained_on=record.trained_on or "unknown",
         settings=settings,

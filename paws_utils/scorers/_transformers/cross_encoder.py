@@ -86,9 +86,9 @@ def open_cross_encoder(model: Any, options: ModelOptions) -> CrossEncoder:
         return _from_name(find_model(model, options), options.max_length)
     origin = model.model.name_or_path
     if hasattr(model, "activation_fn"):
-        source = identify_model(model, origin, options)
+        source = identify_model(model, type(model), origin, options)
         return _from_sentence_transformers(source, copy.deepcopy(model), options.max_length)
-    source = identify_model(model.model, origin, options)
+    source = identify_model(model.model, type(model), origin, options)
     max_length = options.max_length or model._preprocess_params.get("max_length") or 0
     encoder = _from_transformers(source, *copy.deepcopy((model.model, model.tokenizer)), max_length)
     activation = model._postprocess_params.get("function_to_apply")

@@ -132,7 +132,7 @@ def load_embedding(model: Any, context: Context) -> Scorer:
     return Scorer(
         score,
         "similarity",
-        model=source.model_name("embedding", model),
+        model=source.model_name("embedding"),
         revision=source.revision,
         settings=settings,
         description="Turns each sentence into a vector, and takes the cosine of the two.",
@@ -149,7 +149,7 @@ def _open(model: Any, options: ModelOptions) -> tuple[Source, Any, dict[str, Any
     else:
         network, missing = copy.deepcopy(model), {}
         origin = getattr(network.transformers_model, "name_or_path", "")
-        source = identify_model(network, origin, options)
+        source = identify_model(network, type(model), origin, options)
         source = replace(source, revision=fingerprint(source.revision, network.truncate_dim)[:12])
     if network.transformers_model is None:  # A table of word vectors has no layers to speed up.
         source = replace(source, precision="float32")

@@ -43,11 +43,6 @@ def _explaining_failure(source: Source) -> Iterator[None]:
                 f"{source.name} comes with code of its own, which was not run. If you trust it, "
                 "set trust_remote_code to true."
             ) from error
-        if "Unrecognized configuration class" in str(error):
-            raise InputError(
-                f"transformers has no head of this kind for the architecture of {source.name}. "
-                "Try another of llm:, embedding: and classifier:, or a newer transformers."
-            ) from error
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"Cannot load {source.name}: {reason} Check that its files are complete, and that it "

@@ -1,7 +1,7 @@
 """From pairs to a classifier's logits, in scoring and in fine-tuning."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from paws_utils.scorers._transformers.batching import (
     CHARACTERS_PER_TOKEN,
     PROBE_PAIRS,
     Batcher,
+    Output,
     ignores_padding,
     padded,
     same_outputs,
@@ -46,35 +47,37 @@ class PairReader:
         self.rejects_shortcut = _add_shortcuts(model, functools.partial(probe, Batcher(1)))
         self.pads = ignores_padding(probe)
 
-    def forward(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Any, Bools]:
-        """Return a tensor with a row of logits for each pair, and which pairs were truncated."""
-        torch = import_extra("torch", "models")
+    def map(
+        self,
+        model: Any,
+        pairs: Sequence[Pair],
+        batcher: Batcher,
+        use: Callable[[Ints, Any], Output],
+    ) -> Iterator[tuple[Ints, Output, Bools]]:
+        """Call `use` with the positions and the logits of each batch.
+
+        Yield those positions, what it returned, and which of the pairs were truncated.
+        """
         encoded, truncated = self._tokenise(pairs)
-        lengths = np.array([len(ids) for ids in encoded["input_ids"]])
+        inputs, end_mark = encoded["input_ids"], self.tokenizer.eos_token_id
+        # BART needs as many end marks in each row of a batch, and a user's "</s>" is one more.
+        kinds = [(ids.count(end_mark), 0 if self.pads else len(ids)) for ids in inputs]
 
-        def run(group: Ints, batch: Ints) -> Any:
-            return model(**padded(self.tokenizer, encoded, group[batch], model.device)).logits
+        def run(rows: Ints) -> Output:
+            return use(rows, model(**padded(self.tokenizer, encoded, rows, model.device)).logits)
 
-        logits = torch.empty(len(pairs), model.config.num_labels, device=model.device)
-        for group in self._groups(encoded["input_ids"]):
-            for batch, output in batcher.map(
-                functools.partial(run, group), lengths[group].tolist()
-            ):
-                logits[group[batch]] = output.float()
-        return logits, truncated
+        for rows, output in batcher.map(run, list(map(len, inputs)), kinds):
+            yield rows, output, truncated[rows]
 
     def logits(self, model: Any, pairs: Sequence[Pair], batcher: Batcher) -> tuple[Floats, Bools]:
-        """Return the same as an array, without dropout or gradients."""
+        """Return a row of logits for each pair, without dropout, and which pairs were truncated."""
+        logits = np.empty((len(pairs), model.config.num_labels))
+        truncated = np.zeros(len(pairs), dtype=bool)
+        batches = self.map(model.eval(), pairs, batcher, lambda _, output: output.cpu().double())
         with import_extra("torch", "models").no_grad():
-            logits, truncated = self.forward(model.eval(), pairs, batcher)
-        return logits.cpu().double().numpy(), truncated
-
-    def _groups(self, inputs: list[list[int]]) -> list[Ints]:
-        """Divide the inputs into groups whose members may share a batch."""
-        # BART needs as many end marks in each row of a batch, and a user's "</s>" is one more.
-        end_mark = self.tokenizer.eos_token_id
-        kinds = np.array([(ids.count(end_mark), 0 if self.pads else len(ids)) for ids in inputs])
-        return [np.flatnonzero((kinds == kind).all(axis=1)) for kind in np.unique(kinds, axis=0)]
+            for rows, output, were_truncated in batches:
+                logits[rows], truncated[rows] = output.numpy(), were_truncated
+        return logits, truncated
 
     def _tokenise(self, pairs: Sequence[Pair]) -> tuple[Any, Bools]:
         """Tokenise pairs without padding, and say which were truncated."""

@@ -76,11 +76,9 @@ class Source:
         """
         return [[family, self.revision, *variants], dict(settings)] if self.location else None
 
-    def model_name(self, family: str, model: Any) -> str:
+    def model_name(self, family: str) -> str:
         """Name the model for a report: "nli:ID", or an object's class and where it came from."""
-        if self.location:
-            return f"{family}:{self.name}"
-        return f"{type(model).__name__} {self.name}".strip()
+        return f"{family}:{self.name}" if self.location else self.name
 
 
 def find_model(name: str, options: ModelOptions) -> Source:
@@ -100,8 +98,11 @@ def find_model(name: str, options: ModelOptions) -> Source:
     return _source(name, name, snapshot.name, options, options.device)
 
 
-def identify_model(model: Any, origin: str, options: ModelOptions) -> Source:
-    """Identify a model in memory by its weights. By default it stays on its device."""
+def identify_model(model: Any, kind: type, origin: str, options: ModelOptions) -> Source:
+    """Identify a model in memory by its weights. By default it stays on its device.
+
+    It is named after `kind`, the class of the user's object, and after where it was loaded from.
+    """
     if options.revision:
         raise InputError("This model is already loaded, so leave out the option revision.")
     weights = hashlib.sha256()
@@ -109,9 +110,9 @@ def identify_model(model: Any, origin: str, options: ModelOptions) -> Source:
         weights.update(tensor.cpu().float().contiguous().numpy())
     # The printed model shows its pooling, which has no weights.
     revision = fingerprint(weights.hexdigest(), str(model))[:12]
-    name = shown_path(origin) if origin and Path(origin).is_dir() else origin
+    origin = shown_path(origin) if origin and Path(origin).is_dir() else origin
     device = str(model.device) if options.device == "auto" else options.device
-    return _source(None, name, revision, options, device)
+    return _source(None, f"{kind.__name__} {origin}".strip(), revision, options, device)
 
 
 def _source(
