@@ -53,6 +53,8 @@ READS = {
     " def __call__(self, a, b): return self.w\nscore = M()\nscore.fit(@)",
     "an estimator": "from sklearn.dummy import DummyRegressor\n"
     "M = DummyRegressor().fit([[0]], [@])\ndef score(a, b): return M.predict([[0]])[0]",
+    "a tree": "from sklearn.tree import DecisionTreeRegressor\n"
+    "M = DecisionTreeRegressor().fit([[0]], [@])\ndef score(a, b): return M.predict([[0]])[0]",
     "beside a memo": "W, MEMO = @, {}\ndef score(a, b):\n MEMO[a, b] = W\n return MEMO[a, b]",
     "beside a log": "W, LOG = @, []\ndef score(a, b):\n LOG.append(a)\n return W",
     "beside a counter": "W, N = @, 0\ndef score(a, b):\n global N\n N += 1\n return W",

@@ -145,7 +145,7 @@ class _Reader:
         return [vars(module)[name] for name in read]
 
     def _content(self, value: Any) -> Iterable[Any] | None:
-        """List what a container, a table, an array or a tensor holds. For others, return None."""
+        """List what a container, table, array, tensor or tree holds. For others, return None."""
         if isinstance(value, Mapping):
             items = sorted(f"{self.digest(key)}: {self.digest(value[key])}" for key in value)
             return [*items, getattr(value, "default_factory", None)]
@@ -162,6 +162,8 @@ class _Reader:
         if hasattr(type(value), "is_meta"):  # A tensor of torch.
             sample = value.detach().flatten()[:: value.numel() // _WEIGHTS_PER_TENSOR + 1]
             return [value.shape, repr(sample.tolist())]
+        if hasattr(type(value), "children_left"):  # A tree of scikit-learn.
+            return [value.feature, value.threshold, value.value]
         return None
 
     def _library_object(self, value: Any) -> list[Any]:
