@@ -33,12 +33,6 @@ def fewest_hits(target: float) -> int:
     return int(np.ceil(np.log(ALPHA / 2) / np.log(target)))
 
 
-def _falling(scores: Floats) -> tuple[Ints, Ints]:
-    """Return the order of falling scores, and the place in it of each score's last pair."""
-    order = np.argsort(-scores, kind="stable")
-    return order, np.flatnonzero(np.diff(scores[order], append=-np.inf))
-
-
 def precise_threshold(labels: Ints, scores: Floats, groups: Ints, target: float) -> float | None:
     """Return the threshold with the most recall whose precision is `target` with 95% confidence.
 
@@ -46,7 +40,8 @@ def precise_threshold(labels: Ints, scores: Floats, groups: Ints, target: float)
     the 5% risk by Wiens' fallback procedure: going down from the top, each that passes hands its
     share on to the next, and a few get a fresh share. benchmarks/operating_point.py checks this.
     """
-    order, ends = _falling(scores)
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # The last pair of each score.
     running = _running_precision(labels[order], groups[order])
     size, precision, cautious_size = (column[ends] for column in running)
     p_values = betainc(np.fmax(size * precision, 1e-9), size * (1 - precision) + 1, target)
@@ -82,13 +77,6 @@ def highest_precision(labels: Ints, scores: Floats, groups: Ints, below: float) 
 
     first_to_fail = bisect_left(targets, True, key=fails)
     return targets[first_to_fail - 1] if first_to_fail else None
-
-
-def best_observed_precision(labels: Ints, scores: Floats, fewest: int) -> float:
-    """Return the highest precision of any threshold that accepts at least `fewest` pairs."""
-    order, ends = _falling(scores)
-    precision = np.cumsum(labels[order])[ends] / (ends + 1)
-    return float(precision[ends + 1 >= fewest].max())
 
 
 def _running_precision(labels: Ints, groups: Ints) -> tuple[Floats, Floats, Floats]:

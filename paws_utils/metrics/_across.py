@@ -26,6 +26,9 @@ def language_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     column has their share.
     """
     boards = pd.concat([comparison.leaderboard for comparison in comparisons], ignore_index=True)
+    # The leaderboard has the count of a model's worst run, and tables show the mean of its runs.
+    shares = [each._unanswered(model) for each in comparisons for model in each.runs]
+    boards["unanswered"] = boards["n"] * shares
     parts = boards["data"].str.extract(r"^paws_x_(?P<language>\w+)/(?P<split>\w+)(?P<copy>@\w+)?$")
     boards = boards.join(parts).dropna(subset="language")
     if boards["language"].nunique() < 2:
@@ -78,7 +81,7 @@ def _transfer_runs(comparisons: Sequence[Comparison]) -> pd.DataFrame:
             trained_on = run.metrics["trained_on"]
             other_data = trained_on.replace(_PAWS_QQP_TRAIN, "")
             if other_data and not NAMED_SPLIT.search(other_data):
-                figures = *values.loc[model, ["accuracy", "pr_auc"]], comparison.unanswered(model)
+                figures = *values.loc[model, ["accuracy", "pr_auc"]], comparison._unanswered(model)
                 with_paws = other_data != trained_on
                 rows.append((run.name, comparison.title, with_paws, *figures))
     table = pd.DataFrame(rows, columns=["model", "evaluated_on", "with_paws", *_TRANSFER_METRICS])

@@ -42,7 +42,7 @@ def breakdown(
     >>> table.set_index("label")["value"].to_dict()
     {'1': 0.0, '0': 1.0, 'mean': 0.5}
     """
-    chosen = comparison.at_ranking_threshold(find_metric(metric))
+    chosen = comparison._at_ranking_threshold(find_metric(metric))
     baseline = find_model(baseline, [comparison])
     if by is not None:
         _check_columns(by, len(comparison.first_run.scores))
@@ -53,7 +53,7 @@ def breakdown(
             resamples=resamples or comparison.resamples,
             _whole_split={},
         )
-    estimates, tests = comparison.measure([chosen], by)
+    estimates, tests = comparison._measure([chosen], by)
     estimates["metric"] = TITLES[chosen.removesuffix(OWN)]
     if baseline:
         tests = in_order(tests[tests["model_b"] == baseline], "model_a", comparison.runs)

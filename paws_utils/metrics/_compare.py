@@ -14,7 +14,7 @@ from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note, remarks
 from paws_utils._stats.bootstrap import RESAMPLES
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics._comparison import Comparison, model_of_run
+from paws_utils.metrics._comparison import Comparison, runs_by_model
 from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
 from paws_utils.metrics._evaluate import evaluate
 from paws_utils.metrics._names import paper_names, short_name
@@ -39,29 +39,24 @@ class Comparisons(list[Comparison]):
     @property
     def title(self) -> str:
         """The models and the data, as in "edits and bow on PAWS-Wiki"."""
-        models = list(dict.fromkeys(each.names[model] for each in self for model in each.runs))
+        models = runs_by_model(self)
         who = joined(models) if len(models) <= _MOST_NAMES_IN_TITLE else f"{len(models)} models"
-        return f"{who} on {joined(each.names[each.title] for each in self)}"
+        return f"{who} on {joined(each._data_name for each in self)}"
 
     @property
     def introduction(self) -> list[str]:
         """A line for the task, for each data set and for each model, to open a report."""
-        runs_of_model: dict[str, dict[str, list[Any]]] = defaultdict(dict)
-        for comparison in self:
-            for model, runs in comparison.runs.items():
-                name = comparison.names[model]
-                runs_of_model[name][comparison.title] = [run.metrics for run in runs]
         return [
             TASK,
             *(describe_data(comparison.first_run.metrics) for comparison in self),
-            *(f"{name}: {describe_model(runs)}" for name, runs in runs_of_model.items()),
+            *(f"{name}: {describe_model(runs)}" for name, runs in runs_by_model(self).items()),
         ]
 
     @property
     def warnings(self) -> list[str]:
         """What holds for all models on a split, and whether the ranking leaves the protocol."""
         warnings = [text for comparison in self for text in comparison.warnings]
-        if any(each.own_threshold and each.has_own_thresholds for each in self):
+        if any(each.own_threshold and each._has_own_thresholds for each in self):
             warnings.append(
                 f"The models are ranked at their own thresholds, not at the protocol's {THRESHOLD}."
             )
@@ -112,7 +107,8 @@ class Comparisons(list[Comparison]):
         the model is worse or the pairs are too few to tell, and names the pairs that it newly gets
         wrong. If all pass, the result is a sentence for each.
 
-        baseline: the name of one of the models, or any run on the same pairs, or its folder.
+        baseline: the name of one of the models, or a run on the same pairs, or a folder with one
+            model's runs, such as its seeds. All other runs are checked, whatever their names.
         tolerance: the loss in accuracy that is acceptable, such as 0.01 for one point.
 
         >>> from paws_utils import evaluate
@@ -123,20 +119,10 @@ class Comparisons(list[Comparison]):
         __tracebackhide__ = True  # pytest then points at the user's test.
         from paws_utils.metrics._gate import gate
 
-        passed, failed = gate(self._including(baseline), baseline, tolerance, data_dir)
+        passed, failed = gate(self, baseline, tolerance, data_dir)
         if failed:
             raise AssertionError("\n\n".join(failed))
         return passed
-
-    def _including(self, baseline: str | Path | Run) -> "Comparisons":
-        """Compare again with a run or a run's folder, unless it is among the models already."""
-        from paws_utils.metrics._stored import run_at
-
-        run = baseline if isinstance(baseline, Run) else run_at(str(baseline))
-        if not self or not run or model_of_run(baseline, self):
-            return self
-        runs = [other._original or other for comparison in self for other in comparison.all_runs]
-        return compare([*dict.fromkeys(runs), run], seed=self[0].seed, resamples=self[0].resamples)
 
     def _repr_html_(self) -> str:
         return "".join(comparison._repr_mimebundle_()["text/html"] for comparison in self)
@@ -175,7 +161,9 @@ def compare(
     names = versioned_names(runs)
     by_data: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        by_data[run.metrics["fingerprint"]].append(run)
+        same_data = by_data[run.metrics["fingerprint"]]
+        same_data.append(run)
+        _check_same_rows(run, same_data[0])
     with remarks() as gathered:
         splits = _with_shared_samples(by_data, names)
 
@@ -184,7 +172,7 @@ def compare(
     short_names = paper_names(title for title, _ in titles)
     short_names |= paper_names(model for models in rows for model in models)
     comparisons = (
-        Comparison(title, key, models, short_names, own_threshold, seed, resamples).ranked()
+        Comparison(title, key, models, short_names, own_threshold, seed, resamples)._ranked()
         for (title, key), models in zip(titles, rows, strict=True)
     )
     return Comparisons(comparisons, gathered.notes)
@@ -204,6 +192,15 @@ def _labelled_runs(runs: Any) -> list[Run]:
     if unlabelled := [run for run in runs if "label" not in run.scores]:
         raise InputError(f"{unlabelled[0].title} cannot be compared, as its pairs have no labels.")
     return list(runs)
+
+
+def _check_same_rows(run: Run, other: Run) -> None:
+    if not run.scores[["id", "label"]].equals(other.scores[["id", "label"]]):
+        raise InputError(
+            f"The rows of {run.folder or run.name} and {other.folder or other.name} differ, though "
+            f"both scored {run.metrics['data']}. The scores of one were sorted or edited: score "
+            "that model again."
+        )
 
 
 def _with_shared_samples(

@@ -11,12 +11,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paws_utils._core.display import table_bundle
-from paws_utils._core.errors import InputError, list_some, unknown
+from paws_utils._core.errors import list_some, unknown
 from paws_utils._core.figures import OwnAxes
 from paws_utils._core.paths import resolve
 from paws_utils._stats.bootstrap import Units, resampling_units
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics import _leaderboard, _verdicts
 from paws_utils.metrics._estimates import (
     OWN,
     Design,
@@ -28,7 +27,6 @@ from paws_utils.metrics._estimates import (
 )
 from paws_utils.metrics._measures import ABOUT_FIGURES, PROTOCOL, to_arrays
 from paws_utils.metrics._parts import SUITE_COLUMNS, Parts
-from paws_utils.metrics._plots import plot_leaderboard
 from paws_utils.metrics._rows import variants
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._wording import with_unanswered
@@ -61,26 +59,18 @@ class Comparison:
     resamples: int
     _whole_split: dict[str, Tables] = field(default_factory=dict, repr=False)
 
-    def ranked(self) -> "Comparison":
+    def _ranked(self) -> "Comparison":
         """Return the same comparison with the best model first."""
-        first = self.first_run
-        for run in self.all_runs:
-            if not run.scores[["id", "label"]].equals(first.scores[["id", "label"]]):
-                raise InputError(
-                    f"The rows of {run.folder or run.name} and {first.folder or first.name} "
-                    f"differ, though both scored {self.title}. The scores of one were sorted or "
-                    "edited: score that model again."
-                )
         if self.is_suite:
-            order = sorted(self.runs, key=self.suite_error)
+            order = sorted(self.runs, key=self._suite_error)
         else:
             values = self.estimates.pivot(index="model", columns="metric", values="value")
-            keys = [self.at_ranking_threshold("accuracy"), "average_precision"]
+            keys = [self._at_ranking_threshold("accuracy"), "average_precision"]
             ranking = values.loc[list(self.runs)].sort_values(keys, ascending=False, kind="stable")
             order = list(ranking.index)
         return replace(self, runs={model: self.runs[model] for model in order})
 
-    def measure(self, metrics: Sequence[str], by: pd.DataFrame | None = None) -> Tables:
+    def _measure(self, metrics: Sequence[str], by: pd.DataFrame | None = None) -> Tables:
         """Return the estimates and the tests of some metrics, for the whole split or its parts.
 
         Every call uses the same resamples, so a figure is the same in whichever table it shows.
@@ -88,13 +78,13 @@ class Comparison:
         if by is None:
             estimates, tests = self._measure_whole_split(metrics)
         else:
-            estimates, tests = self._measure(metrics, Parts.by_columns(by))
+            estimates, tests = self._measure_parts(metrics, Parts.by_columns(by))
         return mark_best(in_order(estimates, "model", self.runs), tests), tests
 
     def _measure_whole_split(self, metrics: Sequence[str]) -> Tables:
         """Measure each metric only once, since many views ask for it."""
         if missing := [metric for metric in metrics if metric not in self._whole_split]:
-            both = self._measure(missing, Parts.whole(len(self.first_run.scores)))
+            both = self._measure_parts(missing, Parts.whole(len(self.first_run.scores)))
             for metric in missing:
                 estimates, tests = (table[table["metric"] == metric] for table in both)
                 self._whole_split[metric] = estimates, tests
@@ -102,7 +92,7 @@ class Comparison:
         estimates, tests = (pd.concat(tables, ignore_index=True) for tables in by_table)
         return estimates, tests
 
-    def _measure(self, metrics: Sequence[str], parts: Parts) -> Tables:
+    def _measure_parts(self, metrics: Sequence[str], parts: Parts) -> Tables:
         labels = self.first_run.scores["label"].to_numpy(np.int64)
         scored = {
             model: [
@@ -110,7 +100,7 @@ class Comparison:
             ]
             for model, runs in self.runs.items()
         }
-        design = Design(labels, self.units, parts, self.seed, self.resamples)
+        design = Design(labels, self._units, parts, self.seed, self.resamples)
         estimates = estimate(design, scored, metrics)
         table, tests = estimates.table, paired_tests(estimates)
         by_seed = [
@@ -123,40 +113,44 @@ class Comparison:
         table["part"], tests["part"] = table["part"].map(names), tests["part"].map(names)
         return table, tests
 
-    def measure_overall(self, metrics: Sequence[str], data_dir: str | Path = "") -> Tables:
+    def _measure_overall(self, metrics: Sequence[str], data_dir: str | Path = "") -> Tables:
         """Return one figure for each model and metric. For a suite, that is the mean of means."""
         if not self.is_suite:
-            return self.measure(metrics)
+            return self._measure(metrics)
         pairs = self.first_run.load_pairs(data_dir).pairs
-        estimates, tests = self.measure(metrics, pairs[SUITE_COLUMNS])
+        estimates, tests = self._measure(metrics, pairs[SUITE_COLUMNS])
         overall = [estimates["part"].iloc[-1]]
         return estimates[estimates["part"].isin(overall)], tests[tests["part"].isin(overall)]
 
     @property
-    def metrics(self) -> list[str]:
+    def _metrics(self) -> list[str]:
         """The protocol's metrics, and accuracy at the runs' own thresholds if that is of use."""
-        if self.has_own_thresholds or self.own_threshold:
+        if self._has_own_thresholds or self.own_threshold:
             return ["accuracy", "accuracy" + OWN, *PROTOCOL[1:]]
         return list(PROTOCOL)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
-        return self.measure_overall(self.metrics)[0]
+        return self._measure_overall(self._metrics)[0]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        return self.measure_overall(self.metrics)[1]
+        return self._measure_overall(self._metrics)[1]
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        return _leaderboard.leaderboard(self)
+        from paws_utils.metrics._leaderboard import leaderboard
+
+        return leaderboard(self)
 
     @cached_property
     def pairwise(self) -> pd.DataFrame:
-        return _leaderboard.pairwise(self)
+        from paws_utils.metrics._leaderboard import pairwise
+
+        return pairwise(self)
 
     @cached_property
-    def units(self) -> Units:
+    def _units(self) -> Units:
         """What is resampled: the largest groups, where the runs know different ones."""
         groups = min((run.scores["group"] for run in self.all_runs), key=pd.Series.nunique)
         return resampling_units(len(groups), groups)
@@ -171,10 +165,14 @@ class Comparison:
         return self.all_runs[0]
 
     @property
-    def has_own_thresholds(self) -> bool:
+    def _data_name(self) -> str:
+        return self.names[self.title]
+
+    @property
+    def _has_own_thresholds(self) -> bool:
         return any(run.has_own_threshold for run in self.all_runs)
 
-    def at_ranking_threshold(self, metric: str) -> str:
+    def _at_ranking_threshold(self, metric: str) -> str:
         """Name a metric at the threshold by which the models are ranked."""
         return metric + OWN if self.own_threshold and metric in ("accuracy", "f1") else metric
 
@@ -182,26 +180,29 @@ class Comparison:
         """Return the threshold at which a run is ranked here, on the scale of its scores."""
         return run.score_threshold if self.own_threshold else THRESHOLD
 
-    def one_answer(self, model: str, metric: str) -> str:
-        """Return "yes" or "no" if a model's figure only reflects its giving that to every pair."""
-        if metric.removesuffix(OWN) not in ("accuracy", "f1"):
-            return ""  # An area does not depend on the threshold.
-        at_own = metric.endswith(OWN)
-        runs = self.runs[model]
-        answers = (run.one_answer(run.score_threshold if at_own else THRESHOLD) for run in runs)
-        return next(filter(None, answers), "")
+    def _one_answer(self, model: str, metric: str) -> str:
+        """Return the answer if a figure only reflects that each run gives one to every pair."""
+        return self._constant_answers.get((model, metric.replace("f1", "accuracy")), "")
 
-    def suite_error(self, model: str) -> float:
+    @cached_property
+    def _constant_answers(self) -> dict[tuple[str, str], str]:
+        found = {}
+        for model, runs in self.runs.items():
+            found[model, "accuracy"] = {run.one_answer() for run in runs}
+            found[model, "accuracy" + OWN] = {run.one_answer(run.score_threshold) for run in runs}
+        return {key: " or ".join(sorted(answers)) for key, answers in found.items() if all(answers)}
+
+    def _suite_error(self, model: str) -> float:
         return float(np.mean([run.metrics["suite_error"] for run in self.runs[model]]))
 
-    def unanswered(self, model: str) -> float:
+    def _unanswered(self, model: str) -> float:
         """Return the share of pairs that a model left unanswered, averaged over its runs."""
         return float(np.mean([run.scores["score"].isna().mean() for run in self.runs[model]]))
 
     @cached_property
     def labels(self) -> dict[str, str]:
         """Each model's short name, with its share of unanswered pairs if it has any."""
-        return {m: with_unanswered(self.names[m], self.unanswered(m)) for m in self.runs}
+        return {m: with_unanswered(self.names[m], self._unanswered(m)) for m in self.runs}
 
     @property
     def is_suite(self) -> bool:
@@ -223,7 +224,7 @@ class Comparison:
     @property
     def curves(self) -> dict[str, pd.DataFrame]:
         """Each model's precision-recall curve, of its first run if it has several."""
-        return {self.labels[model]: runs[0].curve() for model, runs in self.runs.items()}
+        return {self.labels[model]: runs[0]._curve() for model, runs in self.runs.items()}
 
     @property
     def pages(self) -> dict[str, Path | None]:
@@ -239,7 +240,7 @@ class Comparison:
         first, *others = (_warnings_of([run]) for run in self.all_runs)
         return [text for text in first if all(text in other for other in others)]
 
-    def warnings_of(self, model: str) -> list[str]:
+    def _warnings_of(self, model: str) -> list[str]:
         """Return a model's warnings that do not hold for all models."""
         return [text for text in _warnings_of(self.runs[model]) if text not in self.warnings]
 
@@ -248,23 +249,38 @@ class Comparison:
         """The warnings that only some models have, each with those models' names."""
         models: dict[str, list[str]] = {}
         for model in self.runs:
-            for text in self.warnings_of(model):
+            for text in self._warnings_of(model):
                 models.setdefault(text, []).append(self.names[model])
         return [f"{list_some(names)}: {text}" for text, names in models.items()]
 
     @property
     def verdict(self) -> str:
         """Name the best model and those that are not significantly worse, in a few sentences."""
-        return _verdicts.verdict(self)
+        from paws_utils.metrics._verdicts import verdict
+
+        return verdict(self)
 
     def plot(self, ax: OwnAxes = None) -> Figure:
         """Draw the leaderboard. `ax` takes two Axes."""
+        from paws_utils.metrics._plots import plot_leaderboard
+
         board = self.leaderboard.assign(model=self.leaderboard["model"].map(self.labels))
-        return plot_leaderboard(board, title=self.names[self.title], ax=ax)
+        return plot_leaderboard(board, title=self._data_name, ax=ax)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        view, notes = _leaderboard.annotated_leaderboard(self)
+        from paws_utils.metrics._leaderboard import annotated_leaderboard
+
+        view, notes = annotated_leaderboard(self)
         return table_bundle(view, " ".join(notes))
+
+
+def runs_by_model(comparisons: Sequence[Comparison]) -> dict[str, dict[str, list[Run]]]:
+    """Return the runs by their model's short name, and then by the title of their data."""
+    models: dict[str, dict[str, list[Run]]] = {}
+    for comparison in comparisons:
+        for model, runs in comparison.runs.items():
+            models.setdefault(comparison.names[model], {})[comparison.title] = runs
+    return models
 
 
 def find_model(baseline: str | Path | Run, comparisons: Sequence[Comparison]) -> str:

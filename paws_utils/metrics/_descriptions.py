@@ -5,14 +5,19 @@ Reports open with these sentences, and a paper's methods use the same ones.
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from paws_utils._core.errors import count
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._names import NAMED_SPLIT, short_name
 from paws_utils.metrics._wording import joined, percent
 
+if TYPE_CHECKING:
+    from paws_utils.metrics._run import Run
+
 Metrics = Mapping[str, Any]
+# One model's runs, by the title of their data.
+RunsByData = Mapping[str, Sequence["Run"]]
 
 TASK = (
     "The task is to say whether two sentences mean the same, in which case they are paraphrases. "
@@ -56,14 +61,13 @@ def _preparation(facts: Metrics) -> list[str]:
     return sentences
 
 
-def describe_model(by_data: Mapping[str, Sequence[Metrics]]) -> str:
+def describe_model(by_data: RunsByData) -> str:
     """Say what a model is and what it learnt from, given its runs on each data set."""
-    first = next(iter(by_data.values()))[0]
+    first = next(iter(by_data.values()))[0].metrics
     sentences = [first.get("description", "")]
     if "base_model" in first:
         sentences.append(f"It was fine-tuned from {Path(first['base_model']).name}.")
-    trained_on = {data: runs[0]["trained_on"] for data, runs in by_data.items()}
-    if sources := training_sources(trained_on):
+    if sources := training_sources(by_data):
         sentences.append(f"It was trained {sources}.")
     elif first["trained_on"] == "unknown":
         sentences.append("Its training data was not recorded.")
@@ -72,8 +76,9 @@ def describe_model(by_data: Mapping[str, Sequence[Metrics]]) -> str:
     return " ".join(filter(None, sentences))
 
 
-def training_sources(trained_on: Mapping[str, str]) -> str:
+def training_sources(by_data: RunsByData) -> str:
     """Word a model's training data by scored data set, as "on X". Empty if none is known."""
+    trained_on = {data: runs[0].metrics["trained_on"] for data, runs in by_data.items()}
     known = {
         short_name(data): short_name(source)
         for data, source in trained_on.items()

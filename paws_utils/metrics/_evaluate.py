@@ -1,17 +1,22 @@
 """From a model and some pairs to a run: load, score, measure, record."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from paws_utils import __version__
 from paws_utils._core.checks import Count, Flag, Number, Options, Share, Whole, checked
 from paws_utils._core.errors import InputError
+from paws_utils._core.fingerprint import fingerprint
 from paws_utils._stats.bootstrap import RESAMPLES
+from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import Source
-from paws_utils.metrics import _record
-from paws_utils.metrics._run import Run
+from paws_utils.metrics._measures import measure_split
+from paws_utils.metrics._run import FORMAT_VERSION, Run
 from paws_utils.metrics._scoring import (
     Scoring,
     Settings,
@@ -20,10 +25,11 @@ from paws_utils.metrics._scoring import (
     score_split,
     without_folders,
 )
-from paws_utils.metrics._threshold import threshold_record
+from paws_utils.metrics._threshold import scale_of, threshold_record
 from paws_utils.metrics._trust import remember_model
 from paws_utils.pairs import Split, limited, load_pairs, refuse_drawn, renamed
 
+_LONGEST_SETTING = 32
 _UNLABELLED = (
     "The pairs have no labels, so they were scored and not measured. If a column holds labels, "
     'name it, as in columns={"label": NAME}. To measure a model on unlabelled pairs, use the '
@@ -82,7 +88,7 @@ def evaluate(
             "A threshold for target_precision is chosen on other pairs. Set threshold_split, such "
             "as dev."
         )
-    full_split = _load(dataset, split, data_dir, columns, drop_placeholders, dataset_name)
+    full_split, source = _load(dataset, split, data_dir, columns, drop_placeholders, dataset_name)
     data = limited(full_split, limit or 0)
     if isinstance(model, pd.Series) and isinstance(dataset, pd.DataFrame):
         model = _in_row_order(model, dataset)
@@ -91,17 +97,17 @@ def evaluate(
     settings = Settings(data_dir, columns, options, limit or 0, seed, resamples)
 
     scoring = score_split(model, data, train, settings)
-    source = _model_source(model, train, options)
+    source |= _model_source(model, train, options)
     name = name or _default_name(model, scoring)
     warnings = [*data.warnings, *scoring.warnings]
     if "label" not in scoring.scores:
         warnings = [_UNLABELLED, *warnings, *scoring.scores.attrs["warnings"]]
         about = {"name": name, "data": data.name, "n": len(data.pairs), "warnings": warnings}
-        return _run(scoring, about | scoring.record.to_metrics(), data)
+        return _run(scoring, about | scoring.record, data)
 
-    metrics = _record.measured(scoring.scores, data.pairs, seed, resamples)
+    metrics = measure_split(scoring.scores, data.pairs, seed, resamples)
     if threshold is not None:
-        _record.check_threshold(threshold, scoring.scale)
+        _check_threshold(threshold, scoring)
         metrics["operating_point"] = scoring.rates_at(threshold, settings)
     if tunes:
         from paws_utils.metrics._tuning import load_threshold_split, tune
@@ -112,18 +118,15 @@ def evaluate(
         metrics |= _earlier_threshold(earlier, scoring, settings)
 
     record = {
-        "format_version": _record.FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         **metrics,
         "warnings": list(dict.fromkeys([*warnings, *metrics["warnings"]])),
         "name": str(name),
-        **scoring.record.to_metrics(),
-        **_record.about_data(data, settings.limit),
-        "parameters": _record.storable(
-            _data_source(dataset, split, data_dir, columns, drop_placeholders, dataset_name)
-            | source
-        ),
+        **scoring.record,
+        **_about_data(data, settings.limit),
+        "parameters": _storable(source),
     }
-    return _run(scoring, record | {"signature": _record.signature(record)}, data)
+    return _run(scoring, record | {"signature": _signature(record)}, data)
 
 
 def _run(scoring: Scoring, metrics: dict[str, Any], data: Split) -> Run:
@@ -138,9 +141,10 @@ def _load(
     columns: Mapping[str, Any],
     drop_placeholders: bool,
     name: str,
-) -> Split:
+) -> tuple[Split, dict[str, Any]]:
+    """Return the pairs, and the parameters with which a stored run loads them again."""
     if not isinstance(dataset, Split):
-        dataset = load_pairs(
+        data = load_pairs(
             dataset, split, data_dir, columns=columns, drop_placeholders=drop_placeholders
         )
     elif columns or drop_placeholders or split not in ("", dataset.split):
@@ -148,28 +152,16 @@ def _load(
             f"{dataset.name} is loaded already. Give split, columns and drop_placeholders to "
             "load_pairs instead."
         )
-    return renamed(refuse_drawn(dataset), name)
-
-
-def _data_source(
-    dataset: Source | Split,
-    split: str,
-    data_dir: str | Path,
-    columns: Mapping[str, Any],
-    drop_placeholders: bool,
-    name: str,
-) -> dict[str, Any]:
-    """Return the parameters with which a stored run loads its pairs again."""
-    if isinstance(dataset, Split):
+    else:
+        data, split = dataset, dataset.split
+        drop_placeholders = bool(data.preparation.placeholder_rows)
         # Only a named split can be loaded again without knowing how it was read.
-        is_named = dataset.split and not dataset._whole
-        drop_placeholders = bool(dataset.preparation.placeholder_rows)
-        split = dataset.split
-        dataset = dataset.dataset if is_named else ""
+        dataset = data.dataset if split and not data._whole else ""
     source: dict[str, Any] = {"dataset": dataset, "split": split, "data_dir": data_dir}
-    source["columns"] = columns
-    source["drop_placeholders"] = drop_placeholders
-    return source | {"dataset_name": name} if name else source
+    source |= {"columns": columns, "drop_placeholders": drop_placeholders}
+    if name:
+        source["dataset_name"] = name
+    return renamed(refuse_drawn(data), name), source
 
 
 def _model_source(model: Any, train: Any, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -179,7 +171,7 @@ def _model_source(model: Any, train: Any, options: Mapping[str, Any]) -> dict[st
         return {name: parameters.get(name) for name in ("model", "train", "options")}
     if not isinstance(model, str):
         return {"model": None, "train": train, "options": options}
-    remember_model(model, _record.storable(options))
+    remember_model(model, _storable(options))
     return {"model": model, "train": train, "options": options}
 
 
@@ -189,7 +181,7 @@ def _default_name(model: Any, scoring: Scoring) -> str:
     # "file:{dataset}.csv" is one model on every data set, and a table across them needs one name.
     if isinstance(model, str) and "{" in model:
         return without_folders(model)
-    return scoring.record.model
+    return str(scoring.record["model"])
 
 
 def _in_row_order(scores: "pd.Series[Any]", pairs: pd.DataFrame) -> "pd.Series[Any]":
@@ -209,3 +201,72 @@ def _earlier_threshold(earlier: Run, scoring: Scoring, settings: Settings) -> di
         for key in ("tuned", "operating_point")
         if key in earlier.metrics
     }
+
+
+def _check_threshold(threshold: float, scoring: Scoring) -> None:
+    """Refuse a logit so large that the scores on both sides of it have been rounded to 1."""
+    scale = scale_of(scoring.record)
+    with np.errstate(divide="ignore"):
+        round_trip = scale.from_score(scale.to_score(threshold))
+    if not np.isclose(round_trip, threshold):
+        raise InputError(
+            f"The threshold {threshold:g} is too far out for logits, which all become the same "
+            'probability there. To use the numbers directly, set options to "{kind: similarity}".'
+        )
+
+
+def _about_data(data: Split, limit: int) -> dict[str, Any]:
+    """Return the facts that identify the pairs, and say how they were prepared."""
+    about = {
+        "data": data.name,
+        "fingerprint": data.fingerprint,
+        "preparation": asdict(data.preparation),
+    }
+    if full := data._whole:
+        about["limit"] = {
+            "pairs": len(data.pairs),
+            "asked": limit or len(data.pairs),
+            "of": len(full.pairs),
+            "seed": 0,
+            "fingerprint": full.fingerprint,
+        }
+    return about
+
+
+def _signature(metrics: Mapping[str, Any]) -> str:
+    """Name the data by its content, the model with its revision, and the protocol's choices."""
+    model = metrics["model"]
+    if metrics["revision"]:
+        model += f"@{metrics['revision'][:12]}"
+    for name, value in sorted(metrics["settings"].items()):
+        model += f", {name}={_short_setting(value)}"
+    parts = {
+        "data": "{data}@{fingerprint}".format(**metrics),
+        "limit": "{pairs} of {of}".format(**metrics["limit"]) if "limit" in metrics else "",
+        "model": model,
+        "scored on": metrics.get("scored_on", ""),
+        "trained": metrics["trained_on"],
+        "threshold": f">={THRESHOLD}",
+        "area": "trapezoid",
+        "bootstrap": "{resamples} by {unit}".format(**metrics["resampling"]),
+        "seed": str(metrics["resampling"]["seed"]),
+        "paws-eval": __version__,
+    }
+    return " | ".join(f"{name}:{value}" for name, value in parts.items() if value)
+
+
+def _short_setting(value: Any) -> str:
+    text = str(value)
+    is_short = len(text) <= _LONGEST_SETTING and text.isprintable()
+    return text if is_short else f"#{fingerprint(text)[:8]}"
+
+
+def _storable(value: Any) -> Any:
+    """Keep what JSON can hold. A function or a DataFrame becomes null."""
+    if isinstance(value, Mapping):
+        return {key: _storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return value if isinstance(value, str | int | float) else None

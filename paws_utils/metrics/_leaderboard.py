@@ -1,7 +1,7 @@
 """A comparison's leaderboard and pairwise tests: as figures, and laid out for reading."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,35 +10,29 @@ from paws_utils._core import export
 from paws_utils._core.display import cell_text, table_text
 from paws_utils._stats.inference import mcnemar_p
 from paws_utils._stats.measures import THRESHOLD, is_right
-from paws_utils.metrics import _wording
+from paws_utils.metrics._captions import legend
+from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import OWN, TEST_FIGURES, in_order, once_each
 from paws_utils.metrics._names import paper_names
-from paws_utils.metrics._rows import differ_by_prompt
-from paws_utils.metrics._threshold import threshold_text
-from paws_utils.metrics._wording import figure_text, metric_title, p_text, percent
+from paws_utils.metrics._threshold import thresholds_text
+from paws_utils.metrics._wording import BRACKETS, figure_text, metric_title, p_text, percent
 
-if TYPE_CHECKING:
-    from paws_utils.metrics._comparison import Comparison
-
-ONE_ANSWER_MEANS = (
-    "§ marks a model that gives the same answer to nearly every pair, so that the figure only "
-    "reflects how common each label is."
-)
+_MOST_COUPLES = 15
 _STAR_MEANS = (
     "* marks the highest figure of a column and any that is not significantly worse (paired test "
     "at the 5% level, corrected for the number of tests by Holm's method)."
 )
 
 
-def _column_names(comparison: "Comparison") -> dict[str, str]:
+def _column_names(comparison: Comparison) -> dict[str, str]:
     """Name each metric's columns. `accuracy` is always the one that the models are ranked by."""
-    names = {metric: metric for metric in comparison.metrics}
+    names = {metric: metric for metric in comparison._metrics}
     if comparison.own_threshold:
         return names | {"accuracy" + OWN: "accuracy", "accuracy": "accuracy_at_half"}
     return names
 
 
-def leaderboard(comparison: "Comparison") -> pd.DataFrame:
+def leaderboard(comparison: Comparison) -> pd.DataFrame:
     """Return a row for each model, with its estimates and what is known of its runs."""
     models = pd.Index(list(comparison.runs), name="model")
     facts = pd.DataFrame([_facts(comparison, model) for model in models], models)
@@ -46,7 +40,7 @@ def leaderboard(comparison: "Comparison") -> pd.DataFrame:
     for metric, name in _column_names(comparison).items():
         figures = pd.DataFrame({"among_best": False}, models)  # A suite has no pooled figures.
         if not comparison.is_suite:
-            figures = comparison.measure([metric])[0].set_index("model")
+            figures = comparison._measure([metric])[0].set_index("model")
         figures = figures.reindex(columns=["value", "low", "high", "sd", "among_best"])
         table[[name, f"{name}_low", f"{name}_high", f"{name}_sd"]] = figures.iloc[:, :4]
         table["among_best" if name == "accuracy" else f"{name}_among_best"] = figures["among_best"]
@@ -55,7 +49,7 @@ def leaderboard(comparison: "Comparison") -> pd.DataFrame:
     return table
 
 
-def _facts(comparison: "Comparison", model: str) -> dict[str, Any]:
+def _facts(comparison: Comparison, model: str) -> dict[str, Any]:
     runs = comparison.runs[model]
     facts = {
         "trained_on": runs[0].metrics["trained_on"],
@@ -66,17 +60,17 @@ def _facts(comparison: "Comparison", model: str) -> dict[str, Any]:
         "warnings": " | ".join(dict.fromkeys(text for run in runs for text in run.warnings)),
         "signature": " || ".join(run.metrics["signature"] for run in runs),
         "one_answer": bool(
-            comparison.one_answer(model, comparison.at_ranking_threshold("accuracy"))
+            comparison._one_answer(model, comparison._at_ranking_threshold("accuracy"))
         ),
     }
     if comparison.is_suite:
-        facts["suite_error"] = comparison.suite_error(model)
-    if "accuracy" + OWN in comparison.metrics:
+        facts["suite_error"] = comparison._suite_error(model)
+    if "accuracy" + OWN in comparison._metrics:
         facts["threshold"] = np.array([run.threshold for run in runs], dtype=float).mean()
     return facts
 
 
-def pairwise(comparison: "Comparison") -> pd.DataFrame:
+def pairwise(comparison: Comparison) -> pd.DataFrame:
     """Return a row for each two models, the better first. A suite has no rows."""
     names = _column_names(comparison)
     columns = [f"{name}_{figure}" for name in names.values() for figure in TEST_FIGURES]
@@ -93,7 +87,7 @@ def pairwise(comparison: "Comparison") -> pd.DataFrame:
     return table.join(pd.DataFrame(_flips(comparison, table), columns=flips))
 
 
-def _flips(comparison: "Comparison", couples: pd.DataFrame) -> list[tuple[float, float, float]]:
+def _flips(comparison: Comparison, couples: pd.DataFrame) -> list[tuple[float, float, float]]:
     """Count the pairs that only A and only B gets right, for models with one run each."""
     right = {
         model: is_right(runs[0].scores["label"], runs[0].scores["score"], comparison.cut(runs[0]))
@@ -110,17 +104,17 @@ def _flips(comparison: "Comparison", couples: pd.DataFrame) -> list[tuple[float,
     return rows
 
 
-def leaderboard_view(comparison: "Comparison") -> tuple[pd.DataFrame, pd.DataFrame]:
+def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the leaderboard as text in percent, and the numbered warnings that it refers to."""
     board = comparison.leaderboard
     view = pd.DataFrame({"Model": board["model"].map(comparison.labels)})
     if comparison.is_suite:
         view["Overall error"] = board["suite_error"].map(percent)
     else:
-        for metric in comparison.metrics:
+        for metric in comparison._metrics:
             if metric.endswith(OWN):
-                view["Own threshold"] = [_thresholds(comparison, model) for model in board["model"]]
-            view[metric_title(metric, comparison.metrics)] = _cells(comparison, metric)
+                view["Own threshold"] = list(map(thresholds_text, comparison.runs.values()))
+            view[metric_title(metric, comparison._metrics)] = _cells(comparison, metric)
     view["Trained on"] = board["trained_on"].map(paper_names(board["trained_on"]))
     if board["seeds"].max() > 1:
         view["Runs"] = board["seeds"]
@@ -128,7 +122,7 @@ def leaderboard_view(comparison: "Comparison") -> tuple[pd.DataFrame, pd.DataFra
     numbers: dict[str, int] = {}
     references = []
     for model in board["model"]:
-        warnings = comparison.warnings_of(model)
+        warnings = comparison._warnings_of(model)
         cited = sorted(numbers.setdefault(text, len(numbers) + 1) for text in warnings)
         references.append(", ".join(map(str, cited)))
     if numbers:
@@ -136,61 +130,42 @@ def leaderboard_view(comparison: "Comparison") -> tuple[pd.DataFrame, pd.DataFra
     return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
 
 
-def _cells(comparison: "Comparison", metric: str) -> list[str]:
-    figures = comparison.measure([metric])[0].set_index("model").to_dict("index")
+def _cells(comparison: Comparison, metric: str) -> list[str]:
+    figures = comparison._measure([metric])[0].set_index("model").to_dict("index")
     cells = []
     for model in comparison.runs:
         marks = "*" if figures[model]["among_best"] and len(figures) > 1 else ""
-        if comparison.one_answer(model, metric):
+        if comparison._one_answer(model, metric):
             marks += "§"
         cells.append(figure_text(figures[model], marks))
     return cells
 
 
-def _thresholds(comparison: "Comparison", model: str) -> str:
-    return ", ".join(dict.fromkeys(threshold_text(run.metrics) for run in comparison.runs[model]))
-
-
-def leaderboard_caption(comparison: "Comparison") -> str:
+def leaderboard_caption(comparison: Comparison) -> str:
     """Name a leaderboard's data set, and explain each mark that its view has."""
-    title = comparison.names[comparison.title]
+    title = comparison._data_name
     if comparison.is_suite:
         return (
             f"Overall error on {title} at a threshold of {THRESHOLD}, in percent: the mean over "
             "the suite's objectives of their sets' errors. Lower is better."
         )
-    cells = "".join(cell for metric in comparison.metrics for cell in _cells(comparison, metric))
-    sentences = [f"Results on {title}, in percent; higher is better.", _wording.BRACKETS]
-    if "accuracy" + OWN not in comparison.metrics:
+    sentences = [f"Results on {title}, in percent; higher is better.", BRACKETS]
+    if "accuracy" + OWN not in comparison._metrics:
         sentences.append(f"Accuracy is at a threshold of {THRESHOLD}.")
-    meanings = {
-        "*": _STAR_MEANS,
-        "§": ONE_ANSWER_MEANS,
-        "±": spread_means([comparison]),
-        _wording.TIED: _wording.TIED_MEANS,
-        _wording.UNDEFINED: "An area is undefined (–) where all pairs have the same label.",
-    }
-    sentences += [meaning for mark, meaning in meanings.items() if mark in cells]
-    if comparison.leaderboard["unanswered"].any():
-        sentences.append(_wording.UNANSWERED_MEANS)
-    return " ".join(sentences)
+    if len(comparison.runs) > 1:
+        sentences.append(_STAR_MEANS)
+    cells = pd.DataFrame([_cells(comparison, metric) for metric in comparison._metrics])
+    return " ".join(sentences + legend(cells, [comparison]))
 
 
-def spread_means(comparisons: Sequence["Comparison"]) -> str:
-    """Explain the ± of models with several runs."""
-    rows = (runs for comparison in comparisons for runs in comparison.runs.values())
-    varied = "seeds or prompts" if any(map(differ_by_prompt, rows)) else "seeds"
-    return f"± is the standard deviation over {varied}, which intervals and tests allow for."
-
-
-def annotated_leaderboard(comparison: "Comparison") -> tuple[pd.DataFrame, list[str]]:
+def annotated_leaderboard(comparison: Comparison) -> tuple[pd.DataFrame, list[str]]:
     """Return the leaderboard as text, and the caption and warnings that go beneath it."""
     view, warnings = leaderboard_view(comparison)
     numbered = [f"({number}) {text}" for number, text in warnings.to_numpy()]
     return view, [leaderboard_caption(comparison), *comparison.warnings, *numbered]
 
 
-def pairwise_view(comparison: "Comparison", *, most: int = 15) -> pd.DataFrame:
+def pairwise_view(comparison: Comparison, *, most: int = _MOST_COUPLES) -> pd.DataFrame:
     """Return the paired tests as text, in percentage points, a row for each test.
 
     With more than `most` couples of models, only those with the best model are shown.
@@ -201,9 +176,9 @@ def pairwise_view(comparison: "Comparison", *, most: int = 15) -> pd.DataFrame:
     tests = once_each(comparison.tests, models).dropna(subset="difference")
     if len(comparison.pairwise) > most:
         tests = tests[tests["model_a"] == models[0]]
-    tests = in_order(tests, "metric", comparison.metrics).reset_index(drop=True)
+    tests = in_order(tests, "metric", comparison._metrics).reset_index(drop=True)
     view = tests_view(tests, comparison.labels)
-    view.insert(0, "Metric", [metric_title(name, comparison.metrics) for name in tests["metric"]])
+    view.insert(0, "Metric", [metric_title(name, comparison._metrics) for name in tests["metric"]])
     return view
 
 
@@ -222,10 +197,13 @@ def tests_view(tests: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     )
 
 
-def pairwise_caption(comparison: "Comparison") -> str:
+def pairwise_caption(comparison: Comparison) -> str:
     """Name the data set of a table of paired tests, and explain its columns."""
+    scope = f"Paired tests on {comparison._data_name}"
+    if len(comparison.pairwise) > _MOST_COUPLES:
+        scope += ", of which only those of the most accurate model are shown"
     return (
-        f"Paired tests on {comparison.names[comparison.title]}. A − B is in percentage points, "
+        f"{scope}. A − B is in percentage points, "
         "with its 95% confidence interval. A gap is significant if p is below 0.05. The p-value is "
         "corrected for the number of tests (Holm's method) and the interval is not, so an interval "
         "can leave out 0 where the gap is not significant. The detectable gap is the smallest that "
@@ -234,7 +212,7 @@ def pairwise_caption(comparison: "Comparison") -> str:
     )
 
 
-def to_markdown(comparisons: Sequence["Comparison"]) -> str:
+def to_markdown(comparisons: Sequence[Comparison]) -> str:
     """Return each split's leaderboard as Markdown, with its caption and warnings."""
     blocks = []
     for comparison in comparisons:
@@ -244,7 +222,7 @@ def to_markdown(comparisons: Sequence["Comparison"]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def to_latex(comparisons: Sequence["Comparison"]) -> str:
+def to_latex(comparisons: Sequence[Comparison]) -> str:
     """Return each split's leaderboard as a table, for a document that loads booktabs."""
     tables = []
     for comparison in comparisons:

@@ -24,7 +24,7 @@ RATES = {
     "false_hit_rate": "false_positive_rate",
     "accuracy": "accuracy",
 }
-POOLED = (
+_POOLED = (
     "Accuracy and PR-AUC pooled over a suite's sets mean nothing, since the sets differ in size "
     "and most hold one label. Report the overall error, and the error in each set."
 )
@@ -145,13 +145,21 @@ def rates_at(scores: pd.DataFrame, threshold: float, seed: int, resamples: int) 
     return _with_intervals(table.set_axis(list(RATES)))
 
 
-def suite_error(
+def measure_split(
     scores: pd.DataFrame, pairs: pd.DataFrame, seed: int, resamples: int
 ) -> dict[str, Any]:
-    """Return the overall error of a suite, with its interval."""
-    design = _design(scores, seed, resamples, Parts.by_columns(pairs[SUITE_COLUMNS]))
-    table = estimate(design, {"": [Scored(scores["score"].to_numpy())]}, ["accuracy"]).table
-    return _with_intervals(as_errors(table).tail(1).set_axis(["suite_error"]))
+    """Return the result of `measure`, with a suite's error and calibration where they apply."""
+    metrics = measure(scores, seed=seed, resamples=resamples)
+    if set(SUITE_COLUMNS) <= set(pairs):
+        design = _design(scores, seed, resamples, Parts.by_columns(pairs[SUITE_COLUMNS]))
+        table = estimate(design, {"": [Scored(scores["score"].to_numpy())]}, ["accuracy"]).table
+        metrics |= _with_intervals(as_errors(table).tail(1).set_axis(["suite_error"]))
+        # The warnings on pooled areas would only distract.
+        others = [text for text in metrics["warnings"] if not text.startswith("PR-AUC")]
+        metrics["warnings"] = [_POOLED, *others]
+    if metrics["score_kind"] == "probability":
+        metrics |= calibration(scores)[0]
+    return metrics
 
 
 def as_errors(accuracies: pd.DataFrame) -> pd.DataFrame:

@@ -3,20 +3,27 @@
 It describes only what the folder `paper` holds, and quotes no warning that could hold a sentence.
 """
 
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from paws_utils import __version__
 from paws_utils._core.errors import count
 from paws_utils._stats.measures import LARGEST_TIE_LIFT, NEARLY_ALL, THRESHOLD
-from paws_utils.metrics._comparison import Comparison
-from paws_utils.metrics._descriptions import describe_data, describe_model
+from paws_utils.metrics._captions import data_caveats
+from paws_utils.metrics._comparison import Comparison, runs_by_model
+from paws_utils.metrics._descriptions import RunsByData, describe_data, describe_model
 from paws_utils.metrics._estimates import OWN
 from paws_utils.metrics._names import NAMED_SPLIT, short_name
-from paws_utils.metrics._rows import differ_by_prompt
+from paws_utils.metrics._rows import what_varies
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._summary import Summary
-from paws_utils.metrics._summary_layout import data_caveats
-from paws_utils.metrics._threshold import own_unit, scale_of, threshold_origin, threshold_text
+from paws_utils.metrics._threshold import (
+    own_unit,
+    scale_of,
+    threshold_origin,
+    threshold_record,
+    threshold_text,
+)
 from paws_utils.metrics._wording import DEFINITIONS, UNANSWERED_MEANS, joined
 
 # By the start of a data set's name.
@@ -32,13 +39,13 @@ _SOURCES = {
 def methods(summary: Summary) -> list[str]:
     """Return a paragraph each on the data, the models, the metrics, statistics and software."""
     comparisons = summary.comparisons
-    models = dict.fromkeys(model for comparison in comparisons for model in comparison.runs)
+    models, names = runs_by_model(comparisons).items(), comparisons[0].names
     runs = [run for comparison in comparisons for run in comparison.all_runs]
     scored_with = joined(sorted({run.metrics["kit_version"] for run in runs}))
     libraries = joined(f"{name} {version(name)}" for name in ("numpy", "scipy"))
     return [
         " ".join(["Data.", *map(_data, comparisons)]),
-        " ".join(["Models.", *(_model(model, comparisons) for model in models)]),
+        " ".join(["Models.", *(_model(name, by_data, names) for name, by_data in models)]),
         " ".join(["Metrics.", *_metrics(summary, runs)]),
         " ".join(["Statistics.", *map(_resampling, comparisons), *_statistics(summary)]),
         f"Software. The models were scored with Paws Eval {scored_with} [@pawseval], and compared "
@@ -67,20 +74,18 @@ def _data(comparison: Comparison) -> str:
     return " ".join(sentences + data_caveats(comparison))
 
 
-def _model(model: str, comparisons: list[Comparison]) -> str:
+def _model(name: str, by_data: RunsByData, names: dict[str, str]) -> str:
     """Say what a model is, and then what holds for its runs on each data set."""
-    by_data = {each: each.runs[model] for each in comparisons if model in each.runs}
-    records = {each.title: [run.metrics for run in runs] for each, runs in by_data.items()}
     trained_on = " ".join(runs[0].metrics["trained_on"] for runs in by_data.values())
-    sentences = [_cited(f"{comparisons[0].names[model]}: {describe_model(records)}", trained_on)]
-    about = next(iter(records.values()))[0]
+    sentences = [_cited(f"{name}: {describe_model(by_data)}", trained_on)]
+    about = next(iter(by_data.values()))[0].metrics
     kind, _, source = about["model"].partition(":")
     if kind in ("classifier", "nli", "embedding", "llm", "api") and "base_model" not in about:
         revision = f", revision {about['revision'][:12]}" if about["revision"] else ""
         sentences.append(f"The model is {source}{revision}.")
-    for comparison, runs in by_data.items():
+    for title, runs in by_data.items():
         if facts := _training_facts(runs[0]) + _run_facts(runs):
-            sentences.append(f"On {comparison.names[comparison.title]}, {'; '.join(facts)}.")
+            sentences.append(f"On {names[title]}, {'; '.join(facts)}.")
     return " ".join(sentences)
 
 
@@ -91,8 +96,8 @@ def _training_facts(run: Run) -> list[str]:
         facts.append(f"we left out {pairs} for sharing a sentence with the evaluation data")
     seen, original = about.get("pairs_seen_in_training"), about.get("scored_on")
     if seen:
-        amount = "some" if original else f"{seen:,}"
-        facts.append(f"{amount} of the scored pairs share a sentence with its training data")
+        pairs = "the pairs that it first scored" if original else "the scored pairs"
+        facts.append(f"{seen:,} of {pairs} share a sentence with its training data")
     elif about["settings"].get("drop_overlap") is False and about["kit_version"] == "0.1.0":
         facts.append("training pairs that share a sentence with the evaluation data were kept")
     if original:
@@ -100,11 +105,10 @@ def _training_facts(run: Run) -> list[str]:
     return facts
 
 
-def _run_facts(runs: list[Run]) -> list[str]:
+def _run_facts(runs: Sequence[Run]) -> list[str]:
     facts = []
     if len(runs) > 1:
-        varied = "prompts" if differ_by_prompt(runs) else "seeds"
-        facts.append(f"it is averaged over {len(runs)} {varied}")
+        facts.append(f"it is averaged over {len(runs)} {what_varies(runs)}")
     if unanswered := max(run.metrics["unanswered"] for run in runs):
         at_most = "up to " if len(runs) > 1 else ""
         facts.append(f"it left {at_most}{count(unanswered, 'pair')} unanswered")
@@ -119,13 +123,19 @@ def _run_facts(runs: list[Run]) -> list[str]:
     )
     if thresholds:
         facts.append(f"its own threshold is {', or '.join(thresholds)}")
+    if missed := [threshold_record(run.metrics) for run in runs if run.threshold is None]:
+        which = f" for {len(missed)} of its runs" if len(runs) > 1 else ""
+        facts.append(
+            f"no threshold was sure to reach a precision of {missed[0]['target_precision']:g}"
+            f"{which}, so the protocol's stands in for its own"
+        )
     return facts
 
 
 def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
     with_leaderboard = [each for each in summary.comparisons if not each.is_suite]
     figures = summary.figures.dropna(subset="value")
-    shown = {*figures["metric"], *(metric for each in with_leaderboard for metric in each.metrics)}
+    shown = {*figures["metric"], *(metric for each in with_leaderboard for metric in each._metrics)}
     sentences = [
         f"A pair is predicted to be a paraphrase if its score is at least {THRESHOLD} "
         "[@zhang2019paws]."
@@ -135,6 +145,8 @@ def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
     sentences += [text for metric, text in DEFINITIONS.items() if metric in shown]
     if "pr_auc" in shown:
         sentences.append("We take PR-AUC by the trapezoid rule.")
+    if any(len(runs) > 1 for each in with_leaderboard for runs in each.runs.values()):
+        sentences.append("The precision-recall curve of a model with several runs is its first's.")
     if any(each.estimates["inflated"].any() for each in with_leaderboard):
         sentences.append(
             f"Where tied scores lift a model's PR-AUC more than {LARGEST_TIE_LIFT} above its "
@@ -143,9 +155,9 @@ def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
     if any(run.metrics["unanswered"] for run in runs):
         sentences.append(UNANSWERED_MEANS)
     for comparison in summary.comparisons:
-        if comparison.is_suite and comparison.names[comparison.title] in set(figures["column"]):
+        if comparison.is_suite and comparison._data_name in set(figures["column"]):
             sentences.append(
-                f"On {comparison.names[comparison.title]}, we average over the sets of each "
+                f"On {comparison._data_name}, we average over the sets of each "
                 "objective, and then over the objectives."
             )
     if figures["one_answer"].any() or any(
@@ -158,7 +170,7 @@ def _metrics(summary: Summary, runs: list[Run]) -> list[str]:
 
 
 def _resampling(comparison: Comparison) -> str:
-    units, title = comparison.units, comparison.names[comparison.title]
+    units, title = comparison._units, comparison._data_name
     resamples = f"{comparison.resamples:,} bootstrap resamples (seed {comparison.seed})"
     start = f"On {title}, we draw {resamples}"
     if not units.by_group:

@@ -45,7 +45,9 @@ def hard_pairs(
     hard = pairs.loc[confidence.sort_values(ascending=False, kind="stable").index]
 
     who = f"All {len(thresholds)} runs"
-    left_out = [m for m, runs in comparison.runs.items() if not set(runs) <= set(thresholds)]
+    if any(0 < len(set(runs) & set(thresholds)) < len(runs) for runs in comparison.runs.values()):
+        who += " that give both answers"
+    left_out = [m for m, runs in comparison.runs.items() if not set(runs) & set(thresholds)]
     if left_out:
         who += f" other than {joined(comparison.names[model] for model in left_out)}"
     sentence = f"{who} are wrong on {is_hard.sum():,} of {count(len(pairs), 'pair')}."
@@ -112,7 +114,7 @@ def _prompts(
     mean, sd, low, high = map(percent, table["accuracy"].agg(["mean", "std", "min", "max"]))
     sentence = (
         f"Over {len(runs)} prompts, {model} has an accuracy of {mean}% ± {sd}% on "
-        f"{comparison.names[comparison.title]}, from {low}% to {high}%. The prompts give different "
+        f"{comparison._data_name}, from {low}% to {high}%. The prompts give different "
         f"answers on {len(differences):,} of {len(pairs):,} pairs."
     )
     key = comparison.key + "_" + re.sub(r"\W+", "_", model.lower())[-60:]

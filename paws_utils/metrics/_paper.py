@@ -14,10 +14,10 @@ from paws_utils._core import export
 from paws_utils._core.display import shown_cells
 from paws_utils._core.figures import as_pdf
 from paws_utils.metrics import _leaderboard
+from paws_utils.metrics._captions import provenance
+from paws_utils.metrics._curves import plot_pr_panels
 from paws_utils.metrics._methods import methods
-from paws_utils.metrics._plots import plot_pr_panels
 from paws_utils.metrics._summary import Summary
-from paws_utils.metrics._summary_layout import provenance
 from paws_utils.metrics._wording import BRACKETS
 
 _CITATION = re.compile(r" \[@(\w+)\]")
@@ -48,8 +48,8 @@ def paper_files(summary: Summary) -> dict[str, str | bytes]:
 
 def _tables(summary: Summary) -> dict[str, tuple[pd.DataFrame, str]]:
     tables = {"summary": (summary.view, summary.caption)}
-    if not summary.view.equals(summary.view_with_intervals):
-        tables["summary_intervals"] = summary.view_with_intervals, f"{summary.caption} {BRACKETS}"
+    if not summary.view.equals(summary._with_intervals):
+        tables["summary_intervals"] = summary._with_intervals, f"{summary.caption} {BRACKETS}"
     for comparison in summary.comparisons:
         if comparison.is_suite:
             continue
@@ -68,7 +68,7 @@ def _figures(summary: Summary) -> dict[str, Figure]:
     comparisons = [comparison for comparison in summary.comparisons if not comparison.is_suite]
     if not comparisons:
         return {}
-    curves = plot_pr_panels({each.names[each.title]: each.curves for each in comparisons})
+    curves = plot_pr_panels({each._data_name: each.curves for each in comparisons})
     return {"pr_curves": curves} | {f"leaderboard_{each.key}": each.plot() for each in comparisons}
 
 

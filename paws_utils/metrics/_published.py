@@ -1,13 +1,13 @@
 """The papers' own figures, which go beside runs on exactly the published pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from paws_utils._core.paths import PACKAGE
 from paws_utils.metrics._comparison import Comparison
 
-PUBLISHED_MEANS = (
+_PUBLISHED_MEANS = (
     "Published rows are from Zhang, Baldridge and He (2019), and are not runs of Paws Eval. Their "
     "BOW is a trained network on word counts."
 )
@@ -46,9 +46,14 @@ def published_results(comparison: Comparison) -> pd.DataFrame:
     return table.rename(columns={"model": "published_model"}).reset_index(drop=True)
 
 
-def headline_rows(comparisons: Sequence[Comparison]) -> tuple[pd.DataFrame, list[str]]:
-    """Return the published model, column, metric and value of a summary, and their training."""
-    columns = {_published_name(each): each.names[each.title] for each in comparisons}
+def headline_rows(
+    comparisons: Sequence[Comparison], shown: Collection[tuple[str, str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a summary's published cells as model, column, metric and value, and their caption.
+
+    `shown` has the summary's columns, each as a data set's short name and a metric.
+    """
+    columns = {_published_name(each): each._data_name for each in comparisons}
     table = paws_published()
     table = table.assign(
         column=table["evaluated_on"].map(columns), condition=table["trained_on"].map(_CONDITIONS)
@@ -57,4 +62,6 @@ def headline_rows(comparisons: Sequence[Comparison]) -> tuple[pd.DataFrame, list
     table = table.sort_values(["condition", "model"])
     table["model"] += " " + table["condition"] + " (published)"
     rows = table.melt(["model", "column"], ["accuracy", "pr_auc"], var_name="metric")
-    return rows, [text for name, text in _TRAINING.items() if name in columns]
+    rows = rows[rows.set_index(["column", "metric"]).index.isin(list(shown))]
+    training = [text for name, text in _TRAINING.items() if name in columns]
+    return rows, [_PUBLISHED_MEANS, *training] if len(rows) else []

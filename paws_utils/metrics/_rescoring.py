@@ -6,12 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import InputError, count, list_some
+from paws_utils._core.errors import InputError, count, few_groups, list_some
 from paws_utils._stats import Ints
 from paws_utils.metrics._measures import ABOUT_FIGURES
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._scoring import ModelRecord, Scoring
+from paws_utils.metrics._scoring import ALWAYS_RECORDED, RECORDED_IF_ANY, Scoring
 from paws_utils.pairs import SENTENCES, Split
+
+# `scored_on` is the data that the scores were first made for.
+_PROVENANCE = ("model", "kit_version", "pairs_seen_in_training", "scale", "scored_on")
+_OF_FIRST_RUN = "On the pairs that were first scored: "
 
 
 def stored_scores(run: Run, data: Split, data_dir: str | Path) -> Scoring:
@@ -23,18 +27,23 @@ def stored_scores(run: Run, data: Split, data_dir: str | Path) -> Scoring:
     answers = run.answers
     if len(answers):
         answers = answers.iloc[rows].reset_index(drop=True).assign(id=scores["id"])
-    record = ModelRecord.from_metrics(run.metrics)
-    if not record.scored_on and data.fingerprint != run.metrics.get("fingerprint"):
-        origin = f"{run.metrics['data']}@{run.metrics.get('fingerprint', 'unlabelled')}"
-        record = replace(record, scored_on=origin)
-    return Scoring(scores, answers, record, _lasting_warnings(run), run._scorer)
+    keys = (*_PROVENANCE, *ALWAYS_RECORDED, *RECORDED_IF_ANY)
+    record = {key: run.metrics[key] for key in keys if key in run.metrics}
+    warnings = _lasting_warnings(run, data)
+    if data.fingerprint != (digest := run.metrics.get("fingerprint", "unlabelled")):
+        record.setdefault("scored_on", f"{run.metrics['data']}@{digest}")
+        # A warning may count pairs or labels, and so be untrue of the new ones.
+        warnings = [_OF_FIRST_RUN + text.removeprefix(_OF_FIRST_RUN) for text in warnings]
+    return Scoring(scores, answers, record, warnings, run._scorer)
 
 
-def _lasting_warnings(run: Run) -> list[str]:
-    """Return a run's warnings, less those about figures that are about to be measured again."""
+def _lasting_warnings(run: Run, data: Split) -> list[str]:
+    """Return a run's warnings, less those that measuring it again on `data` renews."""
+    warnings = run.metrics["warnings"]
     if "label" not in run.scores:
-        return list(run.metrics["warnings"][1:])  # The first says that there were no labels.
-    return [text for text in run.metrics["warnings"] if not text.startswith(ABOUT_FIGURES)]
+        warnings = warnings[1:]  # The first says that there were no labels.
+    renewed = [*data.warnings, few_groups(run.scores.get("group", [0]))]
+    return [text for text in warnings if not text.startswith(ABOUT_FIGURES) and text not in renewed]
 
 
 def _matching_rows(run: Run, data: Split, data_dir: str | Path) -> Ints:

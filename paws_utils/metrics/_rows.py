@@ -6,11 +6,19 @@ from typing import Any
 
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._threshold import threshold_text
+from paws_utils.metrics._threshold import threshold_record, thresholds_text
 
 # The settings that go with a prompt: the length of its replies, and how they are read.
 _PROMPT_SETTINGS = {"prompt", "request", "max_tokens", "max_length", "pattern", "words"}
 _LONGEST_DETAIL = 40
+
+
+def _seed(run: Run) -> object:
+    return run.seed
+
+
+def _prompt(run: Run) -> object:
+    return run.metrics["settings"].get("prompt")
 
 
 def _settings(run: Run, ignored: Iterable[str] = ()) -> dict[str, Any]:
@@ -50,22 +58,30 @@ def _has_several_versions(family: list[Run]) -> bool:
 def model_rows(runs: Sequence[Run], names: Mapping[Run, str]) -> dict[str, list[Run]]:
     """Group the runs on one split that differ only in seed or prompt, under distinct names."""
     rows = [[run] for run in runs]
-    rows = _join(rows, names, set(), lambda run: run.seed)
-    rows = _join(rows, names, _PROMPT_SETTINGS, lambda run: run.metrics["settings"].get("prompt"))
-    return dict(zip(_distinct_names([row[0] for row in rows], names), rows, strict=True))
+    # Seeds whose thresholds were set alike come first, in case each seed was run in several ways.
+    rows = _join(rows, names, lambda run: [_settings(run), _threshold_rule(run)], _seed)
+    rows = _join(rows, names, _settings, _seed)
+    rows = _join(rows, names, lambda run: _settings(run, _PROMPT_SETTINGS), _prompt)
+    return dict(zip(_distinct_names(rows, names), rows, strict=True))
+
+
+def _threshold_rule(run: Run) -> object:
+    """Return how a run's threshold was chosen, or else the one that was given."""
+    record = threshold_record(run.metrics)
+    return record.get("chosen_on", record.get("threshold")), record.get("target_precision")
 
 
 def _join(
     rows: list[list[Run]],
     names: Mapping[Run, str],
-    ignored: set[str],
+    alike: Callable[[Run], object],
     variant: Callable[[Run], object],
 ) -> list[list[Run]]:
-    """Join the rows that are alike but for `ignored` settings, if no `variant` occurs twice."""
+    """Join the rows of one name and training that are `alike`, if no `variant` occurs twice."""
     families = defaultdict(list)
     for row in rows:
         run = row[0]
-        key = fingerprint(names[run], run.metrics["trained_on"], _settings(run, ignored))
+        key = fingerprint(names[run], run.metrics["trained_on"], alike(run))
         families[key].append(row)
     joined = []
     for family in families.values():
@@ -77,31 +93,29 @@ def _join(
     return joined
 
 
-def differ_by_prompt(runs: Sequence[Run]) -> bool:
-    """Tell whether the runs of one row have different prompts, and not different seeds."""
-    return len({run.seed for run in runs}) < len(runs)
+def what_varies(runs: Sequence[Run]) -> str:
+    """Say whether the runs of one row are "prompts" or "seeds"."""
+    return "prompts" if len(set(map(_prompt, runs))) > 1 else "seeds"
 
 
 def variants(runs: Sequence[Run]) -> list[object]:
-    """Return what tells the runs of one row apart: their seeds, or else their prompts."""
-    if differ_by_prompt(runs):
-        return [run.metrics["settings"].get("prompt") for run in runs]
-    return [run.seed for run in runs]
+    """Return what tells the runs of one row apart: their prompts, or else their seeds."""
+    return list(map(_prompt if what_varies(runs) == "prompts" else _seed, runs))
 
 
-def _distinct_names(runs: list[Run], first_names: Mapping[Run, str]) -> list[str]:
+def _distinct_names(rows: list[list[Run]], first_names: Mapping[Run, str]) -> list[str]:
     """Add details to the names that clash, until none does."""
-    details: list[Callable[[Run, list[Run]], str]] = [
-        lambda run, _: run.metrics["trained_on"],
-        _differing_settings,
-        lambda run, _: _own_threshold(run),
-        lambda run, _: run.folder.rpartition("/")[2],
+    details: list[Callable[[list[Run], list[Run]], str]] = [
+        lambda row, _: row[0].metrics["trained_on"],
+        lambda row, namesakes: _differing_settings(row[0], namesakes),
+        lambda row, _: f"threshold {thresholds_text(row)}" if row[0].has_own_threshold else "",
+        lambda row, _: row[0].folder.rpartition("/")[2],
     ]
-    names = [first_names[run] for run in runs]
+    names = [first_names[row[0]] for row in rows]
     for detail in details:
         for places in _clashes(names):
-            namesakes = [runs[place] for place in places]
-            texts = [detail(run, namesakes) for run in namesakes]
+            namesakes = [rows[place][0] for place in places]
+            texts = [detail(rows[place], namesakes) for place in places]
             for place, text in zip(places, texts, strict=True):
                 if text and len(set(texts)) > 1:
                     names[place] += f" ({text})"
@@ -124,7 +138,3 @@ def _differing_settings(run: Run, namesakes: list[Run]) -> str:
         for key, value in run.metrics["settings"].items()
         if any((key, value) not in other.metrics["settings"].items() for other in namesakes)
     )
-
-
-def _own_threshold(run: Run) -> str:
-    return f"threshold {threshold_text(run.metrics)}" if run.has_own_threshold else ""

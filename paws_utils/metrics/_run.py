@@ -17,9 +17,9 @@ from paws_utils._core.paths import resolve
 from paws_utils._stats import measures
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics import _run_tables
+from paws_utils.metrics._curves import plot_pr_curves
 from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
-from paws_utils.metrics._names import paper_names, short_name
-from paws_utils.metrics._plots import plot_pr_curves
+from paws_utils.metrics._names import short_name
 from paws_utils.metrics._threshold import scale_of, threshold_record
 from paws_utils.metrics._trust import require_trust
 from paws_utils.metrics._wording import with_unanswered
@@ -29,6 +29,7 @@ from paws_utils.scorers import Scorer, load_scorer, score_pairs
 if TYPE_CHECKING:
     from paws_utils.report import Report
 
+FORMAT_VERSION = 1
 METRICS, SCORES, ANSWERS = "metrics.json", "scores.csv", "answers.jsonl"
 # Pairs that came as a DataFrame have no other file to be loaded from.
 PAIRS = "pairs.parquet"
@@ -120,7 +121,7 @@ class Run:
     @property
     def introduction(self) -> list[str]:
         """A line each on the task, the data and the model, to open a report."""
-        model = describe_model({self.metrics["data"]: [self.metrics]})
+        model = describe_model({self.metrics["data"]: [self]})
         return [TASK, describe_data(self.metrics), f"{short_name(self.name)}: {model}"]
 
     @property
@@ -172,12 +173,10 @@ class Run:
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the precision-recall curve, in `ax` or in a new figure."""
-        curve = self.curve()
-        name = paper_names([self.name])[self.name]
-        label = with_unanswered(name, self.metrics["unanswered"] / self.metrics["n"])
-        return plot_pr_curves({label: curve}, title=short_name(self.metrics["data"]), ax=ax)
+        label = with_unanswered(short_name(self.name), self.scores["score"].isna().mean())
+        return plot_pr_curves({label: self._curve()}, title=short_name(self.metrics["data"]), ax=ax)
 
-    def curve(self) -> pd.DataFrame:
+    def _curve(self) -> pd.DataFrame:
         """Return the run's `pr_curve`, on which plots also mark its own threshold."""
         curve = _run_tables.pr_curve(self._labelled_scores())
         curve.attrs["own_threshold"] = self.score_threshold

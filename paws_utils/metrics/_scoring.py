@@ -1,7 +1,7 @@
 """Getting a model's scores for a split, with the facts that a run records about that model."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,15 @@ import pandas as pd
 from paws_utils import __version__
 from paws_utils._core.errors import InputError
 from paws_utils._core.paths import shown_path
-from paws_utils.metrics._record import measured_at
+from paws_utils.metrics._measures import rates_at
 from paws_utils.metrics._run import Run
+from paws_utils.metrics._threshold import scale_of
 from paws_utils.pairs import Split
 from paws_utils.scorers import Scale, Scorer, load_scorer, scores_and_answers
+
+# What metrics.json says of every model, and what it says only where it applies.
+ALWAYS_RECORDED = ("revision", "settings", "trained_on", "scores_new_pairs")
+RECORDED_IF_ANY = ("description", "base_model", "training_pairs_dropped")
 
 
 @dataclass(frozen=True)
@@ -29,68 +34,25 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class ModelRecord:
-    """What metrics.json says of a model. The fields with defaults are stored only if they apply."""
-
-    model: str
-    revision: str
-    settings: dict[str, Any]
-    trained_on: str
-    scores_new_pairs: bool
-    kit_version: str
-    description: str = ""
-    base_model: str = ""
-    training_pairs_dropped: int = 0
-    # The evaluated pairs that share a sentence with the training pairs.
-    pairs_seen_in_training: int = 0
-    scale: dict[str, Any] = field(default_factory=dict)
-    # For stored scores that were measured again: the data that they were made for.
-    scored_on: str = ""
-
-    @classmethod
-    def from_scorer(cls, scorer: Scorer, data: Split) -> "ModelRecord":
-        return cls(
-            model=without_folders(scorer.model),
-            revision=scorer.revision,
-            settings=scorer.settings,
-            trained_on=scorer.trained_on,
-            scores_new_pairs=scorer.scores_new_pairs,
-            kit_version=__version__,
-            description=scorer.description,
-            base_model=scorer.base_model,
-            training_pairs_dropped=scorer.training_pairs_dropped,
-            pairs_seen_in_training=int(scorer.has_seen(data).sum()) if scorer.has_seen else 0,
-            scale={} if scorer.scale == Scale() else asdict(scorer.scale),
-        )
-
-    @classmethod
-    def from_metrics(cls, metrics: Mapping[str, Any]) -> "ModelRecord":
-        return cls(
-            **{item.name: metrics[item.name] for item in fields(cls) if item.name in metrics}
-        )
-
-    def to_metrics(self) -> dict[str, Any]:
-        always = ("revision", "settings", "scores_new_pairs")
-        return {name: value for name, value in asdict(self).items() if value or name in always}
-
-
-@dataclass(frozen=True)
 class Scoring:
-    """A model's scores and raw answers for some pairs. Stored scores come without a `scorer`."""
+    """A model's scores and raw answers for some pairs, and what metrics.json says of that model.
+
+    Stored scores come without a `scorer`.
+    """
 
     scores: pd.DataFrame
     answers: pd.DataFrame
-    record: ModelRecord
+    record: dict[str, Any]
     warnings: list[str]
     scorer: Scorer | None = None
 
-    @property
-    def scale(self) -> Scale:
-        return Scale(**self.record.scale)
-
     def rates_at(self, threshold: float | None, settings: Settings) -> dict[str, Any]:
-        """Measure these scores at a threshold in the model's own units."""
-        return measured_at(self.scores, threshold, self.scale, settings.seed, settings.resamples)
+        """Return a threshold in the model's own units, with the rates there. None has no rates."""
+        if threshold is None:
+            return dict.fromkeys(("threshold", "precision", "recall"))
+        score = scale_of(self.record).to_score(threshold)
+        rates = rates_at(self.scores, score, settings.seed, settings.resamples)
+        return {"threshold": threshold} | rates
 
 
 def is_given(parameter: Any) -> bool:
@@ -130,9 +92,16 @@ def score_split(model: Any, data: Split, train: Any, settings: Settings) -> Scor
 
 
 def score_with(scorer: Scorer, data: Split) -> Scoring:
-    """Score a split with a loaded model."""
+    """Score a split with a loaded model, and record what is known of that model."""
     scores, answers = scores_and_answers(scorer, data.pairs)
-    return Scoring(scores, answers, ModelRecord.from_scorer(scorer, data), scorer.warnings, scorer)
+    record: dict[str, Any] = {"model": without_folders(scorer.model), "kit_version": __version__}
+    record |= {key: getattr(scorer, key) for key in ALWAYS_RECORDED}
+    record |= {key: value for key in RECORDED_IF_ANY if (value := getattr(scorer, key))}
+    if scorer.has_seen and (seen := int(scorer.has_seen(data).sum())):
+        record["pairs_seen_in_training"] = seen
+    if scorer.scale != Scale():
+        record["scale"] = asdict(scorer.scale)
+    return Scoring(scores, answers, record, scorer.warnings, scorer)
 
 
 def without_folders(model: str) -> str:

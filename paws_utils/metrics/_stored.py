@@ -20,8 +20,7 @@ from paws_utils._core.paths import not_found, resolve, shown_path
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils._tables import parse_numbers, read_table
 from paws_utils.metrics._measures import ABOUT_FIGURES, accuracy, measure
-from paws_utils.metrics._record import FORMAT_VERSION
-from paws_utils.metrics._run import ANSWERS, METRICS, PAIRS, SCORES, Run
+from paws_utils.metrics._run import ANSWERS, FORMAT_VERSION, METRICS, PAIRS, SCORES, Run
 from paws_utils.pairs import Split, load_pairs
 
 _SCORE_COLUMNS = ("id", "group", "label", "score")

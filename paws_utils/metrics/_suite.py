@@ -81,7 +81,7 @@ class Suite:
             in_domain=[_in_domain(run, self.pairs["set"].unique()) for run in runs],
             trained_on=[run.metrics["trained_on"] for run in runs],
         )
-        unanswered = list(map(self.comparison.unanswered, self.comparison.runs))
+        unanswered = list(map(self.comparison._unanswered, self.comparison.runs))
         return table.assign(unanswered=unanswered) if any(unanswered) else table
 
     @property
@@ -102,7 +102,7 @@ class Suite:
     def _holds(self, model: str) -> str:
         assert self.on_paws is not None
         point, name = self.points.T[model], self.comparison.labels[model]
-        paws = self.on_paws.names[self.on_paws.title]
+        paws = self.on_paws._data_name
         if point["accuracy_low"] <= self.on_paws.first_run.metrics["majority_accuracy"]:
             return (
                 f"{name} has no PAWS score to keep: its {percent(point['accuracy'])}% on {paws} is "
@@ -139,7 +139,7 @@ class Suite:
             }
         )
         caption = (
-            f"Overall error on {self.comparison.names[self.comparison.title]}, in percent; lower "
+            f"Overall error on {self.comparison._data_name}, in percent; lower "
             f"is better. {BRACKETS} "
             "A model is in domain for the sets whose source it was trained on."
         )
@@ -208,7 +208,7 @@ class Suite:
         for (model, row), line in zip(cited.iterrows(), ["--", "-.", ":"], strict=False):
             axes.axhline(100 * row[_OVERALL], color=GREY, ls=line, lw=1, label=model)
         axes.axline((100, 0), slope=-1, color="#BBBBBB", lw=1, label="the same error on both")
-        split = self.on_paws.names[self.on_paws.title] if self.on_paws else "PAWS"
+        split = self.on_paws._data_name if self.on_paws else "PAWS"
         axes.set(xlabel=f"Accuracy on {split} (%)", ylabel="Overall error on the suite (%)")
         axes.set(xlim=(None, 100), ylim=(0, None))
         canvas.legend(ncols=2)
@@ -240,13 +240,10 @@ def measure_suite(
         raise InputError("None of these runs is on a suite. Score a model on paraphrasus.")
     suite, *others = sorted(suites, key=lambda each: (each.is_sample, -each.first_run.metrics["n"]))
     pairs = suite.first_run.load_pairs(data_dir).pairs
-    accuracies, tests = suite.measure(["accuracy"], pairs[SUITE_COLUMNS])
+    accuracies, tests = suite._measure(["accuracy"], pairs[SUITE_COLUMNS])
     errors = _error_table(accuracies)
     overall = [(MEAN, MEAN)]
-    accuracies, tests = (
-        accuracies[accuracies["part"].isin(overall)],
-        tests[tests["part"].isin(overall)],
-    )
+    accuracies, tests = (table[table["part"].isin(overall)] for table in (accuracies, tests))
     # A's error minus B's is B's accuracy minus A's.
     error_tests = tests.rename(columns={"model_a": "model_b", "model_b": "model_a"})
     on_paws, points = _beside_paws(suite, runs, errors)
@@ -278,15 +275,21 @@ def _beside_paws(
     suite: Comparison, runs: list[Run], errors: pd.DataFrame
 ) -> tuple[Comparison | None, pd.DataFrame]:
     """Find the suite's models on a PAWS split, and join their accuracy there to their error."""
-    model_of = {_identity(run): model for model, seeds in suite.runs.items() for run in seeds}
     wanted = "sample/test" if suite.is_sample else "paws_"
-    same = [r for r in runs if r.metrics["data"].startswith(wanted) and _identity(r) in model_of]
+    identities = set(map(_identity, suite.all_runs))
+    same = [r for r in runs if r.metrics["data"].startswith(wanted) and _identity(r) in identities]
     splits = compare(same, seed=suite.seed, resamples=suite.resamples)
     if not splits:
         return None, pd.DataFrame()
     paws = max(splits, key=lambda each: (each.title == "paws_wiki/test", len(each.runs)))
-    models = [model_of[_identity(seeds[0])] for seeds in paws.runs.values()]
-    points = paws.leaderboard.assign(model=models).set_index("model")
+    # Rows that differ only in their thresholds are one model at 0.5, and may share a row of PAWS.
+    rows = {
+        model: row
+        for row, on_paws in enumerate(paws.runs.values())
+        for model, on_suite in suite.runs.items()
+        if set(map(_identity, on_paws)) & set(map(_identity, on_suite))
+    }
+    points = paws.leaderboard.iloc[list(rows.values())].set_axis(pd.Index(list(rows), name="model"))
     return paws, points[["accuracy", "accuracy_low", "accuracy_high"]].join(_overall(errors))
 
 

@@ -1,11 +1,14 @@
 """A run's one threshold, as its record holds it: in the model's own units."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._names import short_name
 from paws_utils.scorers import Scale
+
+if TYPE_CHECKING:
+    from paws_utils.metrics._run import Run
 
 
 def scale_of(record: Mapping[Any, Any]) -> Scale:
@@ -32,11 +35,16 @@ def threshold_record(metrics: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def threshold_text(metrics: Mapping[str, Any]) -> str:
-    """Write a run's threshold, as in "0.8" or "logit 3". A run without one is taken at 0.5."""
-    threshold = threshold_record(metrics).get("threshold")
+    """Write a run's threshold, as in "0.8" or "logit 3". Without one, it is the protocol's."""
+    scale, threshold = scale_of(metrics), threshold_record(metrics).get("threshold")
     if threshold is None:
-        return str(THRESHOLD)
-    return f"{own_unit(scale_of(metrics))} {threshold:.6g}".strip()
+        threshold = scale.from_score(THRESHOLD)
+    return f"{own_unit(scale)} {threshold:z.6g}".strip()
+
+
+def thresholds_text(runs: Iterable["Run"]) -> str:
+    """Write the thresholds of one model's runs, each once."""
+    return " or ".join(dict.fromkeys(threshold_text(run.metrics) for run in runs))
 
 
 def threshold_origin(metrics: Mapping[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """Choosing a threshold on other pairs than those that a run is measured on."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.notes import remarks, warn
-from paws_utils._stats import Bools, Floats, Ints, thresholds
+from paws_utils._stats import Bools, thresholds
 from paws_utils._stats.bootstrap import resampling_units
 from paws_utils._tables import Source
 from paws_utils.metrics._names import short_name
 from paws_utils.metrics._scoring import Scoring, Settings, is_given, score_split, score_with
+from paws_utils.metrics._threshold import scale_of
 from paws_utils.pairs import (
     Split,
     limited,
@@ -25,60 +26,6 @@ from paws_utils.pairs import (
     refuse_drawn,
     shares_sentence,
 )
-
-
-@dataclass(frozen=True)
-class TuningPairs:
-    """The answered pairs on which a threshold may be chosen, and the name of their split."""
-
-    name: str
-    labels: Ints
-    scores: Floats
-    groups: Ints
-
-    @classmethod
-    def from_scores(cls, name: str, scores: pd.DataFrame) -> "TuningPairs":
-        answered = scores.dropna(subset="score")
-        if answered.empty:
-            raise InputError(f"No pair of {name} was answered, so no threshold can be chosen.")
-        groups = resampling_units(len(answered), answered["group"]).of_row
-        return cls(name, answered["label"].to_numpy(), answered["score"].to_numpy(), groups)
-
-    def most_accurate(self) -> float:
-        return thresholds.best_threshold(self.labels, self.scores)
-
-    def for_precision(self, target: float) -> float | None:
-        return thresholds.precise_threshold(self.labels, self.scores, self.groups, target)
-
-    def shortfall(self, target: float) -> dict[str, Any]:
-        """Give the highest precision that can be promised, and the reason why `target` cannot."""
-        highest = thresholds.highest_precision(self.labels, self.scores, self.groups, target)
-        promise = "No precision can be promised there."
-        if highest is not None:
-            promise = f"The highest precision that can be promised there is {highest:g}."
-        reason = (
-            f"No threshold reaches a precision of {target:g} on {short_name(self.name)} with 95% "
-            f"confidence, so this run has none of its own. {promise} {self._cause(target)}"
-        )
-        return {"highest_precision": highest, "reason": reason}
-
-    def _cause(self, target: float) -> str:
-        needed = thresholds.fewest_hits(target)
-        if self.labels.sum() < needed:
-            return (
-                f"That split is too small: it has {count(self.labels.sum(), 'paraphrase')}, and "
-                f"even a perfect model needs {needed:,} that share no sentence."
-            )
-        best = thresholds.best_observed_precision(self.labels, self.scores, needed)
-        if best <= target:
-            return (
-                f"The model is too weak for this target: no threshold that accepts {needed:,} "
-                f"pairs or more has a precision above {best:.3f}."
-            )
-        return (
-            f"Some threshold has a precision of {best:.3f}, but on too few pairs to be sure of it. "
-            "A larger split may confirm it."
-        )
 
 
 def load_threshold_split(
@@ -107,21 +54,45 @@ def tune(
     with remarks() as gathered:
         unseen = _unseen_pairs(split, evaluated._whole or evaluated, scoring, settings.data_dir)
         scores = _threshold_scores(scoring, split, unseen, model, settings)
-    tuning = TuningPairs.from_scores(split.name, scores)
+    answered = scores.dropna(subset="score")
+    if answered.empty:
+        raise InputError(f"No pair of {split.name} was answered, so no threshold can be chosen.")
+    labels, values = answered["label"].to_numpy(), answered["score"].to_numpy()
+    scale = scale_of(scoring.record)
 
     def chosen(score: float | None) -> dict[str, Any]:
-        if score is not None and scoring.scale.logit:
+        if score is not None and scale.logit:
             score = float(np.clip(score, 1e-300, 1 - 1e-15))  # 0 and 1 have no logit.
-        threshold = None if score is None else float(scoring.scale.from_score(score))
+        threshold = None if score is None else float(scale.from_score(score))
         return {"chosen_on": split.name} | scoring.rates_at(threshold, settings)
 
-    metrics = {"tuned": chosen(tuning.most_accurate()) | {"warnings": gathered.warnings}}
+    most_accurate = chosen(thresholds.best_threshold(labels, values))
+    metrics = {"tuned": most_accurate | {"warnings": gathered.warnings}}
     if target_precision:
-        point = chosen(tuning.for_precision(target_precision))
+        groups = resampling_units(len(answered), answered["group"]).of_row
+        point = chosen(thresholds.precise_threshold(labels, values, groups, target_precision))
         if point["threshold"] is None:
-            point |= tuning.shortfall(target_precision)
+            highest = thresholds.highest_precision(labels, values, groups, target_precision)
+            reason = _shortfall(split.name, target_precision, highest, labels.sum())
+            point |= {"highest_precision": highest, "reason": reason}
         metrics["operating_point"] = {"target_precision": target_precision} | point
     return metrics
+
+
+def _shortfall(name: str, target: float, highest: float | None, paraphrases: int) -> str:
+    """Say that no threshold reaches the target, and which precision can be promised instead."""
+    promise = "No precision can be promised there."
+    if highest is not None:
+        promise = f"The highest precision that can be promised there is {highest:g}."
+    if paraphrases < (needed := thresholds.fewest_hits(target)):
+        promise += (
+            f" That split is too small: it has {count(paraphrases, 'paraphrase')}, and even a "
+            f"perfect model needs {needed:,} that share no sentence."
+        )
+    return (
+        f"No threshold reaches a precision of {target:g} on {short_name(name)} with 95% "
+        f"confidence, so this run has none of its own. {promise}"
+    )
 
 
 def _threshold_scores(
@@ -135,7 +106,7 @@ def _threshold_scores(
         scores = score_with(scoring.scorer, replace(split, pairs=split.pairs[unseen])).scores
     else:
         raise InputError(
-            f"{scoring.record.model} has no scores for {split.name}. Set threshold_model to the "
+            f"{scoring.record['model']} has no scores for {split.name}. Set threshold_model to the "
             "same model's predictions for that split, such as file:PATH."
         )
     warn(*(f"On {split.name}: {warning}" for warning in scores.attrs["warnings"]))
@@ -145,9 +116,10 @@ def _threshold_scores(
 def _unseen_pairs(split: Split, evaluated: Split, model: Scoring, data_dir: str | Path) -> Bools:
     """Mark the pairs of `split` that share no sentence with the evaluated or the training pairs."""
     need_originals(split, evaluated, data_dir)
+    trained_on = model.record["trained_on"]
     leaks = {
         f"the evaluated pairs ({evaluated.name})": shares_sentence(split, evaluated, data_dir),
-        f"the training data ({model.record.trained_on})": _in_training(split, model, data_dir),
+        f"the training data ({trained_on})": _in_training(split, model, data_dir),
     }
     unseen = np.ones(len(split.pairs), dtype=bool)
     for source, is_shared in leaks.items():
@@ -171,7 +143,7 @@ def _in_training(split: Split, model: Scoring, data_dir: str | Path) -> Bools:
         return model.scorer.has_seen(split)
     # A model from elsewhere has only a note of its training data, which may name data at hand.
     seen = np.zeros(len(split.pairs), dtype=bool)
-    for name in set(model.record.trained_on.split(" + ")) - {"unknown", "nothing"}:
+    for name in set(model.record["trained_on"].split(" + ")) - {"unknown", "nothing"}:
         with suppress(InputError):
             seen |= shares_sentence(split, load_training(name, None, data_dir), data_dir)
     return seen

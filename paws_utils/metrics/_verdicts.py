@@ -1,37 +1,35 @@
 """The answer to "which model is better?", read from a comparison's estimates and tests."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from paws_utils._core.errors import list_some
 from paws_utils._stats.measures import THRESHOLD
+from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import OWN
 from paws_utils.metrics._wording import joined, percent
 
-if TYPE_CHECKING:
-    from paws_utils.metrics._comparison import Comparison
 
-
-def verdict(comparison: "Comparison") -> str:
+def verdict(comparison: Comparison) -> str:
     """Name the most accurate model at 0.5 and, where runs have them, at their own thresholds."""
-    data, labels = comparison.names[comparison.title], comparison.labels
+    data, labels = comparison._data_name, comparison.labels
     if comparison.is_suite:
         best = next(iter(comparison.runs))
         what = "the lowest overall error," if len(labels) > 1 else "an overall error of"
-        return f"On {data}, {labels[best]} has {what} {percent(comparison.suite_error(best))}%."
+        return f"On {data}, {labels[best]} has {what} {percent(comparison._suite_error(best))}%."
 
     openings = {"accuracy": f"On {data}"}
-    if comparison.has_own_thresholds:
+    if comparison._has_own_thresholds:
         openings = {
             "accuracy": f"On {data} at a threshold of {THRESHOLD}",
             "accuracy" + OWN: f"On {data} at the models' own thresholds",
         }
-    ranking_metric = comparison.at_ranking_threshold("accuracy")
+    ranking_metric = comparison._at_ranking_threshold("accuracy")
     sentences = []
     for metric in sorted(openings, key=lambda metric: metric != ranking_metric):
-        estimates, tests = comparison.measure([metric])
+        estimates, tests = comparison._measure([metric])
         ranked = ranked_models(estimates)
         what = "the highest accuracy," if len(ranked) > 1 else "an accuracy of"
         best, value = labels[ranked.index[0]], percent(ranked["value"].iloc[0])
@@ -67,6 +65,8 @@ def rivals(ranked: pd.DataFrame, tests: pd.DataFrame, labels: Mapping[str, str])
 def _power(test: Mapping[Any, Any], rival: str) -> list[str]:
     if pd.isna(test["detectable"]):
         return []
+    if test["detectable"] > 1:
+        return [f"Against {rival}, there are too few seeds or pairs to show any gap reliably."]
     sentence = (
         f"Against {rival}, these pairs can reliably show a gap of {percent(test['detectable'])} "
         "points or more"
@@ -79,8 +79,8 @@ def _power(test: Mapping[Any, Any], rival: str) -> list[str]:
     return [f"{sentence}."]
 
 
-def _constant_answers(comparison: "Comparison", metric: str) -> list[str]:
-    answers = {model: comparison.one_answer(model, metric) for model in comparison.runs}
+def _constant_answers(comparison: Comparison, metric: str) -> list[str]:
+    answers = {model: comparison._one_answer(model, metric) for model in comparison.runs}
     clauses = [
         f"{comparison.names[model]} answers {answer}" for model, answer in answers.items() if answer
     ]

@@ -28,10 +28,6 @@ DEFINITIONS = {
 }
 UNDEFINED, TIED = "–", "tied"
 BRACKETS = "Brackets hold 95% confidence intervals."
-TIED_MEANS = (
-    f"“{TIED}” means that the model gives many pairs the same score, which inflates PR-AUC, so "
-    "that figure is left out."
-)
 UNANSWERED_MEANS = (
     "A pair that a model left unanswered counts as wrong, and ranks below all answered pairs."
 )
@@ -57,7 +53,7 @@ def figure_text(
     if figure.get("sd", 0) > 1e-9:
         text += f" ± {percent(figure['sd'], decimals)}"
     text += marks
-    if interval and pd.notna(figure["low"]):
+    if interval and pd.notna(figure.get("low")):
         text += f" [{percent(figure['low'], decimals)}, {percent(figure['high'], decimals)}]"
     return text
 

@@ -101,3 +101,29 @@ def test_the_notebook_saves_its_report_and_then_fails(tmp_path):
     assert len(pd.read_csv(tmp_path / "out" / "summary.csv")) == 2
     assert "It fails" in json.loads((tmp_path / "out" / "run.json").read_text())["warnings"][-1]
     assert not (tmp_path / "out" / "UNFINISHED.txt").exists()
+
+
+def test_new_runs_are_never_taken_for_seeds_of_the_baseline():
+    old, good = wrong_on(range(20), "mine"), wrong_on([], "good")
+    new = [wrong_on(range(100 + seed), "mine", seed=seed) for seed in (1, 2)]
+    for runs in ([*new, good], [old, *new, good]):
+        with pytest.raises(AssertionError, match=r"mine .* mine \(baseline\).* of 1 point\."):
+            paws.compare(runs, **FEW).check(old, 0.01)
+
+
+def test_a_wide_spread_over_seeds_is_not_blamed_on_the_pairs():
+    new = [wrong_on(range(wrong), "new", seed=wrong) for wrong in (1, 60)]
+    with pytest.raises(AssertionError, match="Add seeds"):
+        paws.compare([wrong_on(range(20), "old"), *new], **FEW).check("old", 0.01)
+
+
+def test_a_stored_baseline_may_cover_several_data_sets_but_not_several_models(tmp_path):
+    splits = ("sample/test", "sample/dev")
+    for number, split in enumerate(splits):
+        for model in ("majority", "bow"):  # The second replaces the first.
+            paws.evaluate(model, split, resamples=5).save(tmp_path / str(number))
+    new = paws.compare([paws.evaluate("bow", split, resamples=5) for split in splits], resamples=5)
+    assert len(new.check(tmp_path, 0)) == 2
+    paws.evaluate("majority", resamples=5).save(tmp_path / "other")
+    with pytest.raises(paws.InputError, match="one model"):
+        new.check(tmp_path, 0)

@@ -146,7 +146,7 @@ def test_mohlers_answers_are_resampled_by_question(data_dir, tmp_path, dropped):
     assert row(agreement, "kappa_quadratic").tolist() == pytest.approx(
         [0.491, 0.423, 0.553], abs=0.004
     )
-    assert any("share a target" in note for note in agreement.notes) == bool(dropped)
+    assert any("share its target" in note for note in agreement.notes) == bool(dropped)
 
 
 @pytest.mark.parametrize(

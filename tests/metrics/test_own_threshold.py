@@ -57,6 +57,13 @@ def test_a_chosen_threshold_is_reported_in_the_models_units():
         paws.evaluate(logits, threshold=50, **given)
 
 
+def test_the_protocols_threshold_is_shown_in_the_models_units_too():
+    plain = paws.evaluate(logit(noisy(1)), options={"kind": "logit"}, name="plain", **FEW)
+    (comparison,) = paws.compare([plain, paws.evaluate("bow", threshold=0.8, **FEW)], **FEW)
+    assert comparison.leaderboard["threshold"].tolist() == [0, 0.8]
+    assert metrics.leaderboard_view(comparison)[0]["Own threshold"].tolist() == ["logit 0", "0.8"]
+
+
 def test_errors_are_those_at_the_runs_threshold_unless_another_is_given():
     run = paws.evaluate("bow", threshold=0.8, **FEW)
     for errors, at in ((run.errors(), 0.8), (run.errors(threshold=0.5), 0.5)):
@@ -96,10 +103,10 @@ def test_a_precision_out_of_reach_leaves_no_threshold_but_the_best_promise():
 
     run = run_for(0.9)
     assert run.threshold is None
-    assert "too weak" in run.warnings[-1]
     assert len(run.errors()) == round(600 * (1 - run.metrics["accuracy"]))
-    assert not paws.compare([run], **FEW)[0].has_own_thresholds
+    assert "accuracy_at_own" not in paws.compare([run], **FEW)[0].leaderboard
     highest = run.metrics["operating_point"]["highest_precision"]
+    assert f"can be promised there is {highest:g}" in run.warnings[-1]
     assert run_for(highest).threshold is not None
     assert run_for(highest + 0.01).threshold is None
 

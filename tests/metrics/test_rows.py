@@ -60,6 +60,62 @@ def test_a_model_that_is_trained_here_keeps_one_row_over_seeds_and_data_sets():
     assert set(comparisons.summary().table.index) == {"sgd", "edits"}
 
 
+def test_seeds_that_were_each_run_at_two_thresholds_make_two_rows():
+    runs = [
+        paws.evaluate(noisy(1, seed), name="m", seed=seed, threshold=threshold, **FEW)
+        for seed in (0, 1)
+        for threshold in (0.6, 0.8)
+    ]
+    board = paws.compare(runs, **FEW)[0].leaderboard.set_index("model")
+    assert board["seeds"].to_dict() == {"m (threshold 0.6)": 2, "m (threshold 0.8)": 2}
+
+
+def test_prompts_with_different_seeds_are_not_called_seeds():
+    def judge(sentence1, sentence2, prompt):
+        return len(sentence1) % len(prompt) == 0
+
+    runs = [paws.evaluate(judge, options={"prompt": p}, seed=len(p), **FEW) for p in ("ab", "abc")]
+    assert "averaged over 2 prompts" in methods_of(*runs)
+
+
+def test_one_seed_that_gives_one_answer_does_not_speak_for_the_others():
+    runs = [
+        paws.evaluate(s, name="m", seed=n, **FEW) for n, s in enumerate([noisy(1), [0.9] * 120])
+    ]
+    (comparison,) = paws.compare([*runs, paws.evaluate(noisy(1, 5), name="o", **FEW)], **FEW)
+    assert not comparison.leaderboard["one_answer"].any()
+    assert "nearly every pair" not in comparison.verdict
+    assert "too few seeds" in comparison.verdict  # The detectable gap is over 100 points.
+    assert "other than m" not in metrics.hard_pairs(comparison)[1]
+
+
+def test_one_model_at_two_thresholds_has_one_paws_score_beside_the_suite():
+    runs = [
+        paws.evaluate("bow", data, threshold=threshold, **FEW)
+        for data in ("sample/test", "sample/suite")
+        for threshold in (None, 0.8)
+    ]
+    suite = metrics.measure_suite(runs, **FEW)
+    accuracy = runs[0].metrics["accuracy"]
+    assert suite.points["accuracy"].to_dict() == {"bow": accuracy, "bow (threshold 0.8)": accuracy}
+    assert "45.8%" in suite.findings[0]
+
+
+def test_a_warning_on_the_first_pairs_is_not_stated_of_others():
+    run = paws.evaluate("bow", limit=60, **FEW)
+    again = paws.evaluate(run, run.load_pairs().pairs.head(30), **FEW)
+    (warning,) = [text for text in again.warnings if "sample of 60" in text]
+    assert warning.startswith("On the pairs that were first scored")
+
+
+def test_a_summary_says_where_its_baseline_is_missing():
+    runs = [
+        paws.evaluate(*given, **FEW) for given in (["bow"], ["majority"], ["bow", "sample/dev"])
+    ]
+    caption = paws.compare(runs, **FEW).summary(baseline="majority").caption
+    assert "Nothing was tested on Sample dev" in caption
+
+
 @pytest.fixture
 def stored(tmp_path):
     """A run on a file of the user's, and the pairs in that file."""
