@@ -28,6 +28,7 @@ _KERNEL_FLAGS = [
     # At its default pace, the garbage collector takes a tenth of a short run, in imports and plots.
     "--IPKernelApp.code_to_run=__import__('gc').set_threshold(50_000)",
 ]
+_LONGEST_SOCKET_FOLDER = 80  # The path of a Unix socket has about 100 characters at most.
 _KERNEL_DIED = "The notebook's kernel died. If memory ran out, try again with --jobs 1."
 
 # The kernels that this process started, and the sign to end them, as on Ctrl-C. If the process
@@ -66,7 +67,8 @@ def _run(task: Task, invocation: Invocation, threads: int) -> Outcome:
     remove_partials(folder)
     write_pages(folder, {FAILED_NOTEBOOK: None})
     output_dir = folder.relative_to(root).as_posix() if folder.is_relative_to(root) else str(folder)
-    with _kernel(root, _environment(task, invocation, threads)) as kernel:
+    environment = _environment(task, invocation, threads)
+    with tempfile.TemporaryDirectory() as sockets, _kernel(root, environment, sockets) as kernel:
         notebook = _papermill(task.notebook, task.parameters | {"output_dir": output_dir}, kernel)
     outcome = _write_report(task, notebook)
     new_in_earlier = set(folder.glob(f"{EARLIER}/*")) - earlier_before
@@ -108,7 +110,7 @@ def _write_report(task: Task, notebook: Any) -> Outcome:
 
 
 @contextlib.contextmanager
-def _kernel(root: Path, environment: dict[str, str]) -> Iterator[Any]:
+def _kernel(root: Path, environment: dict[str, str], sockets: str) -> Iterator[Any]:
     """Start a kernel ahead of papermill, so that it gets ready while papermill is imported."""
     # Jupyter's libraries are slow to import, which an unchanged study need not wait for.
     from jupyter_client import KernelManager, kernelspec
@@ -119,6 +121,9 @@ def _kernel(root: Path, environment: dict[str, str]) -> Iterator[Any]:
         kernel_spec_manager=kernelspec.KernelSpecManager(kernel_dirs=[]),
         client_class="jupyter_client.asynchronous.AsyncKernelClient",
     )
+    # Kernels that start together can be given the same TCP port, and one then never answers.
+    if os.name == "posix" and len(sockets) < _LONGEST_SOCKET_FOLDER:
+        manager.transport, manager.ip = "ipc", f"{sockets}/kernel"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     manager.start_kernel(cwd=root, env=environment, extra_arguments=_KERNEL_FLAGS, **quiet)
     kernels.append(manager.provisioner.process)

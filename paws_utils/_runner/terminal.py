@@ -68,11 +68,11 @@ def _fitted(outputs: list[Output], width: int, height: int) -> list[str]:
 
 
 def _by_importance(outputs: list[Output]) -> list[Output]:
-    """Put first the table for a paper, the paragraphs that lead to it, and the warnings."""
+    """Put first the main table, the paragraphs that lead to it, and the warnings."""
     files = [output.file for output in outputs]
-    if SUMMARY not in files:
+    if not any(files):
         return outputs
-    table = files.index(SUMMARY)
+    table = files.index(SUMMARY if SUMMARY in files else next(filter(None, files)))
     answer = list(takewhile(lambda output: "<p>" in output.html, reversed(outputs[:table])))
     warnings = [output for output in outputs if output.is_warning]
     return list(dict.fromkeys([outputs[table], *reversed(answer), *warnings, *outputs]))
