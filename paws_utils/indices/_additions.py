@@ -154,7 +154,9 @@ def add_scorers(
     with remarks() as remarked:
         for entry in entries:
             settings = {key: entry[key] for key in ("options", "train") if key in entry}
-            scorer = load_scorer(entry["model"], data_dir=data_dir, seed=seed, **settings)
+            scorer = load_scorer(
+                entry["model"], data_dir=data_dir, seed=seed, as_index=True, **settings
+            )
             first, second = ("response", "target") if entry["reverse"] else ("target", "response")
             pairs = gold.items.rename(columns={first: "sentence1", second: "sentence2"})
             scores = score_pairs(scorer, pairs.rename_axis("id").reset_index())

@@ -70,6 +70,7 @@ class Context:
     options: Mapping[str, Any]
     data_dir: str | Path
     seed: int
+    as_index: bool = False
     # The pairs that the model asked to learn from, if it did.
     training: Split | None = None
 

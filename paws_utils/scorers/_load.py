@@ -51,6 +51,7 @@ def load_scorer(
     options: Options = {},
     data_dir: str | Path = "",
     seed: Whole = 0,
+    as_index: bool = False,
 ) -> Scorer:
     """Prepare a model to score pairs.
 
@@ -65,6 +66,8 @@ def load_scorer(
         options: The model's options, which `help(paws_utils.scorers)` lists.
         data_dir: The folder with the data sets. Empty means $PAWS_DATA_DIR, or else the cache.
         seed: The seed of anything random, such as the examples in a prompt.
+        as_index: Whether the scores will only be correlated with ratings, and never meet a
+            threshold. An NLI model as `classifier:` then gives entailment in one direction.
 
     >>> load_scorer("edits", train="sample/train", options={"regularisation": 3}).trained_on
     'sample/train'
@@ -76,7 +79,7 @@ def load_scorer(
         name, loader, argument = type(model).__name__, _loader_for_object(model), model
     module, _, function = loader.rpartition(".")
     load = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-    context = Context(name, split, train, options, data_dir, seed)
+    context = Context(name, split, train, options, data_dir, seed, as_index)
     declared_training = context.common.trained_on
     with remarks() as found:
         scorer: Scorer = load(argument, context)

@@ -391,11 +391,11 @@ def test_truncated_pairs_are_counted_also_from_the_cache(tiny_bert, kind):
 
 @slow
 def test_labels_that_do_not_name_a_paraphrase_are_asked_about(tiny_bert, pairs):
-    data = load_pairs("sample")
-    with pytest.raises(InputError, match=r"Use nli:.*label: entailment"):
-        load_scorer(
-            f"classifier:{tiny_bert(labels=['entailment', 'neutral', 'contradiction'])}", data
-        )
+    nli_model = f"classifier:{tiny_bert(labels=['entailment', 'neutral', 'contradiction'])}"
+    for split in (load_pairs("sample"), None):
+        with pytest.raises(InputError, match=r"Use nli:.*label: entailment"):
+            load_scorer(nli_model, split)
+    assert load_scorer(nli_model, as_index=True).settings["label"] == "entailment"
     folder = tiny_bert(labels="abc")
     for kind in ("classifier", "nli"):
         with pytest.raises(InputError, match="do not say which one"):

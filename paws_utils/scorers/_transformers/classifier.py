@@ -93,7 +93,7 @@ def load_classifier(model: Any, context: Context) -> Scorer:
     """Take the probability of the paraphrase class, or a regression's output over `scale`."""
     options = context.read_options(ClassifierOptions)
     encoder = open_cross_encoder(model, options)
-    position = _paraphrase_output(encoder, options.label, is_index=context.split is None)
+    position = _paraphrase_output(encoder, options.label, is_index=context.as_index)
     reading = _reading(encoder, position, options.kind, options.scale)
     reading = replace(reading, context=encoder.record.context)
     if encoder.record.both_orders if options.both_orders is None else options.both_orders:
