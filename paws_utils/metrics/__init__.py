@@ -5,20 +5,12 @@ from typing import TYPE_CHECKING
 from paws_utils._core.lazy import lazy_names
 from paws_utils.metrics._compare import Comparisons, compare
 from paws_utils.metrics._comparison import Comparison
-from paws_utils.metrics._curves import plot_pr_curves, plot_pr_panels
+from paws_utils.metrics._curves import plot_pr_curves, plot_pr_panels, pr_curve
 from paws_utils.metrics._evaluate import evaluate
 from paws_utils.metrics._measures import accuracy, average_precision, calibration, measure, pr_auc
 from paws_utils.metrics._names import paper_names
 from paws_utils.metrics._published import published_results
 from paws_utils.metrics._run import Run
-from paws_utils.metrics._run_tables import (
-    class_table,
-    confusion_table,
-    metric_table,
-    metric_view,
-    pr_curve,
-    verdict,
-)
 from paws_utils.metrics._summary import Summary
 from paws_utils.metrics._wording import percent
 
@@ -37,6 +29,7 @@ _LATER = {
     "_pairs_views": ["compare_prompts", "hard_pairs"],
     "_paper": ["paper_files"],
     "_plots": ["plot_confusion", "plot_leaderboard", "plot_reliability", "plot_scores"],
+    "_run_tables": ["class_table", "confusion_table", "metric_table", "metric_view", "verdict"],
     "_stored": ["load_run", "load_runs"],
     "_suite": ["Suite", "measure_suite"],
 }
@@ -62,6 +55,13 @@ if TYPE_CHECKING:
         plot_reliability,
         plot_scores,
     )
+    from paws_utils.metrics._run_tables import (
+        class_table,
+        confusion_table,
+        metric_table,
+        metric_view,
+        verdict,
+    )
     from paws_utils.metrics._stored import load_run, load_runs
     from paws_utils.metrics._suite import Suite, measure_suite
 else:
@@ -72,6 +72,6 @@ from paws_utils.metrics._estimates import OWN, Design, Scored, estimate
 from paws_utils.metrics._measures import to_arrays
 from paws_utils.metrics._names import short_name
 from paws_utils.metrics._parts import Parts
-from paws_utils.metrics._run_tables import error_table
+from paws_utils.metrics._run import error_table
 from paws_utils.metrics._threshold import own_unit, scale_of
 from paws_utils.metrics._wording import CLASSES, figure_text, joined

@@ -47,12 +47,8 @@ def breakdown(
     if by is not None:
         _check_columns(by, len(comparison.first_run.scores))
     if seed is not None or resamples is not None:
-        comparison = replace(
-            comparison,
-            seed=comparison.seed if seed is None else seed,
-            resamples=resamples or comparison.resamples,
-            _whole_split={},
-        )
+        seed = comparison.seed if seed is None else seed
+        comparison = replace(comparison, seed=seed, resamples=resamples or comparison.resamples)
     estimates, tests = comparison._measure([chosen], by)
     estimates["metric"] = TITLES[chosen.removesuffix(OWN)]
     if baseline:

@@ -172,7 +172,7 @@ def compare(
     short_names = paper_names(title for title, _ in titles)
     short_names |= paper_names(model for models in rows for model in models)
     comparisons = (
-        Comparison(title, key, models, short_names, own_threshold, seed, resamples)._ranked()
+        Comparison(title, key, models, short_names, own_threshold, seed, resamples)
         for (title, key), models in zip(titles, rows, strict=True)
     )
     return Comparisons(comparisons, gathered.notes)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -57,43 +57,38 @@ class Comparison:
     own_threshold: bool
     seed: int
     resamples: int
-    _whole_split: dict[str, Tables] = field(default_factory=dict, repr=False)
 
-    def _ranked(self) -> "Comparison":
-        """Return the same comparison with the best model first."""
+    def __post_init__(self) -> None:
+        """Put the best model first. Of two that are as accurate, average precision decides."""
         if self.is_suite:
             order = sorted(self.runs, key=self._suite_error)
         else:
-            values = self.estimates.pivot(index="model", columns="metric", values="value")
+            values = self._whole_split[0].pivot(index="model", columns="metric", values="value")
             keys = [self._at_ranking_threshold("accuracy"), "average_precision"]
             ranking = values.loc[list(self.runs)].sort_values(keys, ascending=False, kind="stable")
             order = list(ranking.index)
-        return replace(self, runs={model: self.runs[model] for model in order})
+        object.__setattr__(self, "runs", {model: self.runs[model] for model in order})
 
     def _measure(self, metrics: Sequence[str], by: pd.DataFrame | None = None) -> Tables:
         """Return the estimates and the tests of some metrics, for the whole split or its parts.
 
         Every call uses the same resamples, so a figure is the same in whichever table it shows.
         """
-        if by is None:
-            estimates, tests = self._measure_whole_split(metrics)
+        if by is None and set(metrics) <= set(self._metrics):
+            chosen = (table[table["metric"].isin(metrics)] for table in self._whole_split)
+            estimates, tests = (in_order(table, "metric", metrics) for table in chosen)
         else:
-            estimates, tests = self._measure_parts(metrics, Parts.by_columns(by))
+            estimates, tests = self._measure_parts(metrics, by)
         return mark_best(in_order(estimates, "model", self.runs), tests), tests
 
-    def _measure_whole_split(self, metrics: Sequence[str]) -> Tables:
-        """Measure each metric only once, since many views ask for it."""
-        if missing := [metric for metric in metrics if metric not in self._whole_split]:
-            both = self._measure_parts(missing, Parts.whole(len(self.first_run.scores)))
-            for metric in missing:
-                estimates, tests = (table[table["metric"] == metric] for table in both)
-                self._whole_split[metric] = estimates, tests
-        by_table = zip(*(self._whole_split[metric] for metric in metrics), strict=True)
-        estimates, tests = (pd.concat(tables, ignore_index=True) for tables in by_table)
-        return estimates, tests
+    @cached_property
+    def _whole_split(self) -> Tables:
+        """The tables that most views need, which are measured only once."""
+        return self._measure_parts(self._metrics, None)
 
-    def _measure_parts(self, metrics: Sequence[str], parts: Parts) -> Tables:
+    def _measure_parts(self, metrics: Sequence[str], by: pd.DataFrame | None) -> Tables:
         labels = self.first_run.scores["label"].to_numpy(np.int64)
+        parts = Parts.whole(len(labels)) if by is None else Parts.by_columns(by)
         scored = {
             model: [
                 Scored(to_arrays(labels, r.scores["score"])[1], r.score_threshold) for r in runs
@@ -237,21 +232,22 @@ class Comparison:
 
     @cached_property
     def warnings(self) -> list[str]:
-        first, *others = (_warnings_of([run]) for run in self.all_runs)
+        first, *others = map(_warnings_of, self.all_runs)
         return [text for text in first if all(text in other for other in others)]
 
-    def _warnings_of(self, model: str) -> list[str]:
-        """Return a model's warnings that do not hold for all models."""
-        return [text for text in _warnings_of(self.runs[model]) if text not in self.warnings]
+    @cached_property
+    def _models_by_warning(self) -> dict[str, list[str]]:
+        """The warnings that do not hold for all models, each with the models that have it."""
+        models: dict[str, list[str]] = {}
+        for model, runs in self.runs.items():
+            for text in dict.fromkeys(text for run in runs for text in _warnings_of(run)):
+                models.setdefault(text, []).append(self.names[model])
+        return {text: names for text, names in models.items() if text not in self.warnings}
 
     @property
     def own_warnings(self) -> list[str]:
         """The warnings that only some models have, each with those models' names."""
-        models: dict[str, list[str]] = {}
-        for model in self.runs:
-            for text in self._warnings_of(model):
-                models.setdefault(text, []).append(self.names[model])
-        return [f"{list_some(names)}: {text}" for text, names in models.items()]
+        return [f"{list_some(names)}: {text}" for text, names in self._models_by_warning.items()]
 
     @property
     def verdict(self) -> str:
@@ -297,17 +293,14 @@ def find_model(baseline: str | Path | Run, comparisons: Sequence[Comparison]) ->
 
 def model_of_run(run: str | Path | Run, comparisons: Sequence[Comparison]) -> str:
     """Return the model to which a run, or the run in a folder, belongs; "" if it is not here."""
+    wanted = run if isinstance(run, Run) else resolve(run)
     for comparison in comparisons:
         for model, runs in comparison.runs.items():
-            if isinstance(run, Run):
-                if any(other is run or other._original is run for other in runs):
-                    return model
-            elif resolve(run) in [other._path for other in runs]:
+            if any(wanted in (other, other._original, other._path) for other in runs):
                 return model
     return ""
 
 
-def _warnings_of(runs: Sequence[Run]) -> list[str]:
-    """Gather the runs' warnings, less those on figures that a comparison explains itself."""
-    texts = dict.fromkeys(text for run in runs for text in run.warnings)
-    return [text for text in texts if not text.startswith(ABOUT_FIGURES)]
+def _warnings_of(run: Run) -> list[str]:
+    """Return a run's warnings, less those on figures that a comparison explains itself."""
+    return [text for text in dict.fromkeys(run.warnings) if not text.startswith(ABOUT_FIGURES)]

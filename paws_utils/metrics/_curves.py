@@ -1,4 +1,4 @@
-"""Precision-recall curves, drawn in steps."""
+"""Precision-recall curves: their points, and their drawing in steps."""
 
 import math
 from collections.abc import Mapping
@@ -12,13 +12,42 @@ from matplotlib.figure import Figure
 from paws_utils._core import figures
 from paws_utils._core.errors import list_some
 from paws_utils._core.figures import BLUE, COLOURS, GREY, Canvas, OwnAxes
-from paws_utils._stats.measures import THRESHOLD
+from paws_utils._stats.measures import THRESHOLD, unanswered_last
+from paws_utils.metrics._measures import to_arrays
+from paws_utils.metrics._threshold import own_unit, scale_of
 from paws_utils.metrics._wording import joined
 
 _LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 UNIT_RANGE = (-0.02, 1.02)
 _MOST_PANELS_IN_A_ROW = 4
 _DOT: dict[str, Any] = {"ls": "", "mec": "white", "ms": 8, "zorder": 4}
+
+
+def pr_curve(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the precision and recall at each threshold, from accepting every pair to none.
+
+    The first precision is thus the chance level. Unanswered pairs are accepted last, at a score of
+    -inf. With one class only there are no rows. `threshold` is in the model's own units; where
+    those are not the scores themselves, the column `score` has it on their scale.
+    """
+    labels, values = to_arrays(scores["label"], scores["score"])
+    if len(np.unique(labels)) < 2:
+        return pd.DataFrame(columns=["threshold", "precision", "recall"], dtype=float)
+    levels, level_of = np.unique(unanswered_last(values), return_inverse=True)
+    accepted = np.bincount(level_of)[::-1].cumsum()[::-1]
+    found = np.bincount(level_of, labels)[::-1].cumsum()[::-1]
+    curve = pd.DataFrame(
+        {
+            "threshold": np.r_[levels, np.nan],
+            "precision": np.r_[found / accepted, 1],
+            "recall": np.r_[found / found[0], 0],
+        }
+    )
+    scale = scale_of(scores.attrs)
+    if own_unit(scale):
+        on_scale = curve["threshold"].to_numpy()
+        return curve.assign(threshold=scale.from_score(on_scale), score=on_scale)
+    return curve
 
 
 def plot_pr_curves(

@@ -15,7 +15,14 @@ from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import OWN, TEST_FIGURES, in_order, once_each
 from paws_utils.metrics._names import paper_names
 from paws_utils.metrics._threshold import thresholds_text
-from paws_utils.metrics._wording import BRACKETS, figure_text, metric_title, p_text, percent
+from paws_utils.metrics._wording import (
+    BRACKETS,
+    figure_text,
+    figure_texts,
+    metric_title,
+    p_text,
+    percent,
+)
 
 _MOST_COUPLES = 15
 _STAR_MEANS = (
@@ -119,15 +126,14 @@ def leaderboard_view(comparison: Comparison) -> tuple[pd.DataFrame, pd.DataFrame
     if board["seeds"].max() > 1:
         view["Runs"] = board["seeds"]
 
-    numbers: dict[str, int] = {}
-    references = []
-    for model in board["model"]:
-        warnings = comparison._warnings_of(model)
-        cited = sorted(numbers.setdefault(text, len(numbers) + 1) for text in warnings)
-        references.append(", ".join(map(str, cited)))
-    if numbers:
-        view["Notes"] = references
-    return view, pd.DataFrame({"note": numbers.values(), "warning": numbers.keys()})
+    warnings = pd.Series(comparison._models_by_warning, dtype=object)
+    notes = pd.DataFrame({"note": range(1, len(warnings) + 1), "warning": warnings.index})
+    if len(notes):
+        view["Notes"] = [
+            ", ".join(str(number) for number, names in enumerate(warnings, 1) if name in names)
+            for name in board["model"].map(comparison.names)
+        ]
+    return view, notes
 
 
 def _cells(comparison: Comparison, metric: str) -> list[str]:
@@ -184,12 +190,11 @@ def pairwise_view(comparison: Comparison, *, most: int = _MOST_COUPLES) -> pd.Da
 
 def tests_view(tests: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     """Write paired tests as text, in percentage points."""
-    differences = tests.rename(columns={"difference": "value"}).to_dict("records")
     return pd.DataFrame(
         {
             "A": tests["model_a"].map(labels),
             "B": tests["model_b"].map(labels),
-            "A − B": list(map(figure_text, differences)),
+            "A − B": figure_texts(tests, "difference"),
             "p": tests["p_holm"].map(p_text),
             "Detectable gap": tests["detectable"].map(percent),
             "Pairs needed": list(map(cell_text, tests["pairs_needed"].astype("Int64"))),

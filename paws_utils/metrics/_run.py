@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,14 +17,13 @@ from paws_utils._core.folder import DO_NOT_SHARE, REPORT
 from paws_utils._core.paths import resolve
 from paws_utils._stats import measures
 from paws_utils._stats.measures import THRESHOLD
-from paws_utils.metrics import _run_tables
-from paws_utils.metrics._curves import plot_pr_curves
+from paws_utils.metrics._curves import plot_pr_curves, pr_curve
 from paws_utils.metrics._descriptions import TASK, describe_data, describe_model
 from paws_utils.metrics._names import short_name
-from paws_utils.metrics._threshold import scale_of, threshold_record
+from paws_utils.metrics._threshold import own_unit, scale_of, threshold_record
 from paws_utils.metrics._trust import require_trust
 from paws_utils.metrics._wording import with_unanswered
-from paws_utils.pairs import Split, limited, load_pairs, sharing_terms
+from paws_utils.pairs import SENTENCES, Split, limited, load_pairs, sharing_terms
 from paws_utils.scorers import Scorer, load_scorer, score_pairs
 
 if TYPE_CHECKING:
@@ -127,13 +127,9 @@ class Run:
     @property
     def findings(self) -> list[str]:
         """Sentences on how well the model does, at 0.5 and at its own threshold."""
-        sentences = [_run_tables.verdict(self.metrics)]
-        if answer := self.one_answer():
-            sentences.append(
-                f"At {THRESHOLD} it answers {answer} to nearly every pair, so that figure only "
-                "reflects how common each label is."
-            )
-        return sentences + _run_tables.threshold_findings(self.metrics)
+        from paws_utils.metrics._run_tables import findings
+
+        return findings(self.metrics, self.one_answer())
 
     @property
     def notes(self) -> list[str]:
@@ -169,7 +165,7 @@ class Run:
         """
         scale = scale_of(self.metrics)
         at = self.score_threshold if threshold is None else scale.to_score(threshold)
-        return _run_tables.error_table(self._labelled_scores(), self.load_pairs(data_dir).pairs, at)
+        return error_table(self._labelled_scores(), self.load_pairs(data_dir).pairs, at)
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the precision-recall curve, in `ax` or in a new figure."""
@@ -178,7 +174,7 @@ class Run:
 
     def _curve(self) -> pd.DataFrame:
         """Return the run's `pr_curve`, on which plots also mark its own threshold."""
-        curve = _run_tables.pr_curve(self._labelled_scores())
+        curve = pr_curve(self._labelled_scores())
         curve.attrs["own_threshold"] = self.score_threshold
         return curve
 
@@ -276,8 +272,29 @@ class Run:
         return self.scores
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from paws_utils.metrics._run_tables import metric_view
+
         caption = f"{self.title}, {self.metrics['n']:,} pairs."
         if "label" not in self.scores:
             return summary_bundle(self.scores, caption, self.warnings)
-        view, legend = _run_tables.metric_view(self.metrics)
+        view, legend = metric_view(self.metrics)
         return summary_bundle(view, f"{caption} {legend}", self.warnings)
+
+
+def error_table(
+    scores: pd.DataFrame, pairs: pd.DataFrame, threshold: float = THRESHOLD
+) -> pd.DataFrame:
+    """Return the wrong pairs with their sentences, the farthest from the threshold first.
+
+    A model whose own numbers are not its scores gets a column for those, such as `distance`.
+    """
+    table = scores[["id", "label", "score"]].copy()
+    scale = scale_of(scores.attrs)
+    if unit := own_unit(scale):
+        table[unit] = scale.from_score(table["score"].to_numpy())
+    table = table.join(pairs[SENTENCES].set_axis(scores.index))
+    table = table[~measures.is_right(scores["label"], scores["score"], threshold)]
+    table = table.sort_values("score", key=lambda score: -(score - threshold).abs(), kind="stable")
+    kinds = np.where(table["label"] == 1, "false no", "false yes")
+    table.insert(1, "error", np.where(table["score"].isna(), "unanswered", kinds))
+    return table.reset_index(drop=True)

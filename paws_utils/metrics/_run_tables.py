@@ -9,10 +9,7 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count
 from paws_utils._stats import measures
 from paws_utils._stats.measures import THRESHOLD, UNANSWERED
-from paws_utils.metrics._measures import to_arrays
 from paws_utils.metrics._threshold import (
-    own_unit,
-    scale_of,
     threshold_origin,
     threshold_record,
     threshold_text,
@@ -25,7 +22,6 @@ from paws_utils.metrics._wording import (
     figure_text,
     percent,
 )
-from paws_utils.pairs import SENTENCES
 
 _RATE_TITLES = {
     "precision": "Precision",
@@ -64,15 +60,21 @@ def verdict(metrics: Mapping[str, Any]) -> str:
     )
 
 
-def threshold_findings(metrics: Mapping[str, Any]) -> list[str]:
-    """Give the accuracy at a run's own threshold, and say where that comes from."""
+def findings(metrics: Mapping[str, Any], one_answer: str) -> list[str]:
+    """Say how well a run does at 0.5, where it may give `one_answer`, and at its own threshold."""
+    sentences = [verdict(metrics)]
+    if one_answer:
+        sentences.append(
+            f"At {THRESHOLD} it answers {one_answer} to nearly every pair, so that figure only "
+            "reflects how common each label is."
+        )
     record = threshold_record(metrics)
-    if record.get("threshold") is None or "suite_error" in metrics:
-        return []
-    return [
-        f"At its own threshold, {threshold_text(metrics)}, accuracy is "
-        f"{percent(record['accuracy'])}%. That threshold was {threshold_origin(metrics)}."
-    ]
+    if record.get("threshold") is not None and "suite_error" not in metrics:
+        sentences.append(
+            f"At its own threshold, {threshold_text(metrics)}, accuracy is "
+            f"{percent(record['accuracy'])}%. That threshold was {threshold_origin(metrics)}."
+        )
+    return sentences
 
 
 def metric_table(metrics: Mapping[str, Any]) -> pd.DataFrame:
@@ -156,49 +158,3 @@ def class_table(scores: pd.DataFrame, *, threshold: float = THRESHOLD) -> pd.Dat
             "pairs": pairs,
         }
     )
-
-
-def pr_curve(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return the precision and recall at each threshold, from accepting every pair to none.
-
-    The first precision is thus the chance level. Unanswered pairs are accepted last, at a score of
-    -inf. With one class only there are no rows. `threshold` is in the model's own units; where
-    those are not the scores themselves, the column `score` has it on their scale.
-    """
-    labels, values = to_arrays(scores["label"], scores["score"])
-    if len(np.unique(labels)) < 2:
-        return pd.DataFrame(columns=["threshold", "precision", "recall"], dtype=float)
-    levels, level_of = np.unique(measures.unanswered_last(values), return_inverse=True)
-    accepted = np.bincount(level_of)[::-1].cumsum()[::-1]
-    found = np.bincount(level_of, labels)[::-1].cumsum()[::-1]
-    curve = pd.DataFrame(
-        {
-            "threshold": np.r_[levels, np.nan],
-            "precision": np.r_[found / accepted, 1],
-            "recall": np.r_[found / found[0], 0],
-        }
-    )
-    scale = scale_of(scores.attrs)
-    if own_unit(scale):
-        on_scale = curve["threshold"].to_numpy()
-        return curve.assign(threshold=scale.from_score(on_scale), score=on_scale)
-    return curve
-
-
-def error_table(
-    scores: pd.DataFrame, pairs: pd.DataFrame, threshold: float = THRESHOLD
-) -> pd.DataFrame:
-    """Return the wrong pairs with their sentences, the farthest from the threshold first.
-
-    A model whose own numbers are not its scores gets a column for those, such as `distance`.
-    """
-    table = scores[["id", "label", "score"]].copy()
-    scale = scale_of(scores.attrs)
-    if unit := own_unit(scale):
-        table[unit] = scale.from_score(table["score"].to_numpy())
-    table = table.join(pairs[SENTENCES].set_axis(scores.index))
-    table = table[~measures.is_right(scores["label"], scores["score"], threshold)]
-    table = table.sort_values("score", key=lambda score: -(score - threshold).abs(), kind="stable")
-    kinds = np.where(table["label"] == 1, "false no", "false yes")
-    table.insert(1, "error", np.where(table["score"].isna(), "unanswered", kinds))
-    return table.reset_index(drop=True)

@@ -24,7 +24,7 @@ from paws_utils.metrics._parts import MEAN, SUITE_COLUMNS
 from paws_utils.metrics._published import published_results
 from paws_utils.metrics._run import Run
 from paws_utils.metrics._verdicts import ranked_models, rivals
-from paws_utils.metrics._wording import BRACKETS, figure_text, joined, percent
+from paws_utils.metrics._wording import BRACKETS, figure_texts, joined, percent
 
 _OVERALL = "overall"
 _STS = "sts-?b?|stsbenchmark"
@@ -130,10 +130,9 @@ class Suite:
     def overall_view(self) -> tuple[pd.DataFrame, str]:
         """Return `overall` as text, and its caption."""
         overall = self.overall
-        figures = overall.rename(columns={"error": "value"}).to_dict("records")
         view = pd.DataFrame(
             {
-                "Overall error": list(map(figure_text, figures)),
+                "Overall error": figure_texts(overall, "error"),
                 "In domain": overall["in_domain"],
                 "Trained on": overall["trained_on"].map(short_name),
             }
@@ -147,10 +146,10 @@ class Suite:
 
     def errors_view(self) -> pd.DataFrame:
         """Return `errors` as text, in percent."""
-        figures = self.errors.rename(columns={"error": "value"}).to_dict("records")
         view = self.errors[["model", "objective", "set", "n"]].rename(columns={"n": "pairs"})
         return view.assign(
-            model=view["model"].map(self.comparison.labels), error=list(map(figure_text, figures))
+            model=view["model"].map(self.comparison.labels),
+            error=figure_texts(self.errors, "error"),
         )
 
     def tests_view(self) -> pd.DataFrame:

@@ -58,6 +58,11 @@ def figure_text(
     return text
 
 
+def figure_texts(table: pd.DataFrame, column: str) -> list[str]:
+    """Write a column's figures, each with the interval in its row."""
+    return [figure_text(row) for row in table.assign(value=table[column]).to_dict("records")]
+
+
 def p_text(p: float) -> str:
     """Write a p-value. One just below 0.05 does not round up to it."""
     if pd.isna(p):
