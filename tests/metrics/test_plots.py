@@ -290,7 +290,7 @@ def test_results_show_once_when_they_end_a_cell():
     assert pictures == [1] * len(plots) + [0] * len(results)
     (boards,), (board,), (agreement,) = ([o.data for o in own] for own in shown[len(plots) :])
     assert boards["text/html"] == board["text/html"]
-    for bundle, text in ((boards, "0.458"), (board, "0.458"), (agreement, "entailment")):
+    for bundle, text in ((boards, "45.8"), (board, "45.8"), (agreement, "entailment")):
         assert "<table" in bundle["text/html"]
         assert text in bundle["text/html"]
         assert text in bundle["text/plain"]
