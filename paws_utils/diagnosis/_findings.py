@@ -17,26 +17,43 @@ _USE_OF_ORDER = {
     _ranking.CHANCE: "It shows no sign of using word order",
     _ranking.INVERTED: "It is misled by word order",
 }
-_OUTSCORES = "a paraphrase outscores"
+_OUTSCORES = "a paraphrase gets a higher score than a non-paraphrase"
 PASS_MARK = 0.9
 _ACCEPTED = "were wrongly called paraphrases"
 
 
 class _Wording(NamedTuple):
-    """What a reader knows a probe as, the pairs that it makes, and what a wrong answer means."""
+    """What a reader knows a probe as, the pairs that it makes, and what its answers mean."""
 
     name: str
     pairs: str = "made-up pairs"
     fault: str = "got the wrong answer"
+    merit: str = ""
 
 
 _WORDING = {
-    "exchanged": _Wording("symmetry", "pairs", "got another answer with their sentences exchanged"),
-    "itself": _Wording("identity", "pairs of identical sentences", "were wrongly rejected"),
-    "shuffled": _Wording("shuffle", "sentences with their words shuffled", _ACCEPTED),
-    "unrelated": _Wording("relatedness", "pairs of unrelated sentences", _ACCEPTED),
-    "negated": _Wording("negation", "negated sentences", _ACCEPTED),
-    "other number": _Wording("number", "sentences with a changed number", _ACCEPTED),
+    "exchanged": _Wording(
+        "symmetry",
+        "pairs",
+        "got another answer with their sentences exchanged",
+        "keeps its answer when the two sentences change places",
+    ),
+    "itself": _Wording(
+        "identity",
+        "pairs of identical sentences",
+        "were wrongly rejected",
+        "accepts identical sentences",
+    ),
+    "shuffled": _Wording(
+        "shuffle", "sentences with their words shuffled", _ACCEPTED, "rejects shuffled words"
+    ),
+    "unrelated": _Wording(
+        "relatedness", "pairs of unrelated sentences", _ACCEPTED, "rejects unrelated sentences"
+    ),
+    "negated": _Wording("negation", "negated sentences", _ACCEPTED, "notices a negation"),
+    "other number": _Wording(
+        "number", "sentences with a changed number", _ACCEPTED, "notices a changed number"
+    ),
 }
 
 
@@ -108,6 +125,8 @@ def _overlap(reliance: pd.DataFrame) -> str:
     of_scores, of_labels = row["scores"], row["labels"]
     if pd.isna(of_scores):
         return ""
+    if of_scores < 0.01:
+        return "It does not lean on word overlap: its scores hardly depend on the shared words."
     verb = "leans" if of_scores >= _LEANS_FROM else "does not lean"
     text = (
         f"It {verb} on word overlap: how many words the two sentences share explains "
@@ -124,8 +143,8 @@ def _word_order(reliance: pd.DataFrame) -> str:
     if verdict not in _USE_OF_ORDER:
         return ""
     return (
-        f"{_USE_OF_ORDER[verdict]}: among the {row['n']:,} pairs that differ in nothing else, "
-        f"{_OUTSCORES} another pair {percent(row['scores'], 0)}% of the time, where chance is 50%."
+        f"{_USE_OF_ORDER[verdict]}: among the {row['n']:,} pairs that differ only in order, "
+        f"{_OUTSCORES} {percent(row['scores'], 0)}% of the time, where chance is 50%."
     )
 
 
@@ -136,7 +155,7 @@ def _inverted_ranking(ranking: pd.DataFrame) -> str:
     overall = percent(ranking["roc_area"].iloc[0], 0)
     if _ranking.ALL_OTHERS in inverted["against"].tolist():
         return (
-            f"Its ranking is inverted, which no threshold can mend: {_OUTSCORES} another pair "
+            f"Its ranking is inverted, which no threshold can mend: {_OUTSCORES} "
             f"only {overall}% of the time, where chance is 50%."
         )
     rates = [
@@ -144,7 +163,7 @@ def _inverted_ranking(ranking: pd.DataFrame) -> str:
         for kind, area in zip(inverted["against"], inverted["roc_area"], strict=True)
     ]
     return (
-        f"Over all pairs, {_OUTSCORES} another pair {overall}% of the time, but it does so only "
+        f"Over all pairs, {_OUTSCORES} {overall}% of the time, but it does so only "
         f"{joined(rates)}. So a threshold that rejects most of those rejects most paraphrases too."
     )
 
@@ -156,14 +175,15 @@ def _weakest_slice(slices: pd.DataFrame) -> str:
         return ""
     worst = weak.iloc[(weak["expected"] - weak["high"]).to_numpy().argmax()]
     return (
-        f"Its clearest weak spot is the {count(worst['n'], 'pair')} with “{worst['slice']}: "
-        f"{worst['value']}”. It is right on {percent(worst['accuracy'])}% of them, where their mix "
-        f"of labels would lead one to expect {percent(worst['expected'])}%."
+        "Among the kinds of pair in the data, it falls furthest short on the "
+        f"{count(worst['n'], 'pair')} with “{worst['slice']}: {worst['value']}”. It is right on "
+        f"{percent(worst['accuracy'])}% of them, where its accuracy for each label would "
+        f"give {percent(worst['expected'])}%."
     )
 
 
 def _wording(probe: str) -> _Wording:
-    return _WORDING.get(probe, _Wording(f"“{probe}”"))
+    return _WORDING.get(probe, _Wording(f"“{probe}”", merit=f"passes the test “{probe}”"))
 
 
 def probe_names(probes: pd.DataFrame) -> list[str]:
@@ -181,7 +201,7 @@ def _failed_probes(probes: pd.DataFrame) -> list[str]:
     sentences = []
     failed = probes[~passes(probes)].sort_values("as_expected", kind="stable")
     for probe in failed.to_dict("records"):
-        name, pairs, fault = _wording(probe["probe"])
+        name, pairs, fault, _ = _wording(probe["probe"])
         if probe.get("unanswered"):
             fault += ", or got no answer"
         n, wrong = probe["n"], round(probe["n"] * (1 - probe["as_expected"]))
@@ -192,12 +212,12 @@ def _failed_probes(probes: pd.DataFrame) -> list[str]:
 
 def _passed_probes(probes: pd.DataFrame) -> str:
     """Give one sentence on the probes that a model passes, or "" if there are none."""
-    names = probe_names(probes[passes(probes)])
-    if not names:
+    merits = [_wording(probe).merit for probe in probes.loc[passes(probes), "probe"]]
+    if not merits:
         return ""
     return (
-        f"It passes {count(len(names), 'test')} on made-up pairs, with at least {PASS_MARK:.0%} "
-        f"right answers: {joined(names)}."
+        f"It passes {count(len(merits), 'test')} on made-up pairs, with at least {PASS_MARK:.0%} "
+        f"right answers: it {joined(merits)}."
     )
 
 
@@ -220,12 +240,10 @@ def probe_view(probes: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         "Percent right": list(map(figure_text, shares)),
         "Pairs": probes["n"],
         "Mean score": probes["mean_score"],
-        "Mean change": probes["mean_change"],
     }
     caption = (
         f"A model passes a test with at least {PASS_MARK:.0%} right answers. Brackets hold 95% "
-        "confidence intervals. The mean change is how far the score moved, up or down, from that "
-        "of the original pair."
+        "confidence intervals. The mean score is that of the made-up pairs."
     )
     return pd.DataFrame(view), caption
 

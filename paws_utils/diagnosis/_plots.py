@@ -11,14 +11,20 @@ from paws_utils._core.figures import BLUE, GREY, ORANGE, RED, Canvas, OwnAxes, i
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.diagnosis._findings import PASS_MARK, passes, probe_names
 from paws_utils.diagnosis._ranking import is_reordered
-from paws_utils.diagnosis._slices import STRONG, TOO_SMALL, TYPICAL, WEAK
+from paws_utils.diagnosis._slices import ONE_SIDED, STRONG, TOO_SMALL, TYPICAL, WEAK
 from paws_utils.metrics import CLASSES, percent
 
 _MOST_POINTS = 2000
 _LONGEST_NAME = 26
 _SMALL_LEGEND: dict[str, Any] = {"fontsize": 9, "columnspacing": 0.7, "handlelength": 1}
 # The colour and the marker of each verdict on a slice.
-_STYLES = {WEAK: (RED, "v"), TYPICAL: (GREY, "o"), STRONG: (BLUE, "^"), TOO_SMALL: (GREY, "x")}
+_STYLES = {
+    WEAK: (RED, "v"),
+    ONE_SIDED: (RED, "s"),
+    TYPICAL: (GREY, "o"),
+    STRONG: (BLUE, "^"),
+    TOO_SMALL: (GREY, "x"),
+}
 
 
 def plot_diagnosis(

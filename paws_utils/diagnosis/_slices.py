@@ -7,7 +7,7 @@ import pandas as pd
 
 from paws_utils._core.checks import Count, Whole, checked
 from paws_utils._core.errors import InputError, list_some
-from paws_utils._stats import Bools
+from paws_utils._stats import Bools, Ints
 from paws_utils._stats.bootstrap import RESAMPLES, resampling_units
 from paws_utils._stats.measures import THRESHOLD, is_right, one_answer, predictions
 from paws_utils._tables import parse_numbers
@@ -28,6 +28,7 @@ from paws_utils.metrics import (
 from paws_utils.pairs import SENTENCES, Split, load_training, shares_sentence
 
 WEAK, STRONG, TYPICAL, TOO_SMALL = "weak", "strong", "typical", "too small"
+ONE_SIDED = "one-sided"
 _USUAL_COLUMNS = ["id", *SENTENCES, "label", "group"]
 _MOST_VALUES = 12
 _FEWEST_GROUPS = 10
@@ -172,7 +173,8 @@ def slice_table(
         For each `slice` and `value`: its `n` pairs, the shares that are `paraphrases` and that were
         `answered_yes`, and the `accuracy` from `low` to `high`. `expected` is the accuracy that
         the slice's mix of labels would give, at the model's overall accuracy on each label. The
-        `verdict` is "weak" if the whole interval lies below that, and "strong" if above.
+        `verdict` is "weak" if the whole interval lies below that, and "strong" if above. A slice
+        that is not weak is "one-sided" if the model mostly fails on one of the labels there.
 
     >>> scores = pd.DataFrame({"label": [0, 0, 1, 1], "score": [0.1, 0.6, 0.7, 0.9]})
     >>> table = slice_table(scores, pd.DataFrame({"topic": ["art", "law", "art", "law"]}))
@@ -203,7 +205,8 @@ def slice_table(
     )
     # A label would always meet its own accuracy, so it is set against that of all pairs.
     table.loc[table["slice"] == "label", "expected"] = right.mean()
-    table["verdict"] = _verdicts(table)
+    is_one_sided = [_fails_one_label(right, labels, subset) for subset in subsets]
+    table["verdict"] = _verdicts(table, is_one_sided)
     table.attrs = {
         "yes_for": accepted_scores(scores, threshold),
         "one_answer": one_answer(labels, scores["score"], threshold),
@@ -211,10 +214,23 @@ def slice_table(
     return table
 
 
-def _verdicts(slices: pd.DataFrame) -> list[str]:
+def _fails_one_label(right: pd.Series, labels: Ints, subset: Bools) -> bool:
+    """Tell whether a model mostly gets a label wrong in a slice, though mostly right overall."""
+    in_slice = right[subset].groupby(labels[subset]).agg(["mean", "size"])
+    overall = right.groupby(labels).mean()[in_slice.index]
+    is_failed = (in_slice["mean"] < 0.5) & (overall > 0.5)
+    return bool((is_failed & (in_slice["size"] >= _FEWEST_GROUPS)).any())
+
+
+def _verdicts(slices: pd.DataFrame, is_one_sided: list[bool]) -> list[str]:
     expected = slices["expected"].round(12)
-    cases = [slices["low"].isna(), slices["high"] < expected, slices["low"] > expected]
-    return list(np.select(cases, [TOO_SMALL, WEAK, STRONG], TYPICAL).tolist())
+    cases = [
+        slices["low"].isna(),
+        slices["high"] < expected,
+        is_one_sided,
+        slices["low"] > expected,
+    ]
+    return list(np.select(cases, [TOO_SMALL, WEAK, ONE_SIDED, STRONG], TYPICAL).tolist())
 
 
 def slice_view(slices: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -241,6 +257,11 @@ def slice_view(slices: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         "whole interval lies below the expected accuracy, and strong if it lies above. With many "
         "slices, one may be weak or strong by chance."
     )
+    if (slices["verdict"] == ONE_SIDED).any():
+        caption += (
+            " In a one-sided slice, the model gets most pairs of one label wrong, which its "
+            "accuracy hides."
+        )
     if (slices["verdict"] == TOO_SMALL).any():
         caption += " A slice is too small to judge if it has fewer than ten independent pairs."
     return pd.DataFrame(view), caption

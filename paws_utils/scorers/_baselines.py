@@ -13,11 +13,13 @@ def load_majority(_: str, context: Context) -> Scorer:
     """Answer with the commoner label of `train`, and no if there is a tie or no `train`."""
     context.read_options(NoOptions)
     says_yes = bool(context.train) and context.load_training().pairs["label"].mean() > 0.5
+    answer = "yes" if says_yes else "no"
+    reason = ", the commoner label in its training data" if context.train else ""
     return Scorer(
         lambda pairs: np.full(len(pairs), float(says_yes)),
         "label",
         trained_on="nothing",
-        description=f"Answers {'yes' if says_yes else 'no'} to every pair, as a baseline.",
+        description=f"A baseline that answers {answer} to every pair{reason}.",
     )
 
 

@@ -176,6 +176,15 @@ def test_the_diagnosis_draws_scores_against_word_measures():
     assert [bar.get_width() for bar in probes.patches] == PROBES["as_expected"].tolist()
 
 
+def test_a_slice_is_not_strong_where_the_model_misses_its_rare_label():
+    topic = pd.DataFrame({"topic": ["easy"] * 400 + ["mixed"] * 400})
+    labels = np.r_[np.ones(380), np.zeros(20), np.arange(400) % 2].astype(int)
+    answers = np.r_[np.ones(400), np.where(np.arange(400) < 120, 1 - labels[400:], labels[400:])]
+    table = slice_table(pd.DataFrame({"label": labels, "score": answers}), topic, resamples=50)
+    assert table.loc[1, "low"] > table.loc[1, "expected"]
+    assert table.loc[1, "verdict"] == "one-sided"
+
+
 def test_slices_stand_beside_their_names_in_the_style_of_their_verdicts():
     pairs = made_up(1, [0.9] * 50 + [0.1] * 30)
     table = slice_table(pairs, pd.DataFrame({"topic": ["a"] * 40 + ["b"] * 40}), resamples=200)

@@ -31,7 +31,7 @@ _WORDING = {
     rf"replaced: {_WORD} ↔ {_WORD}": "one sentence has {} where the other has {}",
     rf"place taken: {_WORD} ↔ {_WORD}": "{} takes the place of {}",
     rf"place taken in a list: {_WORD} ↔ {_WORD}": "{} takes the place of {} in a list",
-    rf"place taken in a clause: {_WORD} ↔ {_WORD}": "{} takes the role of {} in the sentence",
+    rf"place taken in a clause: {_WORD} ↔ {_WORD}": "{} moves to where {} stood",
     **{f"{kind} differ": f"the sentences differ in their {kind}" for kind in KINDS},
 }
 _CAPTION = (
