@@ -8,11 +8,11 @@ from paws_utils._core.paths import PACKAGE
 from paws_utils.metrics._comparison import Comparison
 
 _PUBLISHED_MEANS = (
-    "Published rows are from Zhang, Baldridge and He (2019), and are not runs of Paws Eval. Their "
-    "BOW is a trained network on word counts."
+    "Published rows are from Zhang, Baldridge and He (2019). They are not runs of Paws Eval, and "
+    "were not tested against those. Their BOW network was trained on a bag of words."
 )
 # The summary shows the two models that the paper has on both data sets, under these conditions.
-_HEADLINE_MODELS = ["BERT", "BOW"]
+_HEADLINE_MODELS = {"BERT": "BERT", "BOW": "BOW network"}
 _CONDITIONS = {
     "PAWS-Wiki": "with PAWS training",
     "QQP + PAWS-QQP": "with PAWS training",
@@ -58,9 +58,13 @@ def headline_rows(
     table = table.assign(
         column=table["evaluated_on"].map(columns), condition=table["trained_on"].map(_CONDITIONS)
     )
-    table = table[table["model"].isin(_HEADLINE_MODELS)].dropna(subset=["column", "condition"])
+    table = table[table["model"].isin(list(_HEADLINE_MODELS))].dropna(
+        subset=["column", "condition"]
+    )
     table = table.sort_values(["condition", "model"])
-    table["model"] += " " + table["condition"] + " (published)"
+    table["model"] = (
+        table["model"].map(_HEADLINE_MODELS) + " " + table["condition"] + " (published)"
+    )
     rows = table.melt(["model", "column"], ["accuracy", "pr_auc"], var_name="metric")
     rows = rows[rows.set_index(["column", "metric"]).index.isin(list(shown))]
     training = [text for name, text in _TRAINING.items() if name in columns]

@@ -288,7 +288,8 @@ def _headers(columns: Columns, metrics: list[str]) -> list[str]:
 def _texts(cells: pd.DataFrame, metric: str, intervals: bool, decimals: int) -> dict[Any, str]:
     """Write a column's cell for each model. A figure between double stars is set in bold."""
     printed = cells["value"].dropna().map(lambda value: float(percent(value, decimals)))
-    has_best = len(printed) > 1 and metric != _UNANSWERED
+    left_out = cells["inflated"].sum() if "inflated" in cells else 0
+    has_best = len(printed) + left_out > 1 and metric != _UNANSWERED
     texts = {}
     for model, cell in cells.to_dict("index").items():
         text = figure_text(cell, _marks(cell), interval=intervals, decimals=decimals)
@@ -343,8 +344,11 @@ def _about_columns(
     sentences = []
     if "**" in "".join(view.to_numpy().ravel()):
         sentences.append("Bold is the highest figure of a column among the models that were run.")
-    if any(data == _MEAN_COLUMN for data, _ in columns):
-        sentences.append("The mean gives each column of its metric the same weight.")
+    if averaged := [metric for data, metric in columns if data == _MEAN_COLUMN]:
+        sentences.append(
+            f"Mean is the average of the columns of {in_a_sentence(metric_title(averaged[0]))}, "
+            "for the models that have a figure in all of them."
+        )
     if small := [f"{data} ({size:.0f})" for data, size in sizes.items() if size < _FEW_PAIRS]:
         sentences.append(f"These have under {_FEW_PAIRS} pairs: {', '.join(small)}.")
     if baseline:

@@ -9,16 +9,21 @@ from paws_utils._core.errors import list_some
 from paws_utils._stats.measures import THRESHOLD
 from paws_utils.metrics._comparison import Comparison
 from paws_utils.metrics._estimates import OWN
+from paws_utils.metrics._published import published_results
 from paws_utils.metrics._wording import joined, percent
 
 
 def verdict(comparison: Comparison) -> str:
     """Name the most accurate model at 0.5 and, where runs have them, at their own thresholds."""
     data, labels = comparison._data_name, comparison.labels
+    # A published model beside these may be better still.
+    is_among_published = len(labels) > 1 and len(published_results(comparison))
+    among = f" of the {len(labels)} models that were run," if is_among_published else ""
     if comparison.is_suite:
         best = next(iter(comparison.runs))
         what = "the lowest overall error," if len(labels) > 1 else "an overall error of"
-        return f"On {data}, {labels[best]} has {what} {percent(comparison._suite_error(best))}%."
+        error = percent(comparison._suite_error(best))
+        return f"On {data},{among} {labels[best]} has {what} {error}%."
 
     openings = {"accuracy": f"On {data}"}
     if comparison._has_own_thresholds:
@@ -33,7 +38,7 @@ def verdict(comparison: Comparison) -> str:
         ranked = ranked_models(estimates)
         what = "the highest accuracy," if len(ranked) > 1 else "an accuracy of"
         best, value = labels[ranked.index[0]], percent(ranked["value"].iloc[0])
-        sentences.append(f"{openings[metric]}, {best} has {what} {value}%.")
+        sentences.append(f"{openings[metric]},{among} {best} has {what} {value}%.")
         sentences += rivals(ranked, tests, labels)
         sentences += _constant_answers(comparison, metric)
     return " ".join(sentences)

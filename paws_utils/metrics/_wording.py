@@ -26,7 +26,7 @@ DEFINITIONS = {
     "f1": "F1 is the harmonic mean of precision and recall for the paraphrases.",
     "roc_auc": "ROC AUC is the chance that a paraphrase gets a higher score than another pair.",
 }
-UNDEFINED, TIED = "–", "tied"
+UNDEFINED, TIED = "–", "n/a"
 BRACKETS = "Brackets hold 95% confidence intervals."
 UNANSWERED_MEANS = (
     "A pair that a model left unanswered counts as wrong, and ranks below all answered pairs."

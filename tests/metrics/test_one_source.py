@@ -126,7 +126,11 @@ def test_an_accuracy_and_its_error_add_up_as_printed(right):
 def test_the_default_table_is_the_papers(data_dir):
     splits = [paws.load_pairs(name, data_dir=data_dir) for name in ("paws_wiki", "paws_qqp")]
     runs = [make_run(model, data=data) for data in splits for model in ("majority", "bow")]
-    summary = paws.compare(runs, resamples=20).summary()
+    comparisons = paws.compare(runs, resamples=20)
+    assert "of the 2 models that were run, majority" in comparisons[0].verdict
+    summary = comparisons.summary()
+    assert summary.view.at["bow", "PAWS-Wiki: PR-AUC"] == "**58.1**"
+    assert "BOW network with PAWS training (published)" in summary.view.index
     view = summary.view.replace(r"[*§]", "", regex=True)
     assert list(view)[:4] == [
         f"{data}: {metric}"
@@ -134,7 +138,7 @@ def test_the_default_table_is_the_papers(data_dir):
         for metric in ("Accuracy", "PR-AUC")
     ]
     assert view.loc["bow"].tolist()[:3] == ["44.2", "58.1", "28.2"]
-    assert view.loc["majority"].tolist()[:4] == ["55.8", "tied", "71.8", "tied"]
+    assert view.loc["majority"].tolist()[:4] == ["55.8", "n/a", "71.8", "n/a"]
     bert = view.loc["BERT with PAWS training (published)"].tolist()
     assert bert[:4] == ["90.4", "93.7", "85.0", "83.1"]
     assert view.at["BERT without PAWS training (published)", "PAWS-QQP: Accuracy"] == "33.5"
