@@ -1,5 +1,6 @@
 """What `pytest --nbval` needs to know about the notebooks."""
 
+import itertools
 import os
 import tempfile
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import try_to_load_from_cache
+from jupyter_client import KernelManager
 
 BASE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
@@ -37,6 +39,22 @@ def pytest_collection_modifyitems(items):
 def pytest_configure(config):
     config.scratch = tempfile.TemporaryDirectory()
     config.add_cleanup(config.scratch.cleanup)
+    if os.name == "posix":
+        _connect_kernels_by_unix_sockets(config)
+
+
+def _connect_kernels_by_unix_sockets(config):
+    """Kernels that start together can be given the same TCP port, and one then never answers."""
+    # The system's temporary folder may have a longer path than a socket can.
+    sockets = tempfile.TemporaryDirectory(dir="/tmp")
+    numbers, start = itertools.count(), KernelManager.__init__
+
+    def start_with_sockets(manager, *args, **kwargs):
+        start(manager, *args, **kwargs)
+        manager.transport, manager.ip = "ipc", f"{sockets.name}/kernel{next(numbers)}"
+
+    KernelManager.__init__ = start_with_sockets
+    config.add_cleanup(sockets.cleanup)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -227,7 +227,7 @@ def _verdicts(slices: pd.DataFrame, is_one_sided: list[bool]) -> list[str]:
     cases = [
         slices["low"].isna(),
         slices["high"] < expected,
-        is_one_sided,
+        pd.Series(is_one_sided),
         slices["low"] > expected,
     ]
     return list(np.select(cases, [TOO_SMALL, WEAK, ONE_SIDED, STRONG], TYPICAL).tolist())

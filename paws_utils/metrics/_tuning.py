@@ -10,7 +10,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, count
 from paws_utils._core.notes import remarks, warn
-from paws_utils._stats import Bools, thresholds
+from paws_utils._stats import Bools, Ints, thresholds
 from paws_utils._stats.bootstrap import resampling_units
 from paws_utils._tables import Source
 from paws_utils.metrics._names import short_name
@@ -73,22 +73,26 @@ def tune(
         point = chosen(thresholds.precise_threshold(labels, values, groups, target_precision))
         if point["threshold"] is None:
             highest = thresholds.highest_precision(labels, values, groups, target_precision)
-            reason = _shortfall(split.name, target_precision, highest, labels.sum())
+            reason = _shortfall(split.name, target_precision, highest, labels[np.argsort(-values)])
             point |= {"highest_precision": highest, "reason": reason}
         metrics["operating_point"] = {"target_precision": target_precision} | point
     return metrics
 
 
-def _shortfall(name: str, target: float, highest: float | None, paraphrases: int) -> str:
-    """Say that no threshold reaches the target, and which precision can be promised instead."""
+def _shortfall(name: str, target: float, highest: float | None, labels: Ints) -> str:
+    """Say why no threshold reaches the target, from the labels in order of falling score."""
     promise = "No precision can be promised there."
     if highest is not None:
         promise = f"The highest precision that can be promised there is {highest:g}."
-    if paraphrases < (needed := thresholds.fewest_hits(target)):
+    paraphrases, needed = labels.sum(), thresholds.fewest_hits(target)
+    precisions = labels.cumsum() / np.arange(1, len(labels) + 1)
+    if paraphrases < needed:
         promise += (
             f" That split is too small: it has {count(paraphrases, 'paraphrase')}, and even a "
             f"perfect model needs {needed:,} that share no sentence."
         )
+    elif precisions[needed - 1 :].max() <= target:
+        promise += " The model is too weak for this target, so more pairs are unlikely to help."
     return (
         f"No threshold reaches a precision of {target:g} on {short_name(name)} with 95% "
         f"confidence, so this run has none of its own. {promise}"

@@ -103,6 +103,7 @@ def test_a_precision_out_of_reach_leaves_no_threshold_but_the_best_promise():
 
     run = run_for(0.9)
     assert run.threshold is None
+    assert "too weak" in run.warnings[-1]
     assert len(run.errors()) == round(600 * (1 - run.metrics["accuracy"]))
     assert "accuracy_at_own" not in paws.compare([run], **FEW)[0].leaderboard
     highest = run.metrics["operating_point"]["highest_precision"]

@@ -641,7 +641,7 @@ def test_prompts_of_one_model_share_a_row_like_seeds(server):
     assert sum(accuracies) == pytest.approx(1)
     row = both.leaderboard[["seeds", "accuracy", "accuracy_sd"]].to_numpy().ravel()
     assert row == pytest.approx([2, 0.5, np.std(accuracies, ddof=1)])
-    assert "seeds or prompts" in repr(paws.compare(runs, resamples=20)[0]._repr_mimebundle_())
+    assert "over prompts" in repr(paws.compare(runs, resamples=20)[0]._repr_mimebundle_())
     # Another request with the same prompt is another system, not another draw.
     runs[0] = paws.evaluate("api:mock", options={"body": {"top_k": 1}}, limit=9, resamples=1)
     assert len(paws.compare(runs, resamples=20)[0].runs) == 2
