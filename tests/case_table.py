@@ -270,6 +270,44 @@ LABEL_CASES = {
     "-1 among grades": Case(
         TEXTS[:3].assign(grade=[5, -1, 0]), [1, 0], GRADES, "-1", "If it marks no label"
     ),
+    "only the paraphrases are marked": Case(
+        TEXTS[:4].assign(label=[1, "", "", 1]), [1, 0, 0, 1], {}, "a blank", "If it is no para"
+    ),
+    "one kind of label, and unlabelled rows": Case(
+        TEXTS[:3].assign(label=[0, "NA", 0]), [0, 0], {}, "could be a para", "If it marks no"
+    ),
+    "none as the other label": Case(
+        TEXTS[:3].assign(label=["yes", "none", "yes"]), [1, 0, 1], {}, "none", "If it is no para"
+    ),
+    "labels of 1 and 2": Case(
+        TEXTS[:2].assign(label=[1, 2]),
+        [0, 1],
+        refusal="cannot be a label",
+        fill={"label": "label", "words": {"1": 0, "2": 1}},
+    ),
+    "other names and other words, in one question": Case(
+        f"a,b,verdict\n{FIRST},same\n{SECOND},other",
+        [1, 0],
+        refusal="which columns",
+        fill={"sentence1": 1, "sentence2": 2, "label": 3, "words": {"same": 1, "other": 0}},
+    ),
+    "a second sentence called paraphrase": Case(
+        f"original,paraphrase,same\n{FIRST},1\n{SECOND},0",
+        [1, 0],
+        refusal="which columns",
+        fill={"sentence1": "original", "sentence2": "paraphrase", "label": "same"},
+    ),
+    "a name that runs backwards, beside other words": Case(
+        TEXTS[:3].assign(different=[1, "?", 0]),
+        [0, 1],
+        columns(label="different", words={"?": None}),
+        "suggests",
+        "If 1 is not",
+    ),
+    "grades that run backwards": Case(
+        TEXTS[:2].assign(distance=[0, 4]), None, columns(label="distance", cut=3), "grades round"
+    ),
+    "a mean under any name": Case("s1,s2,grade\na,b,5\nc,d,2\nSchnitt,,3.5", [1, 0], GRADES),
     "only -1": Case(TEXTS.assign(label=-1), refusal="no row has a label"),
     "a 2": Case(TEXTS[:2].assign(label=[1, 2]), refusal=r"'2' \(line 3\)"),
     "a total": Case(Shipped("graded_total.csv"), [1, 0, 1, 0, 1], GRADES, says="totals.*line 7"),
@@ -450,7 +488,7 @@ PREDICTIONS = {
     "an echo of another form": Case(echoed(WORDS), ANSWERS),
     "an echo with nothing after it": Case(echoed(["", *WORDS[1:]]), [None, *ANSWERS[1:]]),
     "rows that were left out": Case(
-        lines(P), SCORES[1:], {"dataset": PAIRS.assign(label=["", *TRUTH[1:]])}, says="of which 1"
+        lines(P), SCORES[1:], {"dataset": PAIRS.assign(label=["", *TRUTH[1:]])}, says="split: 1 row"
     ),
     "a distance": asked(Shipped("cosine_distance.csv"), SCORES, REVERSED, "suggests"),
     "the other class": asked({"prob_not_paraphrase": 1 - P}, SCORES, REVERSED, "suggests"),

@@ -77,7 +77,7 @@ def read_words(words: Any) -> dict[str, str]:
         return {}
     if isinstance(words, Mapping):
         numbers = {word_key(as_text(word)): as_text(number) for word, number in words.items()}
-        if "" not in numbers and all(re.fullmatch(f"{NUMBER}|", n) for n in numbers.values()):
+        if None not in words and all(re.fullmatch(f"{NUMBER}|", n) for n in numbers.values()):
             return numbers
     raise InputError(
         "words must map each word to a number, or to null for no answer, as in "
@@ -129,6 +129,17 @@ def parse_classes(cells: "pd.Series[str]") -> "pd.Series[float]":
 def is_absent(cells: "pd.Series[str]") -> "pd.Series[bool]":
     """Tell which cells of a column of numbers are blank, or stand for a missing value."""
     return cells.str.strip().str.lower().isin(_NO_VALUE)
+
+
+def positions(values: "pd.Series[str]", others: "pd.Series[str]") -> NDArray[np.int64]:
+    """Give each value's position among the others, or -1. pandas is slow at this for text."""
+    texts, wanted = (pa.array(column, pa.large_string()) for column in (values, others))
+    return np.asarray(compute.index_in(texts, value_set=wanted).fill_null(-1), dtype=np.int64)
+
+
+def is_among(values: "pd.Series[str]", others: "pd.Series[str]") -> NDArray[np.bool_]:
+    """Do what `isin` does, more quickly."""
+    return positions(values, others) >= 0
 
 
 def each_cell(

@@ -20,7 +20,9 @@ IsKnown = Callable[[str], bool]
 _SEARCHED_ROWS = 50
 # What pandas calls an index that has no name.
 _NO_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_0__")
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|means?|average|avg|median|sd|stdev)\W*")
+_TOTAL = re.compile(
+    r"(?i)((grand|class|overall) )?(totals?|sum|means?|average|avg|median|sd|stdev)\W*"
+)
 _BYTES_LITERAL = ("b'", 'b"')
 
 
@@ -205,11 +207,13 @@ def _is_total(row: "pd.Series[str]", above: pd.DataFrame) -> bool:
         summaries = (values.agg(summary) for summary in ("mean", "median", "std", "sum"))
         is_summary = any(np.allclose(numbers, summary, atol=0.05) for summary in summaries)
         return is_summary or bool((row == "").any())
-    # Under a word of another language, it must be the sum, and lack a text that all others have.
+    # Under any other words, it must be the sum or the mean, and lack a text that all others have.
     above_blanks = above.loc[:, row == ""]
     lacks_text = ((above_blanks != "").all() & parse_numbers(above_blanks.iloc[0]).isna()).any()
     is_sum = np.allclose(numbers, values.sum()) and (numbers > values.max()).any()
-    return bool(lacks_text and is_sum)
+    alone_has_fractions = ((numbers % 1 > 0) & ~(values % 1 > 0).any()).any()
+    is_mean = alone_has_fractions and np.allclose(numbers, values.mean(), atol=0.05)
+    return bool(lacks_text and (is_sum or is_mean))
 
 
 def _checked_against_lines(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +15,11 @@ from paws_utils._core.notes import note, remarks, warn
 from paws_utils._tables import Table, paste, question
 from paws_utils.pairs._datasets import REBUILD_QQP
 from paws_utils.pairs._groups import SENTENCES
-from paws_utils.pairs._roles import PAIR_ROLES, find_roles
+from paws_utils.pairs._roles import PAIR_ROLES, ask_for_pairs, find_roles
 from paws_utils.pairs._split import MARKED, Preparation, Split
 
 _LISTED_ROWS = 50
-
-
-@dataclass(frozen=True)
-class _Settings:
-    """The parameter `columns`: the user's name for each role, and how to read the cells."""
-
-    names: dict[str, Any]
-    words: dict[str, str]
-    cut: float | None
-    encoding: str
+_KEYS = (*PAIR_ROLES, "words", "cut", "encoding")
 
 
 def read_pairs(
@@ -39,15 +30,19 @@ def read_pairs(
     Unless they have to be `labelled`, pairs with no labels at all come without that column.
     """
     with remarks() as reading, tables.answers_go_in("columns", columns):
-        settings = _settings(columns)
-        expected = [*tables.aliases(*PAIR_ROLES.values()), *settings.names.values()]
-        table = tables.read_table(data, sheet=part, expected=expected, encoding=settings.encoding)
+        if strays := [key for key in columns if key not in _KEYS]:
+            raise unknown("key in columns", strays[0], _KEYS)
+        words = tables.read_words(columns.get("words"))
+        cut = typed(columns.get("cut"), Number | None, "cut")
+        named = [columns[role] for role in PAIR_ROLES if role in columns]
+        expected = [*tables.aliases(*PAIR_ROLES.values()), *named]
+        encoding = columns.get("encoding") or ""
+        table = tables.read_table(data, sheet=part, expected=expected, encoding=encoding)
         table, name = _rows_of_part(table, part)
-        needs_label = labelled or settings.cut is not None
-        roles = find_roles(table, settings.names, settings.words, needs_label)
+        roles = find_roles(table, columns, words, needs_label=labelled or cut is not None)
         table = _unpacked(table, roles)
         _check_sentences(table, roles)
-        rows = _all_rows(table, roles, settings)
+        rows = _all_rows(table, roles, words, cut)
         pairs = _labelled_rows(rows, table, roles, labelled)
         _check_pairs(pairs, table)
     return Split(
@@ -60,21 +55,9 @@ def read_pairs(
         ids_read=rows["id"],
         preparation=Preparation(
             unlabelled_rows=len(rows) - len(pairs),
-            paraphrase_from_grade=settings.cut,
+            paraphrase_from_grade=cut,
             group_column=roles.get("group", ""),
         ),
-    )
-
-
-def _settings(columns: Mapping[str, Any]) -> _Settings:
-    keys = [*PAIR_ROLES, "words", "cut", "encoding"]
-    if strays := [key for key in columns if key not in keys]:
-        raise unknown("key in columns", strays[0], keys)
-    return _Settings(
-        names={role: name for role, name in columns.items() if role in PAIR_ROLES},
-        words=tables.read_words(columns.get("words")),
-        cut=typed(columns.get("cut"), Number | None, "cut"),
-        encoding=columns.get("encoding") or "",
     )
 
 
@@ -133,18 +116,18 @@ def _check_sentences(table: Table, roles: Mapping[str, str]) -> None:
         )
 
 
-def _all_rows(table: Table, roles: Mapping[str, str], settings: _Settings) -> pd.DataFrame:
+def _all_rows(
+    table: Table, roles: Mapping[str, str], words: Mapping[str, str], cut: float | None
+) -> pd.DataFrame:
     """Put the kit's columns first, and the file's others after them. A missing label is NaN."""
     frame = table.frame
     columns = {"id": _ids(table, roles.get("id")), **{r: frame[roles[r]] for r in SENTENCES}}
-    grades = None
     if "label" in roles:
-        grades = _label_values(table, roles["label"], settings)
-        columns["label"] = grades
+        columns["label"] = _label_values(table, roles, words, are_grades=cut is not None)
     if "group" in roles:
         columns["group"] = frame[roles["group"]]
-    if grades is not None and settings.cut is not None:
-        columns |= _from_grades(grades, settings.cut, roles["label"])
+    if cut is not None:
+        columns |= _from_grades(columns["label"], cut, roles["label"])
     reserved = {name: f"file_{name}" for name in (*PAIR_ROLES, *columns)}
     others = frame.drop(columns=list(roles.values())).rename(columns=reserved)
     return pd.concat([pd.DataFrame(columns), others], axis=1)
@@ -162,35 +145,66 @@ def _ids(table: Table, key: str | None) -> "pd.Series[Any]":
     return ids
 
 
-def _label_values(table: Table, key: str, settings: _Settings) -> "pd.Series[float]":
-    """Read labels as 1 and 0, or with a `cut`, grades as they are. A blank is NaN."""
-    cells = tables.translate(table.cells(key), settings.words)
+def _label_values(
+    table: Table, roles: Mapping[str, str], words: Mapping[str, str], *, are_grades: bool
+) -> "pd.Series[float]":
+    """Read labels as 1 and 0, or grades as they are. A blank is NaN."""
+    key = roles["label"]
+    cells = tables.translate(table.cells(key), words)
     values = tables.parse_labels(cells)
-    are_grades = settings.cut is not None
     unusual = cells[values.isna() if are_grades else ~values.isin([1, 0, -1])]
     if len(wrong := unusual[~tables.is_absent(unusual)]):
-        raise InputError(
-            f"{table.source}: the column {key!r} has {count(len(wrong), 'value')} that cannot "
-            f"be a label: {table.examples(wrong)}. Write 1, true or yes for a paraphrase and 0, "
-            "false or no for any other pair; a blank leaves a row out. Or say in columns what your "
-            f"values mean, as in {{words: {{{wrong.iloc[0][:40]!r}: 1 or 0, ...}}}}, or from which "
-            "grade up a pair is a paraphrase, as in {cut: 4}."
+        problem = (
+            f"the column {key!r} has {count(len(wrong), 'value')} that cannot be a label: "
+            f"{table.examples(wrong)}. If that is a slip, correct it: 1 or yes is a paraphrase, 0 "
+            "or no is any other pair, and a blank leaves a row out."
         )
+        raise ask_for_pairs(table, problem, {r: roles[r] for r in roles if r != "label"}, {})
+    _check_direction(table, key, words, are_grades)
+    _check_unlabelled(table, key, values, words, are_grades)
+    return values if are_grades else values.mask(values == -1)
+
+
+def _check_direction(table: Table, key: str, words: Mapping[str, str], are_grades: bool) -> None:
+    """Ask about a header such as "different", unless `words` say what the labels mean."""
+    is_explained = any(number in ("0", "1") for word, number in words.items() if word != "-1")
+    if is_explained or not tables.runs_backwards(key):
+        return
+    texts = table.cells(key).drop_duplicates()
+    labels = tables.parse_classes(texts).set_axis(pd.Index(texts)).dropna().astype(int)
+    turned = paste("If 1 is not a paraphrase", {"words": {**words, **(1 - labels).to_dict()}})
+    raise question(
+        table,
+        f"the name of the column {key!r} suggests that a high value is no paraphrase.",
+        "If so, turn the grades round in the file." if are_grades else turned,
+        paste("If a high value is a paraphrase", {"words": {**words, "1": 1, "0": 0}}),
+    )
+
+
+def _check_unlabelled(
+    table: Table, key: str, values: "pd.Series[float]", words: Mapping[str, str], are_grades: bool
+) -> None:
+    """Ask whether -1, or the gaps between labels of only one kind, really mark no label."""
     seen = set(values.dropna().unique())
     if are_grades:
         is_doubtful = max(seen, default=0) > 1 and {grade for grade in seen if grade < 0} == {-1}
+        marks, value, meaning = ["-1"], -1, "a grade"
+    elif seen in ({0}, {1}):
+        is_gap = values.isna() & values.bfill().notna()
+        marks = sorted(set(map(tables.word_key, table.cells(key)[is_gap].unique())))
+        is_doubtful, value = bool(marks), int(seen == {0})
+        meaning = "a paraphrase" if value else "no paraphrase"
     else:
         is_doubtful = seen > {-1}  # With nothing but -1, it is a test set without its labels.
-    is_explained = "-1" in settings.words or "-1" in settings.words.values()
-    if is_doubtful and not is_explained:
-        meaning, value = ("a grade", -1) if are_grades else ("no paraphrase", 0)
+        marks, value, meaning = ["-1"], 0, "no paraphrase"
+    if is_doubtful and not set(marks) <= {*words, *filter(None, words.values())}:
+        shown = " or ".join(mark or "a blank" for mark in marks)
         raise question(
             table,
-            f"-1 in the column {key!r} could be {meaning}, or mark a pair that has no label.",
-            paste(f"If it is {meaning}", {"words": {**settings.words, "-1": value}}),
-            paste("If it marks no label", {"words": {**settings.words, "-1": ""}}),
+            f"{shown} in the column {key!r} could be {meaning}, or mark a pair that has no label.",
+            paste(f"If it is {meaning}", {"words": dict.fromkeys(marks, value) | dict(words)}),
+            paste("If it marks no label", {"words": dict.fromkeys(marks, "") | dict(words)}),
         )
-    return values if are_grades else values.mask(values == -1)
 
 
 def _from_grades(grades: "pd.Series[float]", cut: float, key: str) -> "dict[str, pd.Series[float]]":

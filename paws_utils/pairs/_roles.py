@@ -8,7 +8,7 @@ import pandas as pd
 from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note
-from paws_utils._tables import Blank, Table, parse_classes, paste, question
+from paws_utils._tables import Blank, Table, parse_classes, question
 from paws_utils.pairs._groups import SENTENCES
 
 # As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them. A group has to be named.
@@ -25,20 +25,22 @@ PAIR_ROLES = {
 _BLANKS = {
     "sentence1": Blank("the first sentence"),
     "sentence2": Blank("the second sentence"),
-    "label": Blank('the true label; for grades, add "cut": the lowest grade of a paraphrase'),
+    "label": Blank("the true label"),
+    "words": Blank('what its values mean, unless 1/0 or yes/no, as in {"same": 1, "other": 0}'),
+    "cut": Blank("if its values are grades, the lowest grade of a paraphrase"),
 }
-_WORDS = Blank('what its values mean, unless they are 1 and 0, as {"accept": 1, "reject": 0}')
 _REJECTIONS = {"reject", "rejected"}
 
 
 def find_roles(
-    table: Table, named: Mapping[str, Any], words: Mapping[str, str], needs_label: bool
+    table: Table, columns: Mapping[str, Any], words: Mapping[str, str], needs_label: bool
 ) -> dict[str, str]:
-    """Map each role to its column: as the user `named` them, and else by the headers."""
+    """Map each role to its column: as the user's `columns` name them, and else by the headers."""
 
     def as_labels(cells: "pd.Series[str]") -> "pd.Series[float]":
         return parse_classes(tables.translate(cells, words))
 
+    named = {role: name for role, name in columns.items() if role in PAIR_ROLES}
     proven = tables.assign_roles(table, PAIR_ROLES, named, meaning=as_labels)
     roles = dict(proven)
     if not table.has_header:
@@ -46,12 +48,19 @@ def find_roles(
         free = [key for key in table.columns if key not in proven.values()]
         roles |= _published_layout(table.frame[free].head(2000), open_roles, as_labels)
     needed = [*SENTENCES, "label"] if needs_label else SENTENCES
-    missing = [role for role in needed if role not in roles]
-    doubt = "" if "label" in named else _doubt_about_label(table, roles)
-    if missing or doubt:
-        raise _ask(table, proven, missing, doubt)
-    if "label" in roles and not words:
-        _check_direction(table, roles["label"])
+    problems = []
+    if missing := [role for role in needed if role not in roles]:
+        problems.append(f"No header names {' or '.join(missing)}.")
+    if "label" in roles and "label" not in named:
+        doubt = _doubt_about_label(table, roles)
+        problems += filter(None, [doubt])
+        # A column called paraphrase may as well hold the second sentence.
+        if doubt or not tables.fits(table.cells(roles["label"]), tables.parse_labels):
+            proven.pop("label", None)
+    if problems:
+        raise ask_for_pairs(
+            table, " ".join(["which columns hold the pairs?", *problems]), proven, columns
+        )
     if renamed := [f"{role} from {key!r}" for role, key in roles.items() if role != key]:
         note(f"Columns: {', '.join(renamed)}.")
     return roles
@@ -97,7 +106,10 @@ def _doubt_about_label(table: Table, roles: Mapping[str, str]) -> str:
     return ""
 
 
-def _ask(table: Table, proven: Mapping[str, str], missing: list[str], doubt: str) -> InputError:
+def ask_for_pairs(
+    table: Table, problem: str, proven: Mapping[str, str], settled: Mapping[str, Any]
+) -> InputError:
+    """Ask for all that neither the `proven` columns nor the user's `settled` entries give."""
     is_json = table.frame.iloc[:, 0].str.startswith(("[", "{")).all()
     if len(table.columns) == 1 and not is_json:
         return question(
@@ -107,23 +119,4 @@ def _ask(table: Table, proven: Mapping[str, str], missing: list[str], doubt: str
             "among single sentences, use paws.mine_pairs; to make pairs of them, use 10_challenge.",
         )
     names = dict(zip(proven, table.names(proven.values()), strict=True))
-    answer: dict[str, Any] = {**_BLANKS, **names}
-    if doubt:
-        answer |= {"label": _BLANKS["label"], "words": _WORDS}
-    problem = "which columns hold the pairs?"
-    if missing:
-        problem += f" No header names {' or '.join(missing)}."
-    return tables.ask_for_columns(table, f"{problem} {doubt}".strip(), answer)
-
-
-def _check_direction(table: Table, key: str) -> None:
-    (name,) = table.names([key])
-    if tables.runs_backwards(name):
-        values = table.cells(key).drop_duplicates()
-        labels = parse_classes(values).set_axis(pd.Index(values)).dropna().astype(int)
-        raise question(
-            table,
-            f"the name of the column {name!r} suggests that 1 is not a paraphrase there.",
-            paste("If 1 is not a paraphrase", {"words": (1 - labels).to_dict()}),
-            paste("If 1 is a paraphrase", {"words": {"1": 1, "0": 0}}),
-        )
+    return tables.ask_for_columns(table, problem, {**_BLANKS, **settled, **names})

@@ -366,6 +366,50 @@ RATINGS = {
         {"meaning": {"Bo": [2, ""], "Zoë": [3, 1]}},
         says="totals.*lines 5, 6",
     ),
+    "a category that is named like its dimension": Case(
+        "item,rater,correct\na,Ann,correct\na,Bo,correct\nb,Ann,wrong\nb,Bo,correct",
+        {"correct": {"Ann": [1, 2], "Bo": [1, 1]}},
+        {"rubric": {"dimensions": {"correct": {"categories": ["correct", "wrong"]}}}},
+    ),
+    "a rater who writes fractions": Case(
+        wide(meaning_Dawn=[f"{n}/5" for n in range(6)]), refusal="meaning_Dawn.*'0/5' is not a num"
+    ),
+    "a rater who writes words": Case(
+        wide(meaning_Dawn=["poor", "fair", "good", "good", "great", "weak"]),
+        refusal="'poor' is not",
+    ),
+    "one column for both texts": Case(
+        QUESTIONS,
+        None,
+        MARK | columns(raters=["KL", "MB"], target="Model answer", response="Model answer"),
+        "'Model answer' is named for two roles",
+    ),
+    "a listed rater whom no header names": Case(
+        wide(*"ABC"), None, columns(raters=["A", "b"]), "Unknown rater.*'b'.*A, B, C"
+    ),
+    "a summary and a constant, in one question": Case(
+        wide(meaning_final=MARKS[1], meaning_possible=5).drop(columns="meaning_Cedar"),
+        by("Ash", "Birch", marks=MARKS[:2]),
+        refusal="final.*may be no rater.*'possible' never vary",
+        answer="To leave out",
+    ),
+    "a second marker beside a column called score": Case(
+        survey(["Score", "Second"], MARKS.T[:, :2], item=range(6)),
+        by("Score", "Second", marks=MARKS[:2]),
+        refusal="who gave the ratings",
+        answer=columns(raters=["Score", "Second"]),
+    ),
+    "raters in rows, under another header": Case(
+        {"item": [*range(6)] * 3, "Marker": np.repeat(PEOPLE, 6), "meaning": MARKS.ravel()},
+        by(),
+        refusal="who gave the ratings",
+        answer=columns(rater="Marker"),
+    ),
+    "a class average": Case(
+        "item,response,meaning_A,meaning_B\na,x,1,2\nb,y,3,4\nClass average,,2,3",
+        by("A", "B", marks=[[1, 3], [2, 4]]),
+        says="totals.*line 4",
+    ),
     "only a header": Case("item,rater,meaning\n", refusal="a header but no rows"),
     "no item": Case({"rater": PEOPLE, "meaning": 1}, refusal="no column names the item"),
     "two texts for an item": Case(

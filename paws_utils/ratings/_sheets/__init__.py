@@ -81,7 +81,7 @@ def load_ratings(
 
         machine_names, machine_files = files.find_machines(machines, cells["rater"].unique())
         people = _people(cells, machine_names, exclude_raters)
-        people = doubts.raters_only(people, rated_sheets, rubric, choices)
+        people = doubts.raters_only(people, rated_sheets, rubric, choices, exclude_raters)
         table, repeated = checked_ratings(people, rubric, repeats)
         rows = items.rated_rows(rows, table["item"])
         joined = [items.joined_texts(sheet, rated_sheets[0], rows) for sheet in text_sheets]

@@ -19,19 +19,17 @@ _KEY = ["item", "rater", "dimension"]
 _MOST_ROWS, _MOST_LINES = 200, 500
 # A regression may overshoot the scale. A value that does so by this share of it is likely a code.
 _OVERSHOOT = 0.5
-_OFF_SCALE = (
-    "If the scale is another, correct the rubric. If the column holds no ratings, give "
-    "columns: {ignore: [HEADER]}."
-)
+_IGNORE = 'If the column holds no ratings, add "ignore": [HEADER] to columns.'
+_OFF_SCALE = f"If the scale is another, correct the rubric. {_IGNORE}"
 _CODE = "If a code stands for no rating, list it, as in missing: [NA]."
-_WORDS = f"{_CODE} If words stand for points, give columns: {{words: {{Same: 5, Different: 1}}}}."
+_WORDS = f'{_CODE} If words stand for points, add "words": {{WORD: POINT}} to columns. {_IGNORE}'
 _DIMENSION = (
     "If a word is another name for a dimension, add it to that dimension's aliases in the rubric. "
-    "To leave its ratings out, give columns: {ignore: [WORD]}."
+    'To leave its ratings out, add "ignore": [WORD] to columns.'
 )
 _REPEATS = (
-    "If it takes other columns to name an item, give columns: {item: [HEADER, HEADER]}, or "
-    "{item: null} if each row is an item. If raters did rate items again, set repeats to mean or "
+    'If it takes other columns to name an item, put "item": [HEADER, HEADER] in columns, or '
+    '"item": "" if each row is an item. If raters did rate items again, set repeats to mean or '
     "first."
 )
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from paws_utils._core.checks import Flag, Names, typed
 from paws_utils._core.errors import InputError, unknown
-from paws_utils._tables import read_words
+from paws_utils._tables import read_words, word_key
 from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._rubric import Rubric
 
@@ -48,8 +48,9 @@ class Choices:
     """The entries of `columns`.
 
     A role with no headers was set to None, and gets no column. `keep` maps a role of its own to
-    each further column that is carried into the items. `constant` lists raters who really gave one
-    rating throughout. With `one_value_a_row`, as for machines and gold, a row has one value for
+    each further column that is carried into the items. `rating_words` are the user's `words` and
+    the rubric's categories, which mark a cell as a rating. `constant` lists raters who really gave
+    one rating throughout. With `one_value_a_row`, as for machines and gold, a row has one value for
     each dimension, so that meaning_low beside meaning is no second rater.
     """
 
@@ -57,6 +58,7 @@ class Choices:
     ratings: list[NamedRatings] = field(default_factory=list)
     keep: dict[str, str] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
+    rating_words: dict[str, str] = field(default_factory=dict)
     encoding: str = ""
     counts: bool | None = None
     constant: Sequence[str] = ()
@@ -96,11 +98,16 @@ def parse_choices(columns: Mapping[str, Any], rubric: Rubric, keep: Sequence[str
         elif rubric.dimensions:  # a reader of texts alone has no rubric to check against
             dimensions = [dimension.name for dimension in rubric.dimensions]
             raise unknown("entry in columns", key, [*_ROLES, "raters", *_SETTINGS, *dimensions])
+    words = read_words(settings.get("words"))
+    categories = [
+        word_key(name) for dimension in rubric.dimensions for name in dimension.categories
+    ]
     return Choices(
         roles,
         ratings if rubric.dimensions else [],
         keep={f"kept {name}": name for name in keep if name not in ITEM_FACTS},
-        words=read_words(settings.get("words")),
+        words=words,
+        rating_words=dict.fromkeys(categories, "0") | words,
         encoding=settings.get("encoding", ""),
         counts=typed(settings.get("counts"), Flag | None, "counts"),
         constant=typed(settings.get("constant"), Names, "constant"),

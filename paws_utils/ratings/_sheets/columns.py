@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from paws_utils import _tables as tables
-from paws_utils._core.errors import count, list_some
+from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._tables import Sheet, Table
 from paws_utils.ratings._rubric import Rubric
 from paws_utils.ratings._sheets.choices import RATING_ROLES, Choices
@@ -28,6 +28,10 @@ _LIST_FIELDS = {
     ],
     "status": ["status"],
 }
+# The item and the group may be named by a column that has another role too.
+_NEVER_SHARED = ("target", "response", "rater", "dimension")
+# A rating may be written as "4/5" or "good".
+_MARK = r"\d{1,3}\b.*|[^\W\d]+"
 _LIST_PLACE = re.compile(r"\.(\d+)(?=\.|$)")
 
 
@@ -119,9 +123,7 @@ def find_columns(grid: Sheet, rubric: Rubric, choices: Choices) -> RatedSheet | 
         return None
     lists = [str(key) for key, cell in table.frame.iloc[0].items() if re.match(r'\[["\d{]', cell)]
     table = table.opened(f"{key}." for key in lists)
-    # Any number will do for a category here, as it only marks a cell that holds a rating.
-    categories = [name for dimension in rubric.dimensions for name in dimension.categories]
-    sheet = RatedSheet(table, dict.fromkeys(map(tables.word_key, categories), "0") | choices.words)
+    sheet = RatedSheet(table, choices.rating_words)
     by_header = {
         key: RatingColumn(*found)
         for key, column in table.columns.items()
@@ -160,6 +162,9 @@ def _add_named_columns(sheet: RatedSheet, choices: Choices, headers_name_dimensi
         # Beside meaning_A and meaning_B, `raters: [A, B]` names people, and no column by letter.
         elif dimension or not headers_name_dimensions or header in table.columns:
             sheet.ratings |= dict.fromkeys(table.find(header), RatingColumn(dimension, rater))
+    apart = [sheet.roles[role][0] for role in _NEVER_SHARED if role in sheet.roles]
+    if twice := [key for key in apart if apart.count(key) > 1 or key in sheet.ratings]:
+        raise InputError(f"{table.source}: {twice[0]!r} is named for two roles. Change one.")
 
 
 def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
@@ -244,12 +249,13 @@ def _inside_records(
 def _without_comments(
     sheet: RatedSheet, found: dict[str, RatingColumn], numeric: set[str]
 ) -> dict[str, RatingColumn]:
-    """Leave out a column of free text. A few words that recur stay, as they may be ratings."""
+    """Leave out a column of free text. Marks and words that recur stay, as they may be ratings."""
     ratings = dict(found)
     for key in found:
         if key not in numeric and len(ratings) > 1:
             texts = sheet.table.frame[key].replace("", None)
-            if 2 * texts.nunique() >= texts.count():
+            holds_marks = 2 * sheet.table.frame[key].str.fullmatch(_MARK).sum() > len(texts)
+            if 2 * texts.nunique() >= texts.count() and not holds_marks:
                 del ratings[key]
     return ratings
 

@@ -4,12 +4,13 @@ Exact arithmetic leaves a column out. Anything less only prompts a question.
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from paws_utils._core.errors import list_some
+from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.notes import note, warn
 from paws_utils._tables import Table, paste, question
 from paws_utils.ratings._rubric import Rubric
@@ -28,35 +29,72 @@ _LAST_COLUMNS = 8
 
 
 def raters_only(
-    cells: pd.DataFrame, sheets: list[RatedSheet], rubric: Rubric, choices: Choices
+    cells: pd.DataFrame,
+    sheets: list[RatedSheet],
+    rubric: Rubric,
+    choices: Choices,
+    excluded: Sequence[str],
 ) -> pd.DataFrame:
     """Keep the ratings of the raters that the user listed, or else of all who are no summary."""
-    in_headers = [column.name or x.owner for x in sheets for column in x.ratings.values()]
+    in_headers = dict.fromkeys(x.name or s.owner for s in sheets for x in s.ratings.values())
     listed = [named.rater for named in choices.ratings if not named.dimension]
-    table, left_out = sheets[0].table, []
-    wide = _by_header(cells, in_headers)
-    if listed and set(listed) <= set(in_headers):
-        if left_out := [name for name in dict.fromkeys(in_headers) if name not in listed]:
+    wide, left_out, summaries = _by_header(cells, in_headers), [], []
+    if listed and "*" not in "".join(listed):
+        if absent := [name for name in listed if name not in in_headers]:
+            raise unknown("rater in columns", absent[0], in_headers)
+        if left_out := [name for name in in_headers if name not in listed]:
             note(f"Left out, as not among the raters that were named: {list_some(left_out)}.")
     elif not choices.ratings:
         is_scale = wide.index.isin([scale.name for scale in rubric.scales], level="dimension")
-        left_out = _summaries(wide[is_scale], table)
-    _check_that_raters_vary(wide.drop(columns=left_out, errors="ignore"), table, choices)
+        left_out, summaries = _summaries(wide[is_scale])
+    wide = wide.drop(columns=left_out, errors="ignore")
+    constant = [name for name in _constant(wide) if name not in choices.constant]
+    if summaries or constant:
+        raise _ask(sheets[0].table, list(wide), summaries, constant, choices, excluded)
     return cells[~cells["rater"].isin(left_out)] if left_out else cells
 
 
-def _by_header(cells: pd.DataFrame, in_order: list[str]) -> pd.DataFrame:
+def _ask(
+    table: Table,
+    names: list[str],
+    summaries: list[str],
+    constant: list[str],
+    choices: Choices,
+    excluded: Sequence[str],
+) -> InputError:
+    """Ask at once about all the `names` that may be no rater's."""
+    reasons, keeping = [], {}
+    if summaries:
+        reasons.append(f"{list_some(summaries)} may be no rater, but a summary or a remark.")
+        keeping["raters"] = names
+    if constant:
+        reasons.append(
+            f"The ratings by {list_some(map(repr, constant))} never vary. A column such as the "
+            "highest possible mark is no rater, and would lower the agreement."
+        )
+        keeping["constant"] = [*choices.constant, *constant]
+    doubtful = [name for name in names if name in summaries + constant]
+    leaving_out = f"To leave out {list_some(doubtful)}"
+    if all(named.header == named.rater for named in choices.ratings):
+        leaving_out = paste(leaving_out, {"raters": [x for x in names if x not in doubtful]})
+    else:  # a list of raters would replace the user's own account of whose each column is
+        leaving_out = paste(leaving_out, exclude_raters=[*excluded, *doubtful])
+    problem = " ".join(["is each column of ratings a rater's?", *reasons])
+    return question(table, problem, leaving_out, paste("If these ratings are real", keeping))
+
+
+def _by_header(cells: pd.DataFrame, in_order: Iterable[str]) -> pd.DataFrame:
     """Lay out side by side the ratings of the raters whom a header or a sheet names."""
     cells = cells.loc[cells["rater_from"] == "header", ["item", "dimension", "rater", "value"]]
     values = cells.assign(item=pd.factorize(cells["item"])[0]).set_index(
         ["item", "dimension", "rater"]
     )
     wide = values.loc[~values.index.duplicated(), "value"].unstack()
-    return wide[[name for name in dict.fromkeys(in_order) if name in wide]]
+    return wide[[name for name in in_order if name in wide]]
 
 
-def _summaries(wide: pd.DataFrame, table: Table) -> list[str]:
-    """Return the columns that are computed from the others, and ask about those that may be."""
+def _summaries(wide: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the columns that are computed from the others, and those that may be summaries."""
     names = list(wide.columns)
     computed: list[str] = []
     doubtful: list[str] = []
@@ -79,16 +117,7 @@ def _summaries(wide: pd.DataFrame, table: Table) -> list[str]:
     if computed:
         note(f"Left out, as computed from the other ratings in every row: {list_some(computed)}.")
     raters = [name for name in names if name not in computed]
-    if odd := [x for x in raters if x in doubtful or x == UNNAMED or _SUMMARY_NAME.match(x)]:
-        raise question(
-            table,
-            f"{list_some(odd)} may be no rater, but a summary of the ratings or a remark on them.",
-            paste(
-                f"To leave out {list_some(odd)}", {"raters": [x for x in raters if x not in odd]}
-            ),
-            paste("If all are raters", {"raters": raters}),
-        )
-    return computed
+    return computed, [x for x in raters if x in doubtful or x == UNNAMED or _SUMMARY_NAME.match(x)]
 
 
 def _fits_a_formula(values: "pd.Series[float]", others: pd.DataFrame) -> bool:
@@ -125,27 +154,12 @@ def _is_unlike_a_rater(values: "pd.Series[float]", others: pd.DataFrame, dispute
     return bool(values.between(low, high).all()) and (would_stand_alone or has_such_a_name)
 
 
-def _check_that_raters_vary(wide: pd.DataFrame, table: Table, choices: Choices) -> None:
-    """Ask about a rater who gave every item the same rating while others did not."""
+def _constant(wide: pd.DataFrame) -> list[str]:
+    """Return the raters who gave every item the same rating, while others did not."""
     by_dimension = wide.groupby(level="dimension")
     varies = (by_dimension.max() > by_dimension.min()).any()
     is_constant = ~varies & (by_dimension.count().max() > _FEW_ROWS)
-    constant = [name for name in wide.columns[is_constant] if name not in choices.constant]
-    if not constant or not varies.any():
-        return
-    shown = list_some(map(repr, constant))
-    leaving_out = f"To leave out {shown}"
-    if all(named.header == named.rater for named in choices.ratings):
-        leaving_out = paste(leaving_out, {"raters": [x for x in wide if x not in constant]})
-    else:  # a list of raters would replace the user's own account of whose each column is
-        leaving_out = paste(leaving_out, exclude_raters=constant)
-    raise question(
-        table,
-        f"the ratings by {shown} never vary. A column such as the highest possible "
-        "mark is no rater, and would lower the agreement.",
-        leaving_out,
-        paste("If these ratings are real", {"constant": [*choices.constant, *constant]}),
-    )
+    return list(wide.columns[is_constant]) if varies.any() else []
 
 
 def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:

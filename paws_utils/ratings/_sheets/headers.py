@@ -80,7 +80,7 @@ def find_table(sheet: Sheet, rubric: Rubric, choices: Choices) -> Table | None:
     if (upper := _upper_header_row(sheet, start, role_keys)) is not None:
         sheet, upper_headers = _merge_header_rows(sheet, upper, role_keys)
         start, has_header = upper, True
-    sheet = _without_survey_rows(sheet, start)
+    sheet = _without_survey_rows(sheet, start, choices.rating_words)
     if len(sheet.cells) == start + 1:
         return None
     table = tables.to_table(sheet, start, has_header)
@@ -160,7 +160,7 @@ def _merge_header_rows(
     return replace(sheet, cells=cells), dict(zip(map(int, cells.columns), above, strict=True))
 
 
-def _without_survey_rows(sheet: Sheet, start: int) -> Sheet:
+def _without_survey_rows(sheet: Sheet, start: int, rating_words: dict[str, str]) -> Sheet:
     """Drop the rows that survey tools put under the header, with each column's wording or id."""
     header = [name_key(name) for name in _row(sheet, start)]
 
@@ -168,7 +168,9 @@ def _without_survey_rows(sheet: Sheet, start: int) -> Sheet:
         row = _row(sheet, position)
         restates = any(name and name == name_key(x) for name, x in zip(header, row, strict=True))
         holds_ids = all(text.startswith('{"') for text in row if text)
-        return (restates or holds_ids) and not parse_numbers(sheet.cells.iloc[position]).count()
+        if not (restates or holds_ids):
+            return False
+        return not parse_numbers(tables.translate(pd.Series(row), rating_words)).count()
 
     below = range(start + 1, min(start + 3, len(sheet.cells)))
     if not (rows := [sheet.cells.index[n] for n in takewhile(describes_columns, below)]):

@@ -10,7 +10,7 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._tables import Table, id_keys, paste, question, row_list, shared_start
+from paws_utils._tables import Table, id_keys, is_among, paste, question, row_list, shared_start
 from paws_utils.ratings._ratings import ITEM_FACTS
 from paws_utils.ratings._sheets.columns import RatedSheet, once_for_each
 from paws_utils.ratings._sheets.questions import ask_for_roles
@@ -157,11 +157,6 @@ def rated_rows(rows: pd.DataFrame, rated_items: "pd.Series[str]") -> pd.DataFram
         left_out = row_list(str(unit), unrated["row"], 10)
         note(f"Left out of {source}, as nobody rated the item: {left_out}.")
     return rows[is_rated]
-
-
-def is_among(names: "pd.Series[str]", others: "pd.Series[str]") -> "pd.Series[bool]":
-    """Do what `isin` does, which is slow for many strings."""
-    return pd.Series(pd.Index(others.unique()).get_indexer(pd.Index(names)) >= 0, names.index)
 
 
 def joined_texts(texts: RatedSheet, ratings: RatedSheet, rows: pd.DataFrame) -> pd.DataFrame:

@@ -29,6 +29,7 @@ from paws_utils.ratings._sheets.choices import Choices
 from paws_utils.ratings._sheets.columns import UNNAMED, RatedSheet, is_list_field
 from paws_utils.ratings._sheets.headers import is_item, is_rater
 from paws_utils.ratings._sheets.items import as_names, find_items, item_ids, row_facts
+from paws_utils.ratings._sheets.questions import ask_for_raters
 
 _REJECTED = "(?i)rejected|discarded"
 # What Google's and Microsoft's forms and Qualtrics add to each submission.
@@ -49,6 +50,9 @@ def long_table(
     has_counts = has_several_names and _holds_counts(sheet, rubric, choices)
     is_survey = has_several_names and not has_counts and _is_survey(sheet, choices)
     _check_whose_ratings(sheet, names_are_raters=not (is_survey or in_lists))
+    names_raters = "rater" in sheet.roles or any(sheet.names) or in_lists
+    if is_only_sheet and not (names_raters or choices.for_machines):
+        raise ask_for_raters(sheet, rubric)
     _check_for_rejected_rows(sheet)
     if is_survey:
         cells = _row_for_each_rater(sheet)

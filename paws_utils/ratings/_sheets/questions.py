@@ -17,12 +17,12 @@ _BLANKS = {
     "item": Blank("what tells one rated text from another; a list, if that takes several columns"),
     "target": Blank("the text that was to be paraphrased, or the reference answer"),
     "response": Blank("the text that was rated"),
-    "rater": Blank("the column that says who gave the ratings in a row"),
+    "rater": Blank("if the raters are in rows, the column that says who gave a row's ratings"),
     "value": Blank("the column of ratings"),
 }
-_RATERS = Blank("a column for each rater; if the raters are in rows, use the next two", "[...]")
+_RATERS = Blank("a column for each rater; delete this line if the raters are in rows", "[...]")
 _SAME_ORDER = Blank("its column for each rater, the raters always in the same order", "[...]")
-_RATINGS = Blank('the column of ratings, or several with a *, as in "Q1_*" or "votes.*"')
+_RATINGS = Blank('unless raters lists them, the ratings: a column, or several as in "Q1_*"')
 _NAME_EACH = "Give the rubric such an entry for each dimension, with its name in place of NAME."
 _SEVERAL_DIMENSIONS = (
     "If several things were rated, give the rubric a dimension for each, named as in the headers. "
@@ -76,6 +76,17 @@ def ask_for_ratings(
         return ask_for_columns(table, problem, entries, _SEVERAL_DIMENSIONS, rubric=starter)
     entries = _rating_entries(sheet, names, choices, is_one_raters) | about_items
     return ask_for_columns(table, problem, entries)
+
+
+def ask_for_raters(sheet: RatedSheet, rubric: Rubric) -> InputError:
+    """Ask about the only sheet, if it has ratings but nothing that tells raters apart."""
+    entries = {"raters": _RATERS} if len(rubric.dimensions) == 1 else {}
+    return ask_for_columns(
+        _as_saved(sheet.table),
+        "who gave the ratings? No item has ratings from two raters, as no header names a rater.",
+        entries | _roles(sheet, "rater", "item", "target", "response"),
+        "If each rater has a file of their own, give all those files as ratings.",
+    )
 
 
 def _blank_rubric(dimension: str) -> dict[str, Any]:

@@ -4,14 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note, warn
 from paws_utils._core.text import PLACEHOLDER
-from paws_utils._stats import Bools, Ints
-from paws_utils._tables import Table, id_keys, parse_numbers, paste, question, shared_start
+from paws_utils._tables import (
+    Table,
+    id_keys,
+    is_among,
+    parse_numbers,
+    paste,
+    positions,
+    question,
+    shared_start,
+)
 from paws_utils.pairs import SENTENCES, SPLIT_ALIASES, SPLITS, Split, sentence_numbers
 from paws_utils.scorers._predictions.layout import WRONG_SPLIT, Layout
 
@@ -34,7 +40,9 @@ def match_rows(layout: Layout, split: Split, id_column: str) -> tuple[Table, boo
             is_doubtful = not id_column and key == layout.roles.get("counter", "")
             ids = _from_row_numbers(table, ids, split, key if is_doubtful else None)
     rows = _row_of_each_pair(table, ids, split, key)
-    _account(layout.table, len(rows))
+    note(f"Read a prediction for each of the {count(len(rows), 'pair')} from {table.source}.")
+    if (others := len(layout.table.frame) - len(rows)) > 0:
+        note(f"Not used, as their pairs are not in the split: {count(others, 'row')}.")
     table = replace(table, frame=table.frame.loc[rows])
     sentences = [layout.roles[role] for role in SENTENCES if role in layout.roles]
     if has_sentences := len(sentences) == 2:
@@ -61,7 +69,7 @@ def _find_ids(layout: Layout, table: Table, split: Split) -> str:
     key, pair_ids = layout.roles.get("id") or layout.roles.get("counter", ""), split.pairs["id"]
     if key:
         ids = id_keys(table.frame[key])
-        if ("id" in layout.roles and _among(pair_ids, ids).all()) or not _counts_rows(ids):
+        if ("id" in layout.roles and is_among(pair_ids, ids).all()) or not _counts_rows(ids):
             return key
     taken = {*layout.roles.values(), *layout.readable, *layout.plainly_named}
     for other in table.columns:
@@ -69,7 +77,7 @@ def _find_ids(layout: Layout, table: Table, split: Split) -> str:
             continue
         ids = id_keys(table.frame[other]).str.removeprefix(split.id_prefix)
         ids = _without_shared_start(ids, split)
-        if _among(pair_ids, ids).all() and not _is_numbering(ids):
+        if is_among(pair_ids, ids).all() and not _is_numbering(ids):
             return other
         # The sentences would show up rows in the wrong order.
         if _is_numbering(ids) and not _counts_rows(ids) and "sentence1" not in layout.roles:
@@ -101,7 +109,7 @@ def _without_split_name(
     if not has_slash.all():
         return ids, False
     names = ids.str.extract(rf"^((?:{'|'.join(SPLITS)})/\w+|[^/]+\.\w+)/", expand=False)
-    if names.notna().all() and not _among(ids, split.pairs["id"]).any():
+    if names.notna().all() and not is_among(ids, split.pairs["id"]).any():
         raise InputError(
             f"The ids in {table.source} are those of {list_some(names.unique())}, not "
             f"{split.name}. Set dataset and split to match."
@@ -111,7 +119,7 @@ def _without_split_name(
 
 def _without_shared_start(ids: "pd.Series[str]", split: Split) -> "pd.Series[str]":
     """Take off what all ids share, as in request-007, unless they are the split's as they stand."""
-    if "/" in ids.iloc[0] or _among(split.pairs["id"], ids).any():
+    if "/" in ids.iloc[0] or is_among(split.pairs["id"], ids).any():
         return ids
     start = shared_start([ids.min(), ids.max()]).rstrip("0123456789")
     return ids.str.removeprefix(start).str.replace(r"^0*(\d+)\D*$", r"\1", regex=True)
@@ -161,7 +169,7 @@ def _from_row_numbers(
         return ids
     numbers = parse_numbers(ids).to_numpy(dtype=int)
     by_place: pd.Series[str] = order.iloc[numbers - numbers.min()].set_axis(ids.index)
-    if not _among(ids, order).all():
+    if not is_among(ids, order).all():
         note(f"{table.source} numbers its rows from {numbers.min()}; they follow the pairs' order.")
         return by_place
     if doubtful_key is None or (by_place == ids).all():
@@ -180,7 +188,7 @@ def _from_row_numbers(
 def _row_of_each_pair(table: Table, ids: "pd.Series[str]", split: Split, key: str) -> pd.Index:
     """Join on the ids. Rows for the pairs that were left out of the split are passed over."""
     pair_ids = split.pairs["id"]
-    pair_of_row = _positions(ids, pair_ids)
+    pair_of_row = positions(ids, pair_ids)
     is_used = pair_of_row >= 0
     rows_per_pair = np.bincount(pair_of_row[is_used], minlength=len(pair_ids))
     faults = []
@@ -191,7 +199,7 @@ def _row_of_each_pair(table: Table, ids: "pd.Series[str]", split: Split, key: st
         faults.append(f"no prediction for {count(len(missing), 'pair')}: ids {list_some(missing)}")
     extra = ids[~is_used]
     if len(extra) and split.ids_read is not None:
-        extra = extra[~_among(extra, split.ids_read)]
+        extra = extra[~is_among(extra, split.ids_read)]
     if len(extra):
         faults.append(f"{count(len(extra), 'id')} that the split lacks: {table.examples(extra)}")
     if not faults:
@@ -204,26 +212,6 @@ def _row_of_each_pair(table: Table, ids: "pd.Series[str]", split: Split, key: st
         reading = paste("If the ids are the pairs' places", {"id_column": key})
         raise question(table, problem, reading)
     raise question(table, problem)
-
-
-def _positions(values: "pd.Series[str]", others: "pd.Series[str]") -> Ints:
-    """Give each value's position among the others, or -1. pandas is slow at this for text."""
-    texts, wanted = (pa.array(column, pa.large_string()) for column in (values, others))
-    return np.asarray(compute.index_in(texts, value_set=wanted).fill_null(-1), dtype=np.int64)
-
-
-def _among(values: "pd.Series[str]", others: "pd.Series[str]") -> Bools:
-    return _positions(values, others) >= 0
-
-
-def _account(table: Table, pairs: int) -> None:
-    rows = max(len(table.frame), pairs)
-    account = f"Read {count(rows, 'prediction')} from {table.source}"
-    if rows > pairs:
-        account += (
-            f", of which {rows - pairs:,} are for other splits or for pairs that were left out"
-        )
-    note(f"{account}. Each of the {count(pairs, 'pair')} has one.")
 
 
 def _check_sentences(table: Table, keys: list[str], split: Split, allowed_share: float) -> None:

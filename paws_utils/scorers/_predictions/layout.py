@@ -170,10 +170,9 @@ def _columns_for_classes(keys: list[str]) -> tuple[dict[str, tuple[str, ...]], l
     for (stem, side), yes in by_class.items():
         if side == "yes" and (no := by_class.get((stem, "no"))):
             taken += [no, yes]
+            # Which of three classes is the paraphrase, only the user knows.
             if third := by_class.get((stem, "third")):
-                taken.append(
-                    third
-                )  # Which of three classes is the paraphrase, only the user knows.
+                taken.append(third)
             else:
                 models[yes] = (no, yes)
     return models, taken
