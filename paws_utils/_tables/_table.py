@@ -148,7 +148,12 @@ class Table:
         """List the columns, and the paths into those that hold JSON, each with a few values."""
         from paws_utils._tables._json import values_by_path
 
-        keys = list(self.columns)[:_SHOWN_COLUMNS]
+        # Fields that were taken out of a column are shown as that column's paths.
+        parents = tuple(f"{x.name}." for x in self.columns.values() if x.place is not None)
+        saved = [
+            k for k, x in self.columns.items() if x.place is not None or not k.startswith(parents)
+        ]
+        keys = saved[:_SHOWN_COLUMNS]
         samples: dict[str, list[str]] = {}
         for key, name in zip(keys, self.names(keys), strict=True):
             samples |= values_by_path(self.frame[key].head(100), name, self.source)
@@ -157,7 +162,7 @@ class Table:
             values = list(dict.fromkeys(filter(None, samples[name])))[:3]
             shown = [repr(text if len(text) <= 40 else text[:37] + "...") for text in values]
             lines.append(f"  {name:{width}}  {', '.join(shown) or '(blank)'}")
-        if more := len(self.columns) - len(keys) + len(samples) - len(lines):
+        if more := len(saved) - len(keys) + len(samples) - len(lines):
             lines.append(f"  and {more:,} more")
         if any(".*" in name for name in samples):
             lines.append("  (In a path, * stands for each position in a list: 0, 1 and so on.)")

@@ -157,7 +157,8 @@ def _label_values(
         problem = (
             f"the column {key!r} has {count(len(wrong), 'value')} that cannot be a label: "
             f"{table.examples(wrong)}. If that is a slip, correct it: 1 or yes is a paraphrase, 0 "
-            "or no is any other pair, and a blank leaves a row out."
+            "or no is any other pair, and a blank leaves a row out. "
+            "For grades, columns needs an entry such as cut: 4."
         )
         raise ask_for_pairs(table, problem, {r: roles[r] for r in roles if r != "label"}, {})
     _check_direction(table, key, words, are_grades)

@@ -19,7 +19,7 @@ from paws_utils.ratings._ratings import Ratings
 from paws_utils.ratings._rubric import Rubric, load_rubric
 from paws_utils.ratings._sheets import doubts, files, items
 from paws_utils.ratings._sheets.checks import checked_ratings, rater_keys, with_values
-from paws_utils.ratings._sheets.choices import Choices, parse_choices
+from paws_utils.ratings._sheets.choices import parse_choices
 from paws_utils.ratings._sheets.columns import RatedSheet
 from paws_utils.ratings._sheets.layouts import long_table
 
@@ -77,11 +77,11 @@ def load_ratings(
         rated_sheets = files.read_ratings(sources, rubric, choices, sheets)
         text_sheets = [files.read_texts(data, choices) for data in texts]
         files.check_named_headers(choices, rated_sheets + text_sheets)
-        cells, rows = _read_cells(rated_sheets, rubric, choices, missing)
+        cells, rows = _read_cells(rated_sheets, missing)
 
         machine_names, machine_files = files.find_machines(machines, cells["rater"].unique())
         people = _people(cells, machine_names, exclude_raters)
-        people = doubts.raters_only(people, rated_sheets, rubric, choices, exclude_raters)
+        people = doubts.raters_only(people, rated_sheets, exclude_raters)
         table, repeated = checked_ratings(people, rubric, repeats)
         rows = items.rated_rows(rows, table["item"])
         joined = [items.joined_texts(sheet, rated_sheets[0], rows) for sheet in text_sheets]
@@ -101,7 +101,7 @@ def load_ratings(
         if machine_files:
             choices = replace(choices, for_machines=True, one_value_a_row=True)
             machine_sheets = files.read_ratings(machine_files, rubric, choices)
-            by_machines.append(_read_cells(machine_sheets, rubric, choices, missing)[0])
+            by_machines.append(_read_cells(machine_sheets, missing)[0])
         if by_machines:
             cells = pd.concat(by_machines, ignore_index=True)
             table, _ = checked_ratings(cells, rubric, repeats, by_machines=True)
@@ -110,17 +110,18 @@ def load_ratings(
 
 
 def _read_cells(
-    sheets: list[RatedSheet], rubric: Rubric, choices: Choices, missing: Sequence[str]
+    sheets: list[RatedSheet], missing: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the sheets' cells that hold a rating, and what each row says of its item."""
+    rubric, choices = sheets[0].rubric, sheets[0].choices
     cells, rows = [], []
     for sheet in sheets:
-        doubts.refuse_misspelt_headers(sheet, rubric)
-        sheet_cells, sheet_rows = long_table(sheet, rubric, choices, is_only_sheet=len(sheets) == 1)
+        doubts.refuse_misspelt_headers(sheet)
+        sheet_cells, sheet_rows = long_table(sheet, is_only_sheet=len(sheets) == 1)
         cells.append(sheet_cells)
         rows.append(sheet_rows)
         if not choices.for_machines:
-            doubts.warn_of_unread_numbers(sheet, rubric)
+            doubts.warn_of_unread_numbers(sheet)
     filled = with_values(pd.concat(cells, ignore_index=True), rubric, choices, missing)
     return filled, pd.concat(rows, ignore_index=True)
 

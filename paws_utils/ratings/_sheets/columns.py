@@ -49,14 +49,20 @@ class RatingColumn(NamedTuple):
 class RatedSheet:
     """One sheet's table, with the columns of each role and the columns of ratings.
 
-    `words` are those that stand for a rating. `owner` is the rater, if nothing in the sheet says.
+    It is read by a `rubric` and the user's `choices`. `owner` is the rater, if no cell says.
     """
 
     table: Table
-    words: dict[str, str]
+    rubric: Rubric
+    choices: Choices
     roles: dict[str, list[str]] = field(default_factory=dict)
     ratings: dict[str, RatingColumn] = field(default_factory=dict)
     owner: str = ""
+
+    @property
+    def words(self) -> dict[str, str]:
+        """The words that stand for a rating."""
+        return self.choices.rating_words
 
     @property
     def names(self) -> set[str]:
@@ -123,16 +129,16 @@ def find_columns(grid: Sheet, rubric: Rubric, choices: Choices) -> RatedSheet | 
         return None
     lists = [str(key) for key, cell in table.frame.iloc[0].items() if re.match(r'\[["\d{]', cell)]
     table = table.opened(f"{key}." for key in lists)
-    sheet = RatedSheet(table, choices.rating_words)
+    sheet = RatedSheet(table, rubric, choices)
     by_header = {
         key: RatingColumn(*found)
         for key, column in table.columns.items()
         if key not in lists and (found := dimension_and_rater(column, rubric))
     }
-    _add_named_columns(sheet, choices, headers_name_dimensions=bool(by_header))
-    _add_usual_roles(sheet, rubric, choices)
-    _add_usual_ratings(sheet, by_header, rubric, choices)
-    _fill_in_dimensions(sheet, rubric)
+    _add_named_columns(sheet, headers_name_dimensions=bool(by_header))
+    _add_usual_roles(sheet)
+    _add_usual_ratings(sheet, by_header)
+    _fill_in_dimensions(sheet)
     # These come last, so that naming such a column changes nothing in how the rest is read.
     carried = {role: [header] for role, header in choices.keep.items()}
     for role, references in (carried | {"join": choices.roles.get("join", [])}).items():
@@ -141,18 +147,18 @@ def find_columns(grid: Sheet, rubric: Rubric, choices: Choices) -> RatedSheet | 
     return sheet
 
 
-def _add_named_columns(sheet: RatedSheet, choices: Choices, headers_name_dimensions: bool) -> None:
+def _add_named_columns(sheet: RatedSheet, headers_name_dimensions: bool) -> None:
     table = sheet.table
-    if choices.for_machines:  # a letter or a number means a place in the people's sheet only
+    if sheet.choices.for_machines:  # a letter or a number means a place in the people's sheet only
         unplaced = {key: replace(column, place=None) for key, column in table.columns.items()}
         table = replace(table, headers=unplaced)
-    for role, references in choices.roles.items():
+    for role, references in sheet.choices.roles.items():
         keys = [key for reference in references for key in table.find(reference)]
         if keys and role in ("item", "ignore"):
             sheet.roles[role] = keys
         elif keys and role != "join":
             sheet.roles[role] = [table.column(references[0])]
-    for header, dimension, rater in choices.ratings:
+    for header, dimension, rater in sheet.choices.ratings:
         if "*" in header and header not in table.columns:
             unread = set(sheet.unread)
             matches = pattern_matches(table, header).items()
@@ -183,24 +189,21 @@ def pattern_matches(table: Table, pattern: str) -> dict[str, str]:
     return names
 
 
-def _add_usual_roles(sheet: RatedSheet, rubric: Rubric, choices: Choices) -> None:
+def _add_usual_roles(sheet: RatedSheet) -> None:
     # A rubric may call a dimension "score" or "answer", which is then no role.
     free = [
         key
         for key in sheet.unread
-        if not (sheet.table.columns[key].above or sheet.list_place(key) or rubric.find(key))
+        if not (sheet.table.columns[key].above or sheet.list_place(key) or sheet.rubric.find(key))
     ]
-    settled = sheet.roles.keys() | {role for role, named in choices.roles.items() if not named}
-    open_roles = {
-        role: names for role, names in choices.usual_headers.items() if role not in settled
-    }
+    unwanted = [role for role, named in sheet.choices.roles.items() if not named]
+    usual = sheet.choices.usual_headers
+    open_roles = {role: usual[role] for role in usual if role not in (*sheet.roles, *unwanted)}
     for role, key in tables.assign_roles(sheet.table, open_roles, among=free).items():
         sheet.roles[role] = [key]
 
 
-def _add_usual_ratings(
-    sheet: RatedSheet, by_header: dict[str, RatingColumn], rubric: Rubric, choices: Choices
-) -> None:
+def _add_usual_ratings(sheet: RatedSheet, by_header: dict[str, RatingColumn]) -> None:
     """Take the columns whose header names a dimension; failing those, a rater, value or item."""
     values = sheet.roles.pop("value", [])
     named = {column.dimension for column in sheet.ratings.values()}
@@ -210,9 +213,9 @@ def _add_usual_ratings(
         if key in by_header and by_header[key].dimension not in named
     }
     numeric = sheet.with_numbers(found)
-    found = _inside_lists(sheet, found, numeric) or _inside_records(sheet, found, rubric) or found
+    found = _inside_lists(sheet, found, numeric) or _inside_records(sheet, found) or found
     found = _without_comments(sheet, found, numeric)
-    if choices.one_value_a_row or "rater" in sheet.roles:
+    if sheet.choices.one_value_a_row or "rater" in sheet.roles:
         found = _one_for_each_dimension(found)
     sheet.ratings |= _beside_plain_headers(found)
     if not sheet.ratings:
@@ -233,16 +236,14 @@ def _inside_lists(
     }
 
 
-def _inside_records(
-    sheet: RatedSheet, found: dict[str, RatingColumn], rubric: Rubric
-) -> dict[str, RatingColumn]:
+def _inside_records(sheet: RatedSheet, found: dict[str, RatingColumn]) -> dict[str, RatingColumn]:
     """Return the ratings in a JSON field that is named after their dimension, as meaning.Ann."""
     if sheet.table.unit != "record":
         return {}
     return {
         key: column
         for key, column in found.items()
-        if "." in key and rubric.find(key.split(".")[0])
+        if "." in key and sheet.rubric.find(key.split(".")[0])
     }
 
 
@@ -297,13 +298,13 @@ def _numbered(sheet: RatedSheet, is_numbered: Callable[[str], bool]) -> dict[str
     return {key: column for key, column in found.items() if key in numeric}
 
 
-def _fill_in_dimensions(sheet: RatedSheet, rubric: Rubric) -> None:
+def _fill_in_dimensions(sheet: RatedSheet) -> None:
     """Give a column that names no dimension its row's, the rubric's only one, or its tab's."""
     if sheet.ratings and all(column.dimension for column in sheet.ratings.values()):
         sheet.roles.pop("dimension", None)
     elif "dimension" not in sheet.roles:
-        is_single = len(rubric.dimensions) == 1
-        default = rubric.dimensions[0] if is_single else rubric.find(sheet.table.sheet)
+        is_single = len(sheet.rubric.dimensions) == 1
+        default = sheet.rubric.dimensions[0] if is_single else sheet.rubric.find(sheet.table.sheet)
         sheet.ratings = {
             key: RatingColumn(column.dimension or (default.name if default else ""), column.name)
             for key, column in sheet.ratings.items()

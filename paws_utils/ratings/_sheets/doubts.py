@@ -12,9 +12,7 @@ import pandas as pd
 
 from paws_utils._core.errors import InputError, list_some, unknown
 from paws_utils._core.notes import note, warn
-from paws_utils._tables import Table, paste, question
-from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.choices import Choices
+from paws_utils._tables import paste, question
 from paws_utils.ratings._sheets.columns import UNNAMED, RatedSheet
 from paws_utils.ratings._sheets.headers import dimension_and_rater, divisions
 
@@ -29,16 +27,14 @@ _LAST_COLUMNS = 8
 
 
 def raters_only(
-    cells: pd.DataFrame,
-    sheets: list[RatedSheet],
-    rubric: Rubric,
-    choices: Choices,
-    excluded: Sequence[str],
+    cells: pd.DataFrame, sheets: list[RatedSheet], excluded: Sequence[str]
 ) -> pd.DataFrame:
     """Keep the ratings of the raters that the user listed, or else of all who are no summary."""
+    rubric, choices = sheets[0].rubric, sheets[0].choices
     in_headers = dict.fromkeys(x.name or s.owner for s in sheets for x in s.ratings.values())
     listed = [named.rater for named in choices.ratings if not named.dimension]
-    wide, left_out, summaries = _by_header(cells, in_headers), [], []
+    wide, left_out = _by_header(cells, in_headers), []
+    summaries: list[str] = []
     if listed and "*" not in "".join(listed):
         if absent := [name for name in listed if name not in in_headers]:
             raise unknown("rater in columns", absent[0], in_headers)
@@ -50,20 +46,19 @@ def raters_only(
     wide = wide.drop(columns=left_out, errors="ignore")
     constant = [name for name in _constant(wide) if name not in choices.constant]
     if summaries or constant:
-        raise _ask(sheets[0].table, list(wide), summaries, constant, choices, excluded)
+        raise _ask(sheets[0], list(wide.columns), summaries, constant, excluded)
     return cells[~cells["rater"].isin(left_out)] if left_out else cells
 
 
 def _ask(
-    table: Table,
+    sheet: RatedSheet,
     names: list[str],
     summaries: list[str],
     constant: list[str],
-    choices: Choices,
     excluded: Sequence[str],
 ) -> InputError:
     """Ask at once about all the `names` that may be no rater's."""
-    reasons, keeping = [], {}
+    choices, reasons, keeping = sheet.choices, [], {}
     if summaries:
         reasons.append(f"{list_some(summaries)} may be no rater, but a summary or a remark.")
         keeping["raters"] = names
@@ -80,7 +75,7 @@ def _ask(
     else:  # a list of raters would replace the user's own account of whose each column is
         leaving_out = paste(leaving_out, exclude_raters=[*excluded, *doubtful])
     problem = " ".join(["is each column of ratings a rater's?", *reasons])
-    return question(table, problem, leaving_out, paste("If these ratings are real", keeping))
+    return question(sheet.table, problem, leaving_out, paste("If these ratings are real", keeping))
 
 
 def _by_header(cells: pd.DataFrame, in_order: Iterable[str]) -> pd.DataFrame:
@@ -162,16 +157,17 @@ def _constant(wide: pd.DataFrame) -> list[str]:
     return list(wide.columns[is_constant]) if varies.any() else []
 
 
-def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
+def refuse_misspelt_headers(sheet: RatedSheet) -> None:
     """Ask about a column of numbers whose header is nearly a dimension's name."""
     table = sheet.table
-    resembling = cache(rubric.resembling)  # a survey's thousands of headers share their words
+    resembling = cache(sheet.rubric.resembling)  # a survey's thousands of headers share their words
     resembled = {
         key: dimension.name
         for key in sheet.unread
         for header in (table.columns[key].name, table.columns[key].above)
         for name, _ in divisions(header)
-        if (dimension := resembling(name)) and not dimension_and_rater(table.columns[key], rubric)
+        if (dimension := resembling(name))
+        and not dimension_and_rater(table.columns[key], sheet.rubric)
     }
     numeric = sheet.with_numbers(resembled)
     if keys := [key for key in resembled if key in numeric]:
@@ -185,7 +181,7 @@ def refuse_misspelt_headers(sheet: RatedSheet, rubric: Rubric) -> None:
         )
 
 
-def warn_of_unread_numbers(sheet: RatedSheet, rubric: Rubric) -> None:
+def warn_of_unread_numbers(sheet: RatedSheet) -> None:
     """Point out columns of points of a scale that stand among the ratings, or to their right."""
     keys = list(sheet.table.columns)
     first = next(place for place, key in enumerate(keys) if key in sheet.ratings)
@@ -196,7 +192,7 @@ def warn_of_unread_numbers(sheet: RatedSheet, rubric: Rubric) -> None:
         key
         for key, values in zip(unread, numbers.to_numpy().T, strict=True)
         if len(distinct := np.unique(values[~np.isnan(values)])) > 1
-        and any(scale.allows(distinct).all() for scale in rubric.scales)
+        and any(scale.allows(distinct).all() for scale in sheet.rubric.scales)
     ]
     if doubtful:
         warn(

@@ -110,7 +110,7 @@ def read_ratings(
             sheet = find_columns(grid, rubric, choices)
         if sheet is None:
             note(f"{grid.source} was not read, as it has no rows of ratings.")
-        elif _holds_ratings(sheet, rubric):
+        elif _holds_ratings(sheet):
             sheet.owner = rater
             rated[sheet] = path
             about_sheet.pass_on()
@@ -120,18 +120,16 @@ def read_ratings(
     if not rated and unrated:
         check_named_headers(choices, unrated)
         is_one_raters = len(with_numbers) > 1 or choices.for_machines
-        raise ask_for_ratings(
-            [*with_numbers, *unrated][0], rubric, choices, is_one_raters=is_one_raters
-        )
+        raise ask_for_ratings([*with_numbers, *unrated][0], is_one_raters=is_one_raters)
     if not rated:
         sources = list_some(shown_source(file.data) for file in files)
         raise InputError(f"{sources} has a header but no rows of ratings. Check that it was saved.")
     for sheet in unrated:
-        refuse_misspelt_headers(sheet, rubric)
+        refuse_misspelt_headers(sheet)
         remark = warn if sheet in with_numbers else note
         remark(f"{sheet.table.source} was not read, as no header names a dimension of the rubric.")
     unnamed = [x for x in rated if not (x.owner or "rater" in x.roles or any(x.names))]
-    _name_owners({sheet: rated[sheet] for sheet in unnamed}, rubric)
+    _name_owners({sheet: rated[sheet] for sheet in unnamed})
     return list(rated)
 
 
@@ -153,20 +151,20 @@ def _worksheets(
     return [(path, rater, grid) for path, rater, grid in found if name_key(grid.name) in keys]
 
 
-def _holds_ratings(sheet: RatedSheet, rubric: Rubric) -> bool:
-    if "dimension" in sheet.roles and not any(map(rubric.find, sheet.role("dimension").unique())):
-        return False
+def _holds_ratings(sheet: RatedSheet) -> bool:
+    if sheet.ratings and "dimension" in sheet.roles:
+        return any(map(sheet.rubric.find, sheet.role("dimension").unique()))
     return bool(sheet.ratings)
 
 
-def _name_owners(paths: dict[RatedSheet, Path], rubric: Rubric) -> None:
+def _name_owners(paths: dict[RatedSheet, Path]) -> None:
     """Name each sheet's rater after its file or, where a file has several, after the worksheet."""
     sheets_in_file = Counter(paths.values())
     files_with_stem = Counter(path.stem for path in sheets_in_file)
     for sheet, path in paths.items():
         is_unique = files_with_stem[path.stem] == 1
         sheet.owner = path.stem if is_unique else f"{path.parent.name}/{path.name}"
-        if sheets_in_file[path] > 1 and not rubric.find(sheet.table.sheet):
+        if sheets_in_file[path] > 1 and not sheet.rubric.find(sheet.table.sheet):
             sheet.owner = sheet.table.sheet.strip()
             if len(sheets_in_file) > 1:
                 raise InputError(

@@ -24,8 +24,6 @@ from paws_utils._tables import (
     paste,
     question,
 )
-from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.choices import Choices
 from paws_utils.ratings._sheets.columns import UNNAMED, RatedSheet, is_list_field
 from paws_utils.ratings._sheets.headers import is_item, is_rater
 from paws_utils.ratings._sheets.items import as_names, find_items, item_ids, row_facts
@@ -40,19 +38,17 @@ _PERSON = (
 )
 
 
-def long_table(
-    sheet: RatedSheet, rubric: Rubric, choices: Choices, *, is_only_sheet: bool
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def long_table(sheet: RatedSheet, *, is_only_sheet: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a sheet's cells of ratings, and what each of its rows says of its item."""
-    _refuse_raters_in_rows_and_columns(sheet, choices)
+    _refuse_raters_in_rows_and_columns(sheet)
     in_lists = any(map(sheet.list_place, sheet.ratings))
     has_several_names = len(sheet.names) > 1 and not in_lists
-    has_counts = has_several_names and _holds_counts(sheet, rubric, choices)
-    is_survey = has_several_names and not has_counts and _is_survey(sheet, choices)
+    has_counts = has_several_names and _holds_counts(sheet)
+    is_survey = has_several_names and not has_counts and _is_survey(sheet)
     _check_whose_ratings(sheet, names_are_raters=not (is_survey or in_lists))
     names_raters = "rater" in sheet.roles or any(sheet.names) or in_lists
-    if is_only_sheet and not (names_raters or choices.for_machines):
-        raise ask_for_raters(sheet, rubric)
+    if is_only_sheet and not (names_raters or sheet.choices.for_machines):
+        raise ask_for_raters(sheet)
     _check_for_rejected_rows(sheet)
     if is_survey:
         cells = _row_for_each_rater(sheet)
@@ -63,7 +59,7 @@ def long_table(
         note(sheet.describe(), "Each row is one rater's, and each column of ratings is an item.")
         return _without_rejected(sheet, cells), rows
     row_is_item = is_only_sheet and not sheet.roles.keys() & {"rater", "dimension"}
-    by_columns = choices.roles.get("item") != []
+    by_columns = sheet.choices.roles.get("item") != []
     items = find_items(sheet, row_is_item=row_is_item, by_columns=by_columns)
     note(sheet.describe())
     if has_counts:
@@ -212,11 +208,11 @@ def _without_rejected(sheet: RatedSheet, cells: pd.DataFrame) -> pd.DataFrame:
 # Which layout a sheet has
 
 
-def _holds_counts(sheet: RatedSheet, rubric: Rubric, choices: Choices) -> bool:
+def _holds_counts(sheet: RatedSheet) -> bool:
     """Tell whether meaning_1, meaning_2 and so on count the raters who gave each point."""
-    if choices.counts is not None:
-        return choices.counts
-    scale = rubric.find(next(iter(sheet.ratings.values())).dimension)
+    if sheet.choices.counts is not None:
+        return sheet.choices.counts
+    scale = sheet.rubric.find(next(iter(sheet.ratings.values())).dimension)
     if not scale or not scale.allows(scale.read(pd.Series(list(sheet.names)))).all():
         return False
     cells = sheet.numbers(key for key, x in sheet.ratings.items() if x.dimension == scale.name)
@@ -235,12 +231,12 @@ def _holds_counts(sheet: RatedSheet, rubric: Rubric, choices: Choices) -> bool:
     return False
 
 
-def _is_survey(sheet: RatedSheet, choices: Choices) -> bool:
+def _is_survey(sheet: RatedSheet) -> bool:
     """Tell whether meaning_1 and meaning_2 are two items, and not two raters of the row's item."""
     table, names, ids = sheet.table, sheet.names, sheet.roles.get("item", [])
     if ids and ids == sheet.roles.get("rater"):  # an id that the user says is the respondent's
         return True
-    rows_are_items = "item" in choices.roles or candidates(table, _FORM_ID, ids) != ids
+    rows_are_items = "item" in sheet.choices.roles or candidates(table, _FORM_ID, ids) != ids
     if rows_are_items or names & {"", UNNAMED} or all(map(is_rater, names)):
         return False
     if all(map(is_item, names)):
@@ -268,8 +264,8 @@ def _is_survey(sheet: RatedSheet, choices: Choices) -> bool:
     return False
 
 
-def _refuse_raters_in_rows_and_columns(sheet: RatedSheet, choices: Choices) -> None:
-    listed = [named.rater for named in choices.ratings if not named.dimension]
+def _refuse_raters_in_rows_and_columns(sheet: RatedSheet) -> None:
+    listed = [named.rater for named in sheet.choices.ratings if not named.dimension]
     if "rater" in sheet.roles and sheet.names.intersection(listed):
         raise question(
             sheet.table,

@@ -3,13 +3,10 @@
 It fills in what the headers prove, and leaves the rest blank. Nothing in it comes from a guess.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from paws_utils._core.errors import InputError, list_some
-from paws_utils._tables import Blank, Table, ask_for_columns, candidates
-from paws_utils.ratings._rubric import Rubric
-from paws_utils.ratings._sheets.choices import Choices
+from paws_utils._tables import Blank, ask_for_columns, candidates
 from paws_utils.ratings._sheets.columns import RatedSheet
 from paws_utils.ratings._sheets.headers import is_rater
 
@@ -39,22 +36,15 @@ def _roles(sheet: RatedSheet, *roles: str) -> dict[str, Any]:
     return entries
 
 
-def _as_saved(table: Table) -> Table:
-    """Drop the fields that were taken out of JSON cells, as the question lists their paths."""
-    fields = [key for key, column in table.columns.items() if column.place is None]
-    return replace(table, frame=table.frame.drop(columns=fields))
-
-
 def ask_for_roles(sheet: RatedSheet, problem: str, *roles: str) -> InputError:
     """Ask for the item or the texts of a sheet."""
-    return ask_for_columns(_as_saved(sheet.table), problem, _roles(sheet, *roles))
+    return ask_for_columns(sheet.table, problem, _roles(sheet, *roles))
 
 
-def ask_for_ratings(
-    sheet: RatedSheet, rubric: Rubric, choices: Choices, *, is_one_raters: bool
-) -> InputError:
+def ask_for_ratings(sheet: RatedSheet, *, is_one_raters: bool) -> InputError:
     """Ask about a sheet that names no dimension of the rubric: for its ratings, items and texts."""
-    table, names = _as_saved(sheet.table), [dimension.name for dimension in rubric.dimensions]
+    table, rubric, choices = sheet.table, sheet.rubric, sheet.choices
+    names = [dimension.name for dimension in rubric.dimensions]
     of_the_rubric = f"a dimension of the rubric ({list_some(names, 4)})"
     problem = f"which columns hold the ratings? No header names {of_the_rubric}."
     about_items = _roles(sheet, "item")
@@ -71,18 +61,18 @@ def ask_for_ratings(
         return ask_for_columns(table, problem, entries, _NAME_EACH, rubric=_blank_rubric("NAME"))
     # The default rubric is the paper's, whose scales other people's ratings will seldom have.
     if rubric.name == "ulpc" and not choices.for_machines:
-        entries = _rating_entries(sheet, ["rating"], choices, is_one_raters) | about_items
+        entries = _rating_entries(sheet, ["rating"], is_one_raters) | about_items
         starter = _blank_rubric("rating")
         return ask_for_columns(table, problem, entries, _SEVERAL_DIMENSIONS, rubric=starter)
-    entries = _rating_entries(sheet, names, choices, is_one_raters) | about_items
+    entries = _rating_entries(sheet, names, is_one_raters) | about_items
     return ask_for_columns(table, problem, entries)
 
 
-def ask_for_raters(sheet: RatedSheet, rubric: Rubric) -> InputError:
+def ask_for_raters(sheet: RatedSheet) -> InputError:
     """Ask about the only sheet, if it has ratings but nothing that tells raters apart."""
-    entries = {"raters": _RATERS} if len(rubric.dimensions) == 1 else {}
+    entries = {"raters": _RATERS} if len(sheet.rubric.dimensions) == 1 else {}
     return ask_for_columns(
-        _as_saved(sheet.table),
+        sheet.table,
         "who gave the ratings? No item has ratings from two raters, as no header names a rater.",
         entries | _roles(sheet, "rater", "item", "target", "response"),
         "If each rater has a file of their own, give all those files as ratings.",
@@ -95,10 +85,10 @@ def _blank_rubric(dimension: str) -> dict[str, Any]:
 
 
 def _rating_entries(
-    sheet: RatedSheet, dimensions: list[str], choices: Choices, is_one_raters: bool
+    sheet: RatedSheet, dimensions: list[str], is_one_raters: bool
 ) -> dict[str, Any]:
     """Return the entries of `columns` that say where the ratings are, and whose."""
-    table, is_single = sheet.table, len(dimensions) == 1
+    table, choices, is_single = sheet.table, sheet.choices, len(dimensions) == 1
     if choices.ratings and is_single:
         return {}
     if "rater" in sheet.roles or is_one_raters:
