@@ -11,6 +11,7 @@ from paws_utils._tables._cells import (
     is_absent,
     is_among,
     name_key,
+    once_for_each,
     parse_classes,
     parse_labels,
     parse_numbers,

@@ -85,6 +85,15 @@ def read_words(words: Any) -> dict[str, str]:
     )
 
 
+def once_for_each(
+    cells: "pd.Series[str]", function: Callable[["pd.Series[str]"], "pd.Series[Any]"]
+) -> "pd.Series[Any]":
+    """Apply a function to a column's distinct texts only. A million ratings have very few."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    values = function(pd.Series(distinct, dtype="str")).array.take(codes)
+    return pd.Series(values, cells.index, name=cells.name)
+
+
 def translate(cells: "pd.Series[str]", words: Mapping[str, str]) -> "pd.Series[str]":
     """Put numbers in the place of the user's `words`, and of a point such as "5 - Same"."""
 

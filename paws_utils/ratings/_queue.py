@@ -126,7 +126,7 @@ def _form(ratings: Ratings) -> Form:
         key=("item", "dimension"),
         evidence=("ratings", "target", "response"),
         answer="decision",
-        parse=lambda rows: read_values(rows["decision"], _dimension_names(rows, rubric), rubric),
+        parse=lambda rows: read_values(rows["decision"], rubric.respell(rows["dimension"]), rubric),
         free_text=("note",),
         guide=[line for line in guide if line],
         validation=validation if rubric.scales == rubric.dimensions else {},
@@ -135,15 +135,9 @@ def _form(ratings: Ratings) -> Form:
     )
 
 
-def _dimension_names(rows: pd.DataFrame, rubric: Rubric) -> "pd.Series[str]":
-    """Spell each row's dimension as the rubric does."""
-    names = {text: getattr(rubric.find(text), "name", text) for text in rows["dimension"].unique()}
-    return rows["dimension"].map(names).astype("str")
-
-
 def _matched(form: Form, rows: pd.DataFrame, cells: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     """Tie rows to cells, also where a stored queue names its items by more columns than now."""
-    rows = rows.assign(dimension=_dimension_names(rows, rubric))
+    rows = rows.assign(dimension=rubric.respell(rows["dimension"]))
     matched = round_trip.match_rows(form, rows, cells)
     is_unknown = matched["row"] == UNMATCHED
     if not is_unknown.any():

@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,14 @@ from paws_utils._core.errors import InputError, unknown
 from paws_utils._core.parameters import locate, read_yaml
 from paws_utils._core.paths import resolve, shipped, shown_path
 from paws_utils._stats import Bools, Floats, Ints
-from paws_utils._tables import name_key, parse_numbers, refuse_unfilled, translate, word_key
+from paws_utils._tables import (
+    name_key,
+    once_for_each,
+    parse_numbers,
+    refuse_unfilled,
+    translate,
+    word_key,
+)
 
 # A scale with more points is a slider, whose ratings are tabulated on this many.
 MOST_POINTS = 101
@@ -99,12 +106,15 @@ class Dimension:
         """Write a rating as people do: a number, or its category."""
         return self.categories[int(value) - 1] if self.categories else f"{value:zg}"
 
-    def read(self, texts: "pd.Series[str]") -> "pd.Series[float]":
-        """Turn written ratings into values, with NaN for what is not a number or a category."""
+    def read(self, texts: "pd.Series[str]", words: Mapping[str, str] = {}) -> "pd.Series[float]":
+        """Turn written ratings into values. What is no number, category or known word is NaN."""
+        translated = translate(texts.str.normalize("NFKC"), words)
         if not self.categories:
-            return parse_numbers(translate(texts.str.normalize("NFKC"), {}))
+            return parse_numbers(translated)
         places = {word_key(name): place for place, name in enumerate(self.categories, 1)}
-        return texts.map(word_key).map(places).astype(float)
+        # A category may look like a worded point, as "1 - Same" does, so it goes first.
+        as_written = texts.map(word_key).map(places).astype(float)
+        return as_written.fillna(translated.map(word_key).map(places).astype(float))
 
 
 @dataclass(frozen=True)
@@ -136,6 +146,11 @@ class Rubric:
         """Return the dimension that a header names, by its name, short name or an alias."""
         return self._by_key.get(name_key(str(header)))
 
+    def respell(self, names: "pd.Series[str]") -> "pd.Series[str]":
+        """Spell each name of a dimension as the rubric does, and leave other words alone."""
+        spellings = {text: getattr(self.find(text), "name", text) for text in names.unique()}
+        return once_for_each(names, lambda texts: texts.map(spellings).astype("str"))
+
     def resembling(self, text: str) -> Dimension | None:
         """Return a dimension whose name or alias the text spells with one slip: meanning."""
         typed_key = name_key(text)
@@ -158,14 +173,14 @@ class Rubric:
 
 
 def read_values(
-    texts: "pd.Series[str]", names: "pd.Series[str]", rubric: Rubric
+    texts: "pd.Series[str]", names: "pd.Series[str]", rubric: Rubric, words: Mapping[str, str] = {}
 ) -> "pd.Series[float]":
     """Read ratings of several dimensions, each by the dimension in `names`."""
-    values = pd.Series(np.nan, texts.index)
+    values = np.full(len(texts), np.nan)
     for dimension in rubric.dimensions:
-        rows = names == dimension.name
-        values[rows] = dimension.read(texts[rows])
-    return values
+        rows = (names == dimension.name).to_numpy()
+        values[rows] = once_for_each(texts[rows], partial(dimension.read, words=words))
+    return pd.Series(values, texts.index)
 
 
 def written(

@@ -8,11 +8,10 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.notes import note, warn
 from paws_utils._stats import Bools, Floats
-from paws_utils._tables import name_key, row_list, translate, word_key
+from paws_utils._tables import name_key, once_for_each, row_list, translate, word_key
 from paws_utils.ratings._ratings import RATING_COLUMNS
-from paws_utils.ratings._rubric import Dimension, Rubric
+from paws_utils.ratings._rubric import Dimension, Rubric, read_values
 from paws_utils.ratings._sheets.choices import Choices
-from paws_utils.ratings._sheets.columns import once_for_each
 
 _KEY = ["item", "rater", "dimension"]
 # Enough for every slip of the hand. More than this of one fault is a wrong rubric or layout.
@@ -49,15 +48,12 @@ def with_values(
         numbers = translate(texts, choices.words)
         return texts.map(word_key).isin(codes) | numbers.map(word_key).isin(codes)
 
-    def dimension_names(texts: "pd.Series[str]") -> "pd.Series[str]":
-        return texts.map(lambda text: found.name if (found := rubric.find(text)) else text)
-
     def first_spellings(names: "pd.Series[str]") -> "pd.Series[str]":
         return names.groupby(rater_keys(names)).transform("first")
 
     sources = list_some(cells["source"].unique())
     cells = cells.assign(
-        dimension=once_for_each(cells["dimension"], dimension_names),
+        dimension=rubric.respell(cells["dimension"]),
         rater=once_for_each(cells["rater"], first_spellings),
         blank=once_for_each(cells["text"], is_missing),
     )
@@ -67,21 +63,7 @@ def with_values(
         cells = cells[~cells["blank"]]
     if cells.empty:
         raise InputError(f"{sources} has no rating yet: every cell for one is blank.")
-    values = np.full(len(cells), np.nan)
-    for dimension in rubric.dimensions:
-        is_own = (cells["dimension"] == dimension.name).to_numpy()
-        values[is_own] = _read(cells["text"][is_own], dimension, choices.words)
-    return cells.assign(value=values)
-
-
-def _read(
-    texts: "pd.Series[str]", dimension: Dimension, words: dict[str, str]
-) -> "pd.Series[float]":
-    if dimension.categories:  # a category may look like a worded point, as "1 - Same" does
-        return once_for_each(
-            texts, lambda x: dimension.read(x).fillna(dimension.read(translate(x, words)))
-        )
-    return once_for_each(texts, lambda x: dimension.read(translate(x, words)))
+    return cells.assign(value=read_values(cells["text"], cells["dimension"], rubric, choices.words))
 
 
 def _without_other_dimensions(

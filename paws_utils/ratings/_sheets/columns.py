@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -88,7 +88,7 @@ class RatedSheet:
         def read(texts: "pd.Series[str]") -> "pd.Series[float]":
             return tables.parse_numbers(tables.translate(texts, self.words))
 
-        values = tables.each_cell(frame, lambda cells: once_for_each(cells, read))
+        values = tables.each_cell(frame, lambda cells: tables.once_for_each(cells, read))
         return pd.DataFrame(values, frame.index, frame.columns)
 
     def with_numbers(self, keys: Iterable[str]) -> set[str]:
@@ -108,14 +108,6 @@ class RatedSheet:
         parts = [f"{role} from {list_some(table.labels(keys), 3)}" for role, keys in read.items()]
         account = f"{table.source} has {count(len(table.frame), 'row')}: {'; '.join(parts)}."
         return f"{account} Columns not read: {unread}." if unread else account
-
-
-def once_for_each(
-    cells: "pd.Series[str]", function: Callable[["pd.Series[str]"], "pd.Series[Any]"]
-) -> "pd.Series[Any]":
-    """Apply a function to a column's distinct texts only. A million ratings have very few."""
-    codes, distinct = pd.factorize(cells)
-    return function(pd.Series(distinct, dtype="str")).take(codes).set_axis(cells.index)
 
 
 def is_list_field(path: str, role: str) -> bool:

@@ -10,9 +10,18 @@ import pandas as pd
 from paws_utils._core.errors import InputError, count, list_some
 from paws_utils._core.fingerprint import fingerprint
 from paws_utils._core.notes import note, warn
-from paws_utils._tables import Table, id_keys, is_among, paste, question, row_list, shared_start
+from paws_utils._tables import (
+    Table,
+    id_keys,
+    is_among,
+    once_for_each,
+    paste,
+    question,
+    row_list,
+    shared_start,
+)
 from paws_utils.ratings._ratings import ITEM_FACTS
-from paws_utils.ratings._sheets.columns import RatedSheet, once_for_each
+from paws_utils.ratings._sheets.columns import RatedSheet
 from paws_utils.ratings._sheets.questions import ask_for_roles
 
 _TEXTS = ("target", "response")

@@ -25,9 +25,7 @@ def read_answers(cells: "pd.Series[str]", reading: AnswerOptions) -> "pd.Series[
     is_own_word = translated != cells
     numbers = tables.parse_numbers(translated)
     texts = cells[numbers.isna() & ~is_own_word]
-    codes, distinct = pd.factorize(texts)
-    read = np.array([parser.read(text) for text in distinct.tolist()], dtype=float)
-    verdicts = pd.Series(read[codes], texts.index)
+    verdicts = tables.once_for_each(texts, lambda replies: replies.map(parser.read).astype(float))
     if verdicts.count() > numbers.count():  # Among replies in words, a stray number is no score.
         numbers = numbers.where(numbers.isin([0, 1]) | is_own_word)
     if not (reading.pattern and verdicts.count()):
