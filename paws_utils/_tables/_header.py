@@ -23,6 +23,7 @@ _NO_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_0__")
 _TOTAL = re.compile(
     r"(?i)((grand|class|overall) )?(totals?|sum|means?|average|avg|median|sd|stdev)\W*"
 )
+_EXTREMES = {"max", "min"}
 _BYTES_LITERAL = ("b'", 'b"')
 
 
@@ -189,22 +190,31 @@ def _totals(body: pd.DataFrame) -> list[int]:
     """Find closing rows such as "Mean, 3.5, 4". An item may be called "sum", so more has to fit."""
     totals: list[int] = []
     closing = body.iloc[1:].tail(3)
-    for number, cells in zip(closing.index, closing.to_numpy().tolist(), strict=True):
-        if "" in cells or any(map(_TOTAL.fullmatch, cells)):
+    rows = closing.to_numpy().tolist()
+    # Max alone may be a pupil.
+    has_extremes = {cell.lower() for cells in rows for cell in cells} >= _EXTREMES
+
+    def is_title(text: str) -> bool:
+        return bool(_TOTAL.fullmatch(text)) or (has_extremes and text.lower() in _EXTREMES)
+
+    for number, cells in zip(closing.index, rows, strict=True):
+        if "" in cells or any(map(is_title, cells)):
             above = body.loc[:number].drop([*totals, number])
-            if _is_total(pd.Series(cells, body.columns), above):
+            if _is_total(pd.Series(cells, body.columns), above, is_title):
                 totals.append(number)
     return totals
 
 
-def _is_total(row: "pd.Series[str]", above: pd.DataFrame) -> bool:
+def _is_total(row: "pd.Series[str]", above: pd.DataFrame, is_title: IsKnown) -> bool:
     numbers = parse_numbers(row).dropna()
     words = row[row != ""].drop(numbers.index)
     if len(words) != 1:
         return False
     values = above[numbers.index].apply(parse_numbers).astype(float)
-    if _TOTAL.fullmatch(words.iloc[0]):
-        summaries = (values.agg(summary) for summary in ("mean", "median", "std", "sum"))
+    if is_title(words.iloc[0]):
+        summaries = (
+            values.agg(summary) for summary in ("mean", "median", "std", "sum", *_EXTREMES)
+        )
         is_summary = any(np.allclose(numbers, summary, atol=0.05) for summary in summaries)
         return is_summary or bool((row == "").any())
     # Under any other words, it must be the sum or the mean, and lack a text that all others have.

@@ -8,7 +8,7 @@ import pandas as pd
 from paws_utils import _tables as tables
 from paws_utils._core.errors import InputError
 from paws_utils._core.notes import note
-from paws_utils._tables import Blank, Table, parse_classes, question
+from paws_utils._tables import Blank, Table, parse_classes, parse_labels, question
 from paws_utils.pairs._groups import SENTENCES
 
 # As PAWS, GLUE, Quora, MRPC and Hugging Face exports name them. A group has to be named.
@@ -48,18 +48,16 @@ def find_roles(
         free = [key for key in table.columns if key not in proven.values()]
         roles |= _published_layout(table.frame[free].head(2000), open_roles, as_labels)
     needed = [*SENTENCES, "label"] if needs_label else SENTENCES
-    problems = []
-    if missing := [role for role in needed if role not in roles]:
-        problems.append(f"No header names {' or '.join(missing)}.")
-    if "label" in roles and "label" not in named:
-        doubt = _doubt_about_label(table, roles)
-        problems += filter(None, [doubt])
+    missing = [role for role in needed if role not in roles]
+    is_label_usual = "label" in roles and "label" not in named
+    doubt = _doubt_about_label(table, roles) if is_label_usual else ""
+    if missing or doubt:
         # A column called paraphrase may as well hold the second sentence.
-        if doubt or not tables.fits(table.cells(roles["label"]), tables.parse_labels):
+        if doubt or (is_label_usual and not tables.fits(table.cells(roles["label"]), parse_labels)):
             proven.pop("label", None)
-    if problems:
+        problem = f"No header names {' or '.join(missing)}. {doubt}" if missing else doubt
         raise ask_for_pairs(
-            table, " ".join(["which columns hold the pairs?", *problems]), proven, columns
+            table, f"which columns hold the pairs? {problem}".strip(), proven, columns
         )
     if renamed := [f"{role} from {key!r}" for role, key in roles.items() if role != key]:
         note(f"Columns: {', '.join(renamed)}.")
@@ -89,8 +87,6 @@ def _published_layout(
 
 def _doubt_about_label(table: Table, roles: Mapping[str, str]) -> str:
     """Annotation tools put the question in `label`, and the person's answer in another column."""
-    if "label" not in roles:
-        return ""
     for key in (key for key in table.columns if key not in roles.values()):
         values = table.cells(key).drop_duplicates()
         if not 1 < len(values) <= 3:

@@ -148,8 +148,11 @@ class Rubric:
 
     def respell(self, names: "pd.Series[str]") -> "pd.Series[str]":
         """Spell each name of a dimension as the rubric does, and leave other words alone."""
-        spellings = {text: getattr(self.find(text), "name", text) for text in names.unique()}
-        return once_for_each(names, lambda texts: texts.map(spellings).astype("str"))
+
+        def spelling(text: str) -> str:
+            return dimension.name if (dimension := self.find(text)) else text
+
+        return once_for_each(names, lambda texts: texts.map(spelling).astype("str"))
 
     def resembling(self, text: str) -> Dimension | None:
         """Return a dimension whose name or alias the text spells with one slip: meanning."""

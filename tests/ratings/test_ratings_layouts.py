@@ -410,6 +410,15 @@ RATINGS = {
         by("A", "B", marks=[[1, 3], [2, 4]]),
         says="totals.*line 4",
     ),
+    "closing rows of the highest and the lowest": Case(
+        "item,meaning_A,meaning_B\na,1,2\nb,3,4\nMean,2,3\nMax,3,4\nMin,1,2",
+        by("A", "B", marks=[[1, 3], [2, 4]]),
+        says="totals.*lines 4, 5, 6",
+    ),
+    "a last pupil called Max": Case(
+        "item,meaning_A,meaning_B\na,1,2\nb,3,4\nMax,3,4",
+        by("A", "B", marks=[[1, 3, 3], [2, 4, 4]]),
+    ),
     "only a header": Case("item,rater,meaning\n", refusal="a header but no rows"),
     "no item": Case({"rater": PEOPLE, "meaning": 1}, refusal="no column names the item"),
     "two texts for an item": Case(
