@@ -18,7 +18,7 @@ from paws_utils.metrics._captions import provenance
 from paws_utils.metrics._curves import plot_pr_panels
 from paws_utils.metrics._methods import methods
 from paws_utils.metrics._summary import Summary
-from paws_utils.metrics._wording import BRACKETS
+from paws_utils.metrics._wording import BRACKETS, in_a_sentence
 
 _CITATION = re.compile(r" \[@(\w+)\]")
 # LaTeX holds back only so many tables and figures before it has to place them.
@@ -60,6 +60,9 @@ def _tables(summary: Summary) -> dict[str, tuple[pd.DataFrame, str]]:
         view = view.drop(columns=["Notes", "Trained on"], errors="ignore")
         tables[f"leaderboard_{comparison.key}"] = view, caption
         if len(tests := _leaderboard.pairwise_view(comparison)):
+            # One column names the test, since a table that is too wide repeats only its first.
+            metrics = tests.pop("Metric").map(in_a_sentence)
+            tests.insert(0, "Test", tests.pop("A") + " − " + tests.pop("B") + ", " + metrics)
             tables[f"pairwise_{comparison.key}"] = tests, _leaderboard.pairwise_caption(comparison)
     return tables
 
@@ -92,15 +95,15 @@ def _latex_paragraph(text: str) -> str:
 
 
 def _document(paragraphs: list[str], tables: list[str], captions: dict[str, str]) -> str:
-    floats = [rf"\input{{{name}}}" for name in tables]
-    floats += [
+    figures = [
         rf"\begin{{figure}}\centering\includegraphics[width=\linewidth,height=0.8\textheight,"
         rf"keepaspectratio]{{{name}}}\caption{{{export.latex(caption)}}}\end{{figure}}"
         for name, caption in captions.items()
     ]
     lines = [r"\documentclass{article}", r"\usepackage{booktabs,graphicx}", r"\begin{document}"]
-    for start in range(0, len(floats), _FLOATS_AT_A_TIME):
-        lines += [*floats[start : start + _FLOATS_AT_A_TIME], r"\clearpage"]
+    for floats in ([rf"\input{{{name}}}" for name in tables], figures):
+        for start in range(0, len(floats), _FLOATS_AT_A_TIME):
+            lines += [*floats[start : start + _FLOATS_AT_A_TIME], r"\clearpage"]
     lines += [r"\sloppy\section*{Methods}", *map(_latex_paragraph, paragraphs)]
     lines += [r"\bibliographystyle{plain}\bibliography{references}", r"\end{document}"]
     return "\n".join(lines) + "\n"

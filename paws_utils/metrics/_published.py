@@ -13,15 +13,11 @@ _PUBLISHED_MEANS = (
 )
 # The summary shows the two models that the paper has on both data sets, under these conditions.
 _HEADLINE_MODELS = {"BERT": "BERT", "BOW": "BOW network"}
-_CONDITIONS = {
-    "PAWS-Wiki": "with PAWS training",
-    "QQP + PAWS-QQP": "with PAWS training",
-    "QQP": "without PAWS training",
-}
+_CONDITIONS = {"PAWS-Wiki": "", "QQP + PAWS-QQP": "", "QQP": ", QQP only"}
 _TRAINING = {
     "paws_wiki/test": "For PAWS-Wiki they were trained on its train split.",
-    "paws_qqp/dev": "For PAWS-QQP they were trained on ordinary Quora pairs (QQP), with or without "
-    "PAWS-QQP's train split.",
+    "paws_qqp/dev": "For PAWS-QQP they were trained on ordinary Quora pairs (QQP) together with "
+    "PAWS-QQP's train split, or on QQP only.",
 }
 
 
@@ -62,9 +58,7 @@ def headline_rows(
         subset=["column", "condition"]
     )
     table = table.sort_values(["condition", "model"])
-    table["model"] = (
-        table["model"].map(_HEADLINE_MODELS) + " " + table["condition"] + " (published)"
-    )
+    table["model"] = table["model"].map(_HEADLINE_MODELS) + table["condition"] + " (published)"
     rows = table.melt(["model", "column"], ["accuracy", "pr_auc"], var_name="metric")
     rows = rows[rows.set_index(["column", "metric"]).index.isin(list(shown))]
     training = [text for name, text in _TRAINING.items() if name in columns]

@@ -112,9 +112,10 @@ def summarise(
         columns = _columns(figures, metrics)
     mean = _mean(columns, figures["model"].unique(), metrics[0])
     table = _table(columns, mean, metrics).rename(index=names)
-    if len({data for data, _ in columns}) > 1 and mean["value"].notna().any():
-        columns[_MEAN_COLUMN, metrics[0]] = mean
     published, about_published = headline_rows([] if by else comparisons, columns)
+    has_mean = len({data for data, _ in columns}) > 1 and mean["value"].notna().any()
+    if has_mean and published.empty:  # The PAWS paper's own table has no mean.
+        columns[_MEAN_COLUMN, metrics[0]] = mean
 
     def view(with_intervals: bool) -> pd.DataFrame:
         texts = {

@@ -40,7 +40,9 @@ def verdict(comparison: Comparison) -> str:
         best, value = labels[ranked.index[0]], percent(ranked["value"].iloc[0])
         sentences.append(f"{openings[metric]},{among} {best} has {what} {value}%.")
         sentences += rivals(ranked, tests, labels)
-        sentences += _constant_answers(comparison, metric)
+        sentences += [
+            text for text in _constant_answers(comparison, metric) if text not in sentences
+        ]
     return " ".join(sentences)
 
 

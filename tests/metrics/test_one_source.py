@@ -130,7 +130,7 @@ def test_the_default_table_is_the_papers(data_dir):
     assert "of the 2 models that were run, majority" in comparisons[0].verdict
     summary = comparisons.summary()
     assert summary.view.at["bow", "PAWS-Wiki: PR-AUC"] == "**58.1**"
-    assert "BOW network with PAWS training (published)" in summary.view.index
+    assert "BOW network (published)" in summary.view.index
     view = summary.view.replace(r"[*§]", "", regex=True)
     assert list(view)[:4] == [
         f"{data}: {metric}"
@@ -139,11 +139,12 @@ def test_the_default_table_is_the_papers(data_dir):
     ]
     assert view.loc["bow"].tolist()[:3] == ["44.2", "58.1", "28.2"]
     assert view.loc["majority"].tolist()[:4] == ["55.8", "n/a", "71.8", "n/a"]
-    bert = view.loc["BERT with PAWS training (published)"].tolist()
+    bert = view.loc["BERT (published)"].tolist()
     assert bert[:4] == ["90.4", "93.7", "85.0", "83.1"]
-    assert view.at["BERT without PAWS training (published)", "PAWS-QQP: Accuracy"] == "33.5"
+    assert view.at["BERT, QQP only (published)", "PAWS-QQP: Accuracy"] == "33.5"
     assert summary.table.index.tolist() == ["majority", "bow"]
     assert r"\multicolumn{2}{c}{PAWS-Wiki}" in summary.to_latex()
+    assert summary.to_latex().count(r"\begin{tabular}") == 1
 
 
 @pytest.mark.parametrize("metric", ["pr_auc", "roc_auc", ["f1", "PR-AUC"]])
