@@ -20,7 +20,7 @@ def peak_memory(data_dir, model, size):
     test = load_pairs("paws_wiki", "test", data_dir).pairs[["sentence1", "sentence2"]]
     pairs = pd.concat(test + f" {copy}" for copy in range(size // len(test) + 1)).head(size)
     with tempfile.TemporaryDirectory() as os.environ["PAWS_CACHE_DIR"]:
-        load_scorer(model).predict(pairs)
+        load_scorer(model, as_index=True).predict(pairs)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 

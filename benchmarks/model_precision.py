@@ -49,7 +49,7 @@ def quick_scores(model, pairs):
     def counting(rough, chunk, exact, margin):
         return settle(rough, chunk, lambda near: again.extend(near) or exact(near), margin)
 
-    scorer = load_scorer(model, options={"precision": "bfloat16", "device": "cpu"})
+    scorer = load_scorer(model, options={"precision": "bfloat16", "device": "cpu"}, as_index=True)
     with (
         tempfile.TemporaryDirectory() as cache,
         patch.dict(os.environ, PAWS_CACHE_DIR=cache),
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     data_dir, dataset, *models = sys.argv[1:]
     pairs = load_pairs(dataset, "", data_dir).pairs
     for model in models:
-        exact = load_scorer(model, options={"precision": "float32"}).predict(pairs)
+        exact = load_scorer(model, options={"precision": "float32"}, as_index=True).predict(pairs)
         quick, again = quick_scores(model, pairs)
         gap = abs(pr_auc(pairs["label"], exact) - pr_auc(pairs["label"], quick))
         print(

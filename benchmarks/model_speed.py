@@ -87,7 +87,7 @@ def linear_operations(task):
 
 
 def compare(model, pairs, precision, pythons, repeats):
-    scorer = load_scorer(model, options={"precision": precision, "device": "cpu"})
+    scorer = load_scorer(model, options={"precision": precision, "device": "cpu"}, as_index=True)
     tasks = {"kit": functools.partial(kit, scorer)}
     label = scorer.settings.get("label", "")
     with ExitStack() as stack:

@@ -232,22 +232,31 @@ class Comparison:
 
     @cached_property
     def warnings(self) -> list[str]:
-        first, *others = map(_warnings_of, self.all_runs)
-        return [text for text in first if all(text in other for other in others)]
+        """The warnings that all runs have, less those on figures, which a caption explains."""
+        return [text for text in self._shared_warnings if not text.startswith(ABOUT_FIGURES)]
+
+    @cached_property
+    def _shared_warnings(self) -> list[str]:
+        first, *others = (run.warnings for run in self.all_runs)
+        return [text for text in dict.fromkeys(first) if all(text in other for other in others)]
 
     @cached_property
     def _models_by_warning(self) -> dict[str, list[str]]:
         """The warnings that do not hold for all models, each with the models that have it."""
         models: dict[str, list[str]] = {}
         for model, runs in self.runs.items():
-            for text in dict.fromkeys(text for run in runs for text in _warnings_of(run)):
+            for text in dict.fromkeys(text for run in runs for text in run.warnings):
                 models.setdefault(text, []).append(self.names[model])
-        return {text: names for text, names in models.items() if text not in self.warnings}
+        return {text: names for text, names in models.items() if text not in self._shared_warnings}
 
     @property
     def own_warnings(self) -> list[str]:
         """The warnings that only some models have, each with those models' names."""
-        return [f"{list_some(names)}: {text}" for text, names in self._models_by_warning.items()]
+        return [
+            f"{list_some(names)}: {text}"
+            for text, names in self._models_by_warning.items()
+            if not text.startswith(ABOUT_FIGURES)
+        ]
 
     @property
     def verdict(self) -> str:
@@ -299,8 +308,3 @@ def model_of_run(run: str | Path | Run, comparisons: Sequence[Comparison]) -> st
             if any(wanted in (other, other._original, other._path) for other in runs):
                 return model
     return ""
-
-
-def _warnings_of(run: Run) -> list[str]:
-    """Return a run's warnings, less those on figures that a comparison explains itself."""
-    return [text for text in dict.fromkeys(run.warnings) if not text.startswith(ABOUT_FIGURES)]

@@ -229,13 +229,13 @@ def cells(file):
 
 @pytest.mark.slow
 def test_no_real_sentence_makes_a_rule_fail(data_dir):
-    """Parsing all takes minutes, so this takes every 100th unless PAWS_ALL_SENTENCES is set."""
+    """Parsing all takes minutes, so this takes every 10th unless PAWS_ALL_SENTENCES is set."""
     files = [f for f in data_dir.rglob("*") if f.suffix in (".tsv", ".csv", ".txt", ".json")]
     texts = {cell.strip() for file in files for cell in cells(file)}
     # Sentences of like length are parsed faster together.
     sentences = sorted((len(t), t) for t in texts if " " in t and re.search(r"[^\W\d]", t))
     assert len(sentences) > 150_000
-    chosen = [text for _, text in sentences[:: 1 if os.environ.get("PAWS_ALL_SENTENCES") else 100]]
+    chosen = [text for _, text in sentences[:: 1 if os.environ.get("PAWS_ALL_SENTENCES") else 10]]
     edited = sum(bool(edits(doc)) for doc in parser().pipe(chosen, batch_size=128))
     assert edited > len(chosen) / 2
 

@@ -663,7 +663,10 @@ def test_the_shipped_study_reports_replies_tokens_and_prompts(server, tmp_path, 
     (tmp_path / "study.yaml").write_text(priced)
     given = "-p dataset paws_qqp -p limit 30 -p resamples 20 -p output_dir out --jobs 1"
     shell(f"paws-eval run study.yaml {given}", tmp_path, PAWS_DATA_DIR=str(data_dir))
-    assert "The prompts differ on 30 of 30 pairs" in (tmp_path / "out/index.html").read_text()
+    assert (
+        "The prompts give different answers on 30 of 30 pairs"
+        in (tmp_path / "out/index.html").read_text()
+    )
     plain, compared = tmp_path / "out/scores/plain", tmp_path / "out/compare"
     tokens = pd.read_csv(plain / "tokens.csv").to_numpy()
     np.testing.assert_allclose(tokens, [[n, 100 * n, 5 * n, 0.00025 * n] for n in (30, 677)])

@@ -32,9 +32,9 @@ def pairs():
     return load_pairs("sample").pairs.head(8)
 
 
-def real(model, **options):
+def real(model, *, as_index=False, **options):
     try:
-        return load_scorer(model, options=EXACT | options)
+        return load_scorer(model, options=EXACT | options, as_index=as_index)
     except InputError as error:
         require("Cannot find the model" not in str(error), f"needs to download {model}")
         raise
@@ -360,8 +360,8 @@ def test_logits_become_scores_as_in_a_pipeline(hf, tiny_bert, pairs, problem_typ
 def test_bfloat16_keeps_the_predictions_on_real_pairs(hf, data_dir, model):
     pairs = load_pairs("paws_qqp", "", data_dir).pairs.head(12)
     pairs.loc[8:, "sentence2"] = pairs["sentence2"][:4].to_numpy()
-    exact = real(model).predict(pairs)
-    scorer = real(model, precision="bfloat16")
+    exact = real(model, as_index=True).predict(pairs)
+    scorer = real(model, as_index=True, precision="bfloat16")
     rough = scorer.predict(pairs)
     assert ((rough >= 0.5) == (exact >= 0.5)).all()
     assert 1e-6 < np.abs(rough - exact).max() < 0.1
