@@ -23,7 +23,7 @@ from paws_utils._stats import Floats
 from paws_utils._tables import candidates, read_lines, read_table
 
 # Snowball's English stems change between releases.
-STEMMER_NOTE = f"Stems are from PyStemmer {version('PyStemmer')}."
+STEMMER_NOTE = f"Words are reduced to their stems by PyStemmer {version('PyStemmer')}."
 # With no cache the stemmer is faster, and its time does not depend on the vocabulary.
 _new_stemmer = partial(Stemmer.Stemmer, "english", 0)
 

@@ -177,8 +177,8 @@ def _weakest_slice(slices: pd.DataFrame) -> str:
     return (
         "Among the kinds of pair in the data, it falls furthest short on the "
         f"{count(worst['n'], 'pair')} with “{worst['slice']}: {worst['value']}”. It is right on "
-        f"{percent(worst['accuracy'])}% of them, where its accuracy for each label would "
-        f"give {percent(worst['expected'])}%."
+        f"{percent(worst['accuracy'])}% of them, where {percent(worst['expected'])}% would be "
+        "expected of pairs with their share of paraphrases."
     )
 
 

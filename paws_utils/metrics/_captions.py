@@ -19,8 +19,8 @@ def legend(cells: pd.DataFrame, comparisons: Sequence[Comparison]) -> list[str]:
         "±": f"± is the standard deviation over {varied}, which intervals and tests allow for.",
         "§": "§ marks a model that gives the same answer to nearly every pair, so that the figure "
         "only reflects how common each label is.",
-        TIED: f"{TIED}: PR-AUC is not shown for a model that gives many pairs the same score, "
-        "because such ties inflate it.",
+        TIED: f"{TIED}: PR-AUC is not shown where a model gives many of a data set's pairs the "
+        "same score, because such ties inflate it.",
         UNDEFINED: "A dash means that there is no such figure for that model.",
     }
     text = "".join(cells.to_numpy().ravel())

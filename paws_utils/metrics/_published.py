@@ -8,16 +8,16 @@ from paws_utils._core.paths import PACKAGE
 from paws_utils.metrics._comparison import Comparison
 
 _PUBLISHED_MEANS = (
-    "Published rows are from Zhang, Baldridge and He (2019). They are not runs of Paws Eval, and "
-    "were not tested against those. Their BOW network was trained on a bag of words."
+    "Published rows quote Zhang, Baldridge and He (2019), and are in no significance test here. "
+    "The BOW network is a trained neural network, and not the untrained baseline bow."
 )
 # The summary shows the two models that the paper has on both data sets, under these conditions.
 _HEADLINE_MODELS = {"BERT": "BERT", "BOW": "BOW network"}
 _CONDITIONS = {"PAWS-Wiki": "", "QQP + PAWS-QQP": "", "QQP": ", QQP only"}
 _TRAINING = {
-    "paws_wiki/test": "For PAWS-Wiki they were trained on its train split.",
-    "paws_qqp/dev": "For PAWS-QQP they were trained on ordinary Quora pairs (QQP) together with "
-    "PAWS-QQP's train split, or on QQP only.",
+    "paws_wiki/test": "For PAWS-Wiki, the published models were trained on its train split.",
+    "paws_qqp/dev": "For PAWS-QQP, the published models were trained on ordinary Quora pairs "
+    "(QQP) together with PAWS-QQP's train split, or on QQP only.",
 }
 
 

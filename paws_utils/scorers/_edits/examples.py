@@ -29,15 +29,15 @@ _WORDING = {
     "swapped across the words: ,": "words swap places around a comma",
     rf"only in one: {_WORD}": "only one sentence has {}",
     rf"replaced: {_WORD} ↔ {_WORD}": "one sentence has {} where the other has {}",
-    rf"place taken: {_WORD} ↔ {_WORD}": "{} takes the place of {}",
+    rf"place taken: {_WORD} ↔ {_WORD}": "{} stands where the other sentence has {}",
     rf"place taken in a list: {_WORD} ↔ {_WORD}": "{} takes the place of {} in a list",
     rf"place taken in a clause: {_WORD} ↔ {_WORD}": "{} moves to where {} stood",
     **{f"{kind} differ": f"the sentences differ in their {kind}" for kind in KINDS},
 }
 _CAPTION = (
     "The edits that count most for and against a paraphrase, of those that can be put into words. "
-    "The weight is what the edit adds to the log-odds of a paraphrase, and the model also weighs "
-    "many others."
+    "The weight is what the edit adds to the log-odds of a paraphrase. One change in a sentence "
+    "matches several rows, and many that are not shown, and all their weights add up."
 )
 
 
