@@ -50,9 +50,11 @@ def confident_errors(
     ['id', 'error', 'label', 'score', 'sentence1', 'sentence2', 'moved', 'changed']
     """
     errors = error_table(scores, pairs, threshold)
-    aligned = list(map(align, errors["sentence1"].tolist(), errors["sentence2"].tolist()))
-    for mark in (MOVED, CHANGED):
-        errors[mark] = [_marked_words(sentences, mark) for sentences in aligned]
+    # One pair at a time, because the alignments of a large split would fill the memory.
+    aligned = map(align, errors["sentence1"].tolist(), errors["sentence2"].tolist())
+    words = [(_marked_words(pair, MOVED), _marked_words(pair, CHANGED)) for pair in aligned]
+    errors[MOVED] = [moved for moved, _ in words]
+    errors[CHANGED] = [changed for _, changed in words]
     extra = [name for name in pairs if name not in _USUAL_COLUMNS and pairs[name].nunique() > 1]
     taken = {name: f"{name} (own column)" for name in errors}
     errors = errors.join(pairs[extra].rename(columns=taken).set_index(scores["id"]), on="id")
